@@ -1,0 +1,60 @@
+"""Questions about a Brothers sight that several players ask."""
+
+from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES
+from twelve.envs.brothers.state import FAVORITES
+from twelve.envs.compiled import Record, compiled
+
+# How much likelier a holder is than anyone else to have saved a brother, or only attacked him.
+SAVED_ODDS, ATTACKED_ODDS, BOTH_ODDS = 25.0, 0.12, 5.0
+
+
+@compiled
+def living_counts(sight: Record) -> tuple[int, int]:
+    """The living brothers who are Favorites of this seat, and those who are strangers."""
+    favorites = strangers = 0
+    for brother in range(BROTHER_COUNT):
+        favorites += int((sight.dead[brother] == 0) & (sight.favorites[brother] > 0))
+        strangers += int((sight.dead[brother] == 0) & (sight.favorites[brother] == 0))
+    return favorites, strangers
+
+
+@compiled
+def active_strangers(sight: Record) -> int:
+    count = 0
+    for brother in range(BROTHER_COUNT):
+        count += int((sight.active[brother] == 1) & (sight.favorites[brother] == 0))
+    return count
+
+
+@compiled
+def has_dead_favorite(sight: Record) -> bool:
+    found = False
+    for brother in range(BROTHER_COUNT):
+        found |= (sight.dead[brother] == 1) & (sight.favorites[brother] > 0)
+    return found
+
+
+@compiled
+def others_saves(sight: Record, players: int, brother: int) -> int:
+    total = 0
+    for index in range(players - 1):
+        total += int(sight.opponents[index].saves[brother])
+    return total
+
+
+@compiled
+def evidence(attacks: int, saves: int) -> float:
+    """The likelihood ratio that a seat with these deeds toward a brother holds him."""
+    if saves > 0:
+        return BOTH_ODDS if attacks > 0 else SAVED_ODDS
+    return ATTACKED_ODDS if attacks > 0 else 1.0
+
+
+@compiled
+def chance_held(sight: Record, opponent: Record, brother: int) -> float:
+    """A rough probability that an opponent holds a brother, if opponents play for their own."""
+    if opponent.known_favorites[brother]:
+        return 1.0
+    copies = FAVORITE_COPIES - int(sight.favorites[brother]) - int(sight.abandoned[brother])
+    odds = copies * FAVORITES / 26 * evidence(opponent.attacks[brother], opponent.saves[brother])
+    return odds / (1 + odds)

@@ -1,0 +1,95 @@
+"""The held-out Brothers heuristic: it ranks the brothers, and lets more of its own go as time passes.
+
+It shares no valuation with `greedy`, so beating both says more than beating either.
+"""
+
+from twelve.agents.brothers.reading import has_dead_favorite, living_counts
+from twelve.envs.brothers.cards import BROTHER_COUNT, FIRST_EVENT, Card
+from twelve.envs.brothers.state import (
+    ABANDON,
+    DISCARD,
+    DISMISS,
+    EVENT,
+    FOOLED_AGAIN,
+    KEEP,
+    KILL,
+    OPPONENT,
+    PAY,
+    REVIVE,
+    SAVE,
+)
+from twelve.envs.compiled import Record, compiled
+from twelve.envs.sight import marked
+
+_TURNS_PER_CONCESSION = 18
+
+
+@compiled
+def _standing(sight: Record, players: int, brother: int) -> float:
+    """Friends less enemies at the table. The small last term breaks ties the same way each time."""
+    standing = 0.0
+    for index in range(players - 1):
+        opponent = sight.opponents[index]
+        if opponent.saves[brother] or opponent.known_favorites[brother]:
+            standing += 1.0
+        elif opponent.attacks[brother]:
+            standing -= 0.5
+    return standing + 0.001 * int(sight.saves[brother]) + 0.00001 * brother
+
+
+@compiled
+def _protects(sight: Record, players: int, brother: int) -> bool:
+    favorites, strangers = living_counts(sight)
+    if sight.favorites[brother] == 0 or strangers == 0:
+        return False
+    better = 0
+    for other in range(BROTHER_COUNT):
+        if sight.favorites[other] and not sight.dead[other]:
+            better += int(_standing(sight, players, other) > _standing(sight, players, brother))
+    return better < max(1, favorites - int(sight.turns_since_death) // _TURNS_PER_CONCESSION)
+
+
+@compiled
+def _card_rank(sight: Record, kind: int, copies_kept: int) -> float:
+    if kind == Card.SAVE:
+        return 7.0 if copies_kept < living_counts(sight)[0] + 1 else 1.5
+    if kind == Card.KILL or kind == Card.PLOT:
+        return 6.0 / (1 + copies_kept)
+    if kind == Card.ACCOMPLICE or kind == Card.FOOLED_AGAIN or kind == Card.CHANGE_FATE:
+        return 6.5
+    return 5.0 if kind == Card.MIRACULOUS_RECOVERY else 2.5
+
+
+@compiled
+def rate(sight: Record, players: int, action: int) -> float:
+    if action < OPPONENT:
+        card = action - EVENT + FIRST_EVENT
+        if card == Card.MIRACULOUS_RECOVERY or card == Card.CHANGE_FATE:
+            return 3.0 if has_dead_favorite(sight) else -1.0
+        draws = card == Card.ROYAL_SISTER or card == Card.CONJURATION or card == Card.CONSPIRACY
+        return 2.0 if draws else 1.0
+    if action < KILL:
+        opponent, hostility = sight.opponents[action - OPPONENT], 0
+        for brother in range(BROTHER_COUNT):
+            hostility += int(sight.favorites[brother] > 0 and opponent.attacks[brother] > 0)
+        return float(hostility)
+    if action < PAY:
+        if _protects(sight, players, action - KILL):
+            return -1.0
+        is_stranger = sight.favorites[action - KILL] == 0
+        return 20.0 + 20.0 * is_stranger - _standing(sight, players, action - KILL)
+    if action < SAVE:
+        return float(PAY - action)
+    if action == SAVE:
+        return 1.0 if _protects(sight, players, marked(sight.target)) else -1.0
+    if action == FOOLED_AGAIN:
+        return 1.0 if sight.favorites[marked(sight.target)] == 0 else -1.0
+    if action < DISMISS:
+        return 20.0 * (sight.favorites[action - REVIVE] > 0) + _standing(sight, players, action - REVIVE)
+    if action < ABANDON:
+        return 1.0 * (_protects(sight, players, action - DISMISS))
+    if action < KEEP:
+        return float(sight.dead[action - ABANDON])
+    if action < DISCARD:
+        return _card_rank(sight, action - KEEP, int(sight.hand[action - KEEP]))
+    return -_card_rank(sight, action - DISCARD, int(sight.hand[action - DISCARD]) - 1)

@@ -1,0 +1,133 @@
+"""The scripted styles of Twelve Brothers. Passing rates 0."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from twelve.agents import hooks
+from twelve.agents.brothers import schemer
+from twelve.agents.brothers.reading import (
+    active_strangers,
+    has_dead_favorite,
+    living_counts,
+    others_saves,
+)
+from twelve.envs.brothers.cards import BROTHER_COUNT, FIRST_EVENT, Card
+from twelve.envs.brothers.rules import can_attack
+from twelve.envs.brothers.sight import SIGHT
+from twelve.envs.brothers.state import (
+    ABANDON,
+    DISCARD,
+    DISMISS,
+    EVENT,
+    FOOLED_AGAIN,
+    KEEP,
+    KILL,
+    OPPONENT,
+    PASS,
+    PAY,
+    REVIVE,
+    SAVE,
+)
+from twelve.envs.compiled import Record, compiled, implements
+from twelve.envs.sight import marked
+
+
+class Style(IntEnum):
+    RANDOM = hooks.RANDOM
+    GREEDY = hooks.GREEDY  # kills strangers, saves Favorites, gives up a spare one in a stall
+    BLUFFER = 2  # now and then saves a stranger or attacks a Favorite, to mislead
+    HOARDER = 3  # keeps Saves above all, and spends them only on its last two Favorites
+    SCHEMER = 4  # separate code, kept out of all training and tuning
+
+
+_PATIENCE = 20  # turns without a death, plus two a player, before a spare Favorite is let go
+_BLUFF_RATE = 0.2
+# By kind: what a first copy is worth in the hand.
+_CARD_WORTH = np.array([5, 5, 6, 6.5, 6, 4, 1, 4, 3, 2, 0.5, 0.5, 4, 4, 4.5, 0.5, 4.5, 2.5])
+
+
+@compiled
+def _is_spare(sight: Record, players: int, brother: int) -> bool:
+    """Whether a Favorite may die: the game is won anyway, or it has stalled and he is the weakest."""
+    favorites, strangers = living_counts(sight)
+    if strangers == 0:
+        return True
+    if favorites < 2 or sight.turns_since_death < _PATIENCE + 2 * players:
+        return False
+    for other in range(BROTHER_COUNT):
+        is_rival = other != brother and sight.favorites[other] > 0 and not sight.dead[other]
+        if is_rival and others_saves(sight, players, other) >= others_saves(sight, players, brother):
+            return True
+    return False
+
+
+@compiled
+def _is_dear(sight: Record, players: int, brother: int) -> bool:
+    return bool(sight.favorites[brother] > 0 and not _is_spare(sight, players, brother))
+
+
+@compiled
+def _card_worth(sight: Record, style: int, kind: int, copies_kept: int) -> float:
+    if kind == Card.SAVE:
+        if living_counts(sight)[0] == 0:
+            return 0.0
+        return 10.0 if style == Style.HOARDER else float(_CARD_WORTH[kind]) - copies_kept
+    return float(_CARD_WORTH[kind]) - 2.5 * copies_kept
+
+
+@compiled
+def _rate_event(sight: Record, card: int) -> float:
+    if card == Card.MIRACULOUS_RECOVERY:
+        return 6.0 if has_dead_favorite(sight) and living_counts(sight)[1] > 0 else -1.0
+    if card == Card.CHANGE_FATE:
+        has_useless_favorite = living_counts(sight)[0] < 4
+        return 6.0 if has_useless_favorite else -1.0
+    if card == Card.NOT_THE_TIME or card == Card.MANIPULATION:
+        return 5.0 if can_attack(sight.hand) and active_strangers(sight) == 0 else -1.0
+    return float(_CARD_WORTH[card])
+
+
+@compiled
+def _rate_save(sight: Record, players: int, style: int, whim: float) -> float:
+    target = marked(sight.target)
+    favorites = living_counts(sight)[0]
+    if sight.my_turn or (style == Style.HOARDER and favorites > 2):
+        return -1.0
+    if style == Style.BLUFFER and whim < _BLUFF_RATE and sight.hand[Card.SAVE] > 1:
+        return 1.0
+    return 1.0 if _is_dear(sight, players, target) else -1.0
+
+
+@implements(hooks.rate, SIGHT)
+def rate(sight: Record, players: int, style: int, action: int, whim: float) -> float:
+    if action == PASS:
+        return 0.0
+    if style == Style.SCHEMER:
+        return schemer.rate(sight, players, action)
+    if action < OPPONENT:
+        return _rate_event(sight, action - EVENT + FIRST_EVENT)
+    if action < KILL:
+        return float(sight.opponents[action - OPPONENT].hand_size)
+    if action < PAY:
+        victim = action - KILL
+        if sight.favorites[victim] == 0:
+            return 2.0
+        if style == Style.BLUFFER and whim < _BLUFF_RATE and living_counts(sight)[0] > 2:
+            return 3.0
+        return 1.0 if _is_spare(sight, players, victim) else -1.0
+    if action < SAVE:
+        return 1.0 if action == PAY else 0.0  # the Accomplice is kept when it can be
+    if action == SAVE:
+        return _rate_save(sight, players, style, whim)
+    if action == FOOLED_AGAIN:
+        return -1.0 if _is_dear(sight, players, marked(sight.target)) else 1.0
+    if action < DISMISS:
+        return 1.0 * (sight.favorites[action - REVIVE] > 0)
+    if action < ABANDON:
+        return 1.0 * (sight.favorites[action - DISMISS] > 0)
+    if action < KEEP:
+        return 2.0 * sight.dead[action - ABANDON] + 1.0 * (sight.favorites[action - ABANDON] > 1)
+    if action < DISCARD:
+        return _card_worth(sight, style, action - KEEP, int(sight.hand[action - KEEP]))
+    return -_card_worth(sight, style, action - DISCARD, int(sight.hand[action - DISCARD]) - 1)

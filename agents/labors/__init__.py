@@ -1,0 +1,1 @@
+"""Players and network features for Twelve Labors."""

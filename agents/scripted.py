@@ -1,0 +1,47 @@
+"""Scripted players. Each sees only its sight and its legal actions."""
+
+import numpy as np
+
+from twelve.agents import hooks
+from twelve.agents.base import Agent
+from twelve.envs import engine
+from twelve.envs.chance import derive, fraction
+from twelve.envs.compiled import Array, Record, compiled, kernel
+from twelve.envs.setup import Setup
+
+_TIE_BREAK = 1e-6
+
+
+@compiled
+def choose(game: Record, sight: Record, style: int, noise: np.uint64) -> int:
+    """The best-rated action for the seat to move. `sight` is scratch space."""
+    if style == hooks.RANDOM:
+        return engine.random_option(game, noise)
+    engine.see(game, game.seat, sight)
+    best_action, best_rating = 0, -np.inf
+    for index in range(game.option_count):
+        action = int(game.options[index])
+        rating = hooks.rate(sight, game.players, style, action, fraction(noise))
+        rating += _TIE_BREAK * fraction(derive(noise, action))
+        if rating > best_rating:
+            best_action, best_rating = action, rating
+    return best_action
+
+
+@kernel
+def _choose_all(
+    games: Array, rows: Array, sight: Array, style: int, noise: Array, actions: Array
+) -> None:
+    for index in range(len(rows)):
+        actions[index] = choose(games[rows[index]], sight[0], style, noise[index])
+
+
+class ScriptedAgent(Agent):
+    def __init__(self, name: str, game: str, style: int) -> None:
+        super().__init__(name, game)
+        self.style = style
+
+    def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
+        actions = np.empty(len(rows), np.int64)
+        _choose_all(games, rows, setup.new_sight(), self.style, noise, actions)
+        return actions

@@ -1,0 +1,3 @@
+game: brothers
+players: 4
+threads: 1

@@ -1,0 +1,3 @@
+game: labors
+players: 2
+threads: 1

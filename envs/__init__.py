@@ -1,0 +1,1 @@
+"""The games, the engine they share, and thin adapters over it."""

@@ -1,0 +1,270 @@
+"""The PettingZoo AEC environment."""
+
+import operator
+from typing import Any, Self
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from twelve.envs import observing, rendering, single
+from twelve.envs.chance import checked_seed
+from twelve.envs.compiled import Array
+from twelve.envs.errors import TwelveError, unknown
+from twelve.envs.game import View
+from twelve.envs.history import Chronicle, Resampled, Start
+from twelve.envs.setup import Setup
+from twelve.envs.table import Status
+
+EVERYTHING = "all"  # in place of an agent's name: show every secret
+
+
+class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
+    """Either game, one decision a step.
+
+    `viewer` is whose point of view `render` takes: an agent, "all", or by default the seat to move.
+    The other options are those of `Setup`.
+    """
+
+    def __init__(
+        self, game: str, render_mode: str | None = None, viewer: str | None = None, **options: Any
+    ) -> None:
+        self.setup = setup = Setup(game, **options)
+        self.metadata = {
+            "name": f"twelve_{game}_v{setup.game.version}",
+            "is_parallelizable": False,
+            **rendering.METADATA,
+        }
+        self.render_mode = rendering.checked_mode(render_mode)
+        self.possible_agents = [f"player_{seat}" for seat in range(setup.players)]
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self.viewer = viewer
+        self._viewing_seat(viewer or EVERYTHING)
+        self.action_names = setup.game.action_names
+        self.observation_layout = setup.game.layout.slices(setup.players)
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=setup.observation_space(),
+                action_mask=spaces.Box(0, 1, (setup.action_count,), np.int8),
+            )
+            for agent in self.possible_agents
+        }
+        self.action_spaces = {
+            agent: spaces.Discrete(setup.action_count) for agent in self.possible_agents
+        }
+        self.state_space = observing.state_space(setup)
+        self.agents = []
+        self.games = setup.new_games(1)  # the true state: never hand it to an agent
+        self.start: Start | None = None
+        self.actions = bytearray()
+        self._next_seed: np.uint64 | None = None
+        self._sight = setup.new_sight()
+        self._step_rewards = np.zeros(setup.players)
+        self._chronicle: Chronicle | None = None
+        self._window: rendering.Window | None = None
+
+    def observation_space(self, agent: str) -> spaces.Space[dict[str, Array]]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[int | None]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deal a game, or start from `options["position"]` with the rest dealt at random."""
+        deal_seed = self._next_seed if seed is None else checked_seed(seed)
+        if deal_seed is None:
+            deal_seed = checked_seed(None)
+        position = (options or {}).get("position")
+        if position is not None:
+            from twelve.envs import positions  # pydantic is slow to import
+
+            self._begin(positions.load(self.setup, position, deal_seed).tobytes())
+        else:
+            self._begin(int(deal_seed))
+            while self.is_over:  # a tiny max_turns can leave nobody a decision
+                deal_seed = np.uint64(single.seed_after(deal_seed))
+                self._begin(int(deal_seed))
+        self._next_seed = np.uint64(single.seed_after(deal_seed))
+        if self.render_mode == "human":
+            self.render()
+
+    def _begin(self, start: int | bytes) -> None:
+        if isinstance(start, bytes):
+            self.games = np.frombuffer(bytearray(start), self.setup.game.state)
+        else:
+            single.deal(self.games, self.setup.blank, np.uint64(start))
+        single.settle(self.games)
+        self.start, self.actions, self._chronicle = start, bytearray(), None
+        self.agents = self.possible_agents[:]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {agent: {} for agent in self.agents}
+        self.agent_selection = self.agents[self.games["seat"][0]]
+        if self.is_over:
+            single.win_rewards(self.games, self._step_rewards)
+            self._pay()
+            self._finish()
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.games["status"][0] != Status.PLAYING)
+
+    def step(self, action: int | None) -> None:
+        if not self.agents:
+            raise TwelveError("no game is in progress; call reset() first")
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            return
+        setup = self.setup
+        try:
+            index = operator.index(action)  # type: ignore[arg-type]
+        except TypeError:
+            raise setup.illegal(repr(action), self.games) from None
+        forfeits = setup.on_illegal == "terminate"
+        code = index if 0 <= index < setup.action_count else setup.action_count
+        seat = single.step(self.games, code, forfeits, setup.shaping, self._step_rewards)
+        if seat == single.ILLEGAL:
+            raise setup.illegal(index, self.games)
+        if not (forfeits and self.games["offender"][0] >= 0):
+            self.actions.append(index)
+        if setup.shaping or seat == single.OVER:
+            self._cumulative_rewards[agent] = 0.0
+            self._pay()
+        if seat == single.OVER:
+            self._finish()
+        else:
+            self.agent_selection = self.possible_agents[seat]
+        if self.render_mode == "human":
+            self.render()
+
+    def _pay(self) -> None:
+        self.rewards = dict(zip(self.agents, self._step_rewards.tolist(), strict=True))
+        self._accumulate_rewards()
+
+    def _finish(self) -> None:
+        truncated = bool(self.games["status"][0] == Status.TRUNCATED)
+        self.terminations = dict.fromkeys(self.agents, not truncated)
+        self.truncations = dict.fromkeys(self.agents, truncated)
+        self.agent_selection = self.agents[0]
+
+    def seat_of(self, agent: str) -> int:
+        if self.start is None:
+            raise TwelveError("no game is in progress; call reset() first")
+        if agent not in self._seats:
+            raise unknown("agent", agent, self._seats)
+        return self._seats[agent]
+
+    def _viewing_seat(self, viewer: str) -> int | None:
+        if viewer != EVERYTHING and viewer not in self._seats:
+            raise unknown("viewer", viewer, [*self._seats, EVERYTHING])
+        return self._seats.get(viewer)
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        setup = self.setup
+        observation = np.empty(setup.observation_size, np.float32)
+        mask = np.empty(setup.action_count, np.int8)
+        single.observe(self.games, self.seat_of(agent), self._sight, setup.scales, observation, mask)
+        return {"observation": observation, "action_mask": mask}
+
+    def view(self, agent: str) -> View:
+        """What `agent` knows, by name and ready for JSON. Lists by seat start with `agent`."""
+        return observing.view_of(self.setup, self.games, self.seat_of(agent))
+
+    def state(self) -> Array:
+        """The true state, for centralized critics."""
+        self.seat_of(self.possible_agents[0])
+        state: Array = observing.true_states(self.setup, self.games)[0]
+        return state
+
+    def position(self) -> dict[str, Any]:
+        """The whole game as versioned JSON, secrets included. `reset` takes it back."""
+        from twelve.envs import positions
+
+        self.seat_of(self.possible_agents[0])
+        return positions.dump(self.setup, self.games)
+
+    def chronicle(self) -> Chronicle:
+        """The events so far, with every secret."""
+        if self.start is None:
+            raise TwelveError("no game is in progress; call reset() first")
+        if self._chronicle is None:
+            self._chronicle = Chronicle(self.setup, self.start)
+        self._chronicle.follow(self.actions[self._chronicle.decisions :])
+        return self._chronicle
+
+    def log(self, viewer: str) -> list[str]:
+        """The game so far in plain sentences, as an agent or "all" saw it."""
+        return rendering.narrate(self.chronicle(), self._viewing_seat(viewer))
+
+    def scene(self, viewer: str | None = None) -> rendering.Scene:
+        """The table as `viewer` sees it: `str()` gives text, and a notebook shows the picture."""
+        chronicle = self.chronicle()
+        seat = self._viewing_seat(viewer or self.viewer or self.agent_selection)
+        return rendering.Scene(chronicle, self.games, seat)
+
+    def render(self) -> Array | str | None:
+        return self.show(self.render_mode, self.viewer)
+
+    def show(self, mode: str | None, viewer: str | None) -> Array | str | None:
+        if mode is None:
+            raise TwelveError("render() needs a render_mode: ansi, rgb_array or human")
+        if mode == "ansi":
+            return str(self.scene(viewer))
+        pixels = self.scene(viewer).pixels()
+        if mode == "rgb_array":
+            return pixels
+        self._window = self._window or rendering.Window(self.setup.game.title)
+        self._window.show(pixels)
+        return None
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
+            self._window = None
+
+    def _twin(self, games: Array) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__ = self.__dict__.copy()
+        twin.games = games
+        twin.agents = self.agents[:]
+        twin.rewards = self.rewards.copy()
+        twin._cumulative_rewards = self._cumulative_rewards.copy()
+        twin.terminations = self.terminations.copy()
+        twin.truncations = self.truncations.copy()
+        twin.infos = {agent: {} for agent in self.agents}
+        twin._sight = np.empty(1, self._sight.dtype)
+        twin._step_rewards = np.empty(self.setup.players)
+        twin._chronicle = twin._window = None
+        return twin
+
+    def clone(self) -> Self:
+        """An independent copy with the same future."""
+        self.seat_of(self.possible_agents[0])
+        twin = self._twin(self.setup.copy_of(self.games))
+        twin.actions = self.actions[:]
+        return twin
+
+    def resample(self, seed: int | None = None) -> Self:
+        """A copy in which all that the seat to move cannot know is dealt afresh."""
+        if self.start is None or not self.agents:
+            raise TwelveError("no game is in progress; call reset() first")
+        viewer, world_seed = self._seats[self.agent_selection], checked_seed(seed)
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+            raise TwelveError("the game is over, so there is no seat to move")
+        twin = self._twin(np.empty(1, self.games.dtype))
+        single.redeal(self.games, viewer, world_seed, twin.games)
+        twin.start = Resampled(self.start, bytes(self.actions), viewer, int(world_seed))
+        twin.actions, twin._next_seed = bytearray(), world_seed
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "games": self.games.tobytes(), "_chronicle": None, "_window": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Numba recognizes a record type quickly only if it is the very same dtype object.
+        self.__dict__.update(state)
+        self.games = np.frombuffer(bytearray(state["games"]), self.setup.game.state)
+        self._sight = self.setup.new_sight()

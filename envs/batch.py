@@ -1,0 +1,235 @@
+"""Many games stepped at once, in compiled code, with every seat played by the caller."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from twelve.envs import engine, observing
+from twelve.envs.chance import advance, checked_seed, derived_seeds, first_seeds, next_seed
+from twelve.envs.compiled import Array, Record, compiled, copy_record, fill, kernel
+from twelve.envs.errors import TwelveError, whole_number
+from twelve.envs.setup import MAX_BATCH, Setup
+from twelve.envs.table import Status
+
+MAX_THREADS = 1024
+
+
+class Step(NamedTuple):
+    """Where a game has just ended, the first three fields are already those of its successor."""
+
+    observation: Array  # (size, length) float32, for the seat to move
+    action_mask: Array  # (size, actions) int8
+    seat: Array  # (size,) the seat to move
+    rewards: Array  # (size, players) float32, by absolute seat
+    terminated: Array  # (size,) bool
+    truncated: Array  # (size,) bool
+
+
+class Recording(NamedTuple):
+    """A finished game: `env.reset(seed=seed)` and these actions play it again."""
+
+    seed: int
+    actions: list[int]
+
+
+@compiled
+def _deal_playable(game: Record, blank: Record, seed: np.uint64) -> np.uint64:
+    """Deal until a game has a decision in it, and return that game's seed."""
+    while True:
+        engine.deal(game, blank, seed)
+        engine.settle(game)
+        if game.status == Status.PLAYING:
+            return seed
+        seed = next_seed(seed)
+
+
+@kernel
+def first_illegal(games: Array, actions: Array) -> int:
+    for row in range(len(games)):
+        if not engine.is_legal(games[row], actions[row]):
+            return row
+    return -1
+
+
+@kernel
+def _step(
+    games: Array,
+    finals: Array,
+    seeds: Array,
+    actions: Array,
+    is_reset: bool,
+    blank: Array,
+    sight: Array,
+    scales: Array,
+    shaping: float,
+    start: int,
+    stop: int,
+    observation: Array,
+    action_mask: Array,
+    seat: Array,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+) -> None:
+    for row in range(start, stop):
+        game = games[row]
+        if is_reset:
+            fill(rewards[row], 0.0)
+        else:
+            engine.play_for_rewards(game, actions[row], shaping, rewards[row])
+        terminated[row] = not is_reset and game.status == Status.TERMINATED
+        truncated[row] = not is_reset and game.status == Status.TRUNCATED
+        if is_reset or game.status != Status.PLAYING:
+            if not is_reset:
+                copy_record(game, finals[row])
+                seeds[row] = next_seed(seeds[row])
+            seeds[row] = _deal_playable(game, blank[0], seeds[row])
+        seat[row] = game.seat
+        engine.observe(game, seat[row], sight[0], scales, observation[row], action_mask[row])
+
+
+@kernel
+def _random_actions(games: Array, streams: Array, actions: Array) -> None:
+    for row in range(len(games)):
+        actions[row] = engine.random_option(games[row], advance(streams, row))
+
+
+def checked_actions(setup: Setup, games: Array, actions: ArrayLike) -> Array:
+    """One action for each game, as int64. Nothing is played unless all can be."""
+    array = np.asarray(actions)
+    if array.shape != games.shape or array.dtype.kind not in "iu":
+        raise TwelveError(
+            f"actions must be {len(games)} whole numbers, "
+            f"not an array of shape {array.shape} and type {array.dtype}"
+        )
+    checked = np.ascontiguousarray(array, np.int64)
+    if setup.on_illegal == "raise" and (row := first_illegal(games, checked)) >= 0:
+        raise setup.illegal(array[row], games, row, f"game {row}: ")
+    return checked
+
+
+class Batch:
+    """`size` games that restart by themselves. The games are the same for any number of threads.
+
+    With `reuse_buffers`, each step overwrites the arrays of the one before. With `record`, finished
+    games collect in `recordings`. The other options are those of `Setup`.
+    """
+
+    def __init__(
+        self,
+        game: str,
+        size: int = 1024,
+        seed: int | None = None,
+        threads: int = 1,
+        reuse_buffers: bool = False,
+        record: bool = False,
+        **options: Any,
+    ) -> None:
+        self.setup = setup = Setup(game, **options)
+        self.size = whole_number("size", size, 1, MAX_BATCH)
+        threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.size)
+        self.action_names = setup.game.action_names
+        self.observation_layout = setup.game.layout.slices(setup.players)
+        self.observation_space = setup.observation_space()
+        self.state_space = observing.state_space(setup)
+        self.games = setup.new_games(self.size)
+        self.recordings: list[Recording] = []
+        self._finals = setup.new_games(self.size)  # untouched pages cost no memory
+        self._seed(checked_seed(seed))
+        self._buffers = self._new_step() if reuse_buffers else None
+        self._trails: list[list[int]] | None = [[] for _ in range(self.size)] if record else None
+        bounds = np.linspace(0, self.size, threads + 1, dtype=int).tolist()
+        self._shares = [(setup.new_sight(), *share) for share in pairwise(bounds)]
+        self._pools: dict[int, ThreadPoolExecutor] = {}
+
+    def _seed(self, seed: np.uint64) -> None:
+        self.seeds = first_seeds(seed, self.size)  # of the games in progress
+        self._streams = derived_seeds(~seed, np.arange(self.size))
+        self._is_dealt = False
+
+    def _new_step(self) -> Step:
+        size, setup = self.size, self.setup
+        return Step(
+            np.empty((size, setup.observation_size), np.float32),
+            np.empty((size, setup.action_count), np.int8),
+            np.empty(size, np.int64),
+            np.empty((size, setup.players), np.float32),
+            np.empty(size, bool),
+            np.empty(size, bool),
+        )
+
+    def reset(self, seed: int | None = None) -> Step:
+        """Deal new games in every slot."""
+        if seed is not None:
+            self._seed(checked_seed(seed))
+        elif self._is_dealt:
+            self.seeds = np.array([next_seed(each) for each in self.seeds])
+        self._is_dealt = True
+        for trail in self._trails or ():
+            trail.clear()
+        return self._run(np.zeros(self.size, np.int64), is_reset=True)
+
+    def step(self, actions: ArrayLike) -> Step:
+        self._require_games()
+        checked = checked_actions(self.setup, self.games, actions)
+        if self._trails is None:
+            return self._run(checked, is_reset=False)
+        seeds = self.seeds.tolist()
+        step = self._run(checked, is_reset=False)
+        for trail, action in zip(self._trails, checked.tolist(), strict=True):
+            trail.append(action)
+        for row in np.flatnonzero(step.terminated | step.truncated):
+            forfeited = self._finals["offender"][row] >= 0
+            self.recordings.append(Recording(seeds[row], self._trails[row][: -1 if forfeited else None]))
+            self._trails[row].clear()
+        return step
+
+    def _run(self, actions: Array, is_reset: bool) -> Step:
+        setup, step = self.setup, self._buffers or self._new_step()
+
+        def run(sight: Array, start: int, stop: int) -> None:
+            inputs = (self.games, self._finals, self.seeds, actions, is_reset, setup.blank)
+            _step(*inputs, sight, setup.scales, setup.shaping, start, stop, *step)
+
+        others = [self._pool().submit(run, *share) for share in self._shares[1:]]
+        run(*self._shares[0])
+        for other in others:
+            other.result()
+        return step
+
+    def _pool(self) -> ThreadPoolExecutor:
+        """Threads do not survive a fork, so each process starts its own."""
+        if os.getpid() not in self._pools:
+            self._pools[os.getpid()] = ThreadPoolExecutor(len(self._shares) - 1)
+        return self._pools[os.getpid()]
+
+    def _require_games(self) -> None:
+        if not self._is_dealt:
+            raise TwelveError("no games are in progress; call reset() first")
+
+    def random_actions(self) -> Array:
+        """A uniformly random legal action for each game, from the batch's seed."""
+        self._require_games()
+        actions = np.empty(self.size, np.int64)
+        _random_actions(self.games, self._streams, actions)
+        return actions
+
+    def final_observations(self, index: int) -> Array:
+        """Every seat's last observation, (players, length), of the last game to end in a slot."""
+        index = whole_number("index", index, 0, self.size - 1)
+        if self._finals["status"][index] == Status.PLAYING:
+            raise TwelveError(f"no game has ended in slot {index} yet")
+        seats = np.arange(self.setup.players)
+        return observing.observe_rows(self.setup, self._finals, np.full_like(seats, index), seats)[0]
+
+    def state(self) -> Array:
+        """The true state of each game, for centralized critics."""
+        self._require_games()
+        return observing.true_states(self.setup, self.games)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_pools": {}}

@@ -1,0 +1,71 @@
+"""The Fate deck and the Active Brothers."""
+
+from twelve.envs.brothers.cards import BROTHER_COUNT
+from twelve.envs.chance import shuffle
+from twelve.envs.compiled import Record, compiled, copy, fill
+from twelve.envs.table import NOBODY, Event, note
+
+
+@compiled
+def activate(game: Record, count: int) -> None:
+    for _ in range(count):
+        if game.fate_size == 0:
+            copy(game.fate_discard, game.fate)
+            fill(game.fate_discard, 0)
+            game.fate_size, game.fate_discard_size = game.fate_discard_size, 0
+            shuffle(game, game.fate, 0, game.fate_size)
+            note(game, Event.RESHUFFLE_FATE, game.seat, NOBODY, NOBODY)
+        game.fate_size -= 1
+        brother = game.fate[game.fate_size]
+        game.fate[game.fate_size] = 0
+        game.active[game.active_count] = brother
+        game.active_count += 1
+        note(game, Event.ACTIVATE, game.seat, brother, NOBODY)
+        for viewer in range(len(game.known_fate)):
+            game.known_fate[viewer] = max(game.known_fate[viewer] - 1, 0)
+
+
+@compiled
+def active_bits(game: Record) -> int:
+    bits = 0
+    for slot in range(game.active_count):
+        bits |= 1 << int(game.active[slot])
+    return bits
+
+
+@compiled
+def deactivate(game: Record, brother: int) -> None:
+    found = False
+    game.active_count -= 1
+    for slot in range(game.active_count):
+        found |= game.active[slot] == brother
+        if found:
+            game.active[slot] = game.active[slot + 1]
+    game.active[game.active_count] = 0
+
+
+@compiled
+def put_on_fate_discard(game: Record, brother: int) -> None:
+    game.fate_discard[game.fate_discard_size] = brother
+    game.fate_discard_size += 1
+
+
+@compiled
+def discard_active(game: Record) -> None:
+    for slot in range(game.active_count):
+        put_on_fate_discard(game, game.active[slot])
+    fill(game.active, 0)
+    game.active_count = 0
+
+
+@compiled
+def redeal_fate(game: Record, viewer: int) -> None:
+    unseen = int(game.fate_size - game.known_fate[viewer])
+    brothers = size = 0
+    for index in range(unseen):
+        brothers |= 1 << int(game.fate[index])
+    for brother in range(BROTHER_COUNT):
+        if brothers >> brother & 1:
+            game.fate[size] = brother
+            size += 1
+    shuffle(game, game.fate, 0, unseen)

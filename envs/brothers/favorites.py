@@ -1,0 +1,82 @@
+"""The hidden Favorites, and what seats learn of them."""
+
+from twelve.envs.brothers.cards import BROTHER_COUNT
+from twelve.envs.brothers.state import FAVORITE_BITS, FAVORITES
+from twelve.envs.chance import pick_counted, roll
+from twelve.envs.compiled import Record, compiled, copy, fill
+from twelve.envs.table import NOBODY, Event, note
+from twelve.envs.tally import count_of, with_one_less, with_one_more
+
+
+@compiled
+def copies_held(game: Record, seat: int, brother: int) -> int:
+    return count_of(game.favorites[seat], brother, FAVORITE_BITS)
+
+
+@compiled
+def _undealt_count(game: Record) -> int:
+    total = 0
+    for brother in range(BROTHER_COUNT):
+        total += int(game.undealt[brother])
+    return total
+
+
+@compiled
+def _draw_favorite(game: Record, seat: int) -> int:
+    brother = pick_counted(game, game.undealt, _undealt_count(game))
+    game.undealt[brother] -= 1
+    game.favorites[seat] = with_one_more(game.favorites[seat], brother, FAVORITE_BITS)
+    return brother
+
+
+@compiled
+def complete_favorites(game: Record) -> None:
+    """Deal from the undealt cards until every seat has four."""
+    for seat in range(game.players):
+        missing = FAVORITES
+        for brother in range(BROTHER_COUNT):
+            missing -= copies_held(game, seat, brother)
+        for _ in range(missing):
+            _draw_favorite(game, seat)
+
+
+@compiled
+def change_favorite(game: Record, brother: int) -> None:
+    seat = game.seat
+    game.favorites[seat] = with_one_less(game.favorites[seat], brother, FAVORITE_BITS)
+    game.abandoned[brother] += 1
+    note(game, Event.ABANDON, seat, brother, NOBODY)
+    known = game.known_favorites
+    for viewer in range(game.players):
+        known[viewer, seat] = with_one_less(known[viewer, seat], brother, FAVORITE_BITS)
+    if _undealt_count(game) == 0:
+        copy(game.abandoned, game.undealt)
+        fill(game.abandoned, 0)
+    note(game, Event.NEW_FAVORITE, seat, _draw_favorite(game, seat), NOBODY)
+
+
+@compiled
+def look_at_favorite(game: Record, holder: int) -> None:
+    cards_before, brother = roll(game, FAVORITES), 0
+    while cards_before >= copies_held(game, holder, brother):
+        cards_before -= copies_held(game, holder, brother)
+        brother += 1
+    known = game.known_favorites[game.seat]
+    # Seeing a brother twice does not prove two copies.
+    if count_of(known[holder], brother, FAVORITE_BITS) == 0:
+        known[holder] = with_one_more(known[holder], brother, FAVORITE_BITS)
+    note(game, Event.LOOK_AT_FAVORITE, game.seat, brother, holder)
+
+
+@compiled
+def redeal_favorites(game: Record, viewer: int) -> None:
+    for holder in range(game.players):
+        if holder != viewer:
+            fill(game.known_favorites[holder], 0)
+            if not game.open_hands:
+                certain = game.known_favorites[viewer, holder]
+                for brother in range(BROTHER_COUNT):
+                    unknown = count_of(game.favorites[holder] - certain, brother, FAVORITE_BITS)
+                    game.undealt[brother] += unknown
+                game.favorites[holder] = certain
+    complete_favorites(game)

@@ -1,0 +1,343 @@
+"""The rules of Twelve Brothers."""
+
+from twelve.envs import engine, hands
+from twelve.envs.brothers import fate, favorites
+from twelve.envs.brothers.cards import (
+    BROTHER_COUNT,
+    COPIES,
+    FAVORITE_COPIES,
+    FIRST_EVENT,
+    KIND_COUNT,
+    PAYMENTS,
+    Card,
+)
+from twelve.envs.brothers.state import (
+    ABANDON,
+    ACTIVE,
+    COUNT_MAX,
+    DISCARD,
+    DISMISS,
+    EVENT,
+    FOOLED_AGAIN,
+    HAND_LIMIT,
+    KEEP,
+    KILL,
+    OPPONENT,
+    PASS,
+    PAY,
+    REVIVE,
+    SAVE,
+    STATE,
+    Phase,
+)
+from twelve.envs.chance import shuffle
+from twelve.envs.compiled import Array, Record, compiled, fill, implements
+from twelve.envs.table import NOBODY, Event, Status, allow, begin_turn, left_of, note, pass_turn
+
+
+@implements(engine.set_up, STATE)
+def set_up(game: Record) -> None:
+    game.target = game.saver = NOBODY
+    fill(game.undealt, FAVORITE_COPIES)
+    favorites.complete_favorites(game)
+    hands.deal_hands(game, COPIES)
+    for brother in range(BROTHER_COUNT):
+        game.fate[brother] = brother
+    shuffle(game, game.fate, 0, BROTHER_COUNT)
+    game.fate_size = game.living = game.length
+    for index in range(game.length, BROTHER_COUNT):
+        game.dead[game.fate[index]] = 1
+        game.fate[index] = 0
+
+
+@compiled
+def can_pay(hand: Array, payment: int) -> bool:
+    return bool((hand[PAYMENTS[payment, 0]] > 0) & (hand[PAYMENTS[payment, 1]] > 0))
+
+
+@compiled
+def can_attack(hand: Array) -> bool:
+    return can_pay(hand, 0) | can_pay(hand, 1) | can_pay(hand, 2)
+
+
+@compiled
+def _allow_events(game: Record) -> None:
+    cards_elsewhere = -int(game.hand_sizes[game.seat])
+    for seat in range(game.players):
+        cards_elsewhere += int(game.hand_sizes[seat])
+    for card in range(FIRST_EVENT, KIND_COUNT):
+        has_target = True
+        if card == Card.INTRIGUE or card == Card.MISLEAD or card == Card.SPIES:
+            has_target = cards_elsewhere > 0
+        elif card == Card.MIRACULOUS_RECOVERY:
+            has_target = game.living < BROTHER_COUNT
+        allow(game, EVENT + card - FIRST_EVENT, has_target & (game.hands[game.seat, card] > 0))
+
+
+@compiled
+def _allow_active(game: Record, first_action: int) -> None:
+    active = fate.active_bits(game)
+    for brother in range(BROTHER_COUNT):
+        allow(game, first_action + brother, active >> brother & 1 == 1)
+
+
+@implements(engine.list_options, STATE)
+def list_options(game: Record) -> None:
+    phase, hand = game.phase, game.hands[game.seat]
+    if phase == Phase.START:
+        allow(game, PASS, True)
+    elif phase == Phase.EVENT:
+        allow(game, PASS, True)
+        _allow_events(game)
+    elif phase == Phase.KILL:
+        allow(game, PASS, True)
+        if can_attack(hand):
+            _allow_active(game, KILL)
+    elif phase == Phase.PAY:
+        for payment in range(len(PAYMENTS)):
+            allow(game, PAY + payment, can_pay(hand, payment))
+    elif phase == Phase.SAVE:
+        allow(game, PASS, True)
+        allow(game, SAVE, hand[Card.SAVE] > 0)
+    elif phase == Phase.FOOLED_AGAIN:
+        allow(game, PASS, True)
+        allow(game, FOOLED_AGAIN, True)
+    elif phase == Phase.DISCARD:
+        hands.allow_discards(game, DISCARD)
+    elif phase == Phase.KEEP:
+        hands.allow_keeps(game, KEEP)
+    elif phase == Phase.DISMISS:
+        _allow_active(game, DISMISS)
+    elif phase == Phase.REVIVE:
+        for brother in range(BROTHER_COUNT):
+            allow(game, REVIVE + brother, game.dead[brother] == 1)
+    elif phase == Phase.ABANDON:
+        for brother in range(BROTHER_COUNT):
+            allow(game, ABANDON + brother, favorites.copies_held(game, game.seat, brother) > 0)
+    else:
+        for places in range(1, game.players):
+            holds_cards = game.hand_sizes[left_of(game, game.seat, places)] > 0
+            allow(game, OPPONENT + places - 1, holds_cards or phase == Phase.SUBTERFUGE)
+
+
+@implements(engine.apply, STATE)
+def apply(game: Record, action: int) -> None:
+    phase = game.phase
+    if phase == Phase.START:
+        begin_turn(game)
+        hands.draw(game, 1)
+        fate.activate(game, ACTIVE)
+        game.phase = Phase.EVENT
+    elif phase == Phase.EVENT:
+        game.phase = Phase.KILL
+        if action != PASS:
+            _play_event(game, action - EVENT + FIRST_EVENT)
+    elif phase == Phase.KILL:
+        if action == PASS:
+            _end_phase(game)
+        else:
+            game.target = action - KILL
+            game.phase = Phase.PAY
+    elif phase == Phase.PAY:
+        _attack(game, action - PAY)
+    elif phase == Phase.SAVE:
+        if action == SAVE:
+            _save(game)
+        else:
+            _ask_next_seat(game)
+    elif phase == Phase.FOOLED_AGAIN:
+        if action == FOOLED_AGAIN:
+            _negate_save(game)
+        else:
+            _survive(game)
+    elif phase == Phase.DISCARD:
+        hands.discard(game, game.seat, action - DISCARD, Event.DISCARD)
+        _end_phase(game)
+    else:
+        _finish_event(game, action)
+
+
+@compiled
+def _play_event(game: Record, card: int) -> None:
+    """Carry out an event, or ask for the choice that it needs."""
+    hands.discard(game, game.seat, card, Event.PLAY)
+    if card == Card.INTRIGUE:
+        game.phase = Phase.INTRIGUE
+    elif card == Card.SUBTERFUGE:
+        game.phase = Phase.SUBTERFUGE
+    elif card == Card.MISLEAD:
+        game.phase = Phase.MISLEAD
+    elif card == Card.SPIES:
+        game.phase = Phase.SPIES
+    elif card == Card.MIRACULOUS_RECOVERY:
+        game.phase = Phase.REVIVE
+    elif card == Card.CHANGE_FATE:
+        game.phase = Phase.ABANDON
+    elif card == Card.CONJURATION:
+        hands.make_offer(game)
+        game.phase = Phase.KEEP
+    elif card == Card.MANIPULATION:
+        fate.activate(game, min(ACTIVE, game.living - ACTIVE))
+        _dismiss_down_to_two(game)
+    elif card == Card.NOT_THE_TIME:
+        for _ in range(ACTIVE):
+            _dismiss(game, game.active[0])
+        fate.activate(game, ACTIVE)
+    elif card == Card.FORTUNE_TELLER:
+        hands.look_at_deck(game)
+    elif card == Card.DIVINATION:
+        game.known_fate[game.seat] = game.fate_size
+        note(game, Event.LOOK_AT_FATE, game.seat, NOBODY, game.fate_size)
+    elif card == Card.CONSPIRACY:
+        game.extra_turn = 1
+    elif card == Card.ROYAL_SISTER:
+        hands.draw(game, 2)
+
+
+@compiled
+def _finish_event(game: Record, action: int) -> None:
+    phase = game.phase
+    game.phase = Phase.KILL
+    if phase == Phase.KEEP:
+        hands.keep(game, action - KEEP)
+    elif phase == Phase.REVIVE:
+        _revive(game, action - REVIVE)
+    elif phase == Phase.ABANDON:
+        favorites.change_favorite(game, action - ABANDON)
+    elif phase == Phase.DISMISS:
+        _dismiss(game, action - DISMISS)
+        _dismiss_down_to_two(game)
+    else:
+        opponent = left_of(game, game.seat, action - OPPONENT + 1)
+        if phase == Phase.INTRIGUE:
+            hands.steal(game, opponent)
+        elif phase == Phase.SUBTERFUGE:
+            favorites.look_at_favorite(game, opponent)
+        elif phase == Phase.SPIES:
+            hands.look_at_hand(game, opponent)
+        else:
+            for _ in range(min(2, game.hand_sizes[opponent])):
+                hands.discard(game, opponent, hands.random_card(game, opponent), Event.DISCARD)
+
+
+@compiled
+def _dismiss(game: Record, brother: int) -> None:
+    fate.deactivate(game, brother)
+    fate.put_on_fate_discard(game, brother)
+    note(game, Event.DISMISS, game.seat, brother, NOBODY)
+
+
+@compiled
+def _dismiss_down_to_two(game: Record) -> None:
+    if game.active_count > ACTIVE:
+        game.phase = Phase.DISMISS
+
+
+@compiled
+def _revive(game: Record, brother: int) -> None:
+    game.dead[brother] = 0
+    game.living += 1
+    fate.put_on_fate_discard(game, brother)
+    note(game, Event.REVIVE, game.seat, brother, NOBODY)
+
+
+@compiled
+def _count(counts: Array, seat: int, brother: int) -> None:
+    counts[seat, brother] = min(int(counts[seat, brother]) + 1, COUNT_MAX)
+
+
+@compiled
+def _attack(game: Record, payment: int) -> None:
+    for card in PAYMENTS[payment]:
+        hands.discard(game, game.seat, card, Event.PLAY)
+    _count(game.attacks, game.seat, game.target)
+    killer = game.active[1] if game.active[0] == game.target else game.active[0]
+    note(game, Event.ATTACK, game.seat, game.target, killer)
+    game.seat = left_of(game, game.seat, 1)
+    game.phase = Phase.SAVE
+
+
+@compiled
+def _ask_next_seat(game: Record) -> None:
+    """The attacker answers last. After that the target dies."""
+    if game.seat != game.turn_seat:
+        game.seat = left_of(game, game.seat, 1)
+        return
+    fate.deactivate(game, game.target)
+    game.dead[game.target] = 1
+    game.living -= 1
+    game.turns_since_death = 0
+    note(game, Event.DEATH, game.seat, game.target, NOBODY)
+    game.target = NOBODY
+    if game.living == 1:
+        game.status = Status.TERMINATED
+    else:
+        _end_phase(game)
+
+
+@compiled
+def _save(game: Record) -> None:
+    game.saver = game.seat
+    hands.discard(game, game.saver, Card.SAVE, Event.PLAY)
+    _count(game.saves, game.saver, game.target)
+    note(game, Event.SAVE, game.saver, game.target, NOBODY)
+    for seat in range(game.players):
+        if seat != game.saver and game.hands[seat, Card.FOOLED_AGAIN] > 0:
+            game.seat = seat
+            game.phase = Phase.FOOLED_AGAIN
+            return
+    _survive(game)
+
+
+@compiled
+def _negate_save(game: Record) -> None:
+    hands.discard(game, game.seat, Card.FOOLED_AGAIN, Event.PLAY)
+    game.seat, game.saver = game.saver, NOBODY
+    game.phase = Phase.SAVE
+
+
+@compiled
+def _survive(game: Record) -> None:
+    game.seat = game.turn_seat
+    note(game, Event.SURVIVAL, game.seat, game.target, NOBODY)
+    game.target = game.saver = NOBODY
+    _end_phase(game)
+
+
+@compiled
+def _end_phase(game: Record) -> None:
+    if game.hand_sizes[game.seat] > HAND_LIMIT:
+        game.phase = Phase.DISCARD
+        return
+    fate.discard_active(game)
+    game.turns_since_death += 1
+    game.phase = Phase.START
+    pass_turn(game, 0 if game.extra_turn else 1)
+    game.extra_turn = 0
+
+
+@implements(engine.progress, STATE)
+def progress(game: Record, seat: int) -> float:
+    """The share of the living brothers who are this seat's Favorites."""
+    living_favorites = 0
+    for brother in range(BROTHER_COUNT):
+        is_favorite = favorites.copies_held(game, seat, brother) > 0
+        living_favorites += int(is_favorite & (game.dead[brother] == 0))
+    return living_favorites / int(game.living)
+
+
+@implements(engine.result, STATE)
+def result(game: Record, seat: int) -> float:
+    return progress(game, seat)  # with one brother left, the share is all or nothing
+
+
+@implements(engine.forget_secrets, STATE)
+def forget_secrets(game: Record, viewer: int) -> None:
+    fill(game.known_favorites[viewer], 0)
+    game.known_fate[viewer] = 0
+
+
+@implements(engine.redeal_secrets, STATE)
+def redeal_secrets(game: Record, viewer: int) -> None:
+    favorites.redeal_favorites(game, viewer)
+    fate.redeal_fate(game, viewer)

@@ -1,0 +1,41 @@
+"""The keys that a view of Twelve Brothers adds to the common ones."""
+
+import numpy as np
+
+from twelve.envs.brothers.cards import BROTHER_NAMES
+from twelve.envs.compiled import Array, Record
+from twelve.envs.game import View
+from twelve.envs.names import counted, listed
+from twelve.envs.table import NOBODY
+
+
+def view(game: Record, sight: Record) -> View:
+    seats = [sight, *sight.opponents[: game.players - 1]]
+    turn_place = next((p for p in range(1, len(seats)) if seats[p]["has_turn"]), 0)
+    viewer = int(game.turn_seat) - turn_place
+    favorites = counted(sight.favorites, BROTHER_NAMES)
+    known_fate = np.argsort(sight.known_fate)[::-1]
+
+    def by_seat(counts: Array) -> list[dict[str, int]]:
+        rows = np.roll(counts[: game.players], -viewer, axis=0).tolist()
+        return [dict(zip(BROTHER_NAMES, row, strict=True)) for row in rows]
+
+    return {
+        "favorites": favorites,
+        "dead": counted(sight.dead, BROTHER_NAMES),
+        "active": listed(game.active, game.active_count, BROTHER_NAMES),
+        "target": None if game.target == NOBODY else BROTHER_NAMES[game.target],
+        "attacker": None if game.target == NOBODY else turn_place,
+        "saver": next((place for place, seat in enumerate(seats) if seat["is_saver"]), None),
+        "fate_discard": listed(game.fate_discard, game.fate_discard_size, BROTHER_NAMES),
+        "abandoned": counted(sight.abandoned, BROTHER_NAMES),
+        "known_favorites": [
+            favorites,
+            *(counted(seat["known_favorites"], BROTHER_NAMES) for seat in seats[1:]),
+        ],
+        "known_fate": listed(known_fate, int(np.count_nonzero(sight.known_fate)), BROTHER_NAMES),
+        "extra_turn": bool(sight.extra_turn),
+        "turns_since_death": int(game.turns_since_death),
+        "attacks": by_seat(game.attacks),
+        "saves": by_seat(game.saves),
+    }

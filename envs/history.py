@@ -1,0 +1,121 @@
+"""What happened in a game, rebuilt on demand from its start and its actions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from twelve.envs import single
+from twelve.envs.compiled import Array, Record
+from twelve.envs.names import counted, listed
+from twelve.envs.setup import Setup
+from twelve.envs.table import NOBODY, Event
+
+_PRIVATE = {
+    Event.DRAW,
+    Event.STEAL,
+    Event.OFFER,
+    Event.KEEP,
+    Event.NEW_FAVORITE,
+    Event.LOOK_AT_DECK,
+    Event.LOOK_AT_HAND,
+    Event.LOOK_AT_FAVORITE,
+    Event.LOOK_AT_FATE,
+}
+_AIMED_AT_A_SEAT = {Event.STEAL, Event.LOOK_AT_HAND, Event.LOOK_AT_FAVORITE}
+SPECTATOR = -1  # a viewer who sees only what is public
+
+
+@dataclass(frozen=True)
+class Happening:
+    """One event, with names. Passes are never events."""
+
+    turn: int
+    seat: int
+    event: Event
+    subjects: tuple[str, ...] = ()  # empty when the viewer did not see them
+    other: int | None = None  # the seat stolen from or looked at
+    number: int | None = None  # points scored, or cards looked at
+
+    def seen_by(self, viewer: int | None) -> "Happening":
+        """`None` sees everything."""
+        witnesses = (None, self.seat, self.other if self.event == Event.STEAL else None)
+        return self if self.event not in _PRIVATE or viewer in witnesses else replace(self, subjects=())
+
+
+class Resampled(NamedTuple):
+    """The start of a resampled world: a real game so far, dealt afresh around one seat."""
+
+    start: "Start"
+    actions: bytes
+    viewer: int
+    seed: int
+
+
+Start = int | bytes | Resampled  # a seed, a position's record, or a resampling
+
+
+class Chronicle:
+    """Plays a game again one action at a time, forced ones included, and lists the events."""
+
+    def __init__(self, setup: Setup, start: Start) -> None:
+        self.setup = setup
+        self.happenings: list[Happening] = []
+        self.decisions = 0
+        self.games = setup.new_games(1)
+        if isinstance(start, Resampled):
+            real = Chronicle(setup, start.start)
+            real.follow(start.actions)
+            # Only what the viewer saw is true of the new world.
+            self.happenings = real.seen_by(start.viewer)
+            single.redeal(real.games, start.viewer, np.uint64(start.seed), self.games)
+        elif isinstance(start, bytes):
+            self.games = np.frombuffer(bytearray(start), setup.game.state)
+        else:
+            single.deal(self.games, setup.blank, np.uint64(start))
+        self.first: Array = setup.copy_of(self.games)
+        self._resolve_forced()
+
+    def follow(self, actions: Iterable[int]) -> None:
+        """Go on with actions that are known to be legal."""
+        for action in actions:
+            self._resolve(action)
+            self._resolve_forced()
+            self.decisions += 1
+
+    def seen_by(self, viewer: int | None) -> list[Happening]:
+        return [happening.seen_by(viewer) for happening in self.happenings]
+
+    def _resolve_forced(self) -> None:
+        while self.games["option_count"][0] == 1:
+            self._resolve(int(self.games["options"][0, 0]))
+
+    def _resolve(self, action: int) -> None:
+        turn = int(self.games["turn"][0])
+        single.resolve(self.games, action, False)
+        game = self.games[0]
+        for code, seat, subject, detail in game.events[: game.event_count].tolist():
+            event = Event(code)
+            subjects = tuple(self._subjects(game, event, subject, detail))
+            counts = event in (Event.LABOR, Event.ADVENTURE, Event.LOOK_AT_DECK, Event.LOOK_AT_FATE)
+            other = detail if event in _AIMED_AT_A_SEAT else None
+            self.happenings.append(
+                Happening(turn, seat, event, subjects, other, detail if counts else None)
+            )
+
+    def _subjects(self, game: Record, event: Event, subject: int, detail: int) -> list[str]:
+        """A look is the last change to the cards in its action, so they are read from `game`."""
+        kinds = self.setup.game.kind_names
+        names = self.setup.game.subjects.get(event, kinds)
+        if event == Event.LOOK_AT_DECK:
+            return listed(game.deck, game.deck_size, kinds)[::-1][:detail]
+        if event == Event.LOOK_AT_FATE:
+            return listed(game.fate, game.fate_size, names)[::-1]
+        if event == Event.LOOK_AT_HAND:
+            return counted(game.hands[detail], kinds)
+        if event == Event.ROLL:
+            return [str(die) for die in (subject, detail) if die != NOBODY]
+        if event == Event.ATTACK:
+            return [names[subject], names[detail]]
+        return [] if subject == NOBODY else [names[subject]]

@@ -1,0 +1,33 @@
+"""Twelve Labors of Hercules."""
+
+from twelve.envs.game import Game
+from twelve.envs.labors import cards, sight, state, view
+from twelve.envs.table import Event
+
+_QUEST_NAMES = (*cards.LABOR_NAMES, *cards.ADVENTURE_NAMES)
+
+GAME = Game(
+    name="labors",
+    title="Twelve Labors of Hercules",
+    version=0,
+    player_counts=range(2, state.MAX_PLAYERS + 1),
+    default_players=2,
+    lengths=range(1, cards.LABOR_COUNT + 1),
+    state=state.STATE,
+    layout=sight.LAYOUT,
+    action_names=state.ACTION_NAMES,
+    kind_names=cards.KIND_NAMES,
+    phases=state.Phase,
+    piles={
+        "deck": "deck_size",
+        "labor_deck": "labor_deck_size",
+        "adventure_deck": "adventure_deck_size",
+    },
+    subjects={
+        **dict.fromkeys((Event.MOVE, Event.TRAVEL), cards.SPACE_NAMES),
+        **dict.fromkeys(
+            (Event.LABOR, Event.NEW_LABOR, Event.ADVENTURE, Event.NEW_ADVENTURE), _QUEST_NAMES
+        ),
+    },
+    view=view.view,
+)

@@ -1,0 +1,348 @@
+"""The rules of Twelve Labors."""
+
+from twelve.envs import engine, hands
+from twelve.envs.chance import roll, shuffle
+from twelve.envs.compiled import Array, Record, compiled, implements
+from twelve.envs.labors.cards import (
+    ADVENTURE_COUNT,
+    COPIES,
+    KIND_COUNT,
+    LABOR_COUNT,
+    LOCATION,
+    NEED_BITS,
+    PAYMENT,
+    POINTS,
+    ROUTE,
+    SPACE_COUNT,
+    TIER_SIZE,
+    Space,
+)
+from twelve.envs.labors.state import (
+    ADVENTURE,
+    DISCARD,
+    DRAW,
+    HAND_LIMIT,
+    KEEP,
+    LABOR,
+    MOVE,
+    OPPONENT,
+    PASS,
+    REVEALED_LABORS,
+    STATE,
+    TAKE_DISCARD,
+    TRAVEL,
+    NextMove,
+    Phase,
+)
+from twelve.envs.table import NOBODY, Event, Status, allow, begin_turn, left_of, note, pass_turn
+
+POINT_WORTH = 0.05  # of a win, in the shaped reward
+
+
+@implements(engine.set_up, STATE)
+def set_up(game: Record) -> None:
+    for seat in range(game.players):
+        game.spaces[seat] = Space.MYCENAE
+    hands.deal_hands(game, COPIES)
+    game.labor_deck_size = LABOR_COUNT
+    _stack_labors(game, (1 << LABOR_COUNT) - 1)
+    for _ in range(REVEALED_LABORS):
+        _reveal_labor(game)
+    game.adventure_deck_size = ADVENTURE_COUNT
+    _stack_adventures(game, ((1 << ADVENTURE_COUNT) - 1) << LABOR_COUNT)
+
+
+@compiled
+def _stack_labors(game: Record, labors: int) -> None:
+    """Shuffle a set of Labors into the deck, the easy tier on top."""
+    size = 0
+    for first in (TIER_SIZE, 0):
+        bottom = size
+        for labor in range(first, first + TIER_SIZE):
+            if labors >> labor & 1:
+                game.labor_deck[size] = labor
+                size += 1
+        shuffle(game, game.labor_deck, bottom, size)
+
+
+@compiled
+def _stack_adventures(game: Record, quests: int) -> None:
+    """Shuffle a set of Adventures into the bottom of their deck."""
+    size = 0
+    for quest in range(LABOR_COUNT, LABOR_COUNT + ADVENTURE_COUNT):
+        if quests >> quest & 1:
+            game.adventure_deck[size] = quest
+            size += 1
+    shuffle(game, game.adventure_deck, 0, size)
+
+
+@compiled
+def _reveal_labor(game: Record) -> None:
+    if LABOR_COUNT - game.labor_deck_size >= game.length:
+        return
+    game.labor_deck_size -= 1
+    labor = game.labor_deck[game.labor_deck_size]
+    game.labor_deck[game.labor_deck_size] = 0
+    slot = int(game.revealed_count)
+    while slot > 0 and game.revealed[slot - 1] > labor:
+        game.revealed[slot] = game.revealed[slot - 1]
+        slot -= 1
+    game.revealed[slot] = labor
+    game.revealed_count += 1
+    note(game, Event.NEW_LABOR, game.seat, labor, NOBODY)
+
+
+@compiled
+def kinds_held(hand: Array) -> int:
+    """A bit for each kind in `hand`."""
+    held = 0
+    for kind in range(KIND_COUNT):
+        held |= int(hand[kind] > 0) << kind
+    return held
+
+
+@compiled
+def can_pay(held: int, quest: int) -> bool:
+    return bool(NEED_BITS[quest] & ~held == 0)
+
+
+@compiled
+def top_adventure(game: Record) -> int:
+    if game.adventure_deck_size == 0:
+        return NOBODY
+    return int(game.adventure_deck[game.adventure_deck_size - 1])
+
+
+@implements(engine.list_options, STATE)
+def list_options(game: Record) -> None:
+    phase = game.phase
+    if phase == Phase.MOVE:
+        for space in range(SPACE_COUNT):
+            allow(game, MOVE + space, game.destinations >> space & 1 == 1)
+    elif phase == Phase.DRAW_OR_TRAVEL:
+        allow(game, DRAW, True)
+        allow(game, TRAVEL, True)
+    elif phase == Phase.GREECE:
+        allow(game, DRAW, True)
+        allow(game, TAKE_DISCARD, game.discard_size > 0)
+    elif phase == Phase.DISCARD or phase == Phase.BLACK_SEA:
+        hands.allow_discards(game, DISCARD)
+    elif phase == Phase.KEEP:
+        hands.allow_keeps(game, KEEP)
+    elif phase == Phase.STEAL:
+        for places in range(1, game.players):
+            victim = left_of(game, game.seat, places)
+            is_here = game.spaces[victim] == game.spaces[game.seat]
+            allow(game, OPPONENT + places - 1, is_here and game.hand_sizes[victim] > 0)
+    elif phase == Phase.ADVENTURE:
+        quest = top_adventure(game)
+        allow(game, ADVENTURE, quest != NOBODY and can_pay(kinds_held(game.hands[game.seat]), quest))
+        allow(game, PASS, True)
+    elif phase == Phase.LABOR:
+        held = kinds_held(game.hands[game.seat])
+        for slot in range(game.revealed_count):
+            labor = int(game.revealed[slot])
+            is_here = LOCATION[labor] == game.spaces[game.seat]
+            allow(game, LABOR + labor, is_here & can_pay(held, labor))
+        allow(game, PASS, True)
+    if game.option_count == 0:
+        allow(game, PASS, True)
+
+
+@implements(engine.apply, STATE)
+def apply(game: Record, action: int) -> None:
+    phase = game.phase
+    if phase == Phase.START:
+        _start_turn(game)
+    elif phase == Phase.MOVE:
+        _move(game, action - MOVE)
+    elif phase == Phase.STEAL:
+        if action != PASS:
+            hands.steal(game, left_of(game, game.seat, action - OPPONENT + 1))
+        _end_phase(game)
+    elif phase == Phase.LABOR:
+        if action != PASS:
+            _complete_labor(game, action - LABOR)
+        if game.status == Status.PLAYING:
+            _end_phase(game)
+    elif phase == Phase.DISCARD:
+        hands.discard(game, game.seat, action - DISCARD, Event.DISCARD)
+        _end_phase(game)
+    else:
+        _use_space(game, action)
+        _labor_phase(game)
+
+
+@compiled
+def _either_way(space: int, die: int) -> int:
+    return 1 << (space + die) % SPACE_COUNT | 1 << (space + SPACE_COUNT - die) % SPACE_COUNT
+
+
+@compiled
+def _start_turn(game: Record) -> None:
+    begin_turn(game)
+    seat = game.seat
+    space, how = int(game.spaces[seat]), game.next_moves[seat]
+    if how == NextMove.TRAVEL:
+        destinations = 1 << int(ROUTE[space])
+    elif how == NextMove.ANY_EMPTY:
+        destinations = (1 << SPACE_COUNT) - 1
+        for other in range(game.players):
+            destinations &= ~(1 << int(game.spaces[other]))
+    else:
+        die, second_die = 1 + roll(game, 6), NOBODY
+        destinations = _either_way(space, die)
+        if how == NextMove.TWO_DICE:
+            second_die = 1 + roll(game, 6)
+            destinations |= _either_way(space, second_die)
+        note(game, Event.ROLL, seat, die, second_die)
+    game.destinations = destinations
+    game.phase = Phase.MOVE
+
+
+@compiled
+def _move(game: Record, space: int) -> None:
+    seat = game.seat
+    lands_on_opponent = False
+    for other in range(game.players):
+        lands_on_opponent |= game.spaces[other] == space
+    game.spaces[seat] = space
+    game.next_moves[seat] = NextMove.ROLL
+    game.destinations = 0
+    note(game, Event.MOVE, seat, space, NOBODY)
+    if lands_on_opponent:
+        game.phase = Phase.STEAL
+    else:
+        _enter(game, space)
+
+
+@compiled
+def _enter(game: Record, space: int) -> None:
+    """Follow the space's instruction, or ask for the choice that it offers."""
+    if ROUTE[space] != NOBODY:
+        game.phase = Phase.DRAW_OR_TRAVEL
+    elif space == Space.GREECE:
+        game.phase = Phase.GREECE
+    elif space == Space.BLACK_SEA:
+        game.phase = Phase.BLACK_SEA
+    elif space == Space.MEDITERRANEAN:
+        game.phase = Phase.ADVENTURE
+    elif space == Space.ITALY:
+        hands.make_offer(game)
+        game.phase = Phase.KEEP
+    else:
+        if space == Space.MYCENAE:
+            game.next_moves[game.seat] = NextMove.ANY_EMPTY
+        elif space == Space.CRETE:
+            game.next_moves[game.seat] = NextMove.TWO_DICE
+        elif space == Space.DELPHI:
+            hands.look_at_deck(game)
+        elif space == Space.MOUNT_OLYMPUS:
+            hands.draw(game, 2)
+        _labor_phase(game)
+
+
+@compiled
+def _use_space(game: Record, action: int) -> None:
+    if game.phase == Phase.BLACK_SEA:
+        if action != PASS:
+            hands.discard(game, game.seat, action - DISCARD, Event.DISCARD)
+        hands.draw(game, 2)
+    elif game.phase == Phase.KEEP:
+        hands.keep(game, action - KEEP)
+    elif action == DRAW:
+        hands.draw(game, 1)
+    elif action == TAKE_DISCARD:
+        hands.take_discard(game)
+    elif action == TRAVEL:
+        game.next_moves[game.seat] = NextMove.TRAVEL
+        note(game, Event.TRAVEL, game.seat, ROUTE[game.spaces[game.seat]], NOBODY)
+    elif action == ADVENTURE:
+        _complete_adventure(game)
+
+
+@compiled
+def _complete(game: Record, quest: int, event: int) -> None:
+    for kind in PAYMENT[quest]:
+        if kind != NOBODY:
+            hands.discard(game, game.seat, kind, Event.PLAY)
+    game.points[game.seat] += POINTS[quest]
+    note(game, event, game.seat, quest, POINTS[quest])
+
+
+@compiled
+def _complete_adventure(game: Record) -> None:
+    _complete(game, top_adventure(game), Event.ADVENTURE)
+    game.adventure_deck_size -= 1
+    game.adventure_deck[game.adventure_deck_size] = 0
+    if game.adventure_deck_size > 0:
+        note(game, Event.NEW_ADVENTURE, game.seat, top_adventure(game), NOBODY)
+
+
+@compiled
+def _labor_phase(game: Record) -> None:
+    labor_is_here = False
+    for slot in range(game.revealed_count):
+        labor_is_here |= LOCATION[game.revealed[slot]] == game.spaces[game.seat]
+    if labor_is_here:
+        game.phase = Phase.LABOR
+    else:
+        _end_phase(game)
+
+
+@compiled
+def _complete_labor(game: Record, labor: int) -> None:
+    _complete(game, labor, Event.LABOR)
+    game.done[labor] = 1
+    game.revealed_count -= 1
+    for slot in range(game.revealed_count):
+        if game.revealed[slot] >= labor:
+            game.revealed[slot] = game.revealed[slot + 1]
+    game.revealed[game.revealed_count] = 0
+    _reveal_labor(game)
+    if game.revealed_count == 0:
+        game.status = Status.TERMINATED
+
+
+@compiled
+def _end_phase(game: Record) -> None:
+    if game.hand_sizes[game.seat] > HAND_LIMIT:
+        game.phase = Phase.DISCARD
+    else:
+        game.phase = Phase.START
+        pass_turn(game, 1)
+
+
+@implements(engine.result, STATE)
+def result(game: Record, seat: int) -> float:
+    winners = 0
+    for other in range(game.players):
+        if game.points[other] > game.points[seat]:
+            return 0.0
+        winners += int(game.points[other] == game.points[seat])
+    return 1 / winners
+
+
+@implements(engine.progress, STATE)
+def progress(game: Record, seat: int) -> float:
+    """The lead in points over the average opponent."""
+    others = -int(game.points[seat])
+    for other in range(game.players):
+        others += int(game.points[other])
+    return POINT_WORTH * (int(game.points[seat]) - others / (int(game.players) - 1))
+
+
+@implements(engine.forget_secrets, STATE)
+def forget_secrets(game: Record, viewer: int) -> None:
+    """Nobody ever sees an unrevealed Labor or Adventure."""
+
+
+@implements(engine.redeal_secrets, STATE)
+def redeal_secrets(game: Record, viewer: int) -> None:
+    labors = adventures = 0
+    for index in range(game.labor_deck_size):
+        labors |= 1 << int(game.labor_deck[index])
+    for index in range(game.adventure_deck_size - 1):
+        adventures |= 1 << int(game.adventure_deck[index])
+    _stack_labors(game, labors)
+    _stack_adventures(game, adventures)

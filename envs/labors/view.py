@@ -1,0 +1,28 @@
+"""The keys that a view of Twelve Labors adds to the common ones."""
+
+from twelve.envs.compiled import Record
+from twelve.envs.game import View
+from twelve.envs.labors.cards import LABOR_NAMES, QUESTS, SPACE_NAMES
+from twelve.envs.labors.rules import top_adventure
+from twelve.envs.labors.state import NextMove
+from twelve.envs.names import counted
+from twelve.envs.table import NOBODY
+
+
+def view(game: Record, sight: Record) -> View:
+    pawns = [sight, *sight.opponents[: game.players - 1]]
+    adventure = None
+    if top_adventure(game) != NOBODY:
+        quest = QUESTS[top_adventure(game)]
+        adventure = {"name": quest.title, "points": quest.points, "needs": quest.needs.split()}
+    return {
+        "spaces": [SPACE_NAMES[pawn["space"].argmax()] for pawn in pawns],
+        "next_moves": [NextMove(pawn["next_move"].argmax()).name.lower() for pawn in pawns],
+        "points": [int(pawn["points"]) for pawn in pawns],
+        "destinations": counted(sight.destinations, SPACE_NAMES),
+        "labors": counted(sight.labors, LABOR_NAMES),
+        "labors_done": counted(sight.labors_done, LABOR_NAMES),
+        "labors_left": int(sight.labors_left),
+        "adventure": adventure,
+        "adventures_left": int(sight.adventures_left),
+    }

@@ -1,0 +1,89 @@
+"""From games to what users get: observations, views and true states."""
+
+import numpy as np
+from gymnasium import spaces
+
+from twelve.envs import engine
+from twelve.envs.compiled import Array, kernel
+from twelve.envs.game import View
+from twelve.envs.names import counted, listed
+from twelve.envs.setup import Setup
+from twelve.envs.table import Status
+
+
+@kernel
+def _observe_rows(
+    games: Array, rows: Array, seats: Array, sight: Array, scales: Array, out: Array, masks: Array
+) -> None:
+    for index in range(len(rows)):
+        engine.observe(games[rows[index]], seats[index], sight[0], scales, out[index], masks[index])
+
+
+def observe_rows(
+    setup: Setup, games: Array, rows: Array, seats: Array | None = None
+) -> tuple[Array, Array]:
+    """Observations and masks in some of the games, by default for the seats to move."""
+    seats = (games["seat"][rows] if seats is None else seats).astype(np.int64)
+    observations = np.empty((len(rows), setup.observation_size), np.float32)
+    masks = np.empty((len(rows), setup.action_count), np.int8)
+    _observe_rows(games, rows, seats, setup.new_sight(), setup.scales, observations, masks)
+    return observations, masks
+
+
+@kernel
+def _see(games: Array, seat: int, sight: Array) -> None:
+    engine.see(games[0], seat, sight[0])
+
+
+def view_of(setup: Setup, games: Array, seat: int, everything: bool = False) -> View:
+    """What `seat` knows in the first game. Cards come from its sight, public piles from the game."""
+    if everything:
+        games = setup.copy_of(games[:1])
+        games["open_hands"] = 1
+    sights = setup.new_sight()
+    _see(games, seat, sights)
+    game, sight, kinds = games[0], sights[0], setup.game.kind_names
+    opponents = sight.opponents[: setup.players - 1]
+    hand = counted(sight.hand, kinds)
+    phase = "waiting" if game.status == Status.PLAYING else "over"
+    if sight.phase.any():
+        phase = setup.game.phases(sight.phase.argmax()).name.lower()
+
+    def in_order(codes: Array) -> list[str]:
+        # Row `place` of the bits marks the kind of the card at that place.
+        return [kinds[kind] for kind in np.unpackbits(codes[None], axis=0).nonzero()[1]]
+
+    return {
+        "turn": int(game.turn),
+        "turn_seat": int(game.turn_seat - seat) % setup.players,
+        "phase": phase,
+        "hand": hand,
+        "offer": in_order(sight.offer),
+        "hand_sizes": [len(hand), *opponents["hand_size"].tolist()],
+        "deck_size": int(sight.deck_size),
+        "discard": listed(game.discard, game.discard_size, kinds),
+        "known_deck": in_order(sight.known_deck),
+        "known_hands": [list(hand), *(counted(known, kinds) for known in opponents["known_hand"])],
+        **setup.game.view(game, sight),
+    }
+
+
+def true_states(setup: Setup, games: Array) -> Array:
+    """For each game: the observation of the seat to move with all hands and Favorites open,
+    that seat as a one-hot, and every face-down pile from the top as (card + 1) / 64."""
+    games = setup.copy_of(games)
+    games["open_hands"] = 1
+    parts = [
+        observe_rows(setup, games, np.arange(len(games)))[0],
+        np.eye(setup.players)[games["seat"]],
+    ]
+    for pile, size in setup.game.piles.items():
+        index = games[size][:, None] - 1 - np.arange(games[pile].shape[1])
+        parts.append((np.take_along_axis(games[pile], index, axis=1) + 1) * (index >= 0) / 64)
+    return np.concatenate(parts, axis=1, dtype=np.float32)
+
+
+def state_space(setup: Setup) -> spaces.Box:
+    extra = setup.players + sum(setup.blank[pile].size for pile in setup.game.piles)
+    highs = np.concatenate([setup.observation_space().high, np.ones(extra, np.float32)])
+    return spaces.Box(0, highs, dtype=np.float32)

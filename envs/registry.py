@@ -1,0 +1,13 @@
+"""The games, by name."""
+
+from twelve.envs import brothers, labors
+from twelve.envs.errors import unknown
+from twelve.envs.game import Game
+
+GAMES = {game.name: game for game in (labors.GAME, brothers.GAME)}
+
+
+def game_named(name: str) -> Game:
+    if not isinstance(name, str) or name not in GAMES:
+        raise unknown("game", name, GAMES)
+    return GAMES[name]

@@ -1,0 +1,38 @@
+"""A tally is a small count for each kind, packed into one integer.
+
+What nine seats know of each other would not fit a 2 KB game as plain arrays.
+"""
+
+from twelve.envs.compiled import Array, compiled
+
+
+@compiled
+def count_of(tally: int, kind: int, bits: int) -> int:
+    return (int(tally) >> (int(kind) * bits)) & ((1 << bits) - 1)
+
+
+@compiled
+def with_one_more(tally: int, kind: int, bits: int) -> int:
+    return int(tally) + (1 << (int(kind) * bits))
+
+
+@compiled
+def with_one_less(tally: int, kind: int, bits: int) -> int:
+    """Never below zero."""
+    return int(tally) - (min(count_of(tally, kind, bits), 1) << (int(kind) * bits))
+
+
+@compiled
+def pack(counts: Array, bits: int) -> int:
+    tally = 0
+    for kind in range(len(counts)):
+        tally += int(counts[kind]) << (kind * bits)
+    return tally
+
+
+@compiled
+def unpack(tally: int, bits: int, counts: Array) -> None:
+    """Write a tally into `counts`, which must start as zeros."""
+    if tally != 0:
+        for kind in range(len(counts)):
+            counts[kind] = count_of(tally, kind, bits)

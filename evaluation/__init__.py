@@ -1,0 +1,1 @@
+"""Matches, statistics, tournaments, ratings and replays."""

@@ -1,0 +1,112 @@
+"""YAML configs, validated by pydantic, with errors of one line."""
+
+import difflib
+from collections.abc import Iterable
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+
+from twelve.envs.errors import TwelveError
+from twelve.envs.files import read_bytes
+
+_Config = TypeVar("_Config", bound=BaseModel)
+SHIPPED = Path(str(resources.files("twelve.configs")))
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("Input should be a number")
+    return value
+
+
+Whole = Annotated[int, BeforeValidator(_not_a_flag)]
+Number = Annotated[float, BeforeValidator(_not_a_flag), Field(allow_inf_nan=False)]
+Seed = Annotated[Whole, Field(ge=0, lt=2**64)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+def parse_yaml(content: str | bytes, source: object) -> Any:
+    """YAML 1.2, in which `3e-4` is a number and a repeated key is an error."""
+    try:
+        return YAML(typ="safe", pure=True).load(content)
+    except MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise TwelveError(f"{source}{line}: {error.problem}") from error
+    except (YAMLError, ValueError, RecursionError) as error:
+        raise TwelveError(f"{source} cannot be read as YAML: {' '.join(str(error).split())}") from error
+
+
+def read_mapping(name: str | Path) -> dict[str, Any]:
+    """A config file, or one that ships with the package, such as `labors`."""
+    path, shipped = Path(name), SHIPPED / f"{name}.yaml"
+    if not path.is_file():
+        if not shipped.is_file():
+            names = ", ".join(sorted(file.stem for file in SHIPPED.glob("*.yaml")))
+            raise TwelveError(f"no config file {str(name)!r}; give a YAML file or one of {names}")
+        path = shipped
+    mapping = parse_yaml(read_bytes(path), path)
+    if not isinstance(mapping, dict):
+        raise TwelveError(f"{path} must hold `key: value` lines")
+    return mapping
+
+
+def override(mapping: dict[str, Any], assignments: Iterable[str]) -> None:
+    """Apply `ppo.gamma=0.99` and the like."""
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise TwelveError(f"--set takes key=value, not {assignment!r}")
+        *sections, last = key.strip().split(".")
+        target = mapping
+        for section in sections:
+            if target.get(section) is None:
+                target[section] = {}
+            if not isinstance(target := target[section], dict):
+                raise TwelveError(f"--set {key}: {section} has no keys of its own")
+        target[last] = parse_yaml(text, f"--set {key}")
+
+
+def validated(model: type[_Config], mapping: Any, source: object) -> _Config:
+    try:
+        return model.model_validate(mapping)
+    except ValidationError as failure:
+        # A misspelled key also makes the right one missing. The misspelling is the cause.
+        error = min(failure.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        key = ".".join(map(str, error["loc"]))
+        problem = error["msg"].removeprefix("Value error, ")
+        if error["type"] == "extra_forbidden":
+            allowed = _keys_beside(model, error["loc"][:-1])
+            guess = difflib.get_close_matches(str(error["loc"][-1]), allowed, n=1)
+            hint = f"did you mean {guess[0]!r}? " if guess else ""
+            problem = f"unknown key {key!r}; {hint}The keys are {', '.join(allowed)}"
+        elif error["type"] == "missing":
+            problem = f"the key {key!r} is required"
+        elif key:
+            problem = f"{key}: {problem}, not {error['input']!r}"
+        raise TwelveError(f"{source}: {problem}") from failure
+
+
+def _keys_beside(model: Any, sections: Iterable[Any]) -> list[str]:
+    for section in sections:
+        annotation = model.model_fields[section].annotation
+        model = getattr(annotation, "__args__", [annotation])[0]  # a section may be optional
+    return list(model.model_fields)
+
+
+def differences(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> list[str]:
+    """What changed between two resolved configs, for error messages."""
+    found = []
+    for key in {**old, **new}:
+        before, after = old.get(key), new.get(key)
+        if isinstance(before, dict) and isinstance(after, dict):
+            found += differences(before, after, f"{prefix}{key}.")
+        elif before != after:
+            found.append(f"{prefix}{key} was {before!r} and is now {after!r}")
+    return found

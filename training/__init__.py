@@ -1,0 +1,1 @@
+"""MaskablePPO runs, the self-play league and exploiters."""

@@ -1,0 +1,131 @@
+"""One typed config is the whole run."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from twelve.agents.network import Architecture, Kind
+from twelve.agents.neural import MAX_WIDTH
+from twelve.envs.setup import Setup
+from twelve.evaluation.configuration import Number, Section, Seed, Whole
+
+Count = Annotated[Whole, Field(ge=1, le=10**12)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Weight = Annotated[Number, Field(ge=0)]
+MAX_ROLLOUT = 2**22
+
+
+class Network(Section):
+    kind: Kind = "scorer"
+    width: Annotated[Whole, Field(ge=4, le=MAX_WIDTH)] = 128
+
+    @property
+    def architecture(self) -> Architecture:
+        return Architecture(self.kind, self.width)
+
+
+class Ppo(Section):
+    """A `final_` value is reached in a straight line by the end of the run."""
+
+    num_envs: Count = 512
+    n_steps: Count = 32
+    batch_size: Annotated[Count, Field(ge=2)] = 2048
+    n_epochs: Count = 1
+    learning_rate: Annotated[Number, Field(gt=0)] = 2e-3
+    final_learning_rate: Weight = 1e-4
+    ent_coef: Weight = 0.01
+    final_ent_coef: Weight = 0.002
+    gamma: Share = 0.98
+    gae_lambda: Share = 0.85
+    clip_range: Annotated[Number, Field(gt=0)] = 0.2
+    vf_coef: Weight = 0.5
+    max_grad_norm: Annotated[Number, Field(gt=0)] = 0.5
+
+    @model_validator(mode="after")
+    def _check_rollout(self) -> Self:
+        rollout = self.num_envs * self.n_steps
+        if not 2 <= rollout <= MAX_ROLLOUT or rollout % self.batch_size == 1:
+            raise ValueError(
+                f"num_envs × n_steps must be from 2 to {MAX_ROLLOUT}, and leave no minibatch of one"
+            )
+        return self
+
+
+class Shaping(Section):
+    """The dense term's weight fades, and γ rises, over the first `fade` of the run."""
+
+    weight: Weight = 1.0
+    final_weight: Weight | None = None
+    final_gamma: Share | None = None
+    fade: Annotated[Number, Field(gt=0, le=1)] = 0.7
+
+
+class WarmStart(Section):
+    """Imitate an agent before PPO begins."""
+
+    teacher: str = "greedy"
+    decisions: Count = 500_000
+
+
+class League(Section):
+    """The shares of games against the current policy and its snapshots. `opponents` get the rest."""
+
+    current: Share = 0.3
+    past: Share = 0.3
+    snapshot_every: Count = 1_000_000
+    pool: Annotated[Count, Field(le=64)] = 4
+
+    @model_validator(mode="after")
+    def _check_shares(self) -> Self:
+        if self.current + self.past > 1:
+            raise ValueError("current + past must be at most 1")
+        return self
+
+
+class Evaluation(Section):
+    """Played on the win reward during the run. The best checkpoint becomes the run's policy."""
+
+    every: Count = 1_000_000
+    games: Count = 1000
+    opponents: Annotated[list[str], Field(min_length=1)] = ["greedy"]
+    final_games: Count = 2000
+
+
+class TrainConfig(Section):
+    game: str
+    players: Whole | None = None
+    options: dict[str, Any] = {}  # max_turns, open_hands, recall, labors or brothers
+    seed: Seed = 0
+    steps: Count = 5_000_000
+    opponents: Annotated[dict[str, Weight], Field(min_length=1)] = {"greedy": 1.0}
+    initial_policy: str | None = None  # a trained agent to go on from
+    warm_start: WarmStart | None = None
+    league: League | None = None
+    network: Network = Network()
+    ppo: Ppo = Ppo()
+    shaping: Shaping = Shaping()
+    evaluation: Evaluation = Evaluation()
+    checkpoint_seconds: Weight = 30
+    threads: Annotated[Count, Field(le=1024)] = 2  # sums, and so the weights, depend on it
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _weigh_opponents(cls, values: Any) -> Any:
+        """`opponents` may also be one name, or a list of equally likely ones."""
+        names = values.get("opponents") if isinstance(values, dict) else None
+        names = [names] if isinstance(names, str) else names
+        if isinstance(names, list) and all(isinstance(name, str) for name in names):
+            return {**values, "opponents": dict.fromkeys(names, 1.0)}
+        return values
+
+    @model_validator(mode="after")
+    def _check_game(self) -> Self:
+        for name in self.options.keys() & {"players", "reward", "on_illegal"}:
+            raise ValueError(f"options.{name} is not for training; see the keys players and shaping")
+        _ = self.setup
+        return self
+
+    @property
+    def setup(self) -> Setup:
+        return Setup(self.game, players=self.players, **self.options)

@@ -1,0 +1,103 @@
+"""The networks of `twelve.agents.network` as a policy for sb3-contrib's MaskablePPO."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor, nn
+
+from twelve.agents.network import Architecture, Backend, Inputs
+from twelve.agents.neural import NeuralAgent
+from twelve.envs.compiled import Array
+from twelve.envs.setup import Setup
+
+_TORCH = Backend(torch.addmm, torch.relu_, lambda x, rows: x.index_select(0, rows))
+_GAINS = {"logit": 0.01, "value": 0.1, "context": 1.0, "action": 1.0}
+
+
+class TwelvePolicy(MaskableActorCriticPolicy):
+    """Works on the legal actions alone, which are a few of many.
+
+    It builds no torch distribution, so no sharp policy can fail that class's simplex check.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        setup: Setup,
+        architecture: Architecture,
+    ) -> None:
+        self.setup, self.architecture = setup, architecture
+        super().__init__(observation_space, action_space, lr_schedule)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.weights = nn.ParameterDict()
+        for name, shape in self.architecture.shapes(self.setup).items():
+            weight = torch.zeros(shape)
+            if name == "group":
+                nn.init.normal_(weight, std=0.3)
+            elif len(shape) == 2:
+                nn.init.orthogonal_(weight, _GAINS.get(name, 2**0.5))  # type: ignore[arg-type]
+            self.weights[name] = nn.Parameter(weight)
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+
+    def _assess(self, observations: Any, masks: Any) -> tuple[Inputs, Tensor, Tensor]:
+        """The inputs, each legal action's log-probability, and each decision's value."""
+        arrays = (torch.as_tensor(each).cpu().numpy() for each in (observations, masks))
+        arrays_in = self.architecture.inputs(self.setup, *map(np.ascontiguousarray, arrays))
+        inputs = Inputs(*(torch.from_numpy(each).to(self.device) for each in arrays_in))
+        logits, values = self.architecture.forward(self.weights, inputs, _TORCH)  # type: ignore[arg-type]
+        logits = logits - _row_maxima(logits.detach(), inputs.rows, len(values))
+        totals = _row_sums(logits.exp(), inputs.rows, len(values))
+        return inputs, logits - totals.log().index_select(0, inputs.rows), values
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        if action_masks is None:
+            raise ValueError("this policy needs action masks")
+        inputs, log_probs, values = self._assess(obs, np.reshape(action_masks, (len(obs), -1)))
+        ratings = log_probs
+        if not deterministic:
+            ratings = log_probs - torch.empty_like(log_probs).exponential_().log()
+        is_best = ratings == _row_maxima(ratings, inputs.rows, len(values))
+        candidates = torch.arange(len(ratings), device=self.device) * is_best
+        chosen = candidates.new_zeros(len(values)).scatter_reduce_(0, inputs.rows, candidates, "amax")
+        return inputs.actions[chosen], values[:, None], log_probs[chosen]
+
+    def _predict(self, observation: Any, deterministic: bool = False, action_masks: Any = None) -> Tensor:
+        return self.forward(observation, deterministic, action_masks)[0]
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        inputs, log_probs, values = self._assess(obs, action_masks)
+        taken = log_probs[inputs.actions == actions[inputs.rows]]
+        return values, taken, _row_sums(-log_probs * log_probs.exp(), inputs.rows, len(values))
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._assess(obs, np.zeros((len(obs), self.setup.action_count), np.int8))[2][:, None]
+
+    def arrays(self) -> dict[str, Array]:
+        return {name: weight.detach().cpu().numpy().copy() for name, weight in self.weights.items()}
+
+    def load_arrays(self, arrays: dict[str, Array]) -> None:
+        self.weights.load_state_dict({name: torch.tensor(each) for name, each in arrays.items()})
+
+    def snapshot(self, name: str) -> NeuralAgent:
+        return NeuralAgent(name, self.setup, self.architecture, self.arrays())
+
+
+def _row_sums(values: Tensor, rows: Tensor, count: int) -> Tensor:
+    return values.new_zeros(count).index_add(0, rows, values)
+
+
+def _row_maxima(values: Tensor, rows: Tensor, count: int) -> Tensor:
+    """For each entry, the largest in its row."""
+    maxima = values.new_full((count,), -torch.inf).scatter_reduce_(0, rows, values, "amax")
+    return maxima.index_select(0, rows)

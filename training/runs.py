@@ -1,0 +1,72 @@
+"""A training run from start to finish, and its folder."""
+
+import io
+import json
+import sys
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from twelve.agents.neural import NeuralAgent
+from twelve.agents.roster import ROSTERS
+from twelve.envs.errors import TwelveError
+from twelve.envs.files import read_json, write_atomically
+from twelve.evaluation.configuration import override, read_mapping, validated
+from twelve.evaluation.folders import claim, holds_work
+from twelve.evaluation.matches import evaluate
+from twelve.training.config import TrainConfig
+
+RUN_VERSION = 1
+RESULTS_FILE, RESULTS_FORMAT = "results.json", "twelve-run-results"
+
+
+def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainConfig:
+    """A YAML file or a shipped config's name, changed by `key=value` texts and then by `values`."""
+    mapping = read_mapping(source)
+    override(mapping, assignments)
+    mapping |= {key: value for key, value in values.items() if value is not None}
+    return validated(TrainConfig, mapping, source)
+
+
+def default_folder(stem: str, resume: bool) -> Path:
+    """runs/labors, runs/labors-2 and so on: the first that is free or, to resume, the last in use."""
+    latest = Path("runs", stem)
+    for number in count(2):
+        following = Path("runs", f"{stem}-{number}")
+        if not holds_work(latest) or (resume and not holds_work(following)):
+            break
+        latest = following
+    return latest
+
+
+def train(
+    config: TrainConfig, folder: str | Path, resume: bool = False, show_progress: bool = True
+) -> list[dict[str, Any]]:
+    """Train into `folder`, and return the best policy's match against each baseline."""
+    from twelve.training.trainer import Trainer, derived_seed  # torch takes seconds to import
+
+    folder = Path(folder)
+    if holds_work(folder) and not resume:
+        raise TwelveError(f"{folder} already exists; add --resume to go on, or choose another --out")
+    trainer, resolved = Trainer(config), config.model_dump()
+    identity = {"env_version": config.setup.game.version, "config": resolved}
+    with claim(folder, "run", RUN_VERSION, identity):
+        if (folder / RESULTS_FILE).exists():
+            print(f"{folder} is already finished; there is nothing to resume", file=sys.stderr)
+        else:
+            text = io.StringIO()
+            YAML().dump(resolved, text)
+            write_atomically(folder / "config.yaml", text.getvalue())
+            trainer.run(folder, show_progress)
+            policy, options = NeuralAgent.load(folder, "policy"), config.setup.rule_options
+            # Fresh deals: the best checkpoint was picked on others.
+            games, seed = config.evaluation.final_games, derived_seed(config, 3)
+            matches = [
+                evaluate(config.game, policy, name, games=games, seed=seed, **options).to_json()
+                for name in ROSTERS[config.game].names
+            ]
+            document = {"format": RESULTS_FORMAT, "version": RUN_VERSION, "matches": matches}
+            write_atomically(folder / RESULTS_FILE, json.dumps(document, indent=2) + "\n")
+    return list(read_json(folder / RESULTS_FILE, RESULTS_FORMAT, RUN_VERSION)["matches"])

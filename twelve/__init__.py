@@ -1,0 +1,58 @@
+"""Twelve Labors of Hercules and Twelve Brothers, as environments for reinforcement learning.
+
+Importing this registers the PettingZoo and Gymnasium ids. It imports neither torch nor a plotting
+library.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+import pettingzoo
+
+from twelve.envs.aec import TwelveEnv
+from twelve.envs.batch import Batch
+from twelve.envs.errors import IllegalAction, TwelveError
+from twelve.envs.registry import GAMES
+
+if TYPE_CHECKING:
+    from twelve.agents.base import Agent
+    from twelve.agents.seating import Opponents
+    from twelve.agents.vec_env import TwelveVecEnv
+
+__all__ = ["IllegalAction", "TwelveError", "agent", "batch", "env", "vec_env"]
+__version__ = "0.1.0"
+
+
+def env(game: str, players: int | None = None, **options: Any) -> TwelveEnv:
+    """A PettingZoo AEC environment for "labors" or "brothers"."""
+    return TwelveEnv(game, players=players, **options)
+
+
+def batch(game: str, size: int = 1024, **options: Any) -> Batch:
+    """Many games at once, with every seat yours. A finished game restarts by itself."""
+    return Batch(game, size, **options)
+
+
+def vec_env(
+    game: str, num_envs: int = 256, opponents: "Opponents" = "greedy", **options: Any
+) -> "TwelveVecEnv":
+    """A Stable-Baselines3 `VecEnv` that plays the opponents inside `step`."""
+    from twelve.agents.vec_env import TwelveVecEnv
+
+    return TwelveVecEnv(game, num_envs, opponents, **options)
+
+
+def agent(name: str, game: str, players: int | None = None, seed: int | None = None) -> "Agent":
+    """A player, from a built-in name, a run folder or "module:attribute"."""
+    from twelve.agents.catalog import load_agent
+
+    return load_agent(name, game, players, seed)
+
+
+for _name, _game in GAMES.items():
+    pettingzoo.register("aec", _game.env_id, "twelve.envs.aec:TwelveEnv", kwargs={"game": _name})
+    gymnasium.register(
+        f"twelve/{_name.title()}-v{_game.version}",
+        "twelve.agents.gym_env:TwelveGymEnv",
+        kwargs={"game": _name},
+    )
