@@ -3,7 +3,7 @@
 import importlib
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -47,6 +47,25 @@ def split_options(name: str) -> tuple[str, dict[str, str]]:
     return match[1], dict(re.findall(r"(\w+)=([^:,]*)", match[2]))
 
 
+def names_code(name: str) -> bool:
+    """Whether a name has the form `module:attribute`."""
+    return re.fullmatch(r"[\w.]+:[\w.]+", split_options(name)[0]) is not None
+
+
+def user_modules(agents: Iterable[Agent]) -> set[str]:
+    """The top modules of users' own agents, other than installed ones."""
+    tops = {
+        agent.name.split(":")[0].split(".")[0]
+        for agent in agents
+        if isinstance(agent, FunctionAgent)
+    }
+    return {
+        top
+        for top in tops & sys.modules.keys()
+        if "site-packages" not in str(sys.modules[top].__spec__)
+    }
+
+
 def _named(name: str, setup: Setup) -> Agent:
     game, roster = setup.game.name, ROSTERS[setup.game.name]
     stem, options = split_options(name)
@@ -71,7 +90,7 @@ def _named(name: str, setup: Setup) -> Agent:
         if not (folder / DESCRIPTION_FILE).is_file():
             raise TwelveError(f"{folder} holds no {DESCRIPTION_FILE}, so it is not a trained agent")
         return NeuralAgent.load(folder, name, deterministic == "true")
-    if re.fullmatch(r"[\w.]+:[\w.]+", stem):
+    if names_code(stem):
         accept()
         return FunctionAgent(name, game, _imported(stem))
     others = ["ismcts", "champion", "a run folder", "module:attribute"]

@@ -89,7 +89,13 @@ class TwelveGymEnv(gymnasium.Env[Array, int]):
         if self.render_mode == "human":
             self.render()
         observation = aec.observe(self.learner)["observation"]
-        return observation, reward, aec.terminations[self.learner], aec.truncations[self.learner], {}
+        return (
+            observation,
+            reward,
+            aec.terminations[self.learner],
+            aec.truncations[self.learner],
+            {},
+        )
 
     def action_masks(self) -> Array:
         return self.aec.observe(self.learner)["action_mask"]

@@ -87,7 +87,10 @@ class Architecture:
         width, half = self.width, self.width // 2
         layers = {"trunk": (width, width), "value": (width, 1)}
         if self.kind == "flat":
-            layers |= {"input": (setup.observation_size, width), "logit": (width, setup.action_count)}
+            layers |= {
+                "input": (setup.observation_size, width),
+                "logit": (width, setup.action_count),
+            }
             tables = {}
         else:
             features = ROSTERS[setup.game.name].features

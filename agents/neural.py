@@ -111,5 +111,7 @@ class NeuralAgent(Agent):
         shapes = {key: array.shape for key, array in weights.items()}
         is_sound = all(w.dtype == np.float32 and np.isfinite(w).all() for w in weights.values())
         if shapes != architecture.shapes(setup) or not is_sound:
-            raise TwelveError(f"the weights in {folder} do not fit the network in {DESCRIPTION_FILE}")
+            raise TwelveError(
+                f"the weights in {folder} do not fit the network in {DESCRIPTION_FILE}"
+            )
         return cls(name, setup, architecture, weights, deterministic)

@@ -1,11 +1,13 @@
-"""Each game's scripted styles and network features."""
+"""Each game's scripted styles, network features and search settings."""
 
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 from twelve.agents.brothers import features as brothers_features
+from twelve.agents.brothers import outlook as brothers_outlook
 from twelve.agents.brothers import scripted as brothers_scripted
 from twelve.agents.labors import features as labors_features
+from twelve.agents.labors import outlook as labors_outlook
 from twelve.agents.labors import scripted as labors_scripted
 
 
@@ -13,6 +15,9 @@ class Roster(NamedTuple):
     styles: type[IntEnum]
     held_out: str  # the style that no shipped agent was trained or tuned against
     features: Any  # a module with SUMMARY_SIZE, ACTION_SIZE and ACTION_GROUPS
+    outlook: Any  # a module that implements the hooks for search
+    simulations: int  # the default search budget, about 20 ms a decision
+    turns: int  # the default length of a simulation, in turns for each seat
 
     @property
     def names(self) -> list[str]:
@@ -20,6 +25,8 @@ class Roster(NamedTuple):
 
 
 ROSTERS = {
-    "labors": Roster(labors_scripted.Style, "planner", labors_features),
-    "brothers": Roster(brothers_scripted.Style, "schemer", brothers_features),
+    "labors": Roster(labors_scripted.Style, "planner", labors_features, labors_outlook, 4000, 4),
+    "brothers": Roster(
+        brothers_scripted.Style, "schemer", brothers_features, brothers_outlook, 2000, 3
+    ),
 }

@@ -1,1 +1,183 @@
-class SearchAgent: ...
+"""Information-set Monte Carlo tree search, for any number of seats and general-sum rewards.
+
+Each simulation deals a world afresh around the searcher's knowledge, plays a few turns and asks
+the game's `outlook`. Tree nodes are the searcher's information sets, keyed by a hash of its sight.
+The other seats, and the searcher beyond the tree, play `greedy` from their own sights.
+
+Luck swamps the gap between moves, so the root does not use UCB. It plays every candidate in the
+same worlds with the same dice, and drops the worse half after each round.
+"""
+
+import numpy as np
+
+from twelve.agents import hooks, scripted
+from twelve.agents.base import Agent
+from twelve.agents.roster import ROSTERS
+from twelve.envs import engine, single
+from twelve.envs.chance import derive, mix
+from twelve.envs.compiled import (
+    Array,
+    Record,
+    bytes_of,
+    compiled,
+    copy_record,
+    fill,
+    kernel,
+    record_type,
+)
+from twelve.envs.errors import whole_number
+from twelve.envs.setup import Setup
+from twelve.envs.table import MAX_OPTIONS, Status
+
+MAX_SIMULATIONS = 10**7
+_TREE_SIZE = 512
+_TREE_DEPTH = 2  # of the searcher's decisions below the root
+_VISITS_TO_EXPAND = 32  # a rarer information set has too few samples to improve on `greedy`
+_EXPLORATION = 0.02
+_NODE = record_type(
+    [
+        ("key", "u8"),
+        ("visits", "i8"),
+        ("tries", "i8", (MAX_OPTIONS,)),
+        ("totals", "f8", (MAX_OPTIONS,)),
+    ]
+)
+
+
+@compiled
+def _find_node(tree: Array, sight: Record, first_action: int) -> int:
+    """The slot of this information set, or -1 if another has taken it."""
+    key, facts = np.uint64(first_action), bytes_of(sight)
+    for index in range(len(facts)):
+        if facts[index]:
+            key = mix(key ^ np.uint64(index << 8 | int(facts[index])))
+    slot = int(np.int64(key >> np.uint64(32))) % len(tree)
+    if tree[slot].visits < _VISITS_TO_EXPAND and tree[slot].key != key:
+        fill(bytes_of(tree[slot]), 0)
+        tree[slot].key = key
+    return slot if tree[slot].key == key else -1
+
+
+@compiled
+def _select(node: Record, option_count: int) -> int:
+    """UCB1."""
+    best, best_bound = 0, -np.inf
+    for option in range(option_count):
+        tries = node.tries[option]
+        if tries == 0:
+            return option
+        bound = node.totals[option] / tries + _EXPLORATION * np.sqrt(np.log(node.visits) / tries)
+        if bound > best_bound:
+            best, best_bound = option, bound
+    return best
+
+
+@compiled
+def _simulate(
+    world: Record,
+    first_action: int,
+    turns: int,
+    noise: np.uint64,
+    sight: Record,
+    tree: Array,
+    path: Array,
+) -> float:
+    seat, first_turn, depth = int(world.seat), int(world.turn), 0
+    action = first_action
+    while True:
+        engine.play(world, action)
+        if world.status != Status.PLAYING or world.turn >= first_turn + turns:
+            break
+        action = scripted.choose(world, sight, hooks.GREEDY, derive(noise, world.turn))
+        # Once the dice have rolled again, the same information set hardly ever comes twice.
+        if world.seat == seat and world.turn == first_turn and depth < _TREE_DEPTH:
+            slot = _find_node(tree, sight, first_action)
+            if slot >= 0:
+                tree[slot].visits += 1
+                if tree[slot].visits > _VISITS_TO_EXPAND:
+                    path[depth, 0], path[depth, 1] = slot, _select(tree[slot], world.option_count)
+                    action = int(world.options[path[depth, 1]])
+                    depth += 1
+    is_playing = world.status == Status.PLAYING
+    value = hooks.outlook(world, seat) if is_playing else engine.win_reward(world, seat)
+    for step in range(depth):
+        tree[path[step, 0]].tries[path[step, 1]] += 1
+        tree[path[step, 0]].totals[path[step, 1]] += value
+    return value
+
+
+@compiled
+def _drop_worst(root: Record, option_count: int) -> None:
+    worst = -1
+    for option in range(option_count):
+        if root.tries[option] >= 0 and (worst < 0 or root.totals[option] < root.totals[worst]):
+            worst = option
+    root.tries[worst] = -1
+
+
+@kernel
+def _search(
+    worlds: Array,
+    simulations: int,
+    turns: int,
+    noise: np.uint64,
+    sight: Array,
+    nodes: Array,
+    path: Array,
+) -> int:
+    """`worlds[0]` is already free of the truth. The other two are scratch space."""
+    known, dealt, world = worlds[0], worlds[1], worlds[2]
+    root, tree = nodes[0], nodes[1:]  # at the root, -1 tries marks a dropped candidate
+    candidates = int(known.option_count)
+    rounds = int(np.ceil(np.log2(candidates)))
+    habit = scripted.choose(known, sight[0], hooks.GREEDY, noise)
+    for option in range(candidates):
+        root.totals[option] = 1e-9 * (known.options[option] == habit)  # breaks ties
+    while candidates > 1:
+        for _ in range(max(1, simulations // (rounds * candidates))):
+            noise = mix(noise)
+            copy_record(known, dealt)
+            engine.redeal(dealt, known.seat, noise)
+            hooks.make_plausible(dealt, known.seat)
+            for option in range(known.option_count):
+                if root.tries[option] >= 0:
+                    copy_record(dealt, world)
+                    action = known.options[option]
+                    root.totals[option] += _simulate(
+                        world, action, turns, noise, sight[0], tree, path
+                    )
+        for _ in range(candidates // 2):
+            _drop_worst(root, known.option_count)
+        candidates -= candidates // 2
+    option = 0
+    while root.tries[option] < 0:
+        option += 1
+    return int(known.options[option])
+
+
+class SearchAgent(Agent):
+    """`simulations` is the budget of one decision, and `turns` the length of each, for each seat."""
+
+    def __init__(
+        self, name: str, game: str, simulations: int | None = None, turns: int | None = None
+    ) -> None:
+        super().__init__(name, game)
+        roster = ROSTERS[game]
+        simulations = roster.simulations if simulations is None else simulations
+        self.simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
+        self.turns = whole_number("turns", roster.turns if turns is None else turns, 1, 10**6)
+
+    def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
+        actions, worlds, sight = (
+            np.empty(len(rows), np.int64),
+            setup.new_games(3),
+            setup.new_sight(),
+        )
+        path, turns = np.zeros((_TREE_DEPTH, 2), np.int64), self.turns * setup.players
+        for index, row in enumerate(rows):
+            single.redeal(games[row : row + 1], int(games["seat"][row]), noise[index], worlds)
+            nodes = np.zeros(1 + _TREE_SIZE, _NODE)
+            actions[index] = _search(
+                worlds, self.simulations, turns, noise[index], sight, nodes, path
+            )
+        return actions

@@ -46,7 +46,9 @@ def _seat(
 def fill_seats(count: int, seats: int) -> Array:
     """Which of `count` opponents takes each of the other seats: they repeat in order."""
     if not 1 <= count <= seats:
-        raise TwelveError(f"{count} opponents were named for {seats} other seats; name 1 to {seats}")
+        raise TwelveError(
+            f"{count} opponents were named for {seats} other seats; name 1 to {seats}"
+        )
     return np.arange(seats) % count
 
 
@@ -70,5 +72,7 @@ class Seating:
             raise TwelveError(f"opponents' weights must be 0 or more, and not all 0: {weights}")
         self._odds = np.array(weights, float) / sum(weights)
 
-    def seat(self, rows: Array, seeds: Array, is_next: bool, seated: Array, learners: Array) -> None:
+    def seat(
+        self, rows: Array, seeds: Array, is_next: bool, seated: Array, learners: Array
+    ) -> None:
         _seat(rows, seeds, is_next, self.lineups, self._odds, seated, learners)

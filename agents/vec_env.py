@@ -75,9 +75,11 @@ class TwelveVecEnv(VecEnv):
             rows, is_next = rows[tables.games["status"][rows] != Status.PLAYING], True
 
     def _observe(self) -> Array:
-        games = self.tables.games
-        observations, self._masks = observing.observe_rows(self.setup, games, self._rows, self.seats)
+        observations, self._masks = self.observe_rows(self._rows)
         return observations
+
+    def observe_rows(self, rows: Array) -> tuple[Array, Array]:
+        return observing.observe_rows(self.setup, self.tables.games, rows, self.seats[rows])
 
     def action_masks(self) -> Array:
         if self._masks is None:
@@ -104,7 +106,7 @@ class TwelveVecEnv(VecEnv):
 
     def _report(self, ended: Array, infos: list[dict[str, Any]]) -> None:
         tables, seats = self.tables, self.seats[ended]
-        finals, _ = observing.observe_rows(self.setup, tables.games, ended, seats)
+        finals, _ = self.observe_rows(ended)
         wins = tables.earned(self.seats)
         opponents = tables.seated[ended, (seats + 1) % self.setup.players]
         for row, final, opponent in zip(ended, finals, opponents, strict=True):
@@ -138,7 +140,9 @@ class TwelveVecEnv(VecEnv):
         setattr(self, attr_name, value)
 
     def env_is_wrapped(
-        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
     ) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 

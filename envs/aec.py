@@ -7,12 +7,13 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from twelve.envs import observing, rendering, single
+from twelve.envs import narration, observing, rendering, single
 from twelve.envs.chance import checked_seed
 from twelve.envs.compiled import Array
 from twelve.envs.errors import TwelveError, unknown
 from twelve.envs.game import View
 from twelve.envs.history import Chronicle, Resampled, Start
+from twelve.envs.scene import Scene
 from twelve.envs.setup import Setup
 from twelve.envs.table import Status
 
@@ -36,10 +37,10 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
             **rendering.METADATA,
         }
         self.render_mode = rendering.checked_mode(render_mode)
-        self.possible_agents = [f"player_{seat}" for seat in range(setup.players)]
+        self.possible_agents = narration.seat_names(setup.players)
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.viewer = viewer
-        self._viewing_seat(viewer or EVERYTHING)
+        self.viewing_seat(viewer or EVERYTHING)
         self.action_names = setup.game.action_names
         self.observation_layout = setup.game.layout.slices(setup.players)
         self.observation_spaces = {
@@ -53,7 +54,7 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
             agent: spaces.Discrete(setup.action_count) for agent in self.possible_agents
         }
         self.state_space = observing.state_space(setup)
-        self.agents = []
+        self.agents, self.agent_selection = [], self.possible_agents[0]
         self.games = setup.new_games(1)  # the true state: never hand it to an agent
         self.start: Start | None = None
         self.actions = bytearray()
@@ -78,17 +79,18 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
         if position is not None:
             from twelve.envs import positions  # pydantic is slow to import
 
-            self._begin(positions.load(self.setup, position, deal_seed).tobytes())
+            self.begin(positions.load(self.setup, position, deal_seed).tobytes())
         else:
-            self._begin(int(deal_seed))
+            self.begin(int(deal_seed))
             while self.is_over:  # a tiny max_turns can leave nobody a decision
                 deal_seed = np.uint64(single.seed_after(deal_seed))
-                self._begin(int(deal_seed))
+                self.begin(int(deal_seed))
         self._next_seed = np.uint64(single.seed_after(deal_seed))
         if self.render_mode == "human":
             self.render()
 
-    def _begin(self, start: int | bytes) -> None:
+    def begin(self, start: int | bytes) -> None:
+        """Start exactly this deal or checked record, even if it ends before a decision."""
         if isinstance(start, bytes):
             self.games = np.frombuffer(bytearray(start), self.setup.game.state)
         else:
@@ -103,7 +105,7 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
         self.infos = {agent: {} for agent in self.agents}
         self.agent_selection = self.agents[self.games["seat"][0]]
         if self.is_over:
-            single.win_rewards(self.games, self._step_rewards)
+            self._step_rewards[:] = single.final_rewards(self.games)
             self._pay()
             self._finish()
 
@@ -150,14 +152,18 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
         self.truncations = dict.fromkeys(self.agents, truncated)
         self.agent_selection = self.agents[0]
 
-    def seat_of(self, agent: str) -> int:
+    def _require_game(self) -> Start:
         if self.start is None:
             raise TwelveError("no game is in progress; call reset() first")
+        return self.start
+
+    def seat_of(self, agent: str) -> int:
+        self._require_game()
         if agent not in self._seats:
             raise unknown("agent", agent, self._seats)
         return self._seats[agent]
 
-    def _viewing_seat(self, viewer: str) -> int | None:
+    def viewing_seat(self, viewer: str) -> int | None:
         if viewer != EVERYTHING and viewer not in self._seats:
             raise unknown("viewer", viewer, [*self._seats, EVERYTHING])
         return self._seats.get(viewer)
@@ -166,7 +172,9 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
         setup = self.setup
         observation = np.empty(setup.observation_size, np.float32)
         mask = np.empty(setup.action_count, np.int8)
-        single.observe(self.games, self.seat_of(agent), self._sight, setup.scales, observation, mask)
+        single.observe(
+            self.games, self.seat_of(agent), self._sight, setup.scales, observation, mask
+        )
         return {"observation": observation, "action_mask": mask}
 
     def view(self, agent: str) -> View:
@@ -175,7 +183,7 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
 
     def state(self) -> Array:
         """The true state, for centralized critics."""
-        self.seat_of(self.possible_agents[0])
+        self._require_game()
         state: Array = observing.true_states(self.setup, self.games)[0]
         return state
 
@@ -183,27 +191,26 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
         """The whole game as versioned JSON, secrets included. `reset` takes it back."""
         from twelve.envs import positions
 
-        self.seat_of(self.possible_agents[0])
+        self._require_game()
         return positions.dump(self.setup, self.games)
 
     def chronicle(self) -> Chronicle:
         """The events so far, with every secret."""
-        if self.start is None:
-            raise TwelveError("no game is in progress; call reset() first")
         if self._chronicle is None:
-            self._chronicle = Chronicle(self.setup, self.start)
+            self._chronicle = Chronicle(self.setup, self._require_game())
         self._chronicle.follow(self.actions[self._chronicle.decisions :])
         return self._chronicle
 
     def log(self, viewer: str) -> list[str]:
         """The game so far in plain sentences, as an agent or "all" saw it."""
-        return rendering.narrate(self.chronicle(), self._viewing_seat(viewer))
+        sentences = narration.narrate(self.chronicle(), self.viewing_seat(viewer))
+        return sentences + narration.outcome(self.setup, self.games)
 
-    def scene(self, viewer: str | None = None) -> rendering.Scene:
+    def scene(self, viewer: str | None = None) -> Scene:
         """The table as `viewer` sees it: `str()` gives text, and a notebook shows the picture."""
-        chronicle = self.chronicle()
-        seat = self._viewing_seat(viewer or self.viewer or self.agent_selection)
-        return rendering.Scene(chronicle, self.games, seat)
+        self._require_game()
+        viewer = viewer or self.viewer or self.agent_selection
+        return Scene(self.setup, self.games, self.viewing_seat(viewer), self.log(viewer))
 
     def render(self) -> Array | str | None:
         return self.show(self.render_mode, self.viewer)
@@ -242,7 +249,7 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
 
     def clone(self) -> Self:
         """An independent copy with the same future."""
-        self.seat_of(self.possible_agents[0])
+        self._require_game()
         twin = self._twin(self.setup.copy_of(self.games))
         twin.actions = self.actions[:]
         return twin

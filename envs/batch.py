@@ -184,7 +184,9 @@ class Batch:
             trail.append(action)
         for row in np.flatnonzero(step.terminated | step.truncated):
             forfeited = self._finals["offender"][row] >= 0
-            self.recordings.append(Recording(seeds[row], self._trails[row][: -1 if forfeited else None]))
+            self.recordings.append(
+                Recording(seeds[row], self._trails[row][: -1 if forfeited else None])
+            )
             self._trails[row].clear()
         return step
 
@@ -224,7 +226,9 @@ class Batch:
         if self._finals["status"][index] == Status.PLAYING:
             raise TwelveError(f"no game has ended in slot {index} yet")
         seats = np.arange(self.setup.players)
-        return observing.observe_rows(self.setup, self._finals, np.full_like(seats, index), seats)[0]
+        return observing.observe_rows(self.setup, self._finals, np.full_like(seats, index), seats)[
+            0
+        ]
 
     def state(self) -> Array:
         """The true state of each game, for centralized critics."""

@@ -34,7 +34,11 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def _widened(argument: Any) -> Any:
     is_small = isinstance(argument, types.Integer) and argument != types.uint64
-    return types.int64 if is_small or isinstance(argument, types.IntEnumMember) else types.unliteral(argument)
+    return (
+        types.int64
+        if is_small or isinstance(argument, types.IntEnumMember)
+        else types.unliteral(argument)
+    )
 
 
 def _make_callable(function: Callable[..., Any], body_for: Callable[..., Any]) -> None:
@@ -100,7 +104,9 @@ def per_game(declaration: _Function) -> _Function:
     return cast(_Function, declared.call)
 
 
-def implements(declared: Callable[..., Any], dtype: np.dtype[Any]) -> Callable[[_Function], _Function]:
+def implements(
+    declared: Callable[..., Any], dtype: np.dtype[Any]
+) -> Callable[[_Function], _Function]:
     """Supply the body of a `per_game` function for records of `dtype`."""
 
     def register(function: _Function) -> _Function:

@@ -23,6 +23,7 @@ class Game:
     version: int  # bumped by any change to rules, observations or rewards
     player_counts: range
     default_players: int
+    is_zero_sum: bool
     lengths: range  # of the option, named after the game, that shortens it
     state: np.dtype[Any]
     layout: Layout

@@ -24,7 +24,6 @@ _PRIVATE = {
     Event.LOOK_AT_FATE,
 }
 _AIMED_AT_A_SEAT = {Event.STEAL, Event.LOOK_AT_HAND, Event.LOOK_AT_FAVORITE}
-SPECTATOR = -1  # a viewer who sees only what is public
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,11 @@ class Happening:
     def seen_by(self, viewer: int | None) -> "Happening":
         """`None` sees everything."""
         witnesses = (None, self.seat, self.other if self.event == Event.STEAL else None)
-        return self if self.event not in _PRIVATE or viewer in witnesses else replace(self, subjects=())
+        return (
+            self
+            if self.event not in _PRIVATE or viewer in witnesses
+            else replace(self, subjects=())
+        )
 
 
 class Resampled(NamedTuple):
@@ -98,11 +101,11 @@ class Chronicle:
         for code, seat, subject, detail in game.events[: game.event_count].tolist():
             event = Event(code)
             subjects = tuple(self._subjects(game, event, subject, detail))
-            counts = event in (Event.LABOR, Event.ADVENTURE, Event.LOOK_AT_DECK, Event.LOOK_AT_FATE)
+            number = detail if event in (Event.LABOR, Event.ADVENTURE) else None
+            if event in (Event.LOOK_AT_DECK, Event.LOOK_AT_FATE, Event.LOOK_AT_HAND):
+                number = len(subjects)
             other = detail if event in _AIMED_AT_A_SEAT else None
-            self.happenings.append(
-                Happening(turn, seat, event, subjects, other, detail if counts else None)
-            )
+            self.happenings.append(Happening(turn, seat, event, subjects, other, number))
 
     def _subjects(self, game: Record, event: Event, subject: int, detail: int) -> list[str]:
         """A look is the last change to the cards in its action, so they are read from `game`."""

@@ -25,6 +25,11 @@ def resolve(games: Array, action: int, to_next_decision: bool) -> None:
     engine.resolve(games[0], action, to_next_decision)
 
 
+@kernel
+def refresh_options(games: Array) -> None:
+    engine.refresh_options(games[0])
+
+
 def settle(games: Array) -> None:
     if games["option_count"][0] == 1:
         resolve(games, int(games["options"][0, 0]), True)
@@ -40,9 +45,12 @@ def step(games: Array, action: int, forfeits: bool, shaping: float, rewards: Arr
 
 
 @kernel
-def win_rewards(games: Array, rewards: Array) -> None:
-    for seat in range(len(rewards)):
-        rewards[seat] = engine.win_reward(games[0], seat)
+def _win_reward(games: Array, seat: int) -> float:
+    return engine.win_reward(games[0], seat)
+
+
+def final_rewards(games: Array) -> list[float]:
+    return [_win_reward(games, seat) for seat in range(games["players"][0])]
 
 
 @kernel

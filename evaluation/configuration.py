@@ -1,19 +1,17 @@
 """YAML configs, validated by pydantic, with errors of one line."""
 
-import difflib
 from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.error import MarkedYAMLError
 
 from twelve.envs.errors import TwelveError
 from twelve.envs.files import read_bytes
 
-_Config = TypeVar("_Config", bound=BaseModel)
 SHIPPED = Path(str(resources.files("twelve.configs")))
 
 
@@ -40,7 +38,9 @@ def parse_yaml(content: str | bytes, source: object) -> Any:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise TwelveError(f"{source}{line}: {error.problem}") from error
     except (YAMLError, ValueError, RecursionError) as error:
-        raise TwelveError(f"{source} cannot be read as YAML: {' '.join(str(error).split())}") from error
+        raise TwelveError(
+            f"{source} cannot be read as YAML: {' '.join(str(error).split())}"
+        ) from error
 
 
 def read_mapping(name: str | Path) -> dict[str, Any]:
@@ -71,33 +71,6 @@ def override(mapping: dict[str, Any], assignments: Iterable[str]) -> None:
             if not isinstance(target := target[section], dict):
                 raise TwelveError(f"--set {key}: {section} has no keys of its own")
         target[last] = parse_yaml(text, f"--set {key}")
-
-
-def validated(model: type[_Config], mapping: Any, source: object) -> _Config:
-    try:
-        return model.model_validate(mapping)
-    except ValidationError as failure:
-        # A misspelled key also makes the right one missing. The misspelling is the cause.
-        error = min(failure.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        key = ".".join(map(str, error["loc"]))
-        problem = error["msg"].removeprefix("Value error, ")
-        if error["type"] == "extra_forbidden":
-            allowed = _keys_beside(model, error["loc"][:-1])
-            guess = difflib.get_close_matches(str(error["loc"][-1]), allowed, n=1)
-            hint = f"did you mean {guess[0]!r}? " if guess else ""
-            problem = f"unknown key {key!r}; {hint}The keys are {', '.join(allowed)}"
-        elif error["type"] == "missing":
-            problem = f"the key {key!r} is required"
-        elif key:
-            problem = f"{key}: {problem}, not {error['input']!r}"
-        raise TwelveError(f"{source}: {problem}") from failure
-
-
-def _keys_beside(model: Any, sections: Iterable[Any]) -> list[str]:
-    for section in sections:
-        annotation = model.model_fields[section].annotation
-        model = getattr(annotation, "__args__", [annotation])[0]  # a section may be optional
-    return list(model.model_fields)
 
 
 def differences(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> list[str]:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
 
 from twelve.agents.base import Agent
 from twelve.agents.catalog import AgentLike, agent_for
+from twelve.agents.search import SearchAgent
 from twelve.agents.seating import fill_seats
 from twelve.agents.tables import Tables
 from twelve.envs.chance import checked_seed, derived_seeds
@@ -16,10 +18,11 @@ from twelve.envs.compiled import Array
 from twelve.envs.errors import whole_number
 from twelve.envs.setup import Setup
 from twelve.envs.table import Status
+from twelve.evaluation.replays import Replay
 from twelve.evaluation.statistics import Estimate, paired_difference, win_rate
 
 MAX_GAMES = 10**8
-_GAMES_AT_ONCE = 2048
+_GAMES_AT_ONCE, _SEARCH_GAMES_AT_ONCE = 2048, 8
 # Deals for evaluation come from a different range of indices than a batch's or a VecEnv's games.
 _FIRST_DEAL_INDEX = 2**40
 
@@ -33,6 +36,14 @@ class Played:
     turns: Array
     truncated: Array
     actions: list[list[int]] | None  # by game, if they were recorded
+
+
+_THREAD_POOLS = ThreadpoolController()
+
+
+def one_blas_thread() -> Any:
+    """For neural agents: their matrices are small, and their sums must not depend on threads."""
+    return _THREAD_POOLS.limit(limits=1, user_api="blas")
 
 
 def play_deals(
@@ -49,7 +60,7 @@ def play_deals(
     for place, agent in enumerate(lineup):
         tables.seated[rows, (place + rotations) % players] = agents.index(agent)
     tables.deal(rows, luck=tables.seeds + rotations.astype(np.uint64))
-    with threadpool_limits(1):  # the matrices are small, and sums must not depend on threads
+    with one_blas_thread():
         tables.play(rows)
     rewards = [tables.earned((place + rotations) % players) for place in range(players)]
     return Played(
@@ -61,9 +72,11 @@ def play_deals(
     )
 
 
-def deal_chunks(games: int, players: int, games_at_once: int = _GAMES_AT_ONCE) -> Iterator[range]:
+def deal_chunks(games: int, lineup: Sequence[Agent]) -> Iterator[range]:
     """Enough deals for `games` games, rounded up to whole rotations."""
-    deals, step = -(-games // players), max(games_at_once // players, 1)
+    is_slow = any(isinstance(agent, SearchAgent) for agent in lineup)
+    at_once = _SEARCH_GAMES_AT_ONCE if is_slow else _GAMES_AT_ONCE
+    deals, step = -(-games // len(lineup)), max(at_once // len(lineup), 1)
     return (range(first, min(first + step, deals)) for first in range(0, deals, step))
 
 
@@ -87,7 +100,10 @@ class Match:
     def to_json(self) -> dict[str, Any]:
         counts = ("games", "truncated", "shared_wins", "no_winner", "mean_turns")
         results = [
-            {"agent": name, **dict(zip(("win_rate", "low", "high"), self.win_rate(index), strict=True))}
+            {
+                "agent": name,
+                **dict(zip(("win_rate", "low", "high"), self.win_rate(index), strict=True)),
+            }
             for index, name in enumerate(self.names)
         ]
         return {**{key: getattr(self, key) for key in counts}, "results": results}
@@ -99,14 +115,13 @@ def evaluate(
     *opponents: AgentLike,
     games: int = 1000,
     seed: int = 0,
-    on_played: Callable[[Played], object] | None = None,
-    record: bool = False,
-    games_at_once: int = _GAMES_AT_ONCE,
+    on_replay: Callable[[Replay], object] | None = None,
+    show_progress: bool = False,
     **options: Any,
 ) -> Match:
     """Seat `agent` once, fill the other seats from `opponents` in order, and play on the win reward.
 
-    `options` are those of the game, such as `players`.
+    `on_replay` is called with each game. `options` are those of the game, such as `players`.
     """
     setup = Setup(game, **options)
     named = [agent_for(source, setup) for source in (agent, *opponents)]
@@ -114,15 +129,23 @@ def evaluate(
     lineup = [named[owner] for owner in owners]
     by_deal, counts = [], np.zeros(5, np.int64)
     games = whole_number("games", games, 1, MAX_GAMES)
-    for deals in deal_chunks(games, setup.players, games_at_once):
-        played = play_deals(setup, lineup, seed, deals, record)
-        means = [played.rewards[..., owners == index].mean(axis=(1, 2)) for index in range(len(named))]
+    chunks = list(deal_chunks(games, lineup))
+    for deals in tqdm(chunks, "playing", unit="chunk", delay=2, disable=not show_progress):
+        played = play_deals(setup, lineup, seed, deals, record=on_replay is not None)
+        means = [
+            played.rewards[..., owners == index].mean(axis=(1, 2)) for index in range(len(named))
+        ]
         by_deal.append(np.stack(means, axis=1))
         winners = np.count_nonzero(played.rewards, axis=2)
         no_winner = (winners == 0) & ~played.truncated
-        counts += [winners.size, *map(np.sum, (played.truncated, winners > 1, no_winner, played.turns))]
-        if on_played is not None:
-            on_played(played)
+        counts += [
+            winners.size,
+            *map(np.sum, (played.truncated, winners > 1, no_winner, played.turns)),
+        ]
+        if on_replay is not None:
+            for row, actions in enumerate(played.actions or ()):
+                seats = [lineup[(seat - row) % setup.players].name for seat in range(setup.players)]
+                on_replay(Replay(setup, int(played.seeds.flat[row]), actions, seats))
     total, truncated, shared, unwon, turns = counts.tolist()
     names = [each.name for each in named]
     return Match(names, np.concatenate(by_deal), total, truncated, shared, unwon, turns / total)

@@ -52,15 +52,16 @@ def paired_difference(first: Array, second: Array) -> Estimate:
     return Estimate(mean, max(mean - margin, -1.0), min(mean + margin, 1.0))
 
 
-def interquartile_mean(scores: Array, seed: int = 0, resamples: int = 4000) -> Estimate:
-    """Of one score for each training seed, with a percentile bootstrap over the seeds.
+def interquartile_mean(scores: Array) -> Estimate:
+    """Of one win rate for each training seed, with Tukey and McLaughlin's t interval.
 
-    A bootstrap is too narrow for few seeds, so the percentiles are widened as Student's t is.
+    A bootstrap over a handful of seeds is far too narrow.
     """
-    count = len(scores)
+    count, trimmed = len(scores), len(scores) // 4
     if count < 2:
         raise TwelveError("an interquartile mean needs at least two training seeds")
-    samples = np.random.default_rng(seed).choice(scores, (resamples, count))
-    tail = stats.norm.cdf(stats.t.ppf(0.5 - CONFIDENCE / 2, count - 1) * np.sqrt(count / (count - 1)))
-    low, high = np.quantile(stats.trim_mean(samples, 0.25, axis=1), [tail, 1 - tail]).tolist()
-    return Estimate(float(stats.trim_mean(scores, 0.25)), low, high)
+    middle = np.sort(scores)[trimmed : count - trimmed]
+    winsorized, kept = np.clip(scores, middle[0], middle[-1]), len(middle)
+    error = np.sqrt(winsorized.var() * count / (kept * (kept - 1)))
+    mean, margin = float(middle.mean()), float(stats.t.ppf(0.5 + CONFIDENCE / 2, kept - 1) * error)
+    return Estimate(mean, max(mean - margin, 0.0), min(mean + margin, 1.0))

@@ -2,8 +2,11 @@
 
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
+from twelve.agents.base import Agent
+from twelve.agents.catalog import agent_for
 from twelve.agents.network import Architecture, Kind
 from twelve.agents.neural import MAX_WIDTH
 from twelve.envs.setup import Setup
@@ -12,12 +15,14 @@ from twelve.evaluation.configuration import Number, Section, Seed, Whole
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 Weight = Annotated[Number, Field(ge=0)]
+METRICS_FILE = "metrics.jsonl"
 MAX_ROLLOUT = 2**22
 
 
 class Network(Section):
     kind: Kind = "scorer"
-    width: Annotated[Whole, Field(ge=4, le=MAX_WIDTH)] = 128
+    width: Annotated[Whole, Field(ge=4, le=MAX_WIDTH)] = 96
+    critic: Literal["observation", "state"] = "observation"  # whether it sees the hidden cards
 
     @property
     def architecture(self) -> Architecture:
@@ -31,14 +36,14 @@ class Ppo(Section):
     n_steps: Count = 32
     batch_size: Annotated[Count, Field(ge=2)] = 2048
     n_epochs: Count = 1
-    learning_rate: Annotated[Number, Field(gt=0)] = 2e-3
+    learning_rate: Annotated[Number, Field(gt=0)] = 3e-3
     final_learning_rate: Weight = 1e-4
-    ent_coef: Weight = 0.01
+    ent_coef: Weight = 0.03
     final_ent_coef: Weight = 0.002
-    gamma: Share = 0.98
-    gae_lambda: Share = 0.85
+    gamma: Share = 0.995
+    gae_lambda: Share = 0.8
     clip_range: Annotated[Number, Field(gt=0)] = 0.2
-    vf_coef: Weight = 0.5
+    vf_coef: Weight = 5.0
     max_grad_norm: Annotated[Number, Field(gt=0)] = 0.5
 
     @model_validator(mode="after")
@@ -64,7 +69,7 @@ class WarmStart(Section):
     """Imitate an agent before PPO begins."""
 
     teacher: str = "greedy"
-    decisions: Count = 500_000
+    decisions: Count = 200_000
 
 
 class League(Section):
@@ -106,7 +111,7 @@ class TrainConfig(Section):
     shaping: Shaping = Shaping()
     evaluation: Evaluation = Evaluation()
     checkpoint_seconds: Weight = 30
-    threads: Annotated[Count, Field(le=1024)] = 2  # sums, and so the weights, depend on it
+    threads: Annotated[Count, Field(le=1024)] = 1  # sums, and so the weights, depend on it
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
     @model_validator(mode="before")
@@ -122,10 +127,22 @@ class TrainConfig(Section):
     @model_validator(mode="after")
     def _check_game(self) -> Self:
         for name in self.options.keys() & {"players", "reward", "on_illegal"}:
-            raise ValueError(f"options.{name} is not for training; see the keys players and shaping")
+            raise ValueError(
+                f"options.{name} is not for training; see the keys players and shaping"
+            )
         _ = self.setup
         return self
 
     @property
     def setup(self) -> Setup:
         return Setup(self.game, players=self.players, **self.options)
+
+    def agents(self) -> dict[str, Agent]:
+        """Every agent that the run names, loaded and checked."""
+        teacher = self.warm_start.teacher if self.warm_start else None
+        names = [*self.opponents, *self.evaluation.opponents, teacher, self.initial_policy]
+        return {name: agent_for(name, self.setup) for name in names if name is not None}
+
+    def derived_seed(self, *purpose: int) -> int:
+        """Training, choosing the best checkpoint and reporting each get deals of their own."""
+        return int(np.random.SeedSequence([self.seed, *purpose]).generate_state(1, np.uint64)[0])

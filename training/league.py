@@ -1,9 +1,11 @@
 """The opponents of a run: fixed agents and, in a league, the policy itself and its snapshots."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from twelve.agents.base import Agent
 from twelve.agents.catalog import AgentLike
 from twelve.agents.neural import NeuralAgent
 from twelve.envs.compiled import Array
@@ -25,8 +27,8 @@ class League:
         self.learner_rates: dict[str, float] = {}  # against each slot that holds a snapshot
         self.last_snapshot_step = 0
 
-    def opponents(self) -> dict[AgentLike, float]:
-        agents: list[AgentLike] = [*self._fixed, *self.selves.values()]
+    def opponents(self, named: Mapping[str, Agent]) -> dict[AgentLike, float]:
+        agents = [*(named[name] for name in self._fixed), *self.selves.values()]
         return dict(zip(agents, self.weights(), strict=True))
 
     def weights(self) -> list[float]:
@@ -36,7 +38,9 @@ class League:
         current, past = self._rules.current, self._rules.past
         fixed *= (1 - current - past) / (fixed.sum() or 1)
         # The more a snapshot beats the learner, the more often it is met.
-        threats = np.array([(1.05 - self.learner_rates.get(name, 1.05)) ** 2 for name in self.selves])
+        threats = np.array(
+            [(1.05 - self.learner_rates.get(name, 1.05)) ** 2 for name in self.selves]
+        )
         threats[0] = 0 if self.learner_rates else 1
         selves = past * threats / threats.sum()
         selves[0] += current
@@ -69,4 +73,6 @@ class League:
     def restore(self, facts: dict[str, Any], arrays: dict[str, Array]) -> None:
         self.learner_rates, self.last_snapshot_step = facts["rates"], facts["last_snapshot_step"]
         for name in self.learner_rates:
-            self.selves[name].weights = {k: arrays[f"{name}/{k}"] for k in self.selves[name].weights}
+            self.selves[name].weights = {
+                k: arrays[f"{name}/{k}"] for k in self.selves[name].weights
+            }

@@ -3,22 +3,25 @@
 import io
 import json
 import sys
+from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
+from twelve.agents.base import Agent
 from twelve.agents.neural import NeuralAgent
 from twelve.agents.roster import ROSTERS
 from twelve.envs.errors import TwelveError
 from twelve.envs.files import read_json, write_atomically
-from twelve.evaluation.configuration import override, read_mapping, validated
+from twelve.envs.schema import validated
+from twelve.evaluation.configuration import override, read_mapping
 from twelve.evaluation.folders import claim, holds_work
 from twelve.evaluation.matches import evaluate
 from twelve.training.config import TrainConfig
 
-RUN_VERSION = 1
+RUN_FILE, RUN_VERSION = "run.json", 1
 RESULTS_FILE, RESULTS_FORMAT = "results.json", "twelve-run-results"
 
 
@@ -41,16 +44,26 @@ def default_folder(stem: str, resume: bool) -> Path:
     return latest
 
 
+def refuse_to_overwrite(folder: Path, resume: bool) -> None:
+    if holds_work(folder) and not resume:
+        raise TwelveError(
+            f"{folder} already exists; add --resume to go on, or choose another --out"
+        )
+
+
 def train(
-    config: TrainConfig, folder: str | Path, resume: bool = False, show_progress: bool = True
+    config: TrainConfig,
+    folder: str | Path,
+    resume: bool = False,
+    show_progress: bool = True,
+    agents: Mapping[str, Agent] | None = None,
 ) -> list[dict[str, Any]]:
     """Train into `folder`, and return the best policy's match against each baseline."""
-    from twelve.training.trainer import Trainer, derived_seed  # torch takes seconds to import
+    from twelve.training.trainer import Trainer  # torch takes seconds to import
 
     folder = Path(folder)
-    if holds_work(folder) and not resume:
-        raise TwelveError(f"{folder} already exists; add --resume to go on, or choose another --out")
-    trainer, resolved = Trainer(config), config.model_dump()
+    refuse_to_overwrite(folder, resume)
+    trainer, resolved = Trainer(config, agents or config.agents()), config.model_dump()
     identity = {"env_version": config.setup.game.version, "config": resolved}
     with claim(folder, "run", RUN_VERSION, identity):
         if (folder / RESULTS_FILE).exists():
@@ -62,11 +75,15 @@ def train(
             trainer.run(folder, show_progress)
             policy, options = NeuralAgent.load(folder, "policy"), config.setup.rule_options
             # Fresh deals: the best checkpoint was picked on others.
-            games, seed = config.evaluation.final_games, derived_seed(config, 3)
+            games, seed = config.evaluation.final_games, config.derived_seed(3)
             matches = [
                 evaluate(config.game, policy, name, games=games, seed=seed, **options).to_json()
                 for name in ROSTERS[config.game].names
             ]
             document = {"format": RESULTS_FORMAT, "version": RUN_VERSION, "matches": matches}
             write_atomically(folder / RESULTS_FILE, json.dumps(document, indent=2) + "\n")
+    return results_of(folder)
+
+
+def results_of(folder: Path) -> list[dict[str, Any]]:
     return list(read_json(folder / RESULTS_FILE, RESULTS_FORMAT, RUN_VERSION)["matches"])

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -16,18 +17,19 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from twelve.agents.catalog import agent_for
+from twelve.agents.base import Agent
 from twelve.agents.neural import NeuralAgent
 from twelve.agents.vec_env import TwelveVecEnv
 from twelve.envs.errors import TwelveError
-from twelve.evaluation.matches import evaluate
+from twelve.evaluation.matches import evaluate, one_blas_thread
 from twelve.training import checkpoint
-from twelve.training.config import TrainConfig
+from twelve.training.config import METRICS_FILE, TrainConfig
+from twelve.training.critic import CriticVecEnv
 from twelve.training.imitation import imitate
 from twelve.training.league import League
 from twelve.training.policy import TwelvePolicy
 
-CHECKPOINT_FILE, METRICS_FILE = "resume.safetensors", "metrics.jsonl"
+CHECKPOINT_FILE = "resume.safetensors"
 _GPU_WIDTH = 512  # below this, copying the compiled features to a GPU is likely to cost more
 
 
@@ -57,16 +59,12 @@ class _Results(BaseCallback):
         return True
 
 
-def derived_seed(config: TrainConfig, *purpose: int) -> int:
-    return int(np.random.SeedSequence([config.seed, *purpose]).generate_state(1, np.uint64)[0])
-
-
 def build_model(config: TrainConfig, env: VecEnv) -> MaskablePPO:
     if config.device == "cuda" and not torch.cuda.is_available():
         raise TwelveError("device is cuda, but torch finds no GPU; use auto or cpu")
     is_small = config.device == "auto" and config.network.width < _GPU_WIDTH
     torch.set_num_threads(config.threads)
-    torch.manual_seed(derived_seed(config, 0))
+    torch.manual_seed(config.derived_seed(0))
     schedules = {"num_envs", "final_learning_rate", "final_ent_coef"}
     model = MaskablePPO(
         TwelvePolicy,
@@ -80,24 +78,27 @@ def build_model(config: TrainConfig, env: VecEnv) -> MaskablePPO:
 
 
 class Trainer:
-    """Building one checks every agent that the config names, and writes nothing."""
+    """Building one writes nothing. `agents` are those that the config names."""
 
-    def __init__(self, config: TrainConfig) -> None:
+    def __init__(self, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
         self.config, setup = config, config.setup
         self.league = League(config)
-        self.env = TwelveVecEnv(
-            config.game, config.ppo.num_envs, self.league.opponents(), **setup.rule_options
+        self.env = (CriticVecEnv if config.network.critic == "state" else TwelveVecEnv)(
+            config.game, config.ppo.num_envs, self.league.opponents(agents), **setup.rule_options
         )
         self.model = build_model(config, self.env)
         assert isinstance(self.model.policy, TwelvePolicy)
         self.policy = self.model.policy
-        self.judges = [agent_for(name, setup) for name in config.evaluation.opponents]
-        self.teacher = agent_for(config.warm_start.teacher, setup) if config.warm_start else None
+        self.judges = [agents[name] for name in config.evaluation.opponents]
+        self.teacher = agents[config.warm_start.teacher] if config.warm_start else None
         if config.initial_policy is not None:
-            initial = agent_for(config.initial_policy, setup)
-            if not isinstance(initial, NeuralAgent) or initial.architecture != self.policy.architecture:
+            initial = agents[config.initial_policy]
+            if (
+                not isinstance(initial, NeuralAgent)
+                or initial.architecture != self.policy.architecture
+            ):
                 raise TwelveError(f"initial_policy must be a trained agent with {config.network}")
-            self.policy.load_arrays(initial.weights)
+            self.policy.load_arrays(self.policy.arrays() | initial.weights)
         self.progress = Progress()
         self._results = _Results(self.league)
 
@@ -113,7 +114,9 @@ class Trainer:
         if config.warm_start is not None and self.teacher is not None:
             total = config.warm_start.decisions
             with tqdm(desc="imitating", total=total, disable=not show_progress) as bar:
-                for seen in imitate(self.policy, self.teacher, progress.imitated, total, config.seed):
+                for seen in imitate(
+                    self.policy, self.teacher, progress.imitated, total, config.seed
+                ):
                     progress.imitated = seen
                     bar.update(min(seen, total) - bar.n)
                     self._checkpoint_if_due()
@@ -121,7 +124,15 @@ class Trainer:
         with (
             (folder / METRICS_FILE).open("ab") as metrics_file,
             SummaryWriter(folder / "tensorboard", purge_step=progress.step + 1) as board,
-            tqdm(desc="training", total=config.steps, initial=min(progress.step, config.steps), unit="step", unit_scale=True, mininterval=1, disable=not show_progress) as bar,
+            tqdm(
+                desc="training",
+                total=config.steps,
+                initial=min(progress.step, config.steps),
+                unit="step",
+                unit_scale=True,
+                mininterval=1,
+                disable=not show_progress,
+            ) as bar,
         ):
             metrics_file.truncate(progress.metrics_bytes)
             while progress.step < config.steps:
@@ -132,7 +143,11 @@ class Trainer:
                     bar.set_postfix(win_rate=f"{metrics['win_rate']:.3f}", refresh=False)
                 for name, value in metrics.items():
                     board.add_scalar(name, value, progress.step)
-                row = {"step": progress.step, "seconds": time.monotonic() - self._started_at, **metrics}
+                row = {
+                    "step": progress.step,
+                    "seconds": time.monotonic() - self._started_at,
+                    **metrics,
+                }
                 progress.metrics_bytes += metrics_file.write(json.dumps(row).encode() + b"\n")
                 metrics_file.flush()
                 bar.update(min(progress.step, config.steps) - bar.n)
@@ -140,11 +155,11 @@ class Trainer:
 
     def begin(self) -> None:
         """Seed from the step count, so that a resumed run does not meet the same games again."""
-        seed = derived_seed(self.config, 1, self.progress.step)
+        seed = self.config.derived_seed(1, self.progress.step)
         self.model.set_random_seed(seed % 2**32)
         self.env.seed(seed)
         self.model.num_timesteps = self.progress.step
-        self.league.follow(self.policy.arrays(), self.progress.step)
+        self.league.follow(self.policy.snapshot("current").weights, self.progress.step)
 
     def update(self) -> dict[str, float]:
         """One rollout and one round of learning."""
@@ -154,11 +169,14 @@ class Trainer:
         model.gamma = model.rollout_buffer.gamma = scheduled["gamma"]
         self.env.shaping = scheduled["shaping"]
         self.env.seating.set_weights(self.league.weights())
-        model.learn(1, self._results, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        with one_blas_thread():
+            model.learn(1, self._results, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         self.progress.step = model.num_timesteps
-        self.league.follow(self.policy.arrays(), self.progress.step)
+        self.league.follow(self.policy.snapshot("current").weights, self.progress.step)
         losses = ("entropy_loss", "value_loss", "approx_kl", "explained_variance")
-        metrics = scheduled | {name: float(model.logger.name_to_value[f"train/{name}"]) for name in losses}
+        metrics = scheduled | {
+            name: float(model.logger.name_to_value[f"train/{name}"]) for name in losses
+        }
         if games := self._results.games:
             metrics["training_win_rate"] = float(np.mean([info["win"] for info in games]))
             metrics["decisions_per_game"] = float(np.mean([info["episode"]["l"] for info in games]))
@@ -184,13 +202,21 @@ class Trainer:
         """Play the judges, keep this checkpoint, and make it the run's policy if it is the best."""
         config, progress = self.config, self.progress
         agent, options = self.policy.snapshot("policy"), config.setup.rule_options
-        games, seed = config.evaluation.games, derived_seed(config, 2)
+        games, seed = config.evaluation.games, config.derived_seed(2)
         rates = {
-            f"win_rate/{judge.name}": evaluate(config.game, agent, judge, games=games, seed=seed, **options).win_rate().value
+            f"win_rate/{judge.name}": evaluate(
+                config.game, agent, judge, games=games, seed=seed, **options
+            )
+            .win_rate()
+            .value
             for judge in self.judges
         }
         mean = float(np.mean(list(rates.values())))
-        facts = {"steps": progress.step, "seconds": round(time.monotonic() - self._started_at), "threads": config.threads}
+        facts = {
+            "steps": progress.step,
+            "seconds": round(time.monotonic() - self._started_at),
+            "threads": config.threads,
+        }
         agent.save(self._folder / "checkpoints" / f"{progress.step:012d}", **facts)
         if mean >= progress.best_win_rate:
             agent.save(self._folder, **facts)
@@ -203,4 +229,6 @@ class Trainer:
         now = time.monotonic()
         if now - self._saved_at >= self.config.checkpoint_seconds:
             self.progress.seconds, self._saved_at = now - self._started_at, now
-            checkpoint.save(self._folder / CHECKPOINT_FILE, self.policy, self.league, asdict(self.progress))
+            checkpoint.save(
+                self._folder / CHECKPOINT_FILE, self.policy, self.league, asdict(self.progress)
+            )

@@ -47,7 +47,9 @@ def _support(sight: Record, players: int, brother: int) -> float:
 
 
 @compiled
-def _describe_brother(sight: Record, players: int, brother: int, support: Array, out: Array) -> None:
+def _describe_brother(
+    sight: Record, players: int, brother: int, support: Array, out: Array
+) -> None:
     is_favorite = sight.favorites[brother] > 0
     out[0] = is_favorite
     out[1] = sight.favorites[brother] > 1
@@ -96,13 +98,19 @@ def _describe_rival(sight: Record, opponent: Record, out: Array) -> None:
 
 
 @compiled
-def _rank_brothers(sight: Record, players: int, favorites: bool, support: Array, out: Array) -> None:
+def _rank_brothers(
+    sight: Record, players: int, favorites: bool, support: Array, out: Array
+) -> None:
     listed = 0
     for rank in range(_RANKED):
         best = -1
         for brother in range(BROTHER_COUNT):
             fits = not sight.dead[brother] and (sight.favorites[brother] > 0) == favorites
-            if fits and not listed >> brother & 1 and (best < 0 or support[brother] > support[best]):
+            if (
+                fits
+                and not listed >> brother & 1
+                and (best < 0 or support[brother] > support[best])
+            ):
                 best = brother
         if best >= 0:
             listed |= 1 << best
@@ -182,7 +190,9 @@ def describe(sight: Record, players: int, actions: Array, summary: Array, featur
         elif SAVE <= action < REVIVE:
             brother = marked(sight.target)
         elif REVIVE <= action < KEEP:
-            brother = action - (REVIVE if action < DISMISS else DISMISS if action < ABANDON else ABANDON)
+            brother = action - (
+                REVIVE if action < DISMISS else DISMISS if action < ABANDON else ABANDON
+            )
         elif action >= KEEP:
             kind = action - (KEEP if action < DISCARD else DISCARD)
         if brother >= 0:

@@ -85,7 +85,9 @@ def rate(sight: Record, players: int, action: int) -> float:
     if action == FOOLED_AGAIN:
         return 1.0 if sight.favorites[marked(sight.target)] == 0 else -1.0
     if action < DISMISS:
-        return 20.0 * (sight.favorites[action - REVIVE] > 0) + _standing(sight, players, action - REVIVE)
+        return 20.0 * (sight.favorites[action - REVIVE] > 0) + _standing(
+            sight, players, action - REVIVE
+        )
     if action < ABANDON:
         return 1.0 * (_protects(sight, players, action - DISMISS))
     if action < KEEP:

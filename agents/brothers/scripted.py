@@ -57,7 +57,9 @@ def _is_spare(sight: Record, players: int, brother: int) -> bool:
         return False
     for other in range(BROTHER_COUNT):
         is_rival = other != brother and sight.favorites[other] > 0 and not sight.dead[other]
-        if is_rival and others_saves(sight, players, other) >= others_saves(sight, players, brother):
+        if is_rival and others_saves(sight, players, other) >= others_saves(
+            sight, players, brother
+        ):
             return True
     return False
 

@@ -11,7 +11,18 @@ from twelve.envs.compiled import Record, compiled, implements
 from twelve.envs.labors.cards import COPIES, LABOR_COUNT, NEEDS, POINTS, ROUTE, Space
 from twelve.envs.labors.rules import kinds_held
 from twelve.envs.labors.sight import SIGHT
-from twelve.envs.labors.state import ADVENTURE, DISCARD, DRAW, KEEP, LABOR, MOVE, OPPONENT, PASS, TAKE_DISCARD, TRAVEL
+from twelve.envs.labors.state import (
+    ADVENTURE,
+    DISCARD,
+    DRAW,
+    KEEP,
+    LABOR,
+    MOVE,
+    OPPONENT,
+    PASS,
+    TAKE_DISCARD,
+    TRAVEL,
+)
 from twelve.envs.sight import marked
 
 

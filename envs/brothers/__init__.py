@@ -12,6 +12,7 @@ GAME = Game(
     version=0,
     player_counts=range(2, state.MAX_PLAYERS + 1),
     default_players=4,
+    is_zero_sum=False,
     lengths=range(2, cards.BROTHER_COUNT + 1),
     state=state.STATE,
     layout=sight.LAYOUT,

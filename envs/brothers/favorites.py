@@ -56,11 +56,17 @@ def change_favorite(game: Record, brother: int) -> None:
 
 
 @compiled
-def look_at_favorite(game: Record, holder: int) -> None:
+def random_favorite(game: Record, holder: int) -> int:
     cards_before, brother = roll(game, FAVORITES), 0
     while cards_before >= copies_held(game, holder, brother):
         cards_before -= copies_held(game, holder, brother)
         brother += 1
+    return brother
+
+
+@compiled
+def look_at_favorite(game: Record, holder: int) -> None:
+    brother = random_favorite(game, holder)
     known = game.known_favorites[game.seat]
     # Seeing a brother twice does not prove two copies.
     if count_of(known[holder], brother, FAVORITE_BITS) == 0:

@@ -12,6 +12,7 @@ GAME = Game(
     version=0,
     player_counts=range(2, state.MAX_PLAYERS + 1),
     default_players=2,
+    is_zero_sum=True,
     lengths=range(1, cards.LABOR_COUNT + 1),
     state=state.STATE,
     layout=sight.LAYOUT,

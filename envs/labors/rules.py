@@ -136,7 +136,9 @@ def list_options(game: Record) -> None:
             allow(game, OPPONENT + places - 1, is_here and game.hand_sizes[victim] > 0)
     elif phase == Phase.ADVENTURE:
         quest = top_adventure(game)
-        allow(game, ADVENTURE, quest != NOBODY and can_pay(kinds_held(game.hands[game.seat]), quest))
+        allow(
+            game, ADVENTURE, quest != NOBODY and can_pay(kinds_held(game.hands[game.seat]), quest)
+        )
         allow(game, PASS, True)
     elif phase == Phase.LABOR:
         held = kinds_held(game.hands[game.seat])

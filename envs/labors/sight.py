@@ -48,7 +48,9 @@ LAYOUT = Layout(
         Part("labors", LABOR_COUNT, "The revealed Labors"),
         Part("labors_done", LABOR_COUNT, "The completed Labors"),
         Part("labors_left", 1, "Labors to complete before the game ends", 8, LABOR_COUNT),
-        Part("lacking", KIND_COUNT, "Revealed Labors that need a kind not held", 2, REVEALED_LABORS),
+        Part(
+            "lacking", KIND_COUNT, "Revealed Labors that need a kind not held", 2, REVEALED_LABORS
+        ),
         Part("ready", SPACE_COUNT, "The spaces where the hand could pay for a revealed Labor"),
         Part("adventure", KIND_COUNT, "What the top Adventure needs; a point for each card"),
         Part("adventures_left", 1, "Cards in the Adventure deck", 32, ADVENTURE_COUNT),

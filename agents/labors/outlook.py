@@ -1,0 +1,54 @@
+"""How search judges an unfinished game of Labors."""
+
+import numpy as np
+
+from twelve.agents import hooks
+from twelve.agents.labors.prospects import ADVENTURE_SHARE, ARRIVING, BEST_SHARE, expected_points
+from twelve.envs.compiled import Record, compiled, implements
+from twelve.envs.labors.cards import COPIES, KIND_COUNT, LABOR_COUNT, LOCATION, NEEDS, POINTS, ROUTE
+from twelve.envs.labors.rules import can_pay, kinds_held, top_adventure
+from twelve.envs.labors.state import STATE, NextMove
+from twelve.envs.table import NOBODY
+
+# In points, from the same fit as the prospects.
+_NEXT_MOVE = np.array([0.0, 0.19, 0.06, 0.0])
+_EACH_COPY = np.where(COPIES == 4, 0.09, 0.05)  # any card shields the others from a thief
+_FIRST_COPY = 0.38 * NEEDS[LABOR_COUNT:].mean(axis=0) - 0.02  # for Adventures to come
+
+
+@compiled
+def _prospects(world: Record, seat: int) -> float:
+    """Points, and those that the hand is likely to bring."""
+    hand, how = world.hands[seat], world.next_moves[seat]
+    held = kinds_held(hand)
+    best = total = 0.0
+    for slot in range(world.revealed_count):
+        labor = world.revealed[slot]
+        expected = expected_points(held, labor)
+        is_bound_there = how == NextMove.TRAVEL and ROUTE[world.spaces[seat]] == LOCATION[labor]
+        if can_pay(held, labor) and (how == NextMove.ANY_EMPTY or is_bound_there):
+            expected += ARRIVING * POINTS[labor]
+        best, total = max(best, expected), total + expected
+    worth = world.points[seat] + BEST_SHARE * best + (1 - BEST_SHARE) * total + _NEXT_MOVE[how]
+    quest = top_adventure(world)
+    if quest != NOBODY and can_pay(held, quest):
+        worth += ADVENTURE_SHARE * POINTS[quest]
+    for kind in range(KIND_COUNT):
+        worth += hand[kind] * _EACH_COPY[kind] + (hand[kind] > 0) * _FIRST_COPY[kind]
+    return float(worth)
+
+
+@implements(hooks.outlook, STATE)
+def outlook(world: Record, seat: int) -> float:
+    """A softmax of prospects, which sharpens as the Labors run out."""
+    labors_left = world.length - LABOR_COUNT + world.labor_deck_size + world.revealed_count
+    spread, own, total = 3.0 * np.sqrt(labors_left), _prospects(world, seat), 1.0
+    for other in range(world.players):
+        if other != seat:
+            total += np.exp((_prospects(world, other) - own) / spread)
+    return 1 / total
+
+
+@implements(hooks.make_plausible, STATE)
+def make_plausible(world: Record, seat: int) -> None:
+    """Labors keeps no record of others' choices to learn from."""

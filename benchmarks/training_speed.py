@@ -1,0 +1,59 @@
+"""How much of training the games and their opponents cost, beside a VecEnv that does nothing."""
+
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
+from workloads import Workload, measure
+
+import twelve
+from twelve.envs.compiled import Array
+from twelve.training.runs import load_config
+from twelve.training.trainer import Trainer
+
+
+class Idle(VecEnvWrapper):
+    """Returns the same real positions for ever, so that the learner's work stays the same."""
+
+    def reset(self) -> Array:
+        observations = self.venv.reset()
+        for _ in range(100):
+            observations = self.venv.step(self.venv.action_masks().argmax(axis=1))[0]
+        count = self.num_envs
+        self.result = observations, np.zeros(count, np.float32), np.zeros(count, bool), [{}] * count
+        return observations
+
+    def step_async(self, actions: Array) -> None:
+        """Ignore them."""
+
+    def step_wait(self) -> VecEnvStepReturn:
+        return self.result
+
+
+def training(game: str, kind: str) -> Workload:
+    config = load_config(game, "league={snapshot_every: 1}" if kind == "league" else "league=null")
+    trainer = Trainer(config, config.agents())
+    if kind == "idle":
+        trainer.model.env = Idle(trainer.env)
+    trainer.policy.load_arrays(trainer.policy.arrays() | twelve.agent("champion", game).weights)
+    trainer.begin()
+
+    def run() -> int:
+        before = trainer.progress.step
+        trainer.update()
+        return trainer.progress.step - before
+
+    for _ in range(20):  # fills the league, and gives every snapshot games
+        run()
+    return Workload(kind, 0, run)
+
+
+if __name__ == "__main__":
+    print(
+        "| Game | Steps a second | Scripted opponents / idle VecEnv | League / scripted |\n|---|---|---|---|"
+    )
+    for name in ("labors", "brothers"):
+        rates = measure([training(name, kind) for kind in ("idle", "scripted", "league")], 9, 1.0)
+        scripted = rates["scripted"]
+        print(
+            f"| {name} | {scripted / 1000:.0f} k | {scripted / rates['idle']:.2f} | {rates['league'] / scripted:.2f} |"
+        )

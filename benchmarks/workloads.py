@@ -1,0 +1,99 @@
+"""Pieces of work whose rates are compared, and the interleaved timing of them."""
+
+import random
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import twelve
+
+
+class Workload(NamedTuple):
+    name: str
+    observation_size: int
+    run: Callable[[], int]  # does a little work, and returns how many decisions it made
+
+
+def measure(workloads: Sequence[Workload], rounds: int, seconds: float) -> dict[str, float]:
+    """Median decisions a second. Turns are short and interleaved, so noise falls on all alike."""
+    rates: dict[str, list[float]] = {workload.name: [] for workload in workloads}
+    for _ in range(rounds):
+        for workload in workloads:
+            workload.run()  # compiles the first time, and warms the caches after that
+            started, decisions = time.perf_counter(), 0
+            while (elapsed := time.perf_counter() - started) < seconds:
+                decisions += workload.run()
+            rates[workload.name].append(decisions / elapsed)
+    return {name: statistics.median(each) for name, each in rates.items()}
+
+
+def aec_loop(name: str, env: Any) -> Workload:
+    env.reset(seed=0)
+
+    def run() -> int:
+        decisions = 0
+        for _ in env.agent_iter(500):
+            seen, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                env.step(random.choice(seen["action_mask"].nonzero()[0]))
+                decisions += 1
+        if not env.agents:
+            env.reset()
+        return decisions
+
+    return Workload(name, env.last()[0]["observation"].size, run)
+
+
+def batch_loop(name: str, game: str, size: int, **options: Any) -> Workload:
+    batch = twelve.batch(game, size, seed=0, reuse_buffers=True, **options)
+    step = batch.reset()
+    for _ in range(200):  # past the opening, when hands are small
+        batch.step(batch.random_actions())
+
+    def run() -> int:
+        batch.step(batch.random_actions())
+        return size
+
+    return Workload(name, step.observation.shape[1], run)
+
+
+def writing_only(name: str, game: str, size: int) -> Workload:
+    """The limit: filling a batch's observation and mask arrays, and nothing else."""
+    step = twelve.batch(game, size).reset()
+
+    def run() -> int:
+        step.observation.fill(1)
+        step.action_mask.fill(1)
+        return size
+
+    return Workload(name, step.observation.shape[1], run)
+
+
+def resampling(name: str, game: str) -> Workload:
+    env, agent = twelve.env(game), twelve.agent("greedy", game, seed=0)
+    env.reset(seed=0)
+    for _ in range(100):
+        env.step(agent.act(env))
+
+    def run() -> int:
+        for seed in range(500):
+            env.resample(seed)
+        return 500
+
+    return Workload(name, 0, run)
+
+
+def searching(name: str, game: str) -> Workload:
+    env, agent = twelve.env(game), twelve.agent("ismcts", game, seed=0)
+    env.reset(seed=0)
+
+    def run() -> int:
+        env.step(agent.act(env))
+        if env.is_over:
+            env.reset()
+        return 1
+
+    return Workload(name, 0, run)

@@ -1,0 +1,106 @@
+"""Twelve Brothers in words: titles, sentences, the table as text, and choices for a person."""
+
+from twelve.envs import names
+from twelve.envs.brothers.cards import BROTHER_NAMES, BROTHER_TITLES, FLAVORS
+from twelve.envs.narration import counted_titles, joined
+from twelve.envs.scene import Scene
+from twelve.envs.table import Event
+
+MILESTONE = Event.DEATH
+SENTENCES = {
+    Event.ACTIVATE: "Fate calls {cards}.",
+    Event.DISMISS: "{who} dismisses {cards}.",
+    Event.RESHUFFLE_FATE: "The Fate deck is reshuffled.",
+    Event.ATTACK: "{who} sets {1} on {0}.",
+    Event.SAVE: "{who} tries to save {cards}.",
+    Event.DEATH: "{cards} is killed.",
+    Event.SURVIVAL: "{cards} survives.",
+    Event.REVIVE: "{who} brings back {cards}.",
+    Event.ABANDON: "{who} abandons {cards}.",
+    Event.NEW_FAVORITE: "{who} draws {cards} as a new Favorite.",
+    Event.LOOK_AT_HAND: "{who} spies on {other}'s hand and sees {cards}.",
+    Event.LOOK_AT_FAVORITE: "{who} looks at one of {other}'s Favorites and sees {cards}.",
+    Event.LOOK_AT_FATE: "{who} looks at the Fate deck and sees {cards}.",
+}
+EFFECTS = {
+    "intrigue": "steal a random card",
+    "subterfuge": "see one of an opponent's Favorites",
+    "miraculous_recovery": "bring back a dead brother",
+    "mislead": "an opponent discards two random cards",
+    "not_the_time": "draw two new Active Brothers",
+    "spies": "see an opponent's hand",
+    "fortune_teller": "see the top 7 cards of the deck",
+    "conjuration": "draw 3 cards and keep 1",
+    "conspiracy": "take another turn",
+    "royal_sister": "draw 2 cards",
+    "divination": "see the Fate deck",
+    "change_fate": "swap a Favorite for a new one",
+    "manipulation": "draw two more brothers and dismiss two",
+}
+_TITLES = dict(zip(BROTHER_NAMES, BROTHER_TITLES, strict=True))
+
+
+def title(name: str, times_played: int | None = None) -> str:
+    """A card's printed name follows from how many of its kind were played, so it tells nothing."""
+    if name in FLAVORS and times_played is not None:
+        return f"{FLAVORS[name][times_played % len(FLAVORS[name])]} ({name.title()})"
+    return _TITLES.get(name) or names.title(name)
+
+
+def first_names(brothers: list[str], empty: str = "") -> str:
+    return ", ".join(counted_titles([name.title() for name in brothers])) or empty
+
+
+def deeds(scene: Scene, key: str, seat: int) -> str:
+    """The living brothers whom a seat has attacked, or saved, most often first."""
+    counts = scene.by_seat(key)[seat]
+    living = [name for name in counts if counts[name] and name not in scene.view["dead"]]
+    return ", ".join(name.title() for name in sorted(living, key=lambda name: -counts[name]))
+
+
+def attempt(scene: Scene) -> str:
+    view = scene.view
+    if view["target"] is None:
+        return ""
+    text = f"{scene.names[scene.seat_at(view['attacker'])]} makes an attempt on {title(view['target'])}."
+    if view["saver"] is not None:
+        text += f" {scene.names[scene.seat_at(view['saver'])]} has played a Save."
+    return text
+
+
+def table(scene: Scene) -> list[str]:
+    view, rows = scene.view, []
+    for seat, favorites in enumerate(scene.by_seat("known_favorites")):
+        notes = {
+            "Favorites": first_names(favorites),
+            "has saved": deeds(scene, "saves", seat),
+            "has attacked": deeds(scene, "attacks", seat),
+        }
+        facts = [scene.holding(seat), *(f"{label} {text}" for label, text in notes.items() if text)]
+        rows.append(f"  {scene.names[seat]}: {'; '.join(facts)}")
+    living = [name for name in BROTHER_NAMES if name not in view["dead"]]
+    rows += [f"Living: {first_names(living)}", f"Dead: {first_names(view['dead'], 'nobody')}"]
+    rows.append(
+        f"Active: {joined(scene.titles(view['active']), 'nobody')}. {attempt(scene)}".strip()
+    )
+    if view["known_fate"]:
+        rows.append(f"Fate deck, from the top: {first_names(view['known_fate'])}")
+    return rows
+
+
+def choice(action: str, scene: Scene) -> str:
+    verb, _, name = action.partition(":")
+    view = scene.view
+    match verb:
+        case "event":
+            return f"Play {title(name)} ({EFFECTS[name]})"
+        case "opponent":
+            return f"Use {title(view['phase'])} on {scene.names[scene.seat_at(int(name))]}"
+        case "pay":
+            return f"Pay with {joined(scene.titles(name.split('+')))}"
+        case "save" | "fooled_again":
+            name = view["target"]
+            verb = "save" if verb == "save" else "negate the Save of"
+    notes = ["your Favorite"] * (name in view["favorites"]) + ["dead"] * (name in view["dead"])
+    words = f"{verb[0].upper()}{verb[1:]} {title(name)}".strip()
+    return f"{words} ({', '.join(notes)})" if notes else words

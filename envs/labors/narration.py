@@ -1,0 +1,94 @@
+"""Twelve Labors in words: titles, sentences, the table as text, and choices for a person."""
+
+from twelve.envs import names
+from twelve.envs.labors.cards import HEROES, LABORS, ROUTES, Space
+from twelve.envs.narration import joined
+from twelve.envs.scene import Scene
+from twelve.envs.table import Event
+
+MILESTONE = Event.LABOR
+SENTENCES = {
+    Event.ROLL: "{who} rolls {cards}.",
+    Event.MOVE: "{who} moves to {cards}.",
+    Event.PLAY: "{who} pays {cards}.",
+    Event.TRAVEL: "{who} sets out for {cards}.",
+    Event.TAKE_DISCARD: "{who} takes {cards} from the discard pile.",
+    Event.LABOR: "{who} completes the Labor {cards} (+{number}).",
+    Event.NEW_LABOR: "A new Labor is revealed: {cards}.",
+    Event.ADVENTURE: "{who} completes the Adventure {cards} (+{number}).",
+    Event.NEW_ADVENTURE: "The next Adventure is {cards}.",
+}
+INSTRUCTIONS = {
+    "greece": "draw or take discard",
+    "mycenae": "next: any empty space",
+    "delphi": "see 7 cards",
+    "mount_olympus": "draw 2",
+    "black_sea": "discard 1, draw 2",
+    "mediterranean": "Adventure",
+    "italy": "draw 3, keep 1",
+    "crete": "next: two dice",
+    **{start.name.lower(): f"draw or to {end.name.title()}" for start, end in ROUTES.items()},
+}
+_TITLES = {
+    **{hero.name: hero.title for hero in HEROES},
+    **{name: labor.title for name, labor in LABORS.items()},
+    **{name: names.title(name) for name in INSTRUCTIONS},
+}
+
+
+def title(name: str, times_played: int | None = None) -> str:
+    return _TITLES.get(name, name)
+
+
+def _route(space: str) -> str:
+    return title(ROUTES[Space[space.upper()]].name.lower())
+
+
+def next_move(space: str, how: str) -> str:
+    if how == "travel":
+        return f"bound for {_route(space)}"
+    return {"roll": "", "any_empty": "moves freely next", "two_dice": "rolls two dice next"}[how]
+
+
+def _needs(scene: Scene, needs: list[str]) -> str:
+    return ", ".join(title(kind) + "*" * (kind in scene.view["hand"]) for kind in needs)
+
+
+def table(scene: Scene) -> list[str]:
+    rows, view = [], scene.view
+    pawns = zip(*map(scene.by_seat, ("spaces", "next_moves", "points")), strict=True)
+    for seat, (space, how, points) in enumerate(pawns):
+        where = ", ".join(filter(None, [title(space), next_move(space, how)]))
+        rows.append(f"  {scene.names[seat]}: {points} points, on {where}; {scene.holding(seat)}")
+    rows.append(f"Labors ({view['labors_left']} to go; * is a card in hand):")
+    for labor in map(LABORS.__getitem__, view["labors"]):
+        place = title(labor.space.name.lower())
+        rows.append(
+            f"  {labor.title} (+{labor.points}) at {place}: {_needs(scene, labor.needs.split())}"
+        )
+    if adventure := view["adventure"]:
+        needs = _needs(scene, adventure["needs"])
+        rows.append(f"Adventure: {adventure['name']} (+{adventure['points']}): {needs}")
+    return rows
+
+
+def choice(action: str, scene: Scene) -> str:
+    verb, _, name = action.partition(":")
+    view = scene.view
+    match verb:
+        case "move":
+            effect = "steal a card" if name in view["spaces"][1:] else INSTRUCTIONS[name]
+            return f"Move to {title(name)} ({effect})"
+        case "opponent":
+            return f"Steal from {scene.names[scene.seat_at(int(name))]}"
+        case "draw":
+            return "Draw a card"
+        case "take_discard":
+            return f"Take {title(view['discard'][-1])} from the discard pile"
+        case "travel":
+            return f"Go to {_route(view['spaces'][0])} next turn"
+        case "adventure":
+            return f"Complete {view['adventure']['name']} with {joined(scene.titles(view['adventure']['needs']))}"
+        case "labor":
+            return f"Complete {title(name)}"
+    return f"{verb.title()} {title(name)}".strip()

@@ -1,0 +1,258 @@
+"""Games in mid-play as versioned JSON, whole or partly described. See docs/positions.md.
+
+Compiled code checks nothing, so all that it assumes about a game is checked here.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from twelve.envs import single
+from twelve.envs.compiled import Array, Record
+from twelve.envs.errors import TwelveError, unknown
+from twelve.envs.files import check_format
+from twelve.envs.hands import STARTING_HAND, tally_bits
+from twelve.envs.names import counted, listed
+from twelve.envs.schema import validated
+from twelve.envs.setup import Setup
+from twelve.envs.table import LOOK_DEPTH, NOBODY, OFFER_SIZE, Status
+from twelve.envs.tally import pack, unpack
+
+FORMAT, FORMAT_VERSION = "twelve-position", 1
+
+Names = Annotated[list[str], Field(max_length=128)]
+Count = Annotated[int, Field(ge=0, lt=2**31 - 1)]
+Bits = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]  # JSON numbers lose the low bits of 64
+
+
+class Position(BaseModel):
+    """The keys of both games. Seats are absolute, and a list by seat may stop short."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    format: str = FORMAT
+    version: int = FORMAT_VERSION
+    game: str | None = None
+    env_version: int | None = None
+    options: dict[str, Any] = {}
+    turn: Annotated[Count, Field(ge=1)] = 1
+    turn_seat: Count = 0
+    seat: Count | None = None
+    phase: str = "start"
+    hands: list[Names | None] = []
+    hand_sizes: list[Count] = []
+    offer: Names = []
+    deck: Names = []  # from the top
+    discard: Names = []  # top last
+    known_deck: list[Count] = []
+    known_offer: list[Count] = []
+    known_hands: list[list[Names]] = []
+    chance: tuple[Bits, Bits] | None = None
+
+
+def require(condition: object, reason: str) -> None:
+    if not condition:
+        raise TwelveError(f"impossible position: {reason}")
+
+
+def indices(names: Iterable[str], vocabulary: Sequence[str], what: str) -> list[int]:
+    for name in names:
+        if name not in vocabulary:
+            raise unknown(what, name, vocabulary)
+    return [vocabulary.index(name) for name in names]
+
+
+def by_seat(values: Sequence[Any], players: int, key: str, default: Any) -> list[Any]:
+    require(len(values) <= players, f"{key} has {len(values)} entries for {players} players")
+    return [*values, *[default] * (players - len(values))]
+
+
+def store_pile(pile: Array, cards: Sequence[int]) -> int:
+    """Lay out `cards`, bottom first, and return how many there are."""
+    pile[:] = 0
+    pile[: len(cards)] = cards
+    return len(cards)
+
+
+def count_kinds(cards: Sequence[int], kinds: int) -> Array:
+    return np.bincount(np.array(cards, np.int64), minlength=kinds)
+
+
+class Stock:
+    """The cards of one deck that the position has not placed yet."""
+
+    def __init__(self, copies: Array, names: Sequence[str], what: str) -> None:
+        self.copies, self.left, self.names, self.what = copies, copies.copy(), names, what
+
+    def take(self, names: Iterable[str]) -> list[int]:
+        cards = indices(names, self.names, self.what)
+        for card in cards:
+            self.left[card] -= 1
+            count = self.copies[card]
+            require(
+                self.left[card] >= 0, f"it has more than the {count} × {self.names[card]} there are"
+            )
+        return cards
+
+    def shuffled(self, random: np.random.Generator) -> list[int]:
+        return list(random.permutation(np.arange(len(self.left)).repeat(self.left)).tolist())
+
+
+def store_knowledge(
+    tallies: Array,
+    known: list[list[list[str]]],
+    truth: Array,
+    names: Sequence[str],
+    bits: int,
+    key: str,
+) -> None:
+    """`known[viewer][holder]` must be among the holder's true cards, counted in `truth`."""
+    players = len(truth)
+    for viewer, row in enumerate(by_seat(known, players, key, [])):
+        for holder, cards in enumerate(by_seat(row, players, f"{key}[{viewer}]", [])):
+            counts = count_kinds(indices(cards, names, "card"), len(names))
+            require(
+                (counts <= truth[holder]).all(), f"{key}[{viewer}][{holder}] lists cards not held"
+            )
+            tallies[viewer, holder] = pack(counts, bits)
+
+
+def tally_names(tally: int, bits: int, names: Sequence[str]) -> list[str]:
+    counts = np.zeros(len(names), np.int64)
+    unpack(tally, bits, counts)
+    return counted(counts, names)
+
+
+def dump(setup: Setup, games: Array) -> dict[str, Any]:
+    game, kinds, seats = games[0], setup.game.kind_names, range(setup.players)
+    if game.status != Status.PLAYING:
+        raise TwelveError("the game is over, so it has no position; save it as a replay")
+    return {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "game": setup.game.name,
+        "env_version": setup.game.version,
+        "options": setup.rule_options,
+        "turn": int(game.turn),
+        "turn_seat": int(game.turn_seat),
+        "seat": int(game.seat),
+        "phase": setup.game.phases(game.phase).name.lower(),
+        "hands": [counted(game.hands[seat], kinds) for seat in seats],
+        "offer": listed(game.offer, game.offer_size, kinds),
+        "deck": listed(game.deck, game.deck_size, kinds)[::-1],
+        "discard": listed(game.discard, game.discard_size, kinds),
+        "known_deck": game.known_deck[: setup.players].tolist(),
+        "known_offer": game.known_offer[: setup.players].tolist(),
+        "known_hands": [
+            [
+                tally_names(game.known_hands[viewer, holder], tally_bits(game), kinds)
+                for holder in seats
+            ]
+            for viewer in seats
+        ],
+        "chance": [f"{game.chance:016x}", f"{game.stream:016x}"],
+        **setup.game.module("position").dump(game),
+    }
+
+
+def load(setup: Setup, document: Any, seed: np.uint64) -> Array:
+    """A game as `document` describes it, with all that it leaves open dealt from `seed`."""
+    if not isinstance(document, dict):
+        raise TwelveError(f"a position is a dict, not {type(document).__name__}")
+    check_format(
+        {"format": FORMAT, "version": FORMAT_VERSION, **document},
+        FORMAT,
+        FORMAT_VERSION,
+        "the position",
+    )
+    if document.get("game", setup.game.name) != setup.game.name:
+        raise TwelveError(f"the position is for {document['game']}, not {setup.game.name}")
+    setup.game.check_version(document.get("env_version", setup.game.version), "the position")
+    own = setup.game.module("position")
+    position = validated(own.Model, document, "position")
+    for name, value in position.options.items():
+        if setup.options.get(name) != value:
+            raise TwelveError(
+                f"the position has {name}={value!r}, but this env has {setup.options.get(name)!r}"
+            )
+
+    games, random = setup.copy_of(setup.blank), np.random.default_rng(int(seed))
+    game = games[0]
+    game.chance, game.stream = random.integers(2**64, size=2, dtype=np.uint64)
+    if position.chance is not None:
+        game.chance, game.stream = (int(bits, 16) for bits in position.chance)
+    _load_turn(setup, position, game)
+    _load_cards(setup, position, game, own, random)
+    _load_knowledge(setup, position, game)
+    own.load(position, game, random)
+    single.refresh_options(games)
+    require(game.option_count > 0, f"player_{game.seat} has no action in phase {position.phase}")
+    return games
+
+
+def _load_turn(setup: Setup, position: Position, game: Record) -> None:
+    seat = position.turn_seat if position.seat is None else position.seat
+    require(max(seat, position.turn_seat) < setup.players, f"seats go up to {setup.players - 1}")
+    require(position.turn <= setup.max_turns, f"the turn is past max_turns, {setup.max_turns}")
+    phases = [phase.name.lower() for phase in setup.game.phases]
+    game.phase = indices([position.phase], phases, "phase")[0]
+    game.turn, game.turn_seat, game.seat, game.offender = (
+        position.turn,
+        position.turn_seat,
+        seat,
+        NOBODY,
+    )
+
+
+def _load_cards(
+    setup: Setup, position: Position, game: Record, own: Any, random: np.random.Generator
+) -> None:
+    stock = Stock(own.COPIES, setup.game.kind_names, "card")
+    given = by_seat(position.hands, setup.players, "hands", None)
+    hands = [stock.take(hand or []) for hand in given]
+    offer, top, discard = map(stock.take, (position.offer, position.deck, position.discard))
+    is_keeping = position.phase == "keep"
+    require(len(offer) == OFFER_SIZE * is_keeping, "an offer has three cards, in phase keep alone")
+    rest = stock.shuffled(random)
+    for seat, size in enumerate(by_seat(position.hand_sizes, setup.players, "hand_sizes", None)):
+        hand = hands[seat]
+        if size is None:
+            size = STARTING_HAND if given[seat] is None else len(hand)
+        most = own.HAND_LIMIT + (own.cards_gained(position.phase) if seat == game.turn_seat else 0)
+        require(size <= most, f"player_{seat} holds {size} cards, and at most {most} are possible")
+        require(len(hand) <= size, f"player_{seat} has more cards listed than its hand size")
+        require(
+            size - len(hand) <= len(rest), f"too few cards are left to fill player_{seat}'s hand"
+        )
+        hand += [rest.pop() for _ in range(size - len(hand))]
+        game.hands[seat] = count_kinds(hand, len(own.COPIES))
+        game.hand_sizes[seat] = size
+    if position.phase == "discard":
+        require(
+            game.hand_sizes[game.seat] > own.HAND_LIMIT, "nothing is over the hand limit to discard"
+        )
+    game.offer_size = store_pile(game.offer, offer)
+    game.deck_size = store_pile(game.deck, rest + top[::-1])
+    game.discard_size = store_pile(game.discard, discard)
+    game.discard_counts = count_kinds(discard, len(own.COPIES))
+
+
+def _load_knowledge(setup: Setup, position: Position, game: Record) -> None:
+    players = setup.players
+    for key, most in (
+        ("known_deck", min(LOOK_DEPTH, game.deck_size)),
+        ("known_offer", game.offer_size),
+    ):
+        depths = by_seat(getattr(position, key), players, key, 0)
+        require(max(depths) <= most, f"{key} counts more than the {most} cards that can be known")
+        game[key][:players] = depths
+    hands, kinds, bits = game.hands[:players], setup.game.kind_names, tally_bits(game)
+    store_knowledge(game.known_hands, position.known_hands, hands, kinds, bits, "known_hands")
+    if setup.recall is True:
+        for holder, viewer in np.ndindex(players, players):
+            public, private = np.zeros((2, len(kinds)), np.int64)
+            unpack(game.known_hands[holder, holder], bits, public)
+            unpack(game.known_hands[viewer, holder], bits, private)
+            game.known_hands[viewer, holder] = pack(np.maximum(public, private), bits)

@@ -1,0 +1,155 @@
+"""Games as small files that play again exactly. See docs/replays.md."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from twelve.envs import narration, positions, single
+from twelve.envs.aec import TwelveEnv
+from twelve.envs.chance import checked_seed
+from twelve.envs.errors import TwelveError
+from twelve.envs.files import read_json, write_new
+from twelve.envs.history import Chronicle
+from twelve.envs.setup import Setup
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT, FORMAT_VERSION = "twelve-replay", 1
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A game, finished or not. Building one checks that every action is legal."""
+
+    setup: Setup
+    start: int | dict[str, Any]  # a seed or a whole position
+    actions: Sequence[int]
+    agents: Sequence[str] = ()  # by seat
+
+    def __post_init__(self) -> None:
+        if len(self.agents) not in (0, self.setup.players):
+            raise TwelveError(
+                f"a replay names one agent for each of the {self.setup.players} seats"
+            )
+        for _ in self.steps():
+            pass
+
+    @classmethod
+    def of(cls, env: Any, agents: Sequence[str] = ()) -> Self:
+        """The game so far in an AEC or Gymnasium environment."""
+        table: TwelveEnv = getattr(env.unwrapped, "aec", env.unwrapped)
+        first = table.chronicle().first
+        start = table.start if isinstance(table.start, int) else positions.dump(table.setup, first)
+        return cls(table.setup, start, list(table.actions), agents)
+
+    def _start(self) -> int | bytes:
+        if isinstance(self.start, dict):
+            return positions.load(self.setup, self.start, np.uint64(0)).tobytes()
+        return int(checked_seed(self.start))
+
+    def steps(self) -> Iterator[tuple[TwelveEnv, int | None]]:
+        """One env, standing before each action in turn, and at last with None."""
+        env = TwelveEnv(self.setup.game.name, **self.setup.rule_options)
+        env.begin(self._start())
+        for index, action in enumerate(self.actions):
+            if env.is_over:
+                raise TwelveError(
+                    f"the game is over after {index} of the {len(self.actions)} actions"
+                )
+            yield env, action
+            env.step(action)
+        yield env, None
+
+    def env(self) -> TwelveEnv:
+        """An environment standing where the replay stops."""
+        *_, (env, _) = self.steps()
+        return env
+
+    def narrate(self, viewer: str = "all") -> list[str]:
+        seats = zip(narration.seat_names(len(self.agents)), self.agents, strict=True)
+        return [*(f"{seat} is {agent}." for seat, agent in seats), *self.env().log(viewer)]
+
+    def events(self) -> list[dict[str, Any]]:
+        chronicle = Chronicle(self.setup, self._start())
+        chronicle.follow(self.actions)
+        return [
+            {
+                "turn": each.turn,
+                "seat": each.seat,
+                "agent": self.agents[each.seat] if self.agents else None,
+                "event": each.event.name.lower(),
+                "subject": each.subjects[0] if each.subjects else None,
+                "subjects": each.subjects,
+                "other": each.other,
+                "number": each.number,
+            }
+            for each in chronicle.happenings
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        game = self.setup.game
+        document = {
+            "format": FORMAT,
+            "version": FORMAT_VERSION,
+            "game": game.name,
+            "env_version": game.version,
+            "options": self.setup.rule_options,
+            "agents": list(self.agents),
+            # As text, since many JSON readers round numbers above 2^53.
+            **(
+                {"position": self.start}
+                if isinstance(self.start, dict)
+                else {"seed": str(self.start)}
+            ),
+            "actions": " ".join(game.action_names[action] for action in self.actions),
+        }
+        return {**document, "checksum": _checksum(document)}
+
+    def text(self) -> str:
+        return json.dumps(self.to_json(), indent=1) + "\n"
+
+    def save(self, path: str | Path) -> None:
+        """Write a new file. An existing one is never overwritten."""
+        write_new(Path(path), self.text())
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        document = read_json(Path(path), FORMAT, FORMAT_VERSION)
+        if document.pop("checksum", None) != _checksum(document):
+            raise TwelveError(f"{path} was edited or damaged: it does not match its checksum")
+        try:
+            setup = Setup(document["game"], **document["options"])
+            setup.game.check_version(document["env_version"], "it")
+            actions = positions.indices(
+                document["actions"].split(), setup.game.action_names, "action"
+            )
+            start = document["position"] if "position" in document else int(document["seed"])
+            return cls(setup, start, actions, [str(name) for name in document["agents"]])
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
+            reason = error if isinstance(error, TwelveError) else repr(error)
+            raise TwelveError(f"{path} cannot be replayed: {reason}") from error
+
+
+def _checksum(document: dict[str, Any]) -> str:
+    """Against accidents. An edit may leave every action legal and still tell another game."""
+    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def events_frame(replays: Iterable[Replay | str | Path]) -> "pd.DataFrame":
+    """One row for each event of each game, secrets included. `win` is that seat's final reward."""
+    import pandas as pd
+
+    rows = []
+    for index, source in enumerate(replays):
+        replay = source if isinstance(source, Replay) else Replay.load(source)
+        wins = single.final_rewards(replay.env().games)
+        rows += [{"game": index, **event, "win": wins[event["seat"]]} for event in replay.events()]
+    if not rows:
+        raise TwelveError("there are no games to load")
+    return pd.DataFrame(rows).astype({"other": "Int64", "number": "Int64"})

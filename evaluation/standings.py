@@ -1,0 +1,213 @@
+"""A tournament's folder, read back as tables."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from twelve.envs.compiled import Array
+from twelve.envs.errors import TwelveError, unknown
+from twelve.envs.files import read_json
+from twelve.envs.schema import validated
+from twelve.evaluation.entrants import TournamentConfig
+from twelve.evaluation.ratings import fit_ratings
+from twelve.evaluation.replays import Replay
+from twelve.evaluation.statistics import CONFIDENCE, interquartile_mean, paired_difference, win_rate
+
+TOURNAMENT_VERSION = 1
+GAMES_FOLDER = "games"
+_RESAMPLES = 400
+_COUNTS = ["games", "truncated", "shared_wins", "no_winner"]
+_NEEDED = ["players", "focal", "field", "deal", "reward", "winners", "truncated"]
+
+
+def pairings(agents: int, players: int) -> list[tuple[int, int]]:
+    """(focal, field). With two players, a pair and its mirror are the same games."""
+    return [(a, b) for a, b in product(range(agents), repeat=2) if players > 2 or a <= b]
+
+
+class Standings:
+    """In each pairing a focal agent takes one seat and a field agent takes all the others.
+
+    Every pairing plays the same deals, so differences are paired and the bootstrap is over deals.
+    """
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        manifest = read_json(
+            self.folder / "tournament.json", "twelve-tournament", TOURNAMENT_VERSION
+        )
+        self.config = validated(TournamentConfig, manifest["config"], self.folder)
+        self.agents: list[str] = manifest["agents"]
+        self.groups: dict[str, list[str]] = manifest["groups"]
+        self._env_version = manifest["env_version"]
+        self._setups = {setup.players: setup for setup in self.config.setups()}
+        self._game = next(iter(self._setups.values())).game
+        # (players, focal, field) -> mean reward by deal, of the focal seat and of a field seat
+        self._by_deal: dict[tuple[int, str, str], Array] = {}
+        self._counts: dict[tuple[int, str, str], Array] = defaultdict(lambda: np.zeros(4, np.int64))
+        for players in self._setups:
+            for first, second in pairings(len(self.agents), players):
+                shape = (2, -(-self.config.games // players))
+                self._by_deal[players, self.agents[first], self.agents[second]] = np.full(
+                    shape, np.nan, np.float32
+                )
+        for file in sorted((self.folder / GAMES_FOLDER).glob("*.parquet")):
+            self._read(file)
+        if any(np.isnan(rewards).any() for rewards in self._by_deal.values()):
+            raise TwelveError(f"the tournament in {folder} is unfinished; run it again to resume")
+
+    def _read(self, file: Path) -> None:
+        try:
+            table = pq.ParquetFile(file).read(_NEEDED, use_threads=False)
+        except (pa.ArrowException, OSError) as error:
+            raise TwelveError(
+                f"{file} is damaged; delete it and run the tournament again"
+            ) from error
+        key = players, _, _ = tuple(table[name][0].as_py() for name in _NEEDED[:3])
+        deals, rewards, winners, truncated = (
+            table[name].to_numpy().reshape(-1, players, players) for name in _NEEDED[3:]
+        )
+        self._by_deal[key][:, deals[:, 0, 0]] = (
+            rewards[..., 0].mean(axis=1),
+            rewards[..., 1:].mean(axis=(1, 2)),
+        )
+        winners, truncated = winners[..., 0], truncated[..., 0]
+        self._counts[key] += [
+            winners.size,
+            truncated.sum(),
+            (winners > 1).sum(),
+            ((winners == 0) & ~truncated).sum(),
+        ]
+
+    def _rewards(self, players: int | None, focal: str, field: str) -> Array:
+        players = next(iter(self._setups)) if players is None else players
+        if players not in self._setups:
+            raise unknown("player count", players, self._setups)
+        for name in {focal, field} - {*self.agents}:
+            raise unknown("agent", name, self.agents)
+        if (players, focal, field) in self._by_deal:
+            return self._by_deal[players, focal, field].astype(float)
+        return self._by_deal[players, field, focal][::-1].astype(float)
+
+    def games(self) -> pd.DataFrame:
+        """One row for each seat of each game."""
+        return pd.read_parquet(self.folder / GAMES_FOLDER)
+
+    def leaderboard(self, players: int | None = None, field: str | None = None) -> pd.DataFrame:
+        """Win rates in one field, and each agent's paired gain over the field's own rate."""
+        field = field or self.config.field
+        par = self._rewards(players, field, field)[0]
+        rows = {}
+        for agent in self.agents:
+            own = self._rewards(players, agent, field)[0]
+            gain = (0.0, 0.0, 0.0) if agent == field else paired_difference(own, par)
+            rows[agent] = (*win_rate(own), *gain)
+        columns = ["win_rate", "low", "high", "gain", "gain_low", "gain_high"]
+        table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+        return table.sort_values("win_rate", ascending=False, kind="stable")
+
+    def cross_play(self, players: int | None = None) -> pd.DataFrame:
+        """The row's win rate in a field of the column."""
+        rates = [[self._rewards(players, a, b)[0].mean() for b in self.agents] for a in self.agents]
+        return pd.DataFrame(rates, self.agents, self.agents)
+
+    def help_matrix(self, players: int | None = None) -> pd.DataFrame:
+        """How much more a field of the column wins when the row takes one of its seats."""
+        rates = np.array(
+            [[self._rewards(players, a, b)[1].mean() for b in self.agents] for a in self.agents]
+        )
+        return pd.DataFrame(rates - rates.diagonal(), self.agents, self.agents)
+
+    def outcomes(self) -> pd.DataFrame:
+        """For each pairing, the games that did not end with one winner."""
+        index = pd.MultiIndex.from_tuples(list(self._counts), names=_NEEDED[:3])
+        return pd.DataFrame(list(self._counts.values()), index, _COUNTS)
+
+    def ratings(self) -> pd.DataFrame:
+        """One fit over all player counts: a seat wins in proportion to its agent's strength."""
+        if not self._game.is_zero_sum:
+            raise TwelveError(
+                f"{self._game.name} is not zero-sum, so it has no ratings; see leaderboard()"
+            )
+        random = np.random.default_rng(self.config.seed)
+        deals = max(rewards.shape[1] for rewards in self._by_deal.values())
+
+        def fit(weights: Array) -> Array:
+            wins = np.zeros((len(self.agents),) * 2)
+            for (players, focal, field), rewards in self._by_deal.items():
+                if focal != field:
+                    pair = self.agents.index(focal), self.agents.index(field)
+                    wins[pair, pair[::-1]] += players * (rewards @ weights[: rewards.shape[1]])
+            return fit_ratings(wins)
+
+        # The Bayesian bootstrap gives every deal some weight, which suits counts that share deals.
+        samples = [fit(random.exponential(size=deals)) for _ in range(_RESAMPLES)]
+        low, high = np.quantile(samples, [0.5 - CONFIDENCE / 2, 0.5 + CONFIDENCE / 2], axis=0)
+        table = pd.DataFrame({"rating": fit(np.ones(deals)), "low": low, "high": high}, self.agents)
+        return table.sort_values("rating", ascending=False, kind="stable")
+
+    def aggregates(self, players: int | None = None) -> pd.DataFrame:
+        """For each group of training seeds, the interquartile mean of their win rates."""
+        rates = self.leaderboard(players)["win_rate"]
+        rows = {
+            group: (len(names), *interquartile_mean(rates[names].to_numpy()))
+            for group, names in self.groups.items()
+        }
+        return pd.DataFrame.from_dict(rows, orient="index", columns=["seeds", "iqm", "low", "high"])
+
+    def replays(self) -> Iterator[Replay]:
+        if not self.config.record:
+            raise TwelveError("this tournament kept no actions; run it with `record: true`")
+        self._game.check_version(self._env_version, f"the tournament in {self.folder}")
+        for file in sorted((self.folder / GAMES_FOLDER).glob("*.parquet")):
+            for row in pq.read_table(file, filters=[("is_focal", "=", True)]).to_pylist():
+                agents = [
+                    row["focal" if seat == row["seat"] else "field"]
+                    for seat in range(row["players"])
+                ]
+                yield Replay(
+                    self._setups[row["players"]], row["seed"], list(row["actions"]), agents
+                )
+
+    def __str__(self) -> str:
+        sections = {}
+        if self._game.is_zero_sum and len(self.agents) > 1:
+            sections["Ratings on the Elo scale, with 95% bootstrap intervals"] = (
+                self.ratings().round().astype(int)
+            )
+        for players in self._setups:
+            table = f"{players} players:"
+            sections[f"{table} win rate in a field of {self.config.field}, with 95% intervals"] = (
+                self.leaderboard(players)
+            )
+            sections[f"{table} cross-play, the row's win rate in a field of the column"] = (
+                self._numbered(self.cross_play(players))
+            )
+            if not self._game.is_zero_sum:
+                sections[f"{table} what the row's presence adds to the column's win rate"] = (
+                    self._numbered(self.help_matrix(players))
+                )
+            if self.groups:
+                sections[f"{table} interquartile mean over training seeds"] = self.aggregates(
+                    players
+                )
+        sections["Games that did not end with one winner"] = (
+            self.outcomes().groupby("players").sum()
+        )
+        return "\n\n".join(
+            f"{title}\n{frame.to_string(float_format='{:.3f}'.format)}"
+            for title, frame in sections.items()
+        )
+
+    def _numbered(self, matrix: pd.DataFrame) -> pd.DataFrame:
+        """Run folders have long names, so the columns refer to the rows by number."""
+        numbers = range(1, len(matrix) + 1)
+        return matrix.set_axis(numbers, axis=1).set_axis(
+            [f"{n} {name}" for n, name in zip(numbers, self.agents, strict=True)]
+        )

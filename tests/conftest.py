@@ -1,0 +1,25 @@
+import pytest
+
+from twelve.cli import main
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Run `twelve` in an empty folder. With `fails`, check for a one-line error that says it."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, *more, fails=None):
+        try:
+            status = main([*line.split(), *map(str, more)])
+        except SystemExit as stop:
+            status = stop.code
+        output, errors = capsys.readouterr()
+        if fails is None:
+            assert status == 0, errors
+        else:
+            assert status == 2 and fails in errors.splitlines()[-1] and "Traceback" not in errors, (
+                errors
+            )
+        return output
+
+    return run

@@ -1,0 +1,74 @@
+"""Ways to drive a game that many tests share."""
+
+import subprocess
+import sys
+import time
+
+import numpy as np
+
+import twelve
+from twelve.envs.registry import GAMES
+
+TABLES = [(name, players) for name, game in GAMES.items() for players in game.player_counts]
+
+
+def start(game, players=2, env_options=None, **position):
+    env = twelve.env(game, players, **env_options or {})
+    env.reset(seed=0, options={"position": position})
+    return env
+
+
+def legal(env):
+    mask = env.observe(env.agent_selection)["action_mask"]
+    return [env.action_names[action] for action in mask.nonzero()[0]]
+
+
+def play(env, *names):
+    for name in names:
+        env.step(env.action_names.index(name))
+    return env
+
+
+def view(env, seat=0):
+    return env.view(f"player_{seat}")
+
+
+def decisions(env, seed, agent="random", limit=10**9):
+    """Play a game, yielding each action just before it is taken."""
+    env.reset(seed=seed)
+    player = twelve.agent(agent, env.setup.game.name, env.setup.players, seed)
+    for _ in range(limit):
+        if env.is_over:
+            return
+        action = player.act(env)
+        yield action
+        env.step(action)
+
+
+def played(env, seed, agent="random", limit=10**9):
+    for _ in decisions(env, seed, agent, limit):
+        pass
+    return env
+
+
+def lowest(mask):
+    return np.argmax(mask, axis=-1)
+
+
+def highest(mask):
+    return mask.shape[-1] - 1 - np.argmax(mask[..., ::-1], axis=-1)
+
+
+def python(*arguments, **options):
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, text=True, **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def wait_for(condition, process, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.01)

@@ -1,0 +1,49 @@
+"""The `twelve` command. Results go to standard output, and progress to standard error."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import twelve
+from twelve.commands import evaluate, exploit, play, replay, tournament, train
+
+_COMMANDS = (train, evaluate, tournament, exploit, play, replay)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _Parser(
+        prog="twelve",
+        description="Train, evaluate and play Twelve Labors and Twelve Brothers.",
+        epilog="example: twelve train labors",
+    )
+    parser.add_argument("--version", action="version", version=twelve.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in _COMMANDS:
+        command = commands.add_parser(
+            module.__name__.rpartition(".")[2],
+            help=module.__doc__,
+            description=module.__doc__,
+            epilog=f"example: {module.EXAMPLE}",
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    parsed = parser.parse_args(arguments)
+    try:
+        parsed.run(parsed)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as in `twelve replay game.json | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (twelve.TwelveError, OSError) as error:
+        print(f"twelve: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\ntwelve: interrupted", file=sys.stderr)
+        return 130
+    return 0

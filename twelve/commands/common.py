@@ -1,0 +1,52 @@
+"""Arguments and tables that several commands share."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Sequence
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any
+
+
+def whole(text: str) -> int:
+    """A whole number, also as `1e6` or `1_000_000`."""
+    try:
+        number = Decimal(text)
+        if number.adjusted() < 30 and number == int(number):
+            return int(number)
+    except (InvalidOperation, ValueError, OverflowError):
+        pass
+    raise ArgumentTypeError(f"{text!r} is not a whole number")
+
+
+def add_table_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("game", metavar="GAME", help="labors or brothers")
+    parser.add_argument("--players", type=whole, help="default: 2 in labors, 4 in brothers")
+
+
+def add_run_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder under runs/")
+    parser.add_argument("--steps", type=whole, metavar="N", help="the learner's decisions")
+    parser.add_argument("--seed", type=whole, metavar="N")
+    parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
+    add_set_argument(parser, "change a config key, as in ppo.gamma=0.99")
+
+
+def add_set_argument(parser: ArgumentParser, meaning: str) -> None:
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=meaning)
+
+
+def interval(value: float, low: float, high: float) -> str:
+    return f"{value:.3f} [{low:.3f}, {high:.3f}]"
+
+
+def rate(result: dict[str, Any]) -> str:
+    return interval(result["win_rate"], result["low"], result["high"])
+
+
+def aligned(rows: Sequence[Sequence[object]]) -> str:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    lines = (
+        "  ".join(f"{cell!s:{width}}" for cell, width in zip(row, widths, strict=True))
+        for row in rows
+    )
+    return "\n".join(line.rstrip() for line in lines)

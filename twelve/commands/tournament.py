@@ -1,0 +1,29 @@
+"""Play each agent in a field of each other. Run it again to resume, or to print the tables."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from twelve.commands.common import whole
+from twelve.envs.errors import whole_number
+
+EXAMPLE = "twelve tournament tournament-labors --out results/baselines"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("config", metavar="CONFIG", help="a YAML file or a shipped config's name")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/CONFIG")
+    parser.add_argument("--workers", type=whole, metavar="N", help="default: one for each core")
+    parser.add_argument(
+        "--ray", metavar="ADDRESS", help="play on a Ray cluster; `local` starts one"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    from twelve.evaluation.tournament import run_tournament
+
+    if arguments.workers is not None:
+        whole_number("--workers", arguments.workers, 1, 1024)
+    folder = arguments.out or Path("results", Path(arguments.config).stem)
+    print(run_tournament(arguments.config, folder, arguments.workers, arguments.ray))
+    print(f"results folder: {folder}", file=sys.stderr)

@@ -1,0 +1,60 @@
+"""Train a policy with MaskablePPO and play it against every baseline."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from twelve.commands.common import add_run_arguments, aligned, rate, whole
+from twelve.envs.errors import TwelveError
+
+EXAMPLE = "twelve train labors --steps 2e6 --set ppo.gamma=0.99"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("config", metavar="CONFIG", help="labors, brothers or a YAML file")
+    add_run_arguments(parser)
+    parser.add_argument(
+        "--seeds", type=whole, nargs="+", metavar="N", help="train each of these seeds"
+    )
+    parser.add_argument(
+        "--ray", metavar="ADDRESS", help="train the seeds on Ray; `local` starts one"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    from twelve.training.runs import default_folder, load_config, train
+    from twelve.training.seeds import train_seeds
+
+    if arguments.seeds and arguments.seed is not None:
+        raise TwelveError("give --seed or --seeds, not both")
+    if arguments.ray and not arguments.seeds:
+        raise TwelveError("--ray spreads several seeds over a cluster, so it needs --seeds")
+    config = load_config(
+        arguments.config, *arguments.set, steps=arguments.steps, seed=arguments.seed
+    )
+    folder = arguments.out or default_folder(Path(arguments.config).stem, arguments.resume)
+    print(f"run folder: {folder}", file=sys.stderr)
+    if arguments.seeds:
+        by_seed = train_seeds(config, arguments.seeds, folder, arguments.resume, arguments.ray)
+        runs = {folder / f"seed-{seed}": matches for seed, matches in by_seed.items()}
+    else:
+        runs = {folder: train(config, folder, arguments.resume)}
+    for place, matches in runs.items():
+        print(f"{place}: {config.game}, {config.setup.players} players, seats rotated")
+        print(_table(matches))
+
+
+def _table(matches: list[dict[str, Any]]) -> str:
+    header = ("against", "win rate [95%]", "each opponent's", "games", "truncated", "mean turns")
+    rows = [
+        (
+            m["results"][1]["agent"],
+            *map(rate, m["results"]),
+            m["games"],
+            m["truncated"],
+            round(m["mean_turns"]),
+        )
+        for m in matches
+    ]
+    return aligned([header, *rows])

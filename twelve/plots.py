@@ -1,0 +1,86 @@
+"""Plots for notebooks. They need the `notebooks` extra. Each returns its axes."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from twelve.envs import canvas
+
+_COLORS = (
+    canvas.BLUE,
+    canvas.ORANGE,
+    canvas.GREEN,
+    canvas.PINK,
+    canvas.RED,
+    canvas.SKY,
+    canvas.INK,
+)
+
+
+def _axes(axes: Axes | None, height: float = 3.5) -> Axes:
+    if axes is None:
+        axes = plt.subplots(figsize=(6.5, height), layout="constrained")[1]
+        axes.set_prop_cycle(color=_COLORS)
+    return axes
+
+
+def learning_curve(
+    metrics: pd.DataFrame,
+    column: str = "win_rate",
+    label: str | None = None,
+    axes: Axes | None = None,
+) -> Axes:
+    """The mean over seeds from `load_metrics`, in a band from the worst seed to the best."""
+    curve = metrics.dropna(subset=column).groupby("step")[column].agg(["mean", "min", "max"])
+    axes = _axes(axes)
+    (line,) = axes.plot(curve.index, curve["mean"], label=label)
+    axes.fill_between(curve.index, curve["min"], curve["max"], color=line.get_color(), alpha=0.2)
+    axes.set(xlabel="steps", ylabel=column)
+    if label:
+        axes.legend()
+    return axes
+
+
+def mean_curves(frame: pd.DataFrame, x: str, y: str, by: str, axes: Axes | None = None) -> Axes:
+    """A line for each value of `by`, in a band of two standard errors."""
+    axes = _axes(axes)
+    for label, rows in frame.groupby(by, sort=False):
+        curve = rows.groupby(x)[y].agg(["mean", "sem"])
+        (line,) = axes.plot(curve.index, curve["mean"], marker="o", markersize=3, label=str(label))
+        low, high = curve["mean"] - 2 * curve["sem"], curve["mean"] + 2 * curve["sem"]
+        axes.fill_between(curve.index, low, high, color=line.get_color(), alpha=0.2)
+    axes.set(xlabel=x, ylabel=y)
+    axes.legend()
+    return axes
+
+
+def intervals(
+    table: pd.DataFrame, column: str, par: float | None = None, axes: Axes | None = None
+) -> Axes:
+    """A dot and a bar for each row of a table with `low` and `high`, such as ratings."""
+    axes = _axes(axes, 1 + 0.28 * len(table))
+    rows = np.arange(len(table))[::-1]
+    axes.hlines(rows, table["low"], table["high"], color=canvas.BLUE)
+    axes.plot(table[column], rows, "o", color=canvas.BLUE, markersize=4)
+    axes.set_yticks(rows, [str(name) for name in table.index], parse_math=False)
+    axes.set_xlabel(column)
+    if par is not None:
+        axes.axvline(par, color=canvas.MUTED, linestyle=":")
+    return axes
+
+
+def heat_map(matrix: pd.DataFrame, center: float = 0.5, axes: Axes | None = None) -> Axes:
+    """A matrix such as cross-play: orange below `center` and purple above."""
+    axes = _axes(axes, 1.6 + 0.45 * len(matrix))
+    values = matrix.to_numpy()
+    reach = max(np.abs(values - center).max(), 1e-9)
+    axes.imshow(values, cmap="PuOr", vmin=center - reach, vmax=center + reach, aspect="auto")
+    for (row, column), value in np.ndenumerate(values):
+        color = "white" if abs(value - center) > 0.6 * reach else "black"
+        axes.text(column, row, f"{value:.2f}", ha="center", va="center", color=color)
+    axes.set_xticks(
+        range(values.shape[1]), matrix.columns, rotation=30, ha="right", parse_math=False
+    )
+    axes.set_yticks(range(len(values)), matrix.index, parse_math=False)
+    return axes
