@@ -1,4 +1,4 @@
-"""Agents by name: a built-in, a run folder or `module:attribute`, each with optional `:key=value`."""
+"""Agents by name: a built-in, a run folder or `module:attribute`, with options as `:key=value`."""
 
 import importlib
 import re
@@ -81,9 +81,13 @@ def _named(name: str, setup: Setup) -> Agent:
         accept("simulations", "turns")
         numbers: dict[str, Any] = {k: int(v) if v.isdecimal() else v for k, v in options.items()}
         return SearchAgent(name, game, **numbers)
-    folder = champion_folder(setup) if stem == "champion" else Path(stem).expanduser()
+    folder = (
+        _champion_folder(setup, options.get("players"))
+        if stem == "champion"
+        else Path(stem).expanduser()
+    )
     if stem and folder.is_dir():
-        accept("deterministic")
+        accept("deterministic", *["players"] * (stem == "champion"))
         deterministic = options.get("deterministic", "false").lower()
         if deterministic not in ("true", "false"):
             raise unknown("value for deterministic:", deterministic, ("true", "false"))
@@ -97,12 +101,14 @@ def _named(name: str, setup: Setup) -> Agent:
     raise unknown(f"agent for {game}:", stem, [*roster.names, *others])
 
 
-def champion_folder(setup: Setup) -> Path:
-    """The champion trained at the nearest player count. Its weights are shared across seats."""
+def _champion_folder(setup: Setup, trained_at: str | None) -> Path:
+    """By default the one trained at the nearest player count: its weights fit any table."""
     counts = [int(path.name.split("-")[-1]) for path in CHAMPIONS.glob(f"{setup.game.name}-*")]
     if not counts:
         raise TwelveError(f"{setup.game.name} has no champion")
-    nearest = min(counts, key=lambda count: (abs(count - setup.players), -count))
+    if trained_at not in (None, *map(str, counts)):
+        raise unknown("champion's player count", trained_at, sorted(counts))
+    nearest = trained_at or min(counts, key=lambda count: (abs(count - setup.players), -count))
     return CHAMPIONS / f"{setup.game.name}-{nearest}"
 
 

@@ -7,7 +7,7 @@ RANDOM, GREEDY = 0, 1  # every game's first two styles
 
 @per_game
 def rate(sight: Record, players: int, style: int, action: int, whim: float) -> float:
-    """How much a style likes a legal action. `whim` is uniform, and the same for the whole choice."""
+    """How much a style likes a legal action. `whim` is one uniform number for the whole choice."""
     raise NotImplementedError
 
 

@@ -12,7 +12,8 @@ import numpy as np
 
 from twelve.agents import hooks
 from twelve.agents.roster import ROSTERS
-from twelve.envs.compiled import Array, bytes_of, fill, kernel
+from twelve.envs.compiled import Array, kernel
+from twelve.envs.records import bytes_of, fill
 from twelve.envs.setup import Setup
 
 Tensor: TypeAlias = Any  # a NumPy array or a torch tensor

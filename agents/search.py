@@ -15,17 +15,9 @@ from twelve.agents.base import Agent
 from twelve.agents.roster import ROSTERS
 from twelve.envs import engine, single
 from twelve.envs.chance import derive, mix
-from twelve.envs.compiled import (
-    Array,
-    Record,
-    bytes_of,
-    compiled,
-    copy_record,
-    fill,
-    kernel,
-    record_type,
-)
+from twelve.envs.compiled import Array, Record, compiled, kernel
 from twelve.envs.errors import whole_number
+from twelve.envs.records import bytes_of, copy_record, fill, record_type
 from twelve.envs.setup import Setup
 from twelve.envs.table import MAX_OPTIONS, Status
 
@@ -156,7 +148,7 @@ def _search(
 
 
 class SearchAgent(Agent):
-    """`simulations` is the budget of one decision, and `turns` the length of each, for each seat."""
+    """`simulations` is one decision's budget. Each runs for `turns` turns of every seat."""
 
     def __init__(
         self, name: str, game: str, simulations: int | None = None, turns: int | None = None

@@ -1,4 +1,4 @@
-"""Many games with agents seated at them. Scripted seats play in compiled code; the others in batches."""
+"""Many games with agents seated. Scripted seats play in compiled code, the others in batches."""
 
 from collections.abc import Sequence
 

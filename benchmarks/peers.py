@@ -1,4 +1,4 @@
-"""The peers' workloads: a random legal decision with its observation and mask, restarts included."""
+"""The peers' workloads: random legal decisions with observations, masks and restarts."""
 
 import random
 

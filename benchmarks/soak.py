@@ -51,5 +51,6 @@ if __name__ == "__main__":
         )
         print(
             f"{name}: {length * SIZE * len(games):,} decisions, {sum(games):,} games, no fault; "
-            f"peak {peak_megabytes():.0f} MB, at most {max(growth):.0f} MB of it after a table's first tenth"
+            f"peak {peak_megabytes():.0f} MB, "
+            f"grown by at most {max(growth):.0f} MB after a table's first tenth"
         )

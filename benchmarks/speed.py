@@ -22,7 +22,8 @@ def pin(cores: set[int]) -> None:
 
 
 def seconds_to_first_step(game: str, **variables: str) -> float:
-    code = f"import twelve; e = twelve.env('{game}'); e.reset(); e.step(e.last()[0]['action_mask'].argmax())"
+    code = f"import twelve; e = twelve.env('{game}'); e.reset(); "
+    code += "e.step(e.last()[0]['action_mask'].argmax())"
     started = time.perf_counter()
     subprocess.run(
         [sys.executable, "-c", code], check=True, env=os.environ | variables, capture_output=True
@@ -96,9 +97,8 @@ def main() -> None:
 
     print("| Environment | Observation size | Decisions a second |\n|---|---|---|")
     for workload in compared:
-        print(
-            f"| {workload.name} | {workload.observation_size} | {rates[workload.name] / 1000:,.0f} k |"
-        )
+        thousands = rates[workload.name] / 1000
+        print(f"| {workload.name} | {workload.observation_size} | {thousands:,.0f} k |")
 
     def row(title: str, form: str, *values: float) -> None:
         print(f"| {title} | {' | '.join(map(form.format, values))} |")

@@ -19,6 +19,5 @@ if __name__ == "__main__":
             process = subprocess.Popen(line, cwd=folder, stdout=subprocess.DEVNULL)
             _, status, usage = os.wait4(process.pid, 0)
             assert status == 0
-            print(
-                f"| {game} | {games:,} | {time.perf_counter() - started:.0f} | {usage.ru_maxrss / 1024:.0f} MB |"
-            )
+            seconds, megabytes = time.perf_counter() - started, usage.ru_maxrss / 1024
+            print(f"| {game} | {games:,} | {seconds:.0f} | {megabytes:.0f} MB |")

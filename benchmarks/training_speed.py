@@ -49,11 +49,13 @@ def training(game: str, kind: str) -> Workload:
 
 if __name__ == "__main__":
     print(
-        "| Game | Steps a second | Scripted opponents / idle VecEnv | League / scripted |\n|---|---|---|---|"
+        "| Game | Steps a second | Scripted opponents / idle VecEnv | League / scripted |"
+        "\n|---|---|---|---|"
     )
     for name in ("labors", "brothers"):
         rates = measure([training(name, kind) for kind in ("idle", "scripted", "league")], 9, 1.0)
         scripted = rates["scripted"]
         print(
-            f"| {name} | {scripted / 1000:.0f} k | {scripted / rates['idle']:.2f} | {rates['league'] / scripted:.2f} |"
+            f"| {name} | {scripted / 1000:.0f} k | {scripted / rates['idle']:.2f} "
+            f"| {rates['league'] / scripted:.2f} |"
         )

@@ -1,3 +1,7 @@
+# `twelve train brothers`. docs/training.md lists every key.
 game: brothers
 players: 4
-threads: 1
+steps: 3e6
+opponents: greedy
+warm_start: {teacher: greedy}
+evaluation: {every: 5e5, games: 2000}

@@ -1,3 +1,9 @@
+# `twelve train labors`. docs/training.md lists every key.
 game: labors
 players: 2
-threads: 1
+steps: 4e6
+opponents: greedy
+warm_start: {teacher: greedy}
+network: {critic: state}
+ppo: {gamma: 0.985, ent_coef: 0.02, vf_coef: 20}
+evaluation: {every: 5e5, games: 2000}

@@ -1,6 +1,7 @@
 """The PettingZoo AEC environment."""
 
 import operator
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,8 @@ from twelve.envs.chance import checked_seed
 from twelve.envs.compiled import Array
 from twelve.envs.errors import TwelveError, unknown
 from twelve.envs.game import View
-from twelve.envs.history import Chronicle, Resampled, Start
+from twelve.envs.history import Chronicle, Start
+from twelve.envs.records import from_bytes
 from twelve.envs.scene import Scene
 from twelve.envs.setup import Setup
 from twelve.envs.table import Status
@@ -20,7 +22,7 @@ from twelve.envs.table import Status
 EVERYTHING = "all"  # in place of an agent's name: show every secret
 
 
-class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
+class TwelveEnv(AECEnv[str, Any, Any]):
     """Either game, one decision a step.
 
     `viewer` is whose point of view `render` takes: an agent, "all", or by default the seat to move.
@@ -59,15 +61,22 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
         self.start: Start | None = None
         self.actions = bytearray()
         self._next_seed: np.uint64 | None = None
-        self._sight = setup.new_sight()
-        self._step_rewards = np.zeros(setup.players)
         self._chronicle: Chronicle | None = None
         self._window: rendering.Window | None = None
 
-    def observation_space(self, agent: str) -> spaces.Space[dict[str, Array]]:
+    # Scratch space is made when first used, since most resampled worlds never need it.
+    @cached_property
+    def _sight(self) -> Array:
+        return self.setup.new_sight()
+
+    @cached_property
+    def _step_rewards(self) -> Array:
+        return np.zeros(self.setup.players)
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> spaces.Space[int | None]:
+    def action_space(self, agent: str) -> spaces.Space[Any]:
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -92,7 +101,7 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
     def begin(self, start: int | bytes) -> None:
         """Start exactly this deal or checked record, even if it ends before a decision."""
         if isinstance(start, bytes):
-            self.games = np.frombuffer(bytearray(start), self.setup.game.state)
+            self.games = from_bytes(start, self.setup.game.state)
         else:
             single.deal(self.games, self.setup.blank, np.uint64(start))
         single.settle(self.games)
@@ -233,17 +242,15 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
             self._window = None
 
     def _twin(self, games: Array) -> Self:
+        """Rewards, terminations and truncations are shared: play replaces them whole."""
         twin = object.__new__(type(self))
         twin.__dict__ = self.__dict__.copy()
         twin.games = games
         twin.agents = self.agents[:]
-        twin.rewards = self.rewards.copy()
         twin._cumulative_rewards = self._cumulative_rewards.copy()
-        twin.terminations = self.terminations.copy()
-        twin.truncations = self.truncations.copy()
         twin.infos = {agent: {} for agent in self.agents}
-        twin._sight = np.empty(1, self._sight.dtype)
-        twin._step_rewards = np.empty(self.setup.players)
+        twin.__dict__.pop("_sight", None)
+        twin.__dict__.pop("_step_rewards", None)
         twin._chronicle = twin._window = None
         return twin
 
@@ -251,7 +258,8 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
         """An independent copy with the same future."""
         self._require_game()
         twin = self._twin(self.setup.copy_of(self.games))
-        twin.actions = self.actions[:]
+        twin.actions, twin.rewards = self.actions[:], self.rewards.copy()
+        twin.terminations, twin.truncations = self.terminations.copy(), self.truncations.copy()
         return twin
 
     def resample(self, seed: int | None = None) -> Self:
@@ -261,9 +269,9 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
         viewer, world_seed = self._seats[self.agent_selection], checked_seed(seed)
         if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             raise TwelveError("the game is over, so there is no seat to move")
-        twin = self._twin(np.empty(1, self.games.dtype))
+        twin = self._twin(from_bytes(self.games.itemsize, self.games.dtype))
         single.redeal(self.games, viewer, world_seed, twin.games)
-        twin.start = Resampled(self.start, bytes(self.actions), viewer, int(world_seed))
+        twin.start = (self.start, bytes(self.actions), viewer, world_seed)
         twin.actions, twin._next_seed = bytearray(), world_seed
         return twin
 
@@ -273,5 +281,5 @@ class TwelveEnv(AECEnv[str, dict[str, Array], int | None]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Numba recognizes a record type quickly only if it is the very same dtype object.
         self.__dict__.update(state)
-        self.games = np.frombuffer(bytearray(state["games"]), self.setup.game.state)
+        self.games = from_bytes(state["games"], self.setup.game.state)
         self._sight = self.setup.new_sight()

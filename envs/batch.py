@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from twelve.envs import engine, observing
 from twelve.envs.chance import advance, checked_seed, derived_seeds, first_seeds, next_seed
-from twelve.envs.compiled import Array, Record, compiled, copy_record, fill, kernel
+from twelve.envs.compiled import Array, Record, compiled, kernel
 from twelve.envs.errors import TwelveError, whole_number
+from twelve.envs.records import copy_record, fill, prefetch
 from twelve.envs.setup import MAX_BATCH, Setup
 from twelve.envs.table import Status
 
@@ -77,6 +78,7 @@ def _step(
 ) -> None:
     for row in range(start, stop):
         game = games[row]
+        prefetch(games[min(row + 1, stop - 1)])
         if is_reset:
             fill(rewards[row], 0.0)
         else:

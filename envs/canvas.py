@@ -1,4 +1,4 @@
-"""A picture as a list of shapes. Pillow paints it here, and the replay page paints the same list."""
+"""A picture as a list of shapes. Pillow paints it here, and so does the replay page."""
 
 import functools
 from collections.abc import Sequence

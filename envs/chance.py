@@ -25,7 +25,7 @@ def mix(bits: np.uint64) -> np.uint64:
     bits = np.add(bits, _STRIDE)
     bits = np.multiply(bits ^ (bits >> np.uint64(30)), _FIRST_FACTOR)
     bits = np.multiply(bits ^ (bits >> np.uint64(27)), _SECOND_FACTOR)
-    return bits ^ (bits >> np.uint64(31))
+    return np.uint64(bits ^ (bits >> np.uint64(31)))
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""How this package uses Numba: three decorators and a cache that cannot go stale.
+"""How this package uses Numba: a few decorators and a cache that cannot go stale.
 
 Compiled code never allocates, so it runs without reference counting. Callers pass in the buffers.
 """
@@ -17,9 +17,8 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import event, types
+from numba.core.types.misc import unliteral
 from numba.core.typing.templates import infer_global, make_overload_template
-from numba.extending import lower_builtin, type_callable
-from numba.np.arrayobj import make_array, populate_array
 from numpy.typing import NDArray
 
 Record: TypeAlias = Any  # one element of a record array; its fields come from its dtype
@@ -37,16 +36,18 @@ def _widened(argument: Any) -> Any:
     return (
         types.int64
         if is_small or isinstance(argument, types.IntEnumMember)
-        else types.unliteral(argument)
+        else unliteral(argument)
     )
 
 
-def _make_callable(function: Callable[..., Any], body_for: Callable[..., Any]) -> None:
+def _make_callable(
+    function: Callable[..., Any], body_for: Callable[..., Any], inline: bool = False
+) -> None:
     """`numba.extending.overload`, with every integer argument passed as an int64.
 
     Otherwise each mix of int8 fields, enums and literals would compile a copy of its own.
     """
-    options = {**_OPTIONS, "no_cpython_wrapper": True}
+    options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": inline}
     base = make_overload_template(function, body_for, options, strict=False, inline="never")
 
     class Widening(base):  # type: ignore[valid-type, misc]
@@ -59,6 +60,12 @@ def _make_callable(function: Callable[..., Any], body_for: Callable[..., Any]) -
 def compiled(function: _Function) -> _Function:
     """Let compiled code call `function`. From Python it stays a plain function."""
     _make_callable(function, lambda *arguments: function)
+    return function
+
+
+def inlined(function: _Function) -> _Function:
+    """`compiled`, and always inlined, so that the lengths of its arrays become constants."""
+    _make_callable(function, lambda *arguments: function, inline=True)
     return function
 
 
@@ -116,49 +123,6 @@ def implements(
     return register
 
 
-def record_type(fields: list[tuple[Any, ...]]) -> np.dtype[Any]:
-    """A dtype whose elements have their fields as attributes, with or without the JIT."""
-    return np.dtype((np.record, np.dtype(fields, align=True)))
-
-
-def bytes_of(record: Record) -> Array:
-    """A writable view of a record's bytes, for clearing and copying it whole."""
-    return np.asarray(record).reshape(1).view(np.uint8)
-
-
-_BYTES = types.Array(types.uint8, 1, "C")
-
-
-def _lower_bytes_of(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    view = make_array(_BYTES)(context, builder)
-    size, one = (context.get_constant(types.intp, n) for n in (signature.args[0].size, 1))
-    data = builder.bitcast(arguments[0], view.data.type)
-    populate_array(view, data=data, shape=[size], strides=[one], itemsize=one, meminfo=None)
-    return view._getvalue()
-
-
-type_callable(bytes_of)(lambda _context: lambda record: _BYTES)
-lower_builtin(bytes_of, types.Record)(_lower_bytes_of)
-
-
-@compiled
-def fill(values: Array, value: float) -> None:
-    """`values[:] = value` for one dimension. Slice assignment compiles far more slowly."""
-    for index in range(len(values)):
-        values[index] = value
-
-
-@compiled
-def copy(source: Array, target: Array) -> None:
-    for index in range(len(target)):
-        target[index] = source[index]
-
-
-@compiled
-def copy_record(source: Record, target: Record) -> None:
-    copy(bytes_of(source), bytes_of(target))
-
-
 def _source_digest(package: str) -> str:
     """Hash every file of `package` that holds compiled code, and all that those files import.
 
@@ -171,7 +135,7 @@ def _source_digest(package: str) -> str:
         return [file for file in (path.with_suffix(".py"), path / "__init__.py") if file.is_file()]
 
     candidates = {*envs.rglob("*.py"), *(envs.parent / package).rglob("*.py")}
-    holds_code = re.compile(rb"^@(compiled|kernel|implements|per_game)", re.MULTILINE)
+    holds_code = re.compile(rb"^@(compiled|inlined|kernel|implements|per_game)", re.MULTILINE)
     waiting = [file for file in candidates if holds_code.search(file.read_bytes())]
     sources: dict[Path, bytes] = {}
     while waiting:

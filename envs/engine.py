@@ -3,8 +3,9 @@
 import numpy as np
 
 from twelve.envs.chance import below, mix
-from twelve.envs.compiled import Array, Record, bytes_of, compiled, copy_record, fill, per_game
+from twelve.envs.compiled import Array, Record, compiled, inlined, per_game
 from twelve.envs.hands import forget_cards, redeal_cards
+from twelve.envs.records import bytes_of, copy_record, fill
 from twelve.envs.table import NOBODY, Recall, Status
 
 
@@ -157,13 +158,13 @@ def play_for_rewards(game: Record, action: int, shaping: float, rewards: Array) 
         rewards[seat] = np.float32(earned(game, seat, shaping)) - np.float32(rewards[seat])
 
 
-@compiled
+@inlined
 def see(game: Record, seat: int, sight: Record) -> None:
     fill(bytes_of(sight), 0)
     look(game, seat, sight)
 
 
-@compiled
+@inlined
 def observe(game: Record, seat: int, sight: Record, scales: Array, out: Array, mask: Array) -> None:
     """Write the observation, which is the sight's bytes scaled, and the action mask."""
     see(game, seat, sight)

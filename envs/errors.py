@@ -1,7 +1,8 @@
 """Errors that a user can cause and fix. The command line prints them as one line."""
 
 from collections.abc import Iterable
-from numbers import Integral
+
+import numpy as np
 
 
 class TwelveError(ValueError):
@@ -14,9 +15,13 @@ class IllegalAction(TwelveError):
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
     """Return `value` as an int, or refuse it. Compiled code checks no bounds of its own."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise TwelveError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
-    return int(value)
+    if (
+        isinstance(value, (int, np.integer))
+        and not isinstance(value, bool)
+        and low <= value <= high
+    ):
+        return int(value)
+    raise TwelveError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
 
 
 def unknown(what: str, value: object, allowed: Iterable[object]) -> TwelveError:

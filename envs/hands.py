@@ -4,7 +4,8 @@ Knowledge of a hand is a minimum count for each kind, never a mark on one copy.
 """
 
 from twelve.envs.chance import pick_counted, shuffle
-from twelve.envs.compiled import Array, Record, compiled, fill
+from twelve.envs.compiled import Array, Record, compiled
+from twelve.envs.records import copy, fill
 from twelve.envs.table import LOOK_DEPTH, NOBODY, OFFER_SIZE, Event, allow, note
 from twelve.envs.tally import count_of, pack, with_one_less, with_one_more
 
@@ -67,8 +68,7 @@ def _put_on_pile(game: Record, kind: int) -> None:
 @compiled
 def _take_from_deck(game: Record) -> int:
     if game.deck_size == 0:
-        for index in range(game.discard_size):
-            game.deck[index] = game.discard[index]
+        copy(game.discard, game.deck)
         game.deck_size, game.discard_size = game.discard_size, 0
         fill(game.discard, 0)
         fill(game.discard_counts, 0)

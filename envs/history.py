@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
 from twelve.envs import single
 from twelve.envs.compiled import Array, Record
 from twelve.envs.names import counted, listed
+from twelve.envs.records import from_bytes
 from twelve.envs.setup import Setup
 from twelve.envs.table import NOBODY, Event
 
@@ -47,16 +48,9 @@ class Happening:
         )
 
 
-class Resampled(NamedTuple):
-    """The start of a resampled world: a real game so far, dealt afresh around one seat."""
-
-    start: "Start"
-    actions: bytes
-    viewer: int
-    seed: int
-
-
-Start = int | bytes | Resampled  # a seed, a position's record, or a resampling
+# A seed, a position's record, or a resampling: the real game's start and actions, the seat whose
+# knowledge was kept, and the seed.
+Start: TypeAlias = int | bytes | tuple["Start", bytes, int, np.uint64]
 
 
 class Chronicle:
@@ -67,14 +61,15 @@ class Chronicle:
         self.happenings: list[Happening] = []
         self.decisions = 0
         self.games = setup.new_games(1)
-        if isinstance(start, Resampled):
-            real = Chronicle(setup, start.start)
-            real.follow(start.actions)
+        if isinstance(start, tuple):
+            real_start, actions, viewer, seed = start
+            real = Chronicle(setup, real_start)
+            real.follow(actions)
             # Only what the viewer saw is true of the new world.
-            self.happenings = real.seen_by(start.viewer)
-            single.redeal(real.games, start.viewer, np.uint64(start.seed), self.games)
+            self.happenings = real.seen_by(viewer)
+            single.redeal(real.games, viewer, seed, self.games)
         elif isinstance(start, bytes):
-            self.games = np.frombuffer(bytearray(start), setup.game.state)
+            self.games = from_bytes(start, setup.game.state)
         else:
             single.deal(self.games, setup.blank, np.uint64(start))
         self.first: Array = setup.copy_of(self.games)

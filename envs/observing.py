@@ -36,7 +36,7 @@ def _see(games: Array, seat: int, sight: Array) -> None:
 
 
 def view_of(setup: Setup, games: Array, seat: int, everything: bool = False) -> View:
-    """What `seat` knows in the first game. Cards come from its sight, public piles from the game."""
+    """What `seat` knows in the first game. Only public facts come from outside its sight."""
     if everything:
         games = setup.copy_of(games[:1])
         games["open_hands"] = 1

@@ -8,6 +8,7 @@ from gymnasium import spaces
 
 from twelve.envs.compiled import Array
 from twelve.envs.errors import IllegalAction, unknown, whole_number
+from twelve.envs.records import from_bytes
 from twelve.envs.registry import game_named
 from twelve.envs.table import Recall
 
@@ -79,11 +80,10 @@ class Setup:
         return np.zeros(size, self.game.state)
 
     def new_sight(self) -> Array:
-        return np.zeros(1, self.game.layout.dtype)
+        return from_bytes(self.game.layout.dtype.itemsize, self.game.layout.dtype)
 
     def copy_of(self, games: Array) -> Array:
-        """Copy as bytes: NumPy copies records field by field, twenty times slower."""
-        return np.frombuffer(bytearray(games.tobytes()), self.game.state)
+        return from_bytes(games.tobytes(), self.game.state)
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(0, self.game.layout.highs(self.players), dtype=np.float32)

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twelve.envs.compiled import Array, Record, compiled, copy, record_type
+from twelve.envs.compiled import Array, Record, compiled, inlined
 from twelve.envs.hands import tally_bits
+from twelve.envs.records import copy, record_type
 from twelve.envs.table import LOOK_DEPTH, Status
 from twelve.envs.tally import unpack
 
@@ -95,7 +96,7 @@ def is_deciding(game: Record, seat: int) -> bool:
     return bool(seat == game.seat and game.status == Status.PLAYING)
 
 
-@compiled
+@inlined
 def look_at_cards(game: Record, seat: int, sight: Record) -> None:
     sight.my_turn = seat == game.turn_seat
     sight.turns_left = min(game.max_turns - game.turn, BYTE_MAX)
@@ -112,7 +113,7 @@ def look_at_cards(game: Record, seat: int, sight: Record) -> None:
         sight.discard_top[game.discard[game.discard_size - 1]] = 1
 
 
-@compiled
+@inlined
 def look_at_opponent_cards(game: Record, seat: int, holder: int, opponent: Record) -> None:
     opponent.has_turn = holder == game.turn_seat
     opponent.hand_size = game.hand_sizes[holder]

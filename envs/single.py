@@ -4,7 +4,8 @@ import numpy as np
 
 from twelve.envs import engine
 from twelve.envs.chance import next_seed
-from twelve.envs.compiled import Array, copy_record, kernel
+from twelve.envs.compiled import Array, kernel
+from twelve.envs.records import copy_record
 from twelve.envs.table import Status
 
 OVER, ILLEGAL = -1, -2  # returned by `step` in place of the seat to move

@@ -3,7 +3,12 @@
 What nine seats know of each other would not fit a 2 KB game as plain arrays.
 """
 
-from twelve.envs.compiled import Array, compiled
+import numpy as np
+
+from twelve.envs.compiled import Array, compiled, inlined
+from twelve.envs.records import copy
+
+_FLAGS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 
 
 @compiled
@@ -22,7 +27,7 @@ def with_one_less(tally: int, kind: int, bits: int) -> int:
     return int(tally) - (min(count_of(tally, kind, bits), 1) << (int(kind) * bits))
 
 
-@compiled
+@inlined
 def pack(counts: Array, bits: int) -> int:
     tally = 0
     for kind in range(len(counts)):
@@ -30,9 +35,17 @@ def pack(counts: Array, bits: int) -> int:
     return tally
 
 
-@compiled
+@inlined
 def unpack(tally: int, bits: int, counts: Array) -> None:
     """Write a tally into `counts`, which must start as zeros."""
     if tally != 0:
         for kind in range(len(counts)):
             counts[kind] = count_of(tally, kind, bits)
+
+
+@inlined
+def spread(bits: int, flags: Array) -> None:
+    """Write 8 to 16 bits as a byte each, in two overlapping table lookups."""
+    last = len(flags) - 8
+    copy(_FLAGS[bits & 255], flags[:8])
+    copy(_FLAGS[bits >> last & 255], flags[last:])

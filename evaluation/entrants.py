@@ -56,7 +56,7 @@ class Entrants(NamedTuple):
 
 
 def _expand(entry: str, built_in: list[str]) -> list[str]:
-    """A pattern, or a folder of policies such as a run's checkpoints, stands for each policy in it."""
+    """A pattern, or a folder such as a run's checkpoints, stands for each policy in it."""
     stem = split_options(entry)[0]
     path = Path(stem).expanduser()
     if stem in built_in or (path / DESCRIPTION_FILE).exists():

@@ -119,7 +119,7 @@ def evaluate(
     show_progress: bool = False,
     **options: Any,
 ) -> Match:
-    """Seat `agent` once, fill the other seats from `opponents` in order, and play on the win reward.
+    """Seat `agent` once, fill the other seats from `opponents` in order, and count wins.
 
     `on_replay` is called with each game. `options` are those of the game, such as `players`.
     """

@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 
 from twelve.envs.errors import TwelveError
 
-_Task, _Result = TypeVar("_Task"), TypeVar("_Result")
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
 _RAY_RETRIES = 5
 
 
@@ -84,7 +85,7 @@ def _on_ray(
     except ImportError as error:
         raise TwelveError("--ray needs the `ray` extra") from error
     for name in modules:
-        ray.cloudpickle.register_pickle_by_value(sys.modules[name])
+        ray.cloudpickle.register_pickle_by_value(sys.modules[name])  # type: ignore[no-untyped-call]
     is_ours = not ray.is_initialized()
     if is_ours:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")

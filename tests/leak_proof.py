@@ -115,7 +115,7 @@ _USEFUL = {
 
 
 def _without_the_choice(env):
-    """The position twice: as it is, and with the cards that give the mover a choice swapped away."""
+    """The position as it is, and with the cards that give the mover a choice swapped away."""
     able = env.position()
     seat, phase = able["seat"], able["phase"]
     for viewer in able["known_hands"]:

@@ -387,12 +387,12 @@ def test_maskable_ppo_applies_masks_in_subprocesses_and_in_evaluation():
     assert (model.num_timesteps, callback.last_mean_reward) == (64, 0)
 
 
-_ROLL = "import numpy, twelve.envs.chance as c; print(c.derived_seeds(numpy.uint64(1), numpy.arange(1)))"
+_CALL_A_KERNEL = "import numpy, twelve.envs.single as s; print(s.seed_after(numpy.uint64(1)))"
 
 
 def test_an_edit_to_another_file_never_runs_stale_code(tmp_path):
     shutil.copytree(Path(twelve.__file__).parent, tmp_path / "twelve")
-    code = "import twelve; from twelve.envs import single; print(single.seed_after(twelve.envs.chance.checked_seed(1)))"
+    code = _CALL_A_KERNEL
     place = {"cwd": tmp_path, "env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}}
     first, again = python("-c", code, **place), python("-c", code, **place)
     assert "compiling" in first.stderr and (again.stdout, again.stderr) == (first.stdout, "")
@@ -413,5 +413,5 @@ def test_nothing_needs_to_be_writable(tmp_path):
     (tmp_path / "cache").touch()
     before = sorted(tmp_path.rglob("*"))
     variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    assert python("-B", "-c", _ROLL, cwd=tmp_path, env=variables).stdout.strip()
+    assert python("-B", "-c", _CALL_A_KERNEL, cwd=tmp_path, env=variables).stdout.strip()
     assert sorted(tmp_path.rglob("*")) == before

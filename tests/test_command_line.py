@@ -92,7 +92,8 @@ def test_evaluate_reports_each_agent_and_records(command):
     Path("first_choice.py").write_text("def act(observation, mask):\n    return mask.argmax()\n")
     report = json.loads(
         command(
-            "evaluate brothers greedy first_choice:act random --games 8 --json --compare random --record games"
+            "evaluate brothers greedy first_choice:act random --games 8 --json "
+            "--compare random --record games"
         )
     )
     assert [result["agent"] for result in report["results"]] == [

@@ -49,8 +49,9 @@ def test_cards_add_up_to_the_rulebooks_totals():
     assert (len(ADVENTURES), sum(adventure.points for adventure in ADVENTURES)) == (42, 52)
     assert all(q.points == len(set(q.needs.split())) for q in (*LABORS.values(), *ADVENTURES))
     assert Counter(kind for quest in ADVENTURES for kind in quest.needs.split()) == {
-        "agreement": 8, "strength": 8, "companion": 6, "bow": 4, "journey": 4, "gift": 4, "sword": 4,
-        "wrestle": 4, "wits": 3, "poison": 2, "track": 2, "club": 1, "reflexes": 1, "water": 1,
+        "agreement": 8, "strength": 8, "companion": 6, "bow": 4, "journey": 4, "gift": 4,
+        "sword": 4, "wrestle": 4, "wits": 3, "poison": 2, "track": 2, "club": 1, "reflexes": 1,
+        "water": 1,
     }  # fmt: skip
     assert all(len(twelve.env("labors", players).action_names) == 62 for players in (2, 3, 4))
 

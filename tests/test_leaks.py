@@ -141,7 +141,8 @@ PLANTS = {
     "who was asked to save": (
         "envs/brothers/rules.py",
         "        else:\n            _ask_next_seat(game)\n",
-        "        else:\n            game.saves[game.seat, 0] += game.option_count > 1\n            _ask_next_seat(game)\n",
+        "        else:\n            game.saves[game.seat, 0] += game.option_count > 1\n"
+        "            _ask_next_seat(game)\n",
     ),
     "a view of the true deck": (
         "envs/observing.py",
@@ -175,7 +176,8 @@ def test_the_proof_fails_when_a_leak_is_planted(plant, tmp_path):
     source = (tmp_path / "twelve" / file).read_text()
     assert source.count(old) == 1
     (tmp_path / "twelve" / file).write_text(source.replace(old, new))
-    proof = "import leak_proof as p; p.check_positions('brothers', 3, 80, agents=(), size=8); p.check_passes('brothers', 3, 0)"
+    proof = "import leak_proof as p; p.check_positions('brothers', 3, 80, agents=(), size=8); "
+    proof += "p.check_passes('brothers', 3, 0)"
     path = os.pathsep.join([str(tmp_path), str(Path(__file__).parent)])
     variables = os.environ | {
         "NUMBA_DISABLE_JIT": "1",

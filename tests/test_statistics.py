@@ -29,7 +29,7 @@ def test_win_rate_intervals_cover_about_95_percent(rate, deals, rotations, luck)
         map(win_rate, simulate(np.random.default_rng(0), rate, deals, rotations, luck)), rate
     )
     is_rare = min(rate, 1 - rate) * deals < 20  # few events leave only coarse choices of coverage
-    assert 0.9 <= found if is_rare else 0.93 <= found <= 0.975
+    assert found >= 0.9 if is_rare else 0.93 <= found <= 0.975
 
 
 def test_intervals_over_games_would_not():

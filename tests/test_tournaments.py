@@ -111,7 +111,7 @@ def test_ray_workers_need_no_files(tmp_path):
 import os, shutil, twelve.evaluation.tournament as t
 run_tasks = t.run_tasks
 t.run_tasks = lambda *a: (os.remove("mine.py"), shutil.rmtree("policy"), run_tasks(*a))[-1]
-config = {"game": "labors", "agents": ["policy", "mine:act"], "games": 2, "options": {"max_turns": 50}}
+config = {"game": "labors", "agents": ["policy", "mine:act"], "games": 2}
 print(len(t.run_tournament(config, "out", ray="local").games()))
 """
     assert python("-c", script, cwd=tmp_path).stdout.split()[-1] == "24"

@@ -218,9 +218,7 @@ def test_several_seeds_train_and_aggregate(command, tiny, where):
 
 def test_an_exploiter_finds_the_holes_in_greedy(command):
     report = json.loads(
-        command(
-            "exploit brothers greedy --steps 7e5 --set threads=1 --set evaluation.final_games=4 --json"
-        )
+        command("exploit brothers greedy --steps 7e5 --set evaluation.final_games=4 --json")
     )
     assert report["gain"]["value"] == pytest.approx(
         report["exploiter"]["value"] - report["frozen"]["value"]

@@ -73,7 +73,7 @@ class WarmStart(Section):
 
 
 class League(Section):
-    """The shares of games against the current policy and its snapshots. `opponents` get the rest."""
+    """The shares of games against the policy itself and its snapshots. `opponents` get the rest."""
 
     current: Share = 0.3
     past: Share = 0.3

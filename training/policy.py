@@ -42,14 +42,14 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         shapes = self.architecture.shapes(self.setup)
         if self.observation_space.shape != (self.setup.observation_size,):
             widths = (shapes["input"][0], self.architecture.width, self.architecture.width // 2, 1)
-            for name, shape in zip(_CRITIC, pairwise(widths), strict=True):
-                shapes |= {name: shape, f"{name}_bias": shape[1:]}
+            for name, pair in zip(_CRITIC, pairwise(widths), strict=True):
+                shapes |= {name: pair, f"{name}_bias": pair[1:]}
         for name, shape in shapes.items():
             weight = torch.zeros(shape)
             if name == "group":
                 nn.init.normal_(weight, std=0.3)
             elif len(shape) == 2:
-                nn.init.orthogonal_(weight, _GAINS.get(name, 2**0.5))  # type: ignore[arg-type]
+                nn.init.orthogonal_(weight, _GAINS.get(name, 2**0.5))
             self.weights[name] = nn.Parameter(weight)
         self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
 

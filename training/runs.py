@@ -34,7 +34,7 @@ def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainCo
 
 
 def default_folder(stem: str, resume: bool) -> Path:
-    """runs/labors, runs/labors-2 and so on: the first that is free or, to resume, the last in use."""
+    """runs/labors, runs/labors-2 and so on: the first free one or, to resume, the last in use."""
     latest = Path("runs", stem)
     for number in count(2):
         following = Path("runs", f"{stem}-{number}")

@@ -1,4 +1,4 @@
-"""MaskablePPO, one update at a time, with schedules, the league, evaluation and checkpoints between."""
+"""MaskablePPO one update at a time, with schedules, league, evaluation and checkpoints between."""
 
 import json
 import time

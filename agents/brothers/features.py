@@ -1,4 +1,4 @@
-"""What the scoring network is told about a Brothers decision. All of it follows from the observation.
+"""What the scoring network is told about a Brothers decision, all of it from the observation.
 
 Brothers and opponents are described, never named, so one network can take any table.
 """

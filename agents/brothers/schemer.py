@@ -1,4 +1,4 @@
-"""The held-out Brothers heuristic: it ranks the brothers, and lets more of its own go as time passes.
+"""The held-out Brothers heuristic: it ranks the brothers, and concedes more as time passes.
 
 It shares no valuation with `greedy`, so beating both says more than beating either.
 """
@@ -76,8 +76,9 @@ def rate(sight: Record, players: int, action: int) -> float:
     if action < PAY:
         if _protects(sight, players, action - KILL):
             return -1.0
-        is_stranger = sight.favorites[action - KILL] == 0
-        return 20.0 + 20.0 * is_stranger - _standing(sight, players, action - KILL)
+        return (20.0 if sight.favorites[action - KILL] else 40.0) - _standing(
+            sight, players, action - KILL
+        )
     if action < SAVE:
         return float(PAY - action)
     if action == SAVE:
@@ -85,9 +86,8 @@ def rate(sight: Record, players: int, action: int) -> float:
     if action == FOOLED_AGAIN:
         return 1.0 if sight.favorites[marked(sight.target)] == 0 else -1.0
     if action < DISMISS:
-        return 20.0 * (sight.favorites[action - REVIVE] > 0) + _standing(
-            sight, players, action - REVIVE
-        )
+        standing = _standing(sight, players, action - REVIVE)
+        return 20.0 + standing if sight.favorites[action - REVIVE] else standing
     if action < ABANDON:
         return 1.0 * (_protects(sight, players, action - DISMISS))
     if action < KEEP:

@@ -49,7 +49,7 @@ _CARD_WORTH = np.array([5, 5, 6, 6.5, 6, 4, 1, 4, 3, 2, 0.5, 0.5, 4, 4, 4.5, 0.5
 
 @compiled
 def _is_spare(sight: Record, players: int, brother: int) -> bool:
-    """Whether a Favorite may die: the game is won anyway, or it has stalled and he is the weakest."""
+    """Whether a Favorite may die: the game is won anyway, or it stalls and he is weakest."""
     favorites, strangers = living_counts(sight)
     if strangers == 0:
         return True
@@ -125,11 +125,11 @@ def rate(sight: Record, players: int, style: int, action: int, whim: float) -> f
     if action == FOOLED_AGAIN:
         return -1.0 if _is_dear(sight, players, marked(sight.target)) else 1.0
     if action < DISMISS:
-        return 1.0 * (sight.favorites[action - REVIVE] > 0)
+        return 1.0 if sight.favorites[action - REVIVE] > 0 else 0.0
     if action < ABANDON:
-        return 1.0 * (sight.favorites[action - DISMISS] > 0)
+        return 1.0 if sight.favorites[action - DISMISS] > 0 else 0.0
     if action < KEEP:
-        return 2.0 * sight.dead[action - ABANDON] + 1.0 * (sight.favorites[action - ABANDON] > 1)
+        return float(2 * sight.dead[action - ABANDON] + (sight.favorites[action - ABANDON] > 1))
     if action < DISCARD:
         return _card_worth(sight, style, action - KEEP, int(sight.hand[action - KEEP]))
     return -_card_worth(sight, style, action - DISCARD, int(sight.hand[action - DISCARD]) - 1)

@@ -38,7 +38,7 @@ def _card_rank(sight: Record, goal: int, kind: int, held: int, is_spare: bool) -
             rank += (2.0 if COPIES[kind] == 4 else 1.0) * (3 if missing(held, labor) <= 2 else 1)
     if is_spare:
         return rank / 10
-    return rank + 10.0 * NEEDS[goal, kind] + 3.0 * sight.adventure[kind]
+    return float(rank + 10.0 * NEEDS[goal, kind] + 3.0 * sight.adventure[kind])
 
 
 @compiled

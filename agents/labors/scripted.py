@@ -55,7 +55,7 @@ def _card_worth(sight: Record, style: int, kind: int, others_held: int) -> float
             closeness = _CLOSENESS[missing(others_held & ~(1 << kind), labor)]
             worth += POINTS[labor] * closeness * (1.0 if sight.labors[labor] else _UNREVEALED)
     worth = worth * _RARITY[kind] + 0.7 * _ADVENTURE_WEIGHT[style] * sight.adventure[kind]
-    return worth * _SPARE if others_held >> kind & 1 else worth
+    return float(worth * _SPARE if others_held >> kind & 1 else worth)
 
 
 @compiled

@@ -44,58 +44,22 @@ BROTHER_TITLES = (
 
 # The printed names of interchangeable cards, for logs and pictures.
 FLAVORS = {
-    "kill": [
-        "Bludgeoned",
-        "Dagger",
-        "Poison Drink",
-        "Strangled",
-        "Fall from Window",
-        "Burned Alive",
-        "Drowned",
-        "Duel",
-        "Crushed",
-        "Arrow",
-        "Snake Bite",
-        "Beheading",
-        "Magical Curse",
-        "Transformation",
-        "Foul Sorcery",
-    ],
-    "plot": [
-        "Trickery",
-        "Betrayal",
-        "Treachery",
-        "Cold-Blooded Murder",
-        "Well-Crafted Trap",
-        "Fortuitous Accident",
-        "Opportunity",
-        "Delicate Plan",
-        "Stealth",
-        "Skullduggery",
-        "Complicated Scheme",
-        "Hatch Plot",
-        "Secrecy",
-        "Execution",
-        "Assassination",
-    ],
-    "save": [
-        "Instinct",
-        "Tipped-Off",
-        "Near Miss",
-        "Narrow Escape",
-        "Tough",
-        "Luck",
-        "Ill-Timing",
-        "Armor",
-        "Reflexes",
-        "Magical Protection",
-        "Body Guard",
-        "Survive",
-        "King's Intervention",
-        "Security",
-        "See it Coming",
-    ],
-}
+    "kill": (
+        "Bludgeoned", "Dagger", "Poison Drink", "Strangled", "Fall from Window", "Burned Alive",
+        "Drowned", "Duel", "Crushed", "Arrow", "Snake Bite", "Beheading", "Magical Curse",
+        "Transformation", "Foul Sorcery",
+    ),
+    "plot": (
+        "Trickery", "Betrayal", "Treachery", "Cold-Blooded Murder", "Well-Crafted Trap",
+        "Fortuitous Accident", "Opportunity", "Delicate Plan", "Stealth", "Skullduggery",
+        "Complicated Scheme", "Hatch Plot", "Secrecy", "Execution", "Assassination",
+    ),
+    "save": (
+        "Instinct", "Tipped-Off", "Near Miss", "Narrow Escape", "Tough", "Luck", "Ill-Timing",
+        "Armor", "Reflexes", "Magical Protection", "Body Guard", "Survive", "King's Intervention",
+        "Security", "See it Coming",
+    ),
+}  # fmt: skip
 
 KIND_NAMES = tuple(card.name.lower() for card in Card)
 BROTHER_NAMES = tuple(title.split()[0].lower() for title in BROTHER_TITLES)

@@ -7,9 +7,9 @@ from twelve.envs.scene import Scene
 
 _COLUMNS = {
     "Seat": (44, 70),
-    "Hand": (116, 300),
-    "Known Favorites": (424, 216),
-    "Has saved": (648, 140),
+    "Hand": (112, 270),
+    "Known Favorites": (388, 250),
+    "Has saved": (644, 148),
     "Has attacked": (796, 146),
 }
 

@@ -2,7 +2,8 @@
 
 from twelve.envs.brothers.cards import BROTHER_COUNT
 from twelve.envs.chance import shuffle
-from twelve.envs.compiled import Record, compiled, copy, fill
+from twelve.envs.compiled import Record, compiled
+from twelve.envs.records import copy, fill
 from twelve.envs.table import NOBODY, Event, note
 
 
@@ -21,8 +22,8 @@ def activate(game: Record, count: int) -> None:
         game.active[game.active_count] = brother
         game.active_count += 1
         note(game, Event.ACTIVATE, game.seat, brother, NOBODY)
-        for viewer in range(len(game.known_fate)):
-            game.known_fate[viewer] = max(game.known_fate[viewer] - 1, 0)
+    for viewer in range(game.players):
+        game.known_fate[viewer] = max(game.known_fate[viewer] - count, 0)
 
 
 @compiled

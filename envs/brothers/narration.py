@@ -62,7 +62,8 @@ def attempt(scene: Scene) -> str:
     view = scene.view
     if view["target"] is None:
         return ""
-    text = f"{scene.names[scene.seat_at(view['attacker'])]} makes an attempt on {title(view['target'])}."
+    attacker = scene.names[scene.seat_at(view["attacker"])]
+    text = f"{attacker} makes an attempt on {title(view['target'])}."
     if view["saver"] is not None:
         text += f" {scene.names[scene.seat_at(view['saver'])]} has played a Save."
     return text

@@ -31,7 +31,8 @@ from twelve.envs.brothers.state import (
     Phase,
 )
 from twelve.envs.chance import shuffle
-from twelve.envs.compiled import Array, Record, compiled, fill, implements
+from twelve.envs.compiled import Array, Record, compiled, implements
+from twelve.envs.records import fill
 from twelve.envs.table import NOBODY, Event, Status, allow, begin_turn, left_of, note, pass_turn
 
 

@@ -2,8 +2,16 @@
 
 from twelve.envs import engine
 from twelve.envs.brothers.cards import BROTHER_COUNT, COPIES, FAVORITE_COPIES, KIND_COUNT
-from twelve.envs.brothers.state import FAVORITE_BITS, HAND_LIMIT, MAX_PLAYERS, STATE, Phase
-from twelve.envs.compiled import Record, compiled, copy, implements
+from twelve.envs.brothers.state import (
+    COUNT_MAX,
+    FAVORITE_BITS,
+    HAND_LIMIT,
+    MAX_PLAYERS,
+    STATE,
+    Phase,
+)
+from twelve.envs.compiled import Record, implements, inlined
+from twelve.envs.records import copy
 from twelve.envs.sight import (
     BYTE_MAX,
     Layout,
@@ -18,12 +26,11 @@ from twelve.envs.table import NOBODY, left_of
 from twelve.envs.tally import unpack
 
 HAND_MAX = HAND_LIMIT + 2
-DEEDS_SHOWN = 32
 
 _DEEDS = [
     Part("is_saver", 1, "Whether this seat's Save awaits an answer"),
-    Part("attacks", BROTHER_COUNT, "Attempts made on each brother, up to 32", 8, DEEDS_SHOWN),
-    Part("saves", BROTHER_COUNT, "Saves played for each brother, up to 32", 8, DEEDS_SHOWN),
+    Part("attacks", BROTHER_COUNT, "Attempts made on each brother, up to 255", 16, COUNT_MAX),
+    Part("saves", BROTHER_COUNT, "Saves played for each brother, up to 255", 16, COUNT_MAX),
 ]
 LAYOUT = Layout(
     [
@@ -50,12 +57,11 @@ LAYOUT = Layout(
 SIGHT = LAYOUT.dtype
 
 
-@compiled
+@inlined
 def _look_at_deeds(game: Record, seat: int, deeds: Record) -> None:
     deeds.is_saver = seat == game.saver
-    for brother in range(BROTHER_COUNT):
-        deeds.attacks[brother] = min(game.attacks[seat, brother], DEEDS_SHOWN)
-        deeds.saves[brother] = min(game.saves[seat, brother], DEEDS_SHOWN)
+    copy(game.attacks[seat], deeds.attacks)
+    copy(game.saves[seat], deeds.saves)
 
 
 @implements(engine.look, STATE)

@@ -12,7 +12,7 @@ from twelve.envs.brothers.cards import (
     KIND_NAMES,
     PAYMENTS,
 )
-from twelve.envs.compiled import record_type
+from twelve.envs.records import record_type
 from twelve.envs.table import common_fields
 
 MAX_PLAYERS = 9
@@ -20,7 +20,7 @@ HAND_LIMIT = 5
 FAVORITES = 4
 ACTIVE = 2
 FAVORITE_BITS = 2  # for each brother, in a tally of Favorites
-COUNT_MAX = 2**16 - 1  # where the counts of attacks and saves stop
+COUNT_MAX = 255  # where the counts of attacks and saves stop
 
 
 class Phase(IntEnum):
@@ -74,8 +74,8 @@ STATE = record_type(
         ("turns_since_death", "i4"),
         ("favorites", "i4", (MAX_PLAYERS,)),  # a tally for each seat
         ("known_favorites", "i4", (MAX_PLAYERS, MAX_PLAYERS)),  # [viewer, holder] -> tally
-        ("attacks", "u2", (MAX_PLAYERS, BROTHER_COUNT)),
-        ("saves", "u2", (MAX_PLAYERS, BROTHER_COUNT)),
+        ("attacks", "u1", (MAX_PLAYERS, BROTHER_COUNT)),
+        ("saves", "u1", (MAX_PLAYERS, BROTHER_COUNT)),
         ("target", "i1"),
         ("saver", "i1"),  # whose Save awaits an answer
         ("extra_turn", "i1"),

@@ -1,6 +1,7 @@
 """The picture of Twelve Labors."""
 
 import math
+import textwrap
 
 from twelve.envs.canvas import BLUE, FAINT, INK, MUTED, PAPER, WHITE, Canvas
 from twelve.envs.labors.cards import LABORS, SPACE_COUNT, SPACE_NAMES
@@ -64,12 +65,10 @@ def _draw_board(canvas: Canvas, scene: Scene) -> None:
         is_reachable = space in scene.view["destinations"]
         canvas.disc(x, y, _SPACE, WHITE, BLUE if is_reachable else MUTED, 4 if is_reachable else 1)
         canvas.text(x, y - 14, title(space), 11 if len(space) > 10 else 14, centered=True)
-        words = INSTRUCTIONS[space].split()
-        first_line = " ".join(words[: 3 if len(words) > 3 else 2])
-        canvas.text(x, y + 1, first_line, 10, MUTED, centered=True)
-        canvas.text(
-            x, y + 12, INSTRUCTIONS[space].removeprefix(first_line), 10, MUTED, centered=True
-        )
+        for row, words in enumerate(
+            textwrap.wrap(INSTRUCTIONS[space], 10 if "," in INSTRUCTIONS[space] else 14)
+        ):
+            canvas.text(x, y + 1 + 11 * row, words, 10, MUTED, centered=True)
         here = [seat for seat, at in enumerate(scene.by_seat("spaces")) if at == space]
         for place, seat in enumerate(here):
             canvas.pawn(x + 21 * place - 21 * (len(here) - 1) // 2, y + 31, seat)

@@ -88,7 +88,8 @@ def choice(action: str, scene: Scene) -> str:
         case "travel":
             return f"Go to {_route(view['spaces'][0])} next turn"
         case "adventure":
-            return f"Complete {view['adventure']['name']} with {joined(scene.titles(view['adventure']['needs']))}"
+            quest = view["adventure"]
+            return f"Complete {quest['name']} with {joined(scene.titles(quest['needs']))}"
         case "labor":
             return f"Complete {title(name)}"
     return f"{verb.title()} {title(name)}".strip()

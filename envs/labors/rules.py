@@ -2,7 +2,7 @@
 
 from twelve.envs import engine, hands
 from twelve.envs.chance import roll, shuffle
-from twelve.envs.compiled import Array, Record, compiled, implements
+from twelve.envs.compiled import Array, Record, compiled, implements, inlined
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
     COPIES,
@@ -92,7 +92,7 @@ def _reveal_labor(game: Record) -> None:
     note(game, Event.NEW_LABOR, game.seat, labor, NOBODY)
 
 
-@compiled
+@inlined
 def kinds_held(hand: Array) -> int:
     """A bit for each kind in `hand`."""
     held = 0

@@ -1,7 +1,9 @@
 """What a seat knows in Twelve Labors."""
 
+import numpy as np
+
 from twelve.envs import engine
-from twelve.envs.compiled import Record, compiled, copy, implements
+from twelve.envs.compiled import Record, compiled, implements
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
     COPIES,
@@ -21,6 +23,7 @@ from twelve.envs.labors.state import (
     NextMove,
     Phase,
 )
+from twelve.envs.records import copy
 from twelve.envs.sight import (
     Layout,
     Part,
@@ -31,8 +34,11 @@ from twelve.envs.sight import (
     opponent_card_parts,
 )
 from twelve.envs.table import NOBODY, left_of
+from twelve.envs.tally import count_of, pack, spread
 
 HAND_MAX = HAND_LIMIT + 2
+_BITS = 4
+_NEED_TALLIES = np.array([pack(needs, _BITS) for needs in NEEDS[:LABOR_COUNT]])
 
 _PAWN = [
     Part("space", SPACE_COUNT, "Where the pawn stands"),
@@ -74,17 +80,17 @@ def look(game: Record, seat: int, sight: Record) -> None:
         sight.phase[game.phase] = 1
     look_at_cards(game, seat, sight)
     _look_at_pawn(game, seat, sight)
-    for space in range(SPACE_COUNT):
-        sight.destinations[space] = game.destinations >> space & 1
+    spread(game.destinations, sight.destinations)
     copy(game.done, sight.labors_done)
     sight.labors_left = game.length - LABOR_COUNT + game.labor_deck_size + game.revealed_count
-    held = kinds_held(sight.hand)
+    held, needed = kinds_held(game.hands[seat]), 0
     for slot in range(game.revealed_count):
         labor = game.revealed[slot]
         sight.labors[labor] = 1
         sight.ready[LOCATION[labor]] |= can_pay(held, labor)
-        for kind in range(KIND_COUNT):
-            sight.lacking[kind] += NEEDS[labor, kind] & (sight.hand[kind] == 0)
+        needed += _NEED_TALLIES[labor]
+    for kind in range(KIND_COUNT):
+        sight.lacking[kind] = count_of(needed, kind, _BITS) * (1 - (held >> kind & 1))
     if top_adventure(game) != NOBODY:
         copy(NEEDS[top_adventure(game)], sight.adventure)
     sight.adventures_left = game.adventure_deck_size

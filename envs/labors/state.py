@@ -2,7 +2,6 @@
 
 from enum import IntEnum
 
-from twelve.envs.compiled import record_type
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
     COPIES,
@@ -12,6 +11,7 @@ from twelve.envs.labors.cards import (
     LABOR_NAMES,
     SPACE_NAMES,
 )
+from twelve.envs.records import record_type
 from twelve.envs.table import common_fields
 
 MAX_PLAYERS = 4

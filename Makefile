@@ -1,0 +1,45 @@
+# Each target builds the virtual environment it needs from pinned versions.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmark examples notebooks
+
+demo: .venv/base.stamp
+	$(BIN)/twelve train labors
+
+test: .venv/dev.stamp
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: .venv/dev.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict -p twelve
+
+benchmark: .venv/peers.stamp
+	$(BIN)/python benchmarks/speed.py --chart docs/images/speed.png
+
+notebooks: .venv/dev.stamp
+	$(BIN)/jupyter-execute --inplace notebooks/*.ipynb
+
+examples: .venv-examples/ready.stamp
+	set -e; for name in maskable_ppo rllib_ppo torchrl_ppo tianshou_dqn; do \
+		.venv-examples/bin/python examples/$$name.py; done
+
+.venv/base.stamp: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
+.venv/dev.stamp: .venv/base.stamp
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@
+
+.venv/peers.stamp: .venv/dev.stamp benchmarks/requirements.txt
+	$(BIN)/pip install -q -c constraints.txt -r benchmarks/requirements.txt
+	touch $@
+
+# RLlib and Tianshou hold Gymnasium and pandas back, so they get an environment of their own.
+.venv-examples/ready.stamp: pyproject.toml examples/requirements.txt
+	$(PYTHON) -m venv .venv-examples
+	.venv-examples/bin/pip install -q -r examples/requirements.txt -e .
+	touch $@
