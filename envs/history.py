@@ -37,6 +37,7 @@ class Happening:
     subjects: tuple[str, ...] = ()  # empty when the viewer did not see them
     other: int | None = None  # the seat stolen from or looked at
     number: int | None = None  # points scored, or cards looked at
+    is_first: bool = True  # of the events of one action
 
     def seen_by(self, viewer: int | None) -> "Happening":
         """`None` sees everything."""
@@ -93,14 +94,18 @@ class Chronicle:
         turn = int(self.games["turn"][0])
         single.resolve(self.games, action, False)
         game = self.games[0]
-        for code, seat, subject, detail in game.events[: game.event_count].tolist():
+        for index, (code, seat, subject, detail) in enumerate(
+            game.events[: game.event_count].tolist()
+        ):
             event = Event(code)
             subjects = tuple(self._subjects(game, event, subject, detail))
             number = detail if event in (Event.LABOR, Event.ADVENTURE) else None
             if event in (Event.LOOK_AT_DECK, Event.LOOK_AT_FATE, Event.LOOK_AT_HAND):
                 number = len(subjects)
             other = detail if event in _AIMED_AT_A_SEAT else None
-            self.happenings.append(Happening(turn, seat, event, subjects, other, number))
+            self.happenings.append(
+                Happening(turn, seat, event, subjects, other, number, index == 0)
+            )
 
     def _subjects(self, game: Record, event: Event, subject: int, detail: int) -> list[str]:
         """A look is the last change to the cards in its action, so they are read from `game`."""

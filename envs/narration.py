@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from twelve.envs import single
@@ -41,18 +40,26 @@ def seat_names(players: int) -> list[str]:
     return [f"player_{seat}" for seat in range(players)]
 
 
+def _runs(happenings: Iterable[Happening]) -> list[list[Happening]]:
+    """Like events of one action share a sentence, so a line never changes once it is told."""
+    runs: list[list[Happening]] = []
+    for each in happenings:
+        may_merge = runs and each.event in _MERGED and not each.is_first
+        if may_merge and (runs[-1][0].event, runs[-1][0].seat) == (each.event, each.seat):
+            runs[-1].append(each)
+        else:
+            runs.append([each])
+    return runs
+
+
 def lines(setup: Setup, happenings: Iterable[Happening]) -> Iterator[Line]:
     """Narrate events that have been passed through `seen_by`."""
     own, names = setup.game.module("narration"), seat_names(setup.players)
     sentences = _SENTENCES | own.SENTENCES
     played: Counter[str] = Counter()
-
-    def run_key(numbered: tuple[int, Happening]) -> object:
-        index, each = numbered
-        return (each.event, each.seat) if each.event in _MERGED else index
-
-    for _, numbered in groupby(enumerate(happenings), run_key):
-        indices, run = zip(*numbered, strict=True)
+    told = 0
+    for run in _runs(happenings):
+        told += len(run)
         first, titles = run[0], []
         for subject in (subject for happening in run for subject in happening.subjects):
             titles.append(
@@ -68,7 +75,7 @@ def lines(setup: Setup, happenings: Iterable[Happening]) -> Iterator[Line]:
             cards=joined(titles, "a card" if unseen == 1 else f"{unseen} cards"),
             number=first.number,
         )
-        yield Line(first.event, text, indices[-1] + 1)
+        yield Line(first.event, text, told)
 
 
 def outcome(setup: Setup, games: Array) -> list[str]:

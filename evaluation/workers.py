@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import redirect_stdout
 from itertools import islice
 from multiprocessing.connection import wait as wait_for_sentinel
 from typing import Any, TypeVar
@@ -37,8 +38,12 @@ def run_tasks(
     """
     workers = workers or core_count()
     if ray is not None:
-        return _on_ray(function, iter(tasks), workers, ray, modules, cores_each)
-    return map(function, tasks) if workers == 1 else _on_processes(function, iter(tasks), workers)
+        with redirect_stdout(sys.stderr):  # Ray prints its warnings among the results
+            yield from _on_ray(function, iter(tasks), workers, ray, modules, cores_each)
+    elif workers == 1:
+        yield from map(function, tasks)
+    else:
+        yield from _on_processes(function, iter(tasks), workers)
 
 
 def _exit_with_parent() -> None:

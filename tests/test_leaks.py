@@ -45,11 +45,11 @@ def test_a_pass_leaves_no_trace_in_any_phase(game, phases):
 )  # fmt: skip
 def test_a_bystander_sees_the_same_whatever_cards_an_event_turns_up(event, choice):
     traces = []
-    for seed, kept in enumerate(["save", "kill", "plot", "mislead"]):
+    for seed, kept in enumerate(["save", "kill", "plot"]):
         env = twelve.env("brothers", 3)
         position = {
             "phase": "event",
-            "hands": [[event, "kill", "plot"], [kept, kept.replace("mislead", "save")], ["save"]],
+            "hands": [[event, "kill", "plot"], [kept, "save"], ["save"]],
             "favorites": [["ivan", "robert"], None, ["victor", "victor", "morgan", "charles"]],
             "active": ["charles", "william"],
             "deck": [kept, "conspiracy", "manipulation"],

@@ -106,7 +106,7 @@ def _resumed(arguments: Namespace) -> tuple[TwelveEnv, list[str]]:
 def _play(env: TwelveEnv, seat: int, agents: list["Agent"]) -> None:
     """Nothing is printed between the person's decisions: a pause would show who had a choice."""
     person = env.possible_agents[seat]
-    told = max(len(env.log(person)) - 10, 0)
+    told = max(len(env.log(person)) - 10, 0) if env.actions else 0  # a resumed game gets a recap
     while True:
         while not env.is_over and env.agent_selection != person:
             env.step(agents[env.seat_of(env.agent_selection)].act(env))

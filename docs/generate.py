@@ -1,0 +1,67 @@
+"""Rewrite the games' action and observation tables, and their pictures, from the code."""
+
+import re
+from itertools import groupby
+from pathlib import Path
+
+import twelve
+from twelve.envs.game import Game
+from twelve.envs.registry import GAMES
+
+DOCS = Path(__file__).parent
+
+
+def action_table(game: Game) -> list[str]:
+    rows = ["| Index | Action | In order |", "|---|---|---|"]
+    for verb, group in groupby(enumerate(game.action_names), lambda pair: pair[1].split(":")[0]):
+        indices, names = zip(*group, strict=True)
+        if len(names) == 1:
+            rows.append(f"| {indices[0]} | `{verb}` | |")
+        else:
+            objects = ", ".join(name.split(":")[1] for name in names)
+            rows.append(f"| {indices[0]}–{indices[-1]} | `{verb}:` | {objects} |")
+    return rows
+
+
+def observation_table(game: Game) -> list[str]:
+    rows = ["| Slice | Part | Divided by | Meaning |", "|---|---|---|---|"]
+    slices = game.layout.slices(2)
+    for name, part in game.layout.parts(2).items():
+        rows.append(
+            f"| {slices[name].start}:{slices[name].stop} | `{name}` | {part.unit} | {part.meaning} |"
+        )
+    sizes = ", ".join(
+        f"{len(game.layout.scales(count))} at {count}" for count in game.player_counts
+    )
+    phases = ", ".join(f"`{phase.name.lower()}`" for phase in game.phases)
+    return [
+        *rows,
+        "",
+        f"Each further opponent adds a block like `opponent_1`. Length by players: {sizes}.",
+        "",
+        f"The phases, in order: {phases}.",
+    ]
+
+
+def page(game: Game) -> str:
+    """The game's page, with fresh tables between its markers."""
+    text = (DOCS / f"{game.name}.md").read_text("utf-8")
+    for name, rows in (("actions", action_table(game)), ("observation", observation_table(game))):
+        block = "\n".join([f"<!-- {name} -->", *rows, "<!-- end -->"])
+        text = re.sub(f"<!-- {name} -->.*?<!-- end -->", block, text, flags=re.DOTALL)
+    return text
+
+
+def picture(game: str, players: int, phase: str) -> bytes:
+    env, agent = twelve.env(game, players), twelve.agent("greedy", game, seed=0)
+    env.reset(seed=3)
+    while (view := env.view(env.agent_selection))["turn"] < 70 or view["phase"] != phase:
+        env.step(agent.act(env))
+    return env.scene().png()
+
+
+if __name__ == "__main__":
+    for each in GAMES.values():
+        (DOCS / f"{each.name}.md").write_text(page(each), "utf-8")
+    (DOCS / "images/labors.png").write_bytes(picture("labors", 4, "move"))
+    (DOCS / "images/brothers.png").write_bytes(picture("brothers", 5, "save"))

@@ -1,0 +1,77 @@
+"""The docs' snippets and the notebooks run, away from the checkout."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from twelve.envs.registry import GAMES
+from twelve.training.config import TrainConfig
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# Added to the docs' commands so that they end in seconds.
+_TINY_RUN = (
+    "--steps 256 --set warm_start=null --set ppo.num_envs=8 --set options.max_turns=20 "
+    "--set evaluation.games=4 --set evaluation.final_games=4"
+)
+QUICK = {
+    "train": _TINY_RUN,
+    "exploit": _TINY_RUN,
+    "evaluate": "--games 2 --set max_turns=12",
+    "tournament": "--workers 1",
+}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_snippets_run(page, command, monkeypatch):
+    """In order, in one folder. A block that starts with `# name.ext` is saved as that file."""
+    monkeypatch.setattr("builtins.input", lambda prompt: "q")
+    text, variables = page.read_text("utf-8"), {}
+    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        if file := re.match(r"# (\w+\.\w+)\n", code):
+            Path(file[1]).write_text(code)
+        elif language == "python":
+            exec(compile(code, page.name, "exec"), variables)
+        elif language == "bash":
+            for program, *words in (shlex.split(line, comments=True) for line in code.splitlines()):
+                if program == "twelve":
+                    command("", *words, *QUICK.get(words[0], "").split())
+                elif program == "make":
+                    assert f"\n{words[0]}:" in (ROOT / "Makefile").read_text()
+                elif program == "python":
+                    assert (ROOT / words[0]).exists()
+    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_generated_tables_are_current(game):
+    generate = runpy.run_path(str(ROOT / "docs/generate.py"))
+    assert generate["page"](GAMES[game]) == (ROOT / f"docs/{game}.md").read_text("utf-8")
+
+
+def test_every_config_key_is_documented():
+    schema, page = TrainConfig.model_json_schema(), (ROOT / "docs/training.md").read_text("utf-8")
+    keys = [key for section in (schema, *schema["$defs"].values()) for key in section["properties"]]
+    assert [key for key in keys if not re.search(rf"[`.]{key}[`.]", page)] == []
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda file: file.stem)
+def test_notebooks_run_and_are_committed_with_outputs(file, tmp_path):
+    notebook = nbformat.read(file, 4)
+
+    def pictures():
+        return sum(
+            "image/png" in output.get("data", {})
+            for cell in notebook.cells
+            for output in cell.get("outputs", [])
+        )
+
+    committed = pictures()
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    assert pictures() == committed > 0
