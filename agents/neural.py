@@ -1,5 +1,6 @@
 """Trained policies as agents, stored as safetensors plus JSON. Loading one runs no code."""
 
+import functools
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
+from threadpoolctl import ThreadpoolController
 
 from twelve.agents.base import Agent
 from twelve.agents.network import NUMPY, Architecture
@@ -21,6 +23,18 @@ from twelve.envs.setup import Setup
 FORMAT, FORMAT_VERSION = "twelve-policy", 1  # version 1 fixes the scorer's features too
 DESCRIPTION_FILE, WEIGHTS_FILE = "policy.json", "policy.safetensors"
 MAX_WIDTH = 4096
+
+
+@functools.cache
+def _numpy_blas() -> Any:
+    pools = ThreadpoolController().select(user_api="blas")
+    paths = [pool["filepath"] for pool in pools.info()]
+    return pools.select(filepath=[path for path in paths if "torch" not in Path(path).parts[-3:]])
+
+
+def one_blas_thread() -> Any:
+    """A context for neural play: its matrices are small, and sums must not depend on threads."""
+    return _numpy_blas().limit(limits=1)
 
 
 @kernel

@@ -25,7 +25,7 @@ class Roster(NamedTuple):
 
 
 ROSTERS = {
-    "labors": Roster(labors_scripted.Style, "planner", labors_features, labors_outlook, 4000, 4),
+    "labors": Roster(labors_scripted.Style, "planner", labors_features, labors_outlook, 4400, 3),
     "brothers": Roster(
         brothers_scripted.Style, "schemer", brothers_features, brothers_outlook, 2000, 3
     ),

@@ -39,7 +39,8 @@ if __name__ == "__main__":
     runs = {f"Default, seed {seed}": ("--seed", str(seed)) for seed in range(3)}
     runs |= {name: ("--set", change) for name, change in ABLATIONS.items()}
     print(
-        "| Run | Win rate against `greedy` | Minutes | Minutes to beat `greedy` |\n|---|---|---|---|"
+        "| Run | Win rate against `greedy` | Minutes | Minutes to beat `greedy` |"
+        "\n|---|---|---|---|"
     )
     for name, arguments in runs.items():
         with tempfile.TemporaryDirectory() as scratch:

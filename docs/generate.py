@@ -28,7 +28,8 @@ def observation_table(game: Game) -> list[str]:
     slices = game.layout.slices(2)
     for name, part in game.layout.parts(2).items():
         rows.append(
-            f"| {slices[name].start}:{slices[name].stop} | `{name}` | {part.unit} | {part.meaning} |"
+            f"| {slices[name].start}:{slices[name].stop} | `{name}` | {part.unit} "
+            f"| {part.meaning} |"
         )
     sizes = ", ".join(
         f"{len(game.layout.scales(count))} at {count}" for count in game.player_counts

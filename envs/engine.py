@@ -154,8 +154,10 @@ def play_for_rewards(game: Record, action: int, shaping: float, rewards: Array) 
         rewards[seat] = earned(game, seat, shaping)
     play_or_forfeit(game, action)
     for seat in range(len(rewards)):
-        # Rounded like the value before, so that no change gives exactly zero.
-        rewards[seat] = np.float32(earned(game, seat, shaping)) - np.float32(rewards[seat])
+        # Both values are stored first, so they round alike and no change gives exactly zero.
+        before = rewards[seat]
+        rewards[seat] = earned(game, seat, shaping)
+        rewards[seat] -= before
 
 
 @inlined

@@ -36,7 +36,9 @@ def parse_yaml(content: str | bytes, source: object) -> Any:
         return YAML(typ="safe", pure=True).load(content)
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise TwelveError(f"{source}{line}: {error.problem}") from error
+        raw = content.encode() if isinstance(content, str) else content
+        hint = " (it has a no-break space: retype it)" if "\xa0".encode() in raw else ""
+        raise TwelveError(f"{source}{line}: {error.problem}{hint}") from error
     except (YAMLError, ValueError, RecursionError) as error:
         raise TwelveError(
             f"{source} cannot be read as YAML: {' '.join(str(error).split())}"

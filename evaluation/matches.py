@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from twelve.agents.base import Agent
 from twelve.agents.catalog import AgentLike, agent_for
+from twelve.agents.neural import one_blas_thread
 from twelve.agents.search import SearchAgent
 from twelve.agents.seating import fill_seats
 from twelve.agents.tables import Tables
@@ -36,14 +36,6 @@ class Played:
     turns: Array
     truncated: Array
     actions: list[list[int]] | None  # by game, if they were recorded
-
-
-_THREAD_POOLS = ThreadpoolController()
-
-
-def one_blas_thread() -> Any:
-    """For neural agents: their matrices are small, and their sums must not depend on threads."""
-    return _THREAD_POOLS.limit(limits=1, user_api="blas")
 
 
 def play_deals(

@@ -5,12 +5,14 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import redirect_stdout
 from itertools import islice
 from multiprocessing.connection import wait as wait_for_sentinel
 from typing import Any, TypeVar
+
+import cloudpickle
 
 from twelve.envs.errors import TwelveError
 
@@ -58,15 +60,25 @@ def _exit_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def _call(pickled: bytes) -> Any:
+    function, task = cloudpickle.loads(pickled)
+    return function(task)
+
+
 def _on_processes(
     function: Callable[[_Task], _Result], tasks: Iterator[_Task], workers: int
 ) -> Iterator[_Result]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _exit_with_parent)
+
+    def submit(task: _Task) -> Future[_Result]:
+        # A user's agent may be a lambda or a closure, which plain pickle refuses.
+        return pool.submit(_call, cloudpickle.dumps((function, task)))
+
     try:
-        running = {pool.submit(function, task) for task in islice(tasks, 2 * workers)}
+        running = {submit(task) for task in islice(tasks, 2 * workers)}
         while running:
             finished, running = wait(running, return_when=FIRST_COMPLETED)
-            running |= {pool.submit(function, task) for task in islice(tasks, len(finished))}
+            running |= {submit(task) for task in islice(tasks, len(finished))}
             yield from (future.result() for future in finished)
     except BrokenProcessPool as error:
         raise TwelveError(

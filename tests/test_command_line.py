@@ -79,6 +79,7 @@ def test_configs_read_as_people_save_them(content, tmp_path):
         (CONFIG.replace("  ", "\t"), "line 4"),
         (CONFIG.replace("1000000", "1,000,000"), "steps: Input should be a valid integer"),
         ("game: !!python/object/apply:os.getcwd []", "could not determine a constructor"),
+        (CONFIG.replace("game: ", "game:\xa0"), "no-break space"),
         ("", "must hold `key: value` lines"),
     ],
 )

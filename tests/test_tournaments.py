@@ -22,6 +22,7 @@ def act(observation, mask):
         FUSE.unlink()
         os.kill(os.getpid(), signal.SIGKILL)
     return mask.argmax()
+act = (lambda inner: lambda *seen: inner(*seen))(act)
 """
 
 

@@ -18,10 +18,10 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from twelve.agents.base import Agent
-from twelve.agents.neural import NeuralAgent
+from twelve.agents.neural import NeuralAgent, one_blas_thread
 from twelve.agents.vec_env import TwelveVecEnv
 from twelve.envs.errors import TwelveError
-from twelve.evaluation.matches import evaluate, one_blas_thread
+from twelve.evaluation.matches import evaluate
 from twelve.training import checkpoint
 from twelve.training.config import METRICS_FILE, TrainConfig
 from twelve.training.critic import CriticVecEnv

@@ -23,23 +23,39 @@ __all__ = ["IllegalAction", "TwelveError", "agent", "batch", "env", "vec_env"]
 __version__ = "0.1.0"
 
 
-def env(game: str, players: int | None = None, **options: Any) -> TwelveEnv:
+def env(
+    game: str,
+    players: int | None = None,
+    max_turns: int | None = None,
+    reward: str = "win",
+    render_mode: str | None = None,
+    **options: Any,
+) -> TwelveEnv:
     """A PettingZoo AEC environment for "labors" or "brothers"."""
-    return TwelveEnv(game, players=players, **options)
+    return TwelveEnv(
+        game, render_mode, players=players, max_turns=max_turns, reward=reward, **options
+    )
 
 
-def batch(game: str, size: int = 1024, **options: Any) -> Batch:
+def batch(
+    game: str, size: int = 1024, players: int | None = None, seed: int | None = None, **options: Any
+) -> Batch:
     """Many games at once, with every seat yours. A finished game restarts by itself."""
-    return Batch(game, size, **options)
+    return Batch(game, size, seed, players=players, **options)
 
 
 def vec_env(
-    game: str, num_envs: int = 256, opponents: "Opponents" = "greedy", **options: Any
+    game: str,
+    num_envs: int = 256,
+    players: int | None = None,
+    opponents: "Opponents" = "greedy",
+    seed: int | None = None,
+    **options: Any,
 ) -> "TwelveVecEnv":
     """A Stable-Baselines3 `VecEnv` that plays the opponents inside `step`."""
     from twelve.agents.vec_env import TwelveVecEnv
 
-    return TwelveVecEnv(game, num_envs, opponents, **options)
+    return TwelveVecEnv(game, num_envs, opponents, seed, players=players, **options)
 
 
 def agent(name: str, game: str, players: int | None = None, seed: int | None = None) -> "Agent":
