@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -50,6 +51,7 @@ def run_tasks(
 
 def _exit_with_parent() -> None:
     """A pool's workers would otherwise outlive a parent that was killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops them, without tracebacks
 
     def watch() -> None:
         parent = multiprocessing.parent_process()
@@ -68,6 +70,7 @@ def _call(pickled: bytes) -> Any:
 def _on_processes(
     function: Callable[[_Task], _Result], tasks: Iterator[_Task], workers: int
 ) -> Iterator[_Result]:
+    others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _exit_with_parent)
 
     def submit(task: _Task) -> Future[_Result]:
@@ -86,6 +89,9 @@ def _on_processes(
             'must do so under `if __name__ == "__main__":`)'
         ) from error
     finally:
+        # A task can be an hour's training, which has checkpoints, so none is waited for.
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.terminate()
         pool.shutdown(cancel_futures=True)
 
 

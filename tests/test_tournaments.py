@@ -118,17 +118,19 @@ print(len(t.run_tournament(config, "out", ray="local").games()))
     assert python("-c", script, cwd=tmp_path).stdout.split()[-1] == "24"
 
 
-def test_a_killed_tournament_resumes(tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_tournament_resumes(stop, tmp_path):
     config = {"agents": ["greedy"], "games": 40_000, "options": {"labors": 6}}
     (tmp_path / "t.yaml").write_text(str({"game": "labors", **config}))
     process = subprocess.Popen(
         [sys.executable, "-m", "twelve", "tournament", "t.yaml", "--out", "out"],
         cwd=tmp_path,
-        start_new_session=True,
+        stderr=subprocess.PIPE,
+        text=True,
     )
     wait_for(lambda: len(list(tmp_path.glob("out/games/*.parquet"))) >= 2, process)
-    process.send_signal(signal.SIGKILL)
-    process.wait()
+    process.send_signal(stop)
+    assert "Traceback" not in process.communicate(timeout=60)[1]  # returns once no worker is left
     kept = {file: file.stat().st_mtime_ns for file in tmp_path.glob("out/games/*.parquet")}
     with pytest.raises(twelve.TwelveError, match="unfinished"):
         Standings(tmp_path / "out")

@@ -1,5 +1,6 @@
 """Play in the terminal against any agents. Ctrl-C saves the game."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from itertools import count
 from pathlib import Path
@@ -57,7 +58,7 @@ def run(arguments: Namespace) -> None:
     try:
         _play(env, seat, agents)
     except (KeyboardInterrupt, EOFError):
-        print(f"\nGo on with: twelve play {arguments.game} --resume {path}")
+        print(f"\nGo on with: twelve play {arguments.game} --resume {shlex.quote(str(path))}")
     finally:
         save()
     print(f"The game is saved in {path}")
