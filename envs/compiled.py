@@ -75,9 +75,21 @@ def kernel(function: _Function) -> _Function:
     # Numba reads its cache folder when the function is decorated, so other code keeps its own.
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
     try:
-        return cast(_Function, numba.njit(cache=bool(folder), nogil=True, **_OPTIONS)(function))
+        dispatcher: Any = numba.njit(cache=bool(folder), nogil=True, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+    if folder and not numba.config.DISABLE_JIT:
+        cache = dispatcher._cache
+        cache.save_overload = functools.partial(_save_alone, folder, cache.save_overload)
+    return cast(_Function, dispatcher)
+
+
+def _save_alone(folder: str, save: Callable[..., None], *arguments: Any) -> None:
+    """Numba numbers its files without a lock, so two processes could swap two games' code."""
+    from filelock import FileLock
+
+    with FileLock(Path(folder, "lock")):
+        save(*arguments)
 
 
 class PerGame(Generic[_Arguments, _Result]):

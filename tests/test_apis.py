@@ -403,6 +403,20 @@ def test_an_edit_to_another_file_never_runs_stale_code(tmp_path):
     assert python("-c", code, **place).stdout != first.stdout
 
 
+def test_processes_write_to_the_cache_one_at_a_time(tmp_path):
+    code = """
+import filelock, pathlib, numba.core.caching as caching
+def save(self, key, data):
+    try:
+        filelock.FileLock(pathlib.Path(self._cache_path).with_name("lock")).acquire(timeout=0)
+    except filelock.Timeout:
+        print("locked")
+caching.IndexDataCacheFile.save = save
+"""
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert python("-c", code + _CALL_A_KERNEL, env=variables).stdout.startswith("locked")
+
+
 def test_nothing_needs_to_be_writable(tmp_path):
     """Root can write anywhere, so a file stands where the cache folder would go."""
     shutil.copytree(
