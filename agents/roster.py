@@ -16,7 +16,7 @@ class Roster(NamedTuple):
     held_out: str  # the style that no shipped agent was trained or tuned against
     features: Any  # a module with SUMMARY_SIZE, ACTION_SIZE and ACTION_GROUPS
     outlook: Any  # a module that implements the hooks for search
-    simulations: int  # the default search budget, about 20 ms a decision
+    simulations: int  # the default search budget, 10 to 20 ms a decision
     turns: int  # the default length of a simulation, in turns for each seat
 
     @property

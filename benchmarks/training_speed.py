@@ -1,5 +1,7 @@
 """How much of training the games and their opponents cost, beside a VecEnv that does nothing."""
 
+import sys
+
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
@@ -29,12 +31,14 @@ class Idle(VecEnvWrapper):
         return self.result
 
 
-def training(game: str, kind: str) -> Workload:
-    config = load_config(game, "league={snapshot_every: 1}" if kind == "league" else "league=null")
+def training(source: str, kind: str) -> Workload:
+    config = load_config(source, "league.snapshot_every=1" if kind == "league" else "league=null")
     trainer = Trainer(config, config.agents())
     if kind == "idle":
         trainer.model.env = Idle(trainer.env)
-    trainer.policy.load_arrays(trainer.policy.arrays() | twelve.agent("champion", game).weights)
+    trainer.policy.load_arrays(
+        trainer.policy.arrays() | twelve.agent("champion", config.game).weights
+    )
     trainer.begin()
 
     def run() -> int:
@@ -48,11 +52,9 @@ def training(game: str, kind: str) -> Workload:
 
 
 if __name__ == "__main__":
-    print(
-        "| Game | Steps a second | Scripted opponents / idle VecEnv | League / scripted |"
-        "\n|---|---|---|---|"
-    )
-    for name in ("labors", "brothers"):
+    print("| Config | Steps a second | Scripted opponents / idle VecEnv | League / scripted |")
+    print("|---|---|---|---|")
+    for name in sys.argv[1:] or ("labors", "brothers", "champion-brothers-4"):
         rates = measure([training(name, kind) for kind in ("idle", "scripted", "league")], 9, 1.0)
         scripted = rates["scripted"]
         print(
