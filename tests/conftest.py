@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 from twelve.cli import main
+
+# A shell's background jobs ignore Ctrl-C, and so would the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
