@@ -16,8 +16,12 @@ def knows(env, viewer, holder, key="known_hands"):
     return view(env, viewer)[key][(holder - viewer) % env.setup.players]
 
 
-def test_a_public_play_lowers_the_count_by_one_and_never_below_zero():
-    known = [[], [["kill", "kill"]]]
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(["kill", "kill"], ["kill"]), (["kill"], [])],  # even if an unseen copy was there
+)
+def test_a_public_play_lowers_the_count_by_one_and_never_below_zero(before, after):
+    known = [[], [before]]
     env = start(
         "brothers",
         phase="kill",
@@ -25,19 +29,7 @@ def test_a_public_play_lowers_the_count_by_one_and_never_below_zero():
         hands=[["kill", *ATTACK], ["save"]],
         known_hands=known,
     )
-    assert knows(play(env, "kill:ivan"), 1, 0) == ["kill"]
-
-
-def test_a_play_lowers_the_count_even_if_an_unseen_copy_was_there():
-    known = [[], [["kill"]]]
-    env = start(
-        "brothers",
-        phase="kill",
-        active=FOUR[:2],
-        hands=[["kill", *ATTACK], ["save"]],
-        known_hands=known,
-    )
-    assert knows(play(env, "kill:ivan"), 1, 0) == []
+    assert knows(play(env, "kill:ivan"), 1, 0) == after
 
 
 def test_a_theft_moves_the_count_for_two_seats_and_blurs_it_for_the_rest():

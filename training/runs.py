@@ -3,7 +3,7 @@
 import io
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,13 @@ RESULTS_FILE, RESULTS_FORMAT = "results.json", "twelve-run-results"
 
 def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainConfig:
     """A YAML file or a shipped config's name, changed by `key=value` texts and then by `values`."""
-    mapping = read_mapping(source)
+    return changed_config(read_mapping(source), source, assignments, values)
+
+
+def changed_config(
+    mapping: dict[str, Any], source: object, assignments: Iterable[str], values: Mapping[str, Any]
+) -> TrainConfig:
+    """Apply the changes to `mapping` and validate it. Errors name `source`."""
     override(mapping, assignments)
     mapping |= {key: value for key, value in values.items() if value is not None}
     return validated(TrainConfig, mapping, source)

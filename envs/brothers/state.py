@@ -6,7 +6,6 @@ from twelve.envs.brothers.cards import (
     BROTHER_COUNT,
     BROTHER_NAMES,
     COPIES,
-    FAVORITE_COPIES,
     FIRST_EVENT,
     KIND_COUNT,
     KIND_NAMES,
@@ -92,4 +91,3 @@ STATE = record_type(
         ("abandoned", "i1", (BROTHER_COUNT,)),  # counts
     ]
 )
-FAVORITE_CARDS = FAVORITE_COPIES * BROTHER_COUNT
