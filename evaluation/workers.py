@@ -12,6 +12,7 @@ from contextlib import redirect_stdout
 from itertools import islice
 from multiprocessing.connection import wait as wait_for_sentinel
 from typing import Any, TypeVar
+from unittest import mock
 
 import cloudpickle
 
@@ -95,6 +96,29 @@ def _on_processes(
         pool.shutdown(cancel_futures=True)
 
 
+def _start_private_ray(cores: int) -> None:
+    """A Ray that listens on loopback alone, demands Ray's token and sends nothing anywhere.
+
+    Ray has no setting for two of these, so pyproject.toml caps its version.
+    """
+    import ray
+
+    loopback = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    with (
+        mock.patch.dict(os.environ, loopback),
+        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # Even with usage stats off, this server asks cloud metadata addresses where it runs.
+        mock.patch("ray._private.node.Node.start_api_server"),
+    ):
+        ray.init(
+            "local",
+            num_cpus=cores,
+            resources={"TPU": 0},  # a TPU that Ray finds is looked up at a metadata address too
+            include_dashboard=False,
+            log_to_driver=False,
+        )
+
+
 def _on_ray(
     function: Callable[[_Task], _Result],
     tasks: Iterator[_Task],
@@ -111,10 +135,11 @@ def _on_ray(
         ray.cloudpickle.register_pickle_by_value(sys.modules[name])  # type: ignore[no-untyped-call]
     is_ours = not ray.is_initialized()
     if is_ours:
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        local: dict[str, Any] = {"num_cpus": max(workers, cores_each), "include_dashboard": False}
         try:
-            ray.init(address, log_to_driver=False, **(local if address == "local" else {}))
+            if address == "local":
+                _start_private_ray(max(workers, cores_each))
+            else:
+                ray.init(address, log_to_driver=False)
         except (ConnectionError, ValueError) as error:
             raise TwelveError(f"cannot reach Ray at {address!r}: {error}") from error
     try:
