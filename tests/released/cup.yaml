@@ -1,0 +1,6 @@
+game: labors
+players: [2, 3]
+agents: [champion, thief]
+games: 24
+options: {labors: 2}
+record: true
