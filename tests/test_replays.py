@@ -1,8 +1,4 @@
-"""Replays, narration and pictures.
-
-After a deliberate change to rules or wording, `python tests/test_replays.py` rewrites the
-narrations in tests/recorded, and the diff shows what changed.
-"""
+"""Replays, narration and pictures."""
 
 import json
 import shutil
@@ -11,23 +7,13 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
+from pins import RECORDED, narration
 from support import TABLES, decisions, highest, legal, played, start
 
 import twelve
 from twelve.analysis import events_frame, record_games
 from twelve.evaluation.replay_page import page, page_data
 from twelve.evaluation.replays import Replay
-
-RECORDED = sorted(Path(__file__).with_name("recorded").glob("*.json"))
-
-
-def narration(file):
-    return "\n".join(Replay.load(file).narrate()) + "\n"
-
-
-@pytest.mark.parametrize("file", RECORDED, ids=lambda file: file.stem)
-def test_recorded_games_are_unchanged(file):
-    assert narration(file) == file.with_suffix(".txt").read_text()
 
 
 @pytest.mark.parametrize("origin", ["seed", "position", "resample"])
@@ -182,8 +168,3 @@ def test_the_page_in_a_browser(game, milestone, tmp_path):
         assert milestone in "".join(tab.locator("#log .new").all_inner_texts())
         assert tab.locator("#viewer option").all_inner_texts()[2] == f"player_1 ({hostile})"
         assert [getattr(each, "url", each) for each in surprises] == [file.as_uri()]
-
-
-if __name__ == "__main__":
-    for recorded in RECORDED:
-        recorded.with_suffix(".txt").write_text(narration(recorded))
