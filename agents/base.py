@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from twelve.envs.aec import TwelveEnv
-from twelve.envs.chance import checked_seed, next_noise
-from twelve.envs.compiled import Array
-from twelve.envs.errors import TwelveError
+from twelve.envs.core.chance import checked_seed, next_noise
+from twelve.envs.jit.compiled import Array
 from twelve.envs.observing import observe_rows
-from twelve.envs.setup import Setup
+from twelve.envs.options import Setup
+from twelve.support.errors import TwelveError
 
 _FIRST_ROW = np.zeros(1, np.int64)
 

@@ -1,6 +1,6 @@
 """What each game supplies for its agents. Only `rate` is needed for scripted play."""
 
-from twelve.envs.compiled import Array, Record, per_game
+from twelve.envs.jit.compiled import Array, Record, per_game
 
 RANDOM, GREEDY = 0, 1  # every game's first two styles
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from twelve.agents import hooks
 from twelve.agents.base import Agent
-from twelve.envs import engine
-from twelve.envs.chance import derive, fraction
-from twelve.envs.compiled import Array, Record, compiled, kernel
-from twelve.envs.setup import Setup
+from twelve.envs.core import engine
+from twelve.envs.core.chance import derive, fraction
+from twelve.envs.jit.compiled import Array, Record, compiled, kernel
+from twelve.envs.options import Setup
 
 _TIE_BREAK = 1e-6
 

@@ -13,13 +13,13 @@ import numpy as np
 from twelve.agents import hooks, scripted
 from twelve.agents.base import Agent
 from twelve.agents.roster import ROSTERS
-from twelve.envs import engine, single
-from twelve.envs.chance import derive, mix
-from twelve.envs.compiled import Array, Record, compiled, kernel
-from twelve.envs.errors import whole_number
-from twelve.envs.records import bytes_of, copy_record, fill, record_type
-from twelve.envs.setup import Setup
-from twelve.envs.table import MAX_OPTIONS, Status
+from twelve.envs.core import engine, single
+from twelve.envs.core.chance import derive, mix
+from twelve.envs.core.state import MAX_OPTIONS, Status
+from twelve.envs.jit.compiled import Array, Record, compiled, kernel
+from twelve.envs.jit.records import bytes_of, copy_record, fill, record_type
+from twelve.envs.options import Setup
+from twelve.support.errors import whole_number
 
 MAX_SIMULATIONS = 10**7
 _TREE_SIZE = 512

@@ -8,9 +8,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from workloads import Workload, measure
 
 import twelve
-from twelve.envs.compiled import Array
+from twelve.envs.jit.compiled import Array
+from twelve.training.ppo.trainer import Trainer
 from twelve.training.runs import load_config
-from twelve.training.trainer import Trainer
 
 
 class Idle(VecEnvWrapper):

@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 import twelve
-from twelve.envs.game import Game
+from twelve.envs.core.game import Game
 from twelve.envs.registry import GAMES
 
 DOCS = Path(__file__).parent

@@ -8,16 +8,18 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from twelve.envs import narration, observing, rendering, single
-from twelve.envs.chance import checked_seed
-from twelve.envs.compiled import Array
-from twelve.envs.errors import TwelveError, unknown
-from twelve.envs.game import View
-from twelve.envs.history import Chronicle, Start
-from twelve.envs.records import from_bytes
-from twelve.envs.scene import Scene
-from twelve.envs.setup import Setup
-from twelve.envs.table import Status
+from twelve.envs import observing
+from twelve.envs.core import single
+from twelve.envs.core.chance import checked_seed
+from twelve.envs.core.game import View
+from twelve.envs.core.state import Status
+from twelve.envs.jit.compiled import Array
+from twelve.envs.jit.records import from_bytes
+from twelve.envs.options import Setup
+from twelve.envs.render import narration, window
+from twelve.envs.render.history import Chronicle, Start
+from twelve.envs.render.scene import Scene
+from twelve.support.errors import TwelveError, unknown
 
 EVERYTHING = "all"  # in place of an agent's name: show every secret
 
@@ -36,9 +38,9 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         self.metadata = {
             "name": f"twelve_{game}_v{setup.game.version}",
             "is_parallelizable": False,
-            **rendering.METADATA,
+            **window.METADATA,
         }
-        self.render_mode = rendering.checked_mode(render_mode)
+        self.render_mode = window.checked_mode(render_mode)
         self.possible_agents = narration.seat_names(setup.players)
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.viewer = viewer
@@ -62,7 +64,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         self.actions = bytearray()
         self._next_seed: np.uint64 | None = None
         self._chronicle: Chronicle | None = None
-        self._window: rendering.Window | None = None
+        self._window: window.Window | None = None
 
     # Scratch space is made when first used, since most resampled worlds never need it.
     @cached_property
@@ -232,7 +234,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         pixels = self.scene(viewer).pixels()
         if mode == "rgb_array":
             return pixels
-        self._window = self._window or rendering.Window(self.setup.game.title)
+        self._window = self._window or window.Window(self.setup.game.title)
         self._window.show(pixels)
         return None
 

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twelve.envs import engine, observing
-from twelve.envs.chance import advance, checked_seed, derived_seeds, first_seeds, next_seed
-from twelve.envs.compiled import Array, Record, compiled, kernel
-from twelve.envs.errors import TwelveError, whole_number
-from twelve.envs.records import copy_record, fill, prefetch
-from twelve.envs.setup import MAX_BATCH, Setup
-from twelve.envs.table import Status
+from twelve.envs import observing
+from twelve.envs.core import engine
+from twelve.envs.core.chance import advance, checked_seed, derived_seeds, first_seeds, next_seed
+from twelve.envs.core.state import Status
+from twelve.envs.jit.compiled import Array, Record, compiled, kernel
+from twelve.envs.jit.records import copy_record, fill, prefetch
+from twelve.envs.options import MAX_BATCH, Setup
+from twelve.support.errors import TwelveError, whole_number
 
 MAX_THREADS = 1024
 

@@ -3,12 +3,12 @@
 import numpy as np
 from gymnasium import spaces
 
-from twelve.envs import engine
-from twelve.envs.compiled import Array, kernel
-from twelve.envs.game import View
-from twelve.envs.names import counted, listed
-from twelve.envs.setup import Setup
-from twelve.envs.table import Status
+from twelve.envs.core import engine
+from twelve.envs.core.game import View
+from twelve.envs.core.names import counted, listed
+from twelve.envs.core.state import Status
+from twelve.envs.jit.compiled import Array, kernel
+from twelve.envs.options import Setup
 
 
 @kernel

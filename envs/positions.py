@@ -9,16 +9,16 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from twelve.envs import single
-from twelve.envs.compiled import Array, Record
-from twelve.envs.errors import TwelveError, unknown
-from twelve.envs.files import check_format
-from twelve.envs.hands import STARTING_HAND, tally_bits
-from twelve.envs.names import counted, listed
-from twelve.envs.schema import validated
-from twelve.envs.setup import Setup
-from twelve.envs.table import LOOK_DEPTH, NOBODY, OFFER_SIZE, Status
-from twelve.envs.tally import pack, unpack
+from twelve.envs.core import single
+from twelve.envs.core.hands import STARTING_HAND, tally_bits
+from twelve.envs.core.names import counted, listed
+from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, Status
+from twelve.envs.core.tally import pack, unpack
+from twelve.envs.jit.compiled import Array, Record
+from twelve.envs.options import Setup
+from twelve.support.errors import TwelveError, unknown
+from twelve.support.files import check_format
+from twelve.support.schema import validated
 
 FORMAT, FORMAT_VERSION = "twelve-position", 1
 

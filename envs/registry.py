@@ -1,8 +1,8 @@
 """The games, by name."""
 
 from twelve.envs import brothers, labors
-from twelve.envs.errors import unknown
-from twelve.envs.game import Game
+from twelve.envs.core.game import Game
+from twelve.support.errors import unknown
 
 GAMES = {game.name: game for game in (labors.GAME, brothers.GAME)}
 

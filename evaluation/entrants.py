@@ -8,13 +8,13 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from twelve.agents.base import Agent
-from twelve.agents.catalog import agent_for, split_options
-from twelve.agents.neural import DESCRIPTION_FILE, NeuralAgent
+from twelve.agents.loading import agent_for, split_options
+from twelve.agents.neural.policy import DESCRIPTION_FILE, NeuralAgent
 from twelve.agents.roster import ROSTERS
-from twelve.envs.errors import TwelveError
-from twelve.envs.setup import Setup
-from twelve.evaluation.configuration import Section, Seed, Whole
+from twelve.envs.options import Setup
 from twelve.evaluation.matches import MAX_GAMES
+from twelve.support.configuration import Section, Seed, Whole
+from twelve.support.errors import TwelveError
 
 MAX_AGENTS = 200
 _one_or_many = BeforeValidator(lambda value: value if isinstance(value, list) else [value])

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from twelve.agents.arena.runner import Tables
+from twelve.agents.arena.seating import fill_seats
 from twelve.agents.base import Agent
-from twelve.agents.catalog import AgentLike, agent_for
-from twelve.agents.neural import one_blas_thread
+from twelve.agents.loading import AgentLike, agent_for
+from twelve.agents.neural.policy import one_blas_thread
 from twelve.agents.search import SearchAgent
-from twelve.agents.seating import fill_seats
-from twelve.agents.tables import Tables
-from twelve.envs.chance import checked_seed, derived_seeds
-from twelve.envs.compiled import Array
-from twelve.envs.errors import whole_number
-from twelve.envs.setup import Setup
-from twelve.envs.table import Status
+from twelve.envs.core.chance import checked_seed, derived_seeds
+from twelve.envs.core.state import Status
+from twelve.envs.jit.compiled import Array
+from twelve.envs.options import Setup
 from twelve.evaluation.replays import Replay
 from twelve.evaluation.statistics import Estimate, paired_difference, win_rate
+from twelve.support.errors import whole_number
 
 MAX_GAMES = 10**8
 _GAMES_AT_ONCE, _SEARCH_GAMES_AT_ONCE = 2048, 8

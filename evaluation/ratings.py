@@ -3,7 +3,7 @@
 import choix
 import numpy as np
 
-from twelve.envs.compiled import Array
+from twelve.envs.jit.compiled import Array
 
 _ELO = 400 / np.log(10)
 _IMAGINED_WINS = 0.5  # for each side of each pair: keeps an unbeaten agent's rating finite

@@ -8,14 +8,14 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from twelve.agents.catalog import agent_for, split_options
-from twelve.agents.neural import NeuralAgent
-from twelve.envs import narration
+from twelve.agents.loading import agent_for, split_options
+from twelve.agents.neural.policy import NeuralAgent
 from twelve.envs.aec import EVERYTHING, TwelveEnv
-from twelve.envs.canvas import HEIGHT, WIDTH, Box, text_width
-from twelve.envs.errors import TwelveError
-from twelve.envs.scene import Scene
+from twelve.envs.render import narration
+from twelve.envs.render.canvas import HEIGHT, WIDTH, Box, text_width
+from twelve.envs.render.scene import Scene
 from twelve.evaluation.replays import Replay
+from twelve.support.errors import TwelveError
 
 MAX_DECISIONS = 50_000
 

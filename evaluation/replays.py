@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from twelve.envs import narration, positions, single
+from twelve.envs import positions
 from twelve.envs.aec import TwelveEnv
-from twelve.envs.chance import checked_seed
-from twelve.envs.errors import TwelveError
-from twelve.envs.files import read_json, write_new
-from twelve.envs.history import Chronicle
-from twelve.envs.setup import Setup
+from twelve.envs.core import single
+from twelve.envs.core.chance import checked_seed
+from twelve.envs.options import Setup
+from twelve.envs.render import narration
+from twelve.envs.render.history import Chronicle
+from twelve.support.errors import TwelveError
+from twelve.support.files import read_json, write_new
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,14 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from twelve.envs.compiled import Array
-from twelve.envs.errors import TwelveError, unknown
-from twelve.envs.files import read_json
-from twelve.envs.schema import validated
+from twelve.envs.jit.compiled import Array
 from twelve.evaluation.entrants import TournamentConfig
 from twelve.evaluation.ratings import fit_ratings
 from twelve.evaluation.replays import Replay
 from twelve.evaluation.statistics import CONFIDENCE, interquartile_mean, paired_difference, win_rate
+from twelve.support.errors import TwelveError, unknown
+from twelve.support.files import read_json
+from twelve.support.schema import validated
 
 TOURNAMENT_VERSION = 1
 GAMES_FOLDER = "games"

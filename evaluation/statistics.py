@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from twelve.envs.compiled import Array
-from twelve.envs.errors import TwelveError
+from twelve.envs.jit.compiled import Array
+from twelve.support.errors import TwelveError
 
 CONFIDENCE = 0.95
 _Z = float(stats.norm.ppf(0.5 + CONFIDENCE / 2))

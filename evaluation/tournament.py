@@ -13,16 +13,16 @@ import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from twelve.agents.base import Agent
-from twelve.agents.catalog import user_modules
-from twelve.envs.files import write_atomically
-from twelve.envs.schema import validated
-from twelve.envs.setup import Setup
-from twelve.evaluation.configuration import read_mapping
+from twelve.agents.loading import user_modules
+from twelve.envs.options import Setup
 from twelve.evaluation.entrants import Entrants, TournamentConfig, gather
-from twelve.evaluation.folders import claim
 from twelve.evaluation.matches import deal_chunks, play_deals
 from twelve.evaluation.standings import GAMES_FOLDER, TOURNAMENT_VERSION, Standings, pairings
-from twelve.evaluation.workers import run_tasks
+from twelve.support.configuration import read_mapping
+from twelve.support.files import write_atomically
+from twelve.support.folders import claim
+from twelve.support.schema import validated
+from twelve.support.workers import run_tasks
 
 
 class Chunk(NamedTuple):

@@ -15,9 +15,10 @@ from support import TABLES, decisions, legal
 
 import twelve
 from twelve.agents.roster import ROSTERS
-from twelve.envs import observing, single
-from twelve.envs.scene import Scene
-from twelve.envs.table import Event
+from twelve.envs import observing
+from twelve.envs.core import single
+from twelve.envs.core.state import Event
+from twelve.envs.render.scene import Scene
 
 
 def redealt(setup, games, seats, seeds):

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import twelve
-from twelve.agents.network import Architecture
+from twelve.agents.neural.network import Architecture
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay
 

@@ -6,7 +6,7 @@ import pytest
 from support import TABLES, played, start
 
 import twelve
-from twelve.agents.catalog import CHAMPIONS
+from twelve.agents.loading import CHAMPIONS
 from twelve.envs.brothers.cards import BROTHER_NAMES
 from twelve.evaluation.matches import evaluate
 

@@ -387,7 +387,7 @@ def test_maskable_ppo_applies_masks_in_subprocesses_and_in_evaluation():
     assert (model.num_timesteps, callback.last_mean_reward) == (64, 0)
 
 
-_CALL_A_KERNEL = "import numpy, twelve.envs.single as s; print(s.seed_after(numpy.uint64(1)))"
+_CALL_A_KERNEL = "import numpy, twelve.envs.core.single as s; print(s.seed_after(numpy.uint64(1)))"
 
 
 def test_an_edit_to_another_file_never_runs_stale_code(tmp_path):
@@ -396,7 +396,7 @@ def test_an_edit_to_another_file_never_runs_stale_code(tmp_path):
     place = {"cwd": tmp_path, "env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}}
     first, again = python("-c", code, **place), python("-c", code, **place)
     assert "compiling" in first.stderr and (again.stdout, again.stderr) == (first.stdout, "")
-    helper = tmp_path / "twelve/envs/chance.py"
+    helper = tmp_path / "twelve/envs/core/chance.py"
     helper.write_text(
         helper.read_text().replace("return derive(seed, 0)", "return derive(seed, 1)")
     )

@@ -11,9 +11,9 @@ import pytest
 from support import TABLES, decisions, highest, python
 
 import twelve
+from twelve.agents.arena.runner import seat_streams
 from twelve.agents.roster import ROSTERS
-from twelve.agents.tables import seat_streams
-from twelve.envs.chance import next_noise
+from twelve.envs.core.chance import next_noise
 
 every_table = pytest.mark.parametrize(("game", "players"), TABLES)
 

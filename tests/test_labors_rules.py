@@ -6,8 +6,8 @@ import pytest
 from support import legal, play, start, view
 
 import twelve
+from twelve.envs.core.state import Event
 from twelve.envs.labors.cards import ADVENTURES, HEROES, LABORS, SPACE_NAMES
-from twelve.envs.table import Event
 
 EASY = ["lion", "hydra", "hind", "boar", "stables", "birds"]
 HARD = ["bull", "mares", "belt", "cattle", "apples", "cerberus"]

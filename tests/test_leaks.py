@@ -128,13 +128,13 @@ def test_a_resampled_world_keeps_no_secret_of_the_past():
 _SEEN = "    sight.deck_size = game.deck_size\n"
 PLANTS = {
     "a hand count by kind": (
-        "envs/sight.py",
+        "envs/core/sight.py",
         "    opponent.hand_size = game.hand_sizes[holder]\n",
         "    opponent.hand_size = game.hand_sizes[holder] + game.hands[holder, 2]\n",
     ),
     "a favorite": ("envs/brothers/sight.py", "if game.open_hands else", "if places == 1 else"),
     "the next deck card": (
-        "envs/sight.py",
+        "envs/core/sight.py",
         _SEEN,
         _SEEN + "    sight.turns_left = game.deck[game.deck_size - 1]\n",
     ),
@@ -155,16 +155,16 @@ PLANTS = {
         "derive(game.chance, action)",
     ),
     "future dice kept by resample": (
-        "envs/engine.py",
+        "envs/core/engine.py",
         "    game.chance = game.stream = mix(seed)\n    if game.recall",
         "    game.stream = mix(seed ^ game.stream)\n    if game.recall",
     ),
     "knowledge that outlives a theft": (
-        "envs/hands.py",
+        "envs/core/hands.py",
         "    _unlearn(game, thief, victim, stolen)\n",
         "    _learn(game, thief, victim, stolen)\n",
     ),
-    "nothing": ("envs/sight.py", _SEEN, _SEEN),
+    "nothing": ("envs/core/sight.py", _SEEN, _SEEN),
 }
 
 

@@ -25,7 +25,7 @@ sys.addaudithook(watch)
 
 SCRIPT = """
 import ipaddress, json, os, psutil
-from twelve.evaluation.workers import run_tasks
+from twelve.support.workers import run_tasks
 
 def auth_mode(_):
     from ray._raylet import AuthenticationMode, get_authentication_mode

@@ -9,7 +9,7 @@ import pytest
 from support import python, wait_for
 
 import twelve
-from twelve.agents.catalog import CHAMPIONS
+from twelve.agents.loading import CHAMPIONS
 from twelve.evaluation.standings import Standings
 from twelve.evaluation.tournament import run_tournament
 

@@ -13,12 +13,12 @@ from support import wait_for
 import twelve
 from twelve.analysis import load_metrics
 from twelve.envs.observing import observe_rows
-from twelve.evaluation.configuration import SHIPPED
 from twelve.evaluation.tournament import run_tournament
+from twelve.support.configuration import SHIPPED
 from twelve.training import checkpoint
 from twelve.training.league import League
+from twelve.training.ppo.trainer import Trainer
 from twelve.training.runs import load_config, train
-from twelve.training.trainer import Trainer
 
 TINY = """
 game: brothers

@@ -8,11 +8,11 @@ import safetensors.numpy
 import torch
 from safetensors import SafetensorError, safe_open
 
-from twelve.envs.compiled import Array
-from twelve.envs.errors import TwelveError
-from twelve.envs.files import check_format, write_atomically
+from twelve.envs.jit.compiled import Array
+from twelve.support.errors import TwelveError
+from twelve.support.files import check_format, write_atomically
 from twelve.training.league import League
-from twelve.training.policy import TwelvePolicy
+from twelve.training.ppo.policy import TwelvePolicy
 
 FORMAT, FORMAT_VERSION = "twelve-checkpoint", 1
 

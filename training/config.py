@@ -6,11 +6,11 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from twelve.agents.base import Agent
-from twelve.agents.catalog import agent_for
-from twelve.agents.network import Architecture, Kind
-from twelve.agents.neural import MAX_WIDTH
-from twelve.envs.setup import Setup
-from twelve.evaluation.configuration import Number, Section, Seed, Whole
+from twelve.agents.loading import agent_for
+from twelve.agents.neural.network import Architecture, Kind
+from twelve.agents.neural.policy import MAX_WIDTH
+from twelve.envs.options import Setup
+from twelve.support.configuration import Number, Section, Seed, Whole
 
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
 Share = Annotated[Number, Field(ge=0, le=1)]

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from twelve.agents.base import Agent
-from twelve.agents.catalog import AgentLike
-from twelve.agents.neural import NeuralAgent
-from twelve.envs.compiled import Array
+from twelve.agents.loading import AgentLike
+from twelve.agents.neural.policy import NeuralAgent
+from twelve.envs.jit.compiled import Array
 from twelve.training.config import TrainConfig
 
 _MEMORY = 0.995  # of a snapshot's running win rate, for each game

@@ -11,14 +11,14 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from twelve.agents.base import Agent
-from twelve.agents.neural import NeuralAgent
+from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.roster import ROSTERS
-from twelve.envs.errors import TwelveError
-from twelve.envs.files import read_json, write_atomically
-from twelve.envs.schema import validated
-from twelve.evaluation.configuration import override, read_mapping
-from twelve.evaluation.folders import claim, holds_work
 from twelve.evaluation.matches import evaluate
+from twelve.support.configuration import override, read_mapping
+from twelve.support.errors import TwelveError
+from twelve.support.files import read_json, write_atomically
+from twelve.support.folders import claim, holds_work
+from twelve.support.schema import validated
 from twelve.training.config import TrainConfig
 
 RUN_FILE, RUN_VERSION = "run.json", 1
@@ -65,7 +65,7 @@ def train(
     agents: Mapping[str, Agent] | None = None,
 ) -> list[dict[str, Any]]:
     """Train into `folder`, and return the best policy's match against each baseline."""
-    from twelve.training.trainer import Trainer  # torch takes seconds to import
+    from twelve.training.ppo.trainer import Trainer  # torch takes seconds to import
 
     folder = Path(folder)
     refuse_to_overwrite(folder, resume)

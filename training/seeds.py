@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from twelve.agents.base import Agent
-from twelve.agents.catalog import user_modules
-from twelve.envs.errors import TwelveError
-from twelve.envs.files import write_atomically
-from twelve.envs.schema import validated
-from twelve.evaluation.folders import claim
-from twelve.evaluation.workers import core_count, run_tasks
+from twelve.agents.loading import user_modules
+from twelve.support.errors import TwelveError
+from twelve.support.files import write_atomically
+from twelve.support.folders import claim
+from twelve.support.schema import validated
+from twelve.support.workers import core_count, run_tasks
 from twelve.training.config import TrainConfig
 from twelve.training.runs import RESULTS_FILE, RUN_FILE, refuse_to_overwrite, results_of, train
 

@@ -11,13 +11,13 @@ import pettingzoo
 
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.batch import Batch
-from twelve.envs.errors import IllegalAction, TwelveError
 from twelve.envs.registry import GAMES
+from twelve.support.errors import IllegalAction, TwelveError
 
 if TYPE_CHECKING:
+    from twelve.agents.arena.seating import Opponents
+    from twelve.agents.arena.vec_env import TwelveVecEnv
     from twelve.agents.base import Agent
-    from twelve.agents.seating import Opponents
-    from twelve.agents.vec_env import TwelveVecEnv
 
 __all__ = ["IllegalAction", "TwelveError", "agent", "batch", "env", "vec_env"]
 __version__ = "0.1.0"
@@ -53,14 +53,14 @@ def vec_env(
     **options: Any,
 ) -> "TwelveVecEnv":
     """A Stable-Baselines3 `VecEnv` that plays the opponents inside `step`."""
-    from twelve.agents.vec_env import TwelveVecEnv
+    from twelve.agents.arena.vec_env import TwelveVecEnv
 
     return TwelveVecEnv(game, num_envs, opponents, seed, players=players, **options)
 
 
 def agent(name: str, game: str, players: int | None = None, seed: int | None = None) -> "Agent":
     """A player, from a built-in name, a run folder or "module:attribute"."""
-    from twelve.agents.catalog import load_agent
+    from twelve.agents.loading import load_agent
 
     return load_agent(name, game, players, seed)
 
@@ -69,6 +69,6 @@ for _name, _game in GAMES.items():
     pettingzoo.register("aec", _game.env_id, "twelve.envs.aec:TwelveEnv", kwargs={"game": _name})
     gymnasium.register(
         f"twelve/{_name.title()}-v{_game.version}",
-        "twelve.agents.gym_env:TwelveGymEnv",
+        "twelve.agents.arena.gym_env:TwelveGymEnv",
         kwargs={"game": _name},
     )

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from twelve.agents.catalog import AgentLike
+from twelve.agents.loading import AgentLike
 from twelve.envs.brothers.cards import BROTHER_NAMES
-from twelve.envs.errors import TwelveError
-from twelve.envs.files import read_bytes, read_json
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay, events_frame
 from twelve.evaluation.standings import Standings
+from twelve.support.errors import TwelveError
+from twelve.support.files import read_bytes, read_json
 from twelve.training.config import METRICS_FILE
 from twelve.training.runs import RUN_FILE, RUN_VERSION
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from twelve.envs import canvas
+from twelve.envs.render import canvas
 
 _COLORS = (
     canvas.BLUE,

@@ -24,8 +24,8 @@ from twelve.envs.brothers.state import (
     SAVE,
     Phase,
 )
-from twelve.envs.compiled import Array, Record, compiled, implements
-from twelve.envs.sight import card_at, marked
+from twelve.envs.core.sight import card_at, marked
+from twelve.envs.jit.compiled import Array, Record, compiled, implements
 
 _PHASES = len(Phase)
 _BROTHER, _RIVAL = 18, 6

@@ -7,10 +7,10 @@ from twelve.agents.brothers.reading import evidence
 from twelve.envs.brothers.cards import BROTHER_COUNT, Card
 from twelve.envs.brothers.favorites import copies_held, random_favorite
 from twelve.envs.brothers.state import FAVORITE_BITS, STATE
-from twelve.envs.chance import pick_counted, roll
-from twelve.envs.compiled import Record, compiled, implements
-from twelve.envs.table import left_of
-from twelve.envs.tally import count_of, with_one_less, with_one_more
+from twelve.envs.core.chance import pick_counted, roll
+from twelve.envs.core.state import left_of
+from twelve.envs.core.tally import count_of, with_one_less, with_one_more
+from twelve.envs.jit.compiled import Record, compiled, implements
 
 _SWAPS_PER_OPPONENT = 30
 

@@ -2,7 +2,7 @@
 
 from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES
 from twelve.envs.brothers.state import FAVORITES
-from twelve.envs.compiled import Record, compiled
+from twelve.envs.jit.compiled import Record, compiled
 
 # How much likelier a holder is than anyone else to have saved a brother, or only attacked him.
 SAVED_ODDS, ATTACKED_ODDS, BOTH_ODDS = 25.0, 0.12, 5.0

@@ -18,8 +18,8 @@ from twelve.envs.brothers.state import (
     REVIVE,
     SAVE,
 )
-from twelve.envs.compiled import Record, compiled
-from twelve.envs.sight import marked
+from twelve.envs.core.sight import marked
+from twelve.envs.jit.compiled import Record, compiled
 
 _TURNS_PER_CONCESSION = 18
 

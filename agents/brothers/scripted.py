@@ -29,8 +29,8 @@ from twelve.envs.brothers.state import (
     REVIVE,
     SAVE,
 )
-from twelve.envs.compiled import Record, compiled, implements
-from twelve.envs.sight import marked
+from twelve.envs.core.sight import marked
+from twelve.envs.jit.compiled import Record, compiled, implements
 
 
 class Style(IntEnum):

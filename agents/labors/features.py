@@ -9,7 +9,8 @@ from twelve.agents import hooks
 from twelve.agents.labors import prospects
 from twelve.agents.labors.prospects import CHANCE, GAIN, LANDING, LOSS, prospect
 from twelve.agents.labors.reading import adventure_points, count_bits, missing, occupant, without
-from twelve.envs.compiled import Array, Record, compiled, implements
+from twelve.envs.core.sight import card_at, marked
+from twelve.envs.jit.compiled import Array, Record, compiled, implements
 from twelve.envs.labors.cards import (
     COPIES,
     KIND_COUNT,
@@ -39,7 +40,6 @@ from twelve.envs.labors.state import (
     NextMove,
     Phase,
 )
-from twelve.envs.sight import card_at, marked
 
 _PHASES = len(Phase)
 _CARD, _SPACE, _RIVAL = 16, 16, 14  # the widths of an action's three groups of features

@@ -4,11 +4,11 @@ import numpy as np
 
 from twelve.agents import hooks
 from twelve.agents.labors.prospects import ADVENTURE_SHARE, ARRIVING, BEST_SHARE, expected_points
-from twelve.envs.compiled import Record, compiled, implements
+from twelve.envs.core.state import NOBODY
+from twelve.envs.jit.compiled import Record, compiled, implements
 from twelve.envs.labors.cards import COPIES, KIND_COUNT, LABOR_COUNT, LOCATION, NEEDS, POINTS, ROUTE
 from twelve.envs.labors.rules import can_pay, kinds_held, top_adventure
 from twelve.envs.labors.state import STATE, NextMove
-from twelve.envs.table import NOBODY
 
 # In points, from the same fit as the prospects.
 _NEXT_MOVE = np.array([0.0, 0.19, 0.06, 0.0])

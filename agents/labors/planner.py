@@ -4,7 +4,8 @@ It shares no valuation with `greedy`, so beating both says more than beating eit
 """
 
 from twelve.agents.labors.reading import adventure_points, missing, occupant
-from twelve.envs.compiled import Record, compiled
+from twelve.envs.core.sight import marked
+from twelve.envs.jit.compiled import Record, compiled
 from twelve.envs.labors.cards import COPIES, LABOR_COUNT, LOCATION, NEEDS, POINTS, ROUTE, Space
 from twelve.envs.labors.state import (
     ADVENTURE,
@@ -17,7 +18,6 @@ from twelve.envs.labors.state import (
     TAKE_DISCARD,
     TRAVEL,
 )
-from twelve.envs.sight import marked
 
 
 @compiled

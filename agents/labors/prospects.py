@@ -3,7 +3,8 @@
 import numpy as np
 
 from twelve.agents.labors.reading import adventure_points, count_bits, occupant, without
-from twelve.envs.compiled import Array, Record, compiled
+from twelve.envs.core.sight import card_at, marked
+from twelve.envs.jit.compiled import Array, Record, compiled
 from twelve.envs.labors.cards import (
     COPIES,
     KIND_COUNT,
@@ -16,7 +17,6 @@ from twelve.envs.labors.cards import (
     Space,
 )
 from twelve.envs.labors.state import HAND_LIMIT
-from twelve.envs.sight import card_at, marked
 
 # The constants are rounded from a least-squares fit to the points that followed in greedy's games.
 # A Labor's likelihood is indexed by effort: 2 for each card lacking, or 3 if the card is rare.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twelve.envs.compiled import Array, Record, compiled
+from twelve.envs.jit.compiled import Array, Record, compiled
 from twelve.envs.labors.cards import NEED_BITS
 from twelve.envs.labors.rules import kinds_held
 

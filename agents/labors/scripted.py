@@ -7,7 +7,8 @@ import numpy as np
 from twelve.agents import hooks
 from twelve.agents.labors import planner
 from twelve.agents.labors.reading import adventure_points, missing, occupant, without
-from twelve.envs.compiled import Record, compiled, implements
+from twelve.envs.core.sight import marked
+from twelve.envs.jit.compiled import Record, compiled, implements
 from twelve.envs.labors.cards import COPIES, LABOR_COUNT, NEEDS, POINTS, ROUTE, Space
 from twelve.envs.labors.rules import kinds_held
 from twelve.envs.labors.sight import SIGHT
@@ -23,7 +24,6 @@ from twelve.envs.labors.state import (
     TAKE_DISCARD,
     TRAVEL,
 )
-from twelve.envs.sight import marked
 
 
 class Style(IntEnum):

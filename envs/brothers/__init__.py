@@ -1,8 +1,8 @@
 """Twelve Brothers."""
 
 from twelve.envs.brothers import cards, rules, sight, state, view
-from twelve.envs.game import Game
-from twelve.envs.table import Event
+from twelve.envs.core.game import Game
+from twelve.envs.core.state import Event
 
 __all__ = ["GAME", "rules"]  # importing the rules registers them with the engine
 

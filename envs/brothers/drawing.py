@@ -2,8 +2,8 @@
 
 from twelve.envs.brothers.cards import BROTHER_NAMES
 from twelve.envs.brothers.narration import attempt, deeds, first_names, title
-from twelve.envs.canvas import BLUE, FAINT, INK, MUTED, ORANGE, RED, WHITE, Canvas
-from twelve.envs.scene import Scene
+from twelve.envs.render.canvas import BLUE, FAINT, INK, MUTED, ORANGE, RED, WHITE, Canvas
+from twelve.envs.render.scene import Scene
 
 _COLUMNS = {
     "Seat": (44, 70),

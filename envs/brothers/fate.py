@@ -1,10 +1,10 @@
 """The Fate deck and the Active Brothers."""
 
 from twelve.envs.brothers.cards import BROTHER_COUNT
-from twelve.envs.chance import shuffle
-from twelve.envs.compiled import Record, compiled
-from twelve.envs.records import copy, fill
-from twelve.envs.table import NOBODY, Event, note
+from twelve.envs.core.chance import shuffle
+from twelve.envs.core.state import NOBODY, Event, note
+from twelve.envs.jit.compiled import Record, compiled
+from twelve.envs.jit.records import copy, fill
 
 
 @compiled

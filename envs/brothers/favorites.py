@@ -2,11 +2,11 @@
 
 from twelve.envs.brothers.cards import BROTHER_COUNT
 from twelve.envs.brothers.state import FAVORITE_BITS, FAVORITES
-from twelve.envs.chance import pick_counted, roll
-from twelve.envs.compiled import Record, compiled
-from twelve.envs.records import copy, fill
-from twelve.envs.table import NOBODY, Event, note
-from twelve.envs.tally import count_of, with_one_less, with_one_more
+from twelve.envs.core.chance import pick_counted, roll
+from twelve.envs.core.state import NOBODY, Event, note
+from twelve.envs.core.tally import count_of, with_one_less, with_one_more
+from twelve.envs.jit.compiled import Record, compiled
+from twelve.envs.jit.records import copy, fill
 
 
 @compiled

@@ -1,10 +1,10 @@
 """Twelve Brothers in words: titles, sentences, the table as text, and choices for a person."""
 
-from twelve.envs import names
 from twelve.envs.brothers.cards import BROTHER_NAMES, BROTHER_TITLES, FLAVORS
-from twelve.envs.narration import counted_titles, joined
-from twelve.envs.scene import Scene
-from twelve.envs.table import Event
+from twelve.envs.core import names
+from twelve.envs.core.state import Event
+from twelve.envs.render.narration import counted_titles, joined
+from twelve.envs.render.scene import Scene
 
 MILESTONE = Event.DEATH
 SENTENCES = {

@@ -15,8 +15,10 @@ from twelve.envs.brothers.state import (
     HAND_LIMIT,
     Phase,
 )
-from twelve.envs.compiled import Record
-from twelve.envs.names import counted, listed
+from twelve.envs.core.names import counted, listed
+from twelve.envs.core.state import NOBODY
+from twelve.envs.core.tally import pack
+from twelve.envs.jit.compiled import Record
 from twelve.envs.positions import (
     Count,
     Names,
@@ -30,8 +32,6 @@ from twelve.envs.positions import (
     store_pile,
     tally_names,
 )
-from twelve.envs.table import NOBODY
-from twelve.envs.tally import pack
 
 __all__ = ["COPIES", "HAND_LIMIT", "Model", "cards_gained", "dump", "load"]
 

@@ -1,6 +1,5 @@
 """The rules of Twelve Brothers."""
 
-from twelve.envs import engine, hands
 from twelve.envs.brothers import fate, favorites
 from twelve.envs.brothers.cards import (
     BROTHER_COUNT,
@@ -30,10 +29,20 @@ from twelve.envs.brothers.state import (
     STATE,
     Phase,
 )
-from twelve.envs.chance import shuffle
-from twelve.envs.compiled import Array, Record, compiled, implements
-from twelve.envs.records import fill
-from twelve.envs.table import NOBODY, Event, Status, allow, begin_turn, left_of, note, pass_turn
+from twelve.envs.core import engine, hands
+from twelve.envs.core.chance import shuffle
+from twelve.envs.core.state import (
+    NOBODY,
+    Event,
+    Status,
+    allow,
+    begin_turn,
+    left_of,
+    note,
+    pass_turn,
+)
+from twelve.envs.jit.compiled import Array, Record, compiled, implements
+from twelve.envs.jit.records import fill
 
 
 @implements(engine.set_up, STATE)

@@ -1,6 +1,5 @@
 """What a seat knows in Twelve Brothers."""
 
-from twelve.envs import engine
 from twelve.envs.brothers.cards import BROTHER_COUNT, COPIES, FAVORITE_COPIES, KIND_COUNT
 from twelve.envs.brothers.state import (
     COUNT_MAX,
@@ -10,9 +9,8 @@ from twelve.envs.brothers.state import (
     STATE,
     Phase,
 )
-from twelve.envs.compiled import Record, implements, inlined
-from twelve.envs.records import copy
-from twelve.envs.sight import (
+from twelve.envs.core import engine
+from twelve.envs.core.sight import (
     BYTE_MAX,
     Layout,
     Part,
@@ -22,8 +20,10 @@ from twelve.envs.sight import (
     look_at_opponent_cards,
     opponent_card_parts,
 )
-from twelve.envs.table import NOBODY, left_of
-from twelve.envs.tally import unpack
+from twelve.envs.core.state import NOBODY, left_of
+from twelve.envs.core.tally import unpack
+from twelve.envs.jit.compiled import Record, implements, inlined
+from twelve.envs.jit.records import copy
 
 HAND_MAX = HAND_LIMIT + 2
 

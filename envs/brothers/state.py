@@ -11,8 +11,8 @@ from twelve.envs.brothers.cards import (
     KIND_NAMES,
     PAYMENTS,
 )
-from twelve.envs.records import record_type
-from twelve.envs.table import common_fields
+from twelve.envs.core.state import common_fields
+from twelve.envs.jit.records import record_type
 
 MAX_PLAYERS = 9
 HAND_LIMIT = 5

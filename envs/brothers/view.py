@@ -3,10 +3,10 @@
 import numpy as np
 
 from twelve.envs.brothers.cards import BROTHER_NAMES
-from twelve.envs.compiled import Array, Record
-from twelve.envs.game import View
-from twelve.envs.names import counted, listed
-from twelve.envs.table import NOBODY
+from twelve.envs.core.game import View
+from twelve.envs.core.names import counted, listed
+from twelve.envs.core.state import NOBODY
+from twelve.envs.jit.compiled import Array, Record
 
 
 def view(game: Record, sight: Record) -> View:

@@ -1,8 +1,8 @@
 """Twelve Labors of Hercules."""
 
-from twelve.envs.game import Game
+from twelve.envs.core.game import Game
+from twelve.envs.core.state import Event
 from twelve.envs.labors import cards, sight, state, view
-from twelve.envs.table import Event
 
 _QUEST_NAMES = (*cards.LABOR_NAMES, *cards.ADVENTURE_NAMES)
 

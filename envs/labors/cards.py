@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twelve.envs.compiled import Array
+from twelve.envs.jit.compiled import Array
 
 
 class Space(IntEnum):

@@ -3,10 +3,10 @@
 import math
 import textwrap
 
-from twelve.envs.canvas import BLUE, FAINT, INK, MUTED, PAPER, WHITE, Canvas
 from twelve.envs.labors.cards import LABORS, SPACE_COUNT, SPACE_NAMES
 from twelve.envs.labors.narration import INSTRUCTIONS, next_move, title
-from twelve.envs.scene import Scene
+from twelve.envs.render.canvas import BLUE, FAINT, INK, MUTED, PAPER, WHITE, Canvas
+from twelve.envs.render.scene import Scene
 
 _CENTER_X, _CENTER_Y, _RING, _SPACE = 256, 280, 192, 47
 _PANEL_X, _PANEL_WIDTH = 520, 428

@@ -1,10 +1,10 @@
 """Twelve Labors in words: titles, sentences, the table as text, and choices for a person."""
 
-from twelve.envs import names
+from twelve.envs.core import names
+from twelve.envs.core.state import Event
 from twelve.envs.labors.cards import HEROES, LABORS, ROUTES, Space
-from twelve.envs.narration import joined
-from twelve.envs.scene import Scene
-from twelve.envs.table import Event
+from twelve.envs.render.narration import joined
+from twelve.envs.render.scene import Scene
 
 MILESTONE = Event.LABOR
 SENTENCES = {

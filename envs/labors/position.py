@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from twelve.envs.compiled import Record
+from twelve.envs.core.names import counted, listed
+from twelve.envs.jit.compiled import Record
 from twelve.envs.labors import cards
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
@@ -18,7 +19,6 @@ from twelve.envs.labors.cards import (
     Space,
 )
 from twelve.envs.labors.state import HAND_LIMIT, REVEALED_LABORS, NextMove, Phase
-from twelve.envs.names import counted, listed
 from twelve.envs.positions import (
     Count,
     Names,

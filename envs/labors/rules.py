@@ -1,8 +1,18 @@
 """The rules of Twelve Labors."""
 
-from twelve.envs import engine, hands
-from twelve.envs.chance import roll, shuffle
-from twelve.envs.compiled import Array, Record, compiled, implements, inlined
+from twelve.envs.core import engine, hands
+from twelve.envs.core.chance import roll, shuffle
+from twelve.envs.core.state import (
+    NOBODY,
+    Event,
+    Status,
+    allow,
+    begin_turn,
+    left_of,
+    note,
+    pass_turn,
+)
+from twelve.envs.jit.compiled import Array, Record, compiled, implements, inlined
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
     COPIES,
@@ -34,7 +44,6 @@ from twelve.envs.labors.state import (
     NextMove,
     Phase,
 )
-from twelve.envs.table import NOBODY, Event, Status, allow, begin_turn, left_of, note, pass_turn
 
 POINT_WORTH = 0.05  # of a win, in the shaped reward
 

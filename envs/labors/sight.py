@@ -2,8 +2,20 @@
 
 import numpy as np
 
-from twelve.envs import engine
-from twelve.envs.compiled import Record, compiled, implements
+from twelve.envs.core import engine
+from twelve.envs.core.sight import (
+    Layout,
+    Part,
+    card_parts,
+    is_deciding,
+    look_at_cards,
+    look_at_opponent_cards,
+    opponent_card_parts,
+)
+from twelve.envs.core.state import NOBODY, left_of
+from twelve.envs.core.tally import count_of, pack, spread
+from twelve.envs.jit.compiled import Record, compiled, implements
+from twelve.envs.jit.records import copy
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
     COPIES,
@@ -23,18 +35,6 @@ from twelve.envs.labors.state import (
     NextMove,
     Phase,
 )
-from twelve.envs.records import copy
-from twelve.envs.sight import (
-    Layout,
-    Part,
-    card_parts,
-    is_deciding,
-    look_at_cards,
-    look_at_opponent_cards,
-    opponent_card_parts,
-)
-from twelve.envs.table import NOBODY, left_of
-from twelve.envs.tally import count_of, pack, spread
 
 HAND_MAX = HAND_LIMIT + 2
 _BITS = 4

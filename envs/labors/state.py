@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from twelve.envs.core.state import common_fields
+from twelve.envs.jit.records import record_type
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
     COPIES,
@@ -11,8 +13,6 @@ from twelve.envs.labors.cards import (
     LABOR_NAMES,
     SPACE_NAMES,
 )
-from twelve.envs.records import record_type
-from twelve.envs.table import common_fields
 
 MAX_PLAYERS = 4
 HAND_LIMIT = 7

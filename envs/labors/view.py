@@ -1,12 +1,12 @@
 """The keys that a view of Twelve Labors adds to the common ones."""
 
-from twelve.envs.compiled import Record
-from twelve.envs.game import View
+from twelve.envs.core.game import View
+from twelve.envs.core.names import counted
+from twelve.envs.core.state import NOBODY
+from twelve.envs.jit.compiled import Record
 from twelve.envs.labors.cards import LABOR_NAMES, QUESTS, SPACE_NAMES
 from twelve.envs.labors.rules import top_adventure
 from twelve.envs.labors.state import NextMove
-from twelve.envs.names import counted
-from twelve.envs.table import NOBODY
 
 
 def view(game: Record, sight: Record) -> View:

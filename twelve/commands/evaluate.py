@@ -14,7 +14,7 @@ from twelve.commands.common import (
     rate,
     whole,
 )
-from twelve.envs.errors import TwelveError
+from twelve.support.errors import TwelveError
 
 EXAMPLE = "twelve evaluate brothers champion greedy --compare greedy --games 4000"
 
@@ -36,11 +36,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from twelve.agents.catalog import agent_for
-    from twelve.envs.setup import Setup
-    from twelve.evaluation.configuration import override
-    from twelve.evaluation.folders import holds_work
+    from twelve.agents.loading import agent_for
+    from twelve.envs.options import Setup
     from twelve.evaluation.matches import evaluate
+    from twelve.support.configuration import override
+    from twelve.support.folders import holds_work
 
     options: dict[str, Any] = {"players": arguments.players}
     override(options, arguments.set)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from twelve.commands.common import add_table_arguments, whole
 from twelve.envs.aec import TwelveEnv
-from twelve.envs.errors import TwelveError, whole_number
-from twelve.envs.files import write_atomically
+from twelve.support.errors import TwelveError, whole_number
+from twelve.support.files import write_atomically
 
 if TYPE_CHECKING:
     from twelve.agents.base import Agent
@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from twelve.agents.catalog import agent_for
+    from twelve.agents.loading import agent_for
     from twelve.evaluation.replays import Replay
 
     env, names = _resumed(arguments) if arguments.resume else _new_game(arguments)
@@ -72,7 +72,7 @@ def _new_game(arguments: Namespace) -> tuple[TwelveEnv, list[str]]:
 
 
 def _seated(opponents: list[str], seat: int, players: int) -> list[str]:
-    from twelve.agents.seating import fill_seats
+    from twelve.agents.arena.seating import fill_seats
 
     if HUMAN in opponents:
         raise TwelveError("only one person can play; --against takes agents")
@@ -81,7 +81,7 @@ def _seated(opponents: list[str], seat: int, players: int) -> list[str]:
 
 
 def _resumed(arguments: Namespace) -> tuple[TwelveEnv, list[str]]:
-    from twelve.agents.catalog import names_code
+    from twelve.agents.loading import names_code
     from twelve.evaluation.replays import Replay
 
     replay = Replay.load(arguments.resume)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from twelve.envs.files import write_new
+from twelve.support.files import write_new
 
 EXAMPLE = "twelve replay game.json --viewer player_1"
 

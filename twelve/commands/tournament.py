@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from twelve.commands.common import whole
-from twelve.envs.errors import whole_number
+from twelve.support.errors import whole_number
 
 EXAMPLE = "twelve tournament tournament-labors --out results/baselines"
 

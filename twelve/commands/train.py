@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from twelve.commands.common import add_run_arguments, aligned, rate, whole
-from twelve.envs.errors import TwelveError
+from twelve.support.errors import TwelveError
 
 EXAMPLE = "twelve train labors --steps 2e6 --set ppo.gamma=0.99"
 

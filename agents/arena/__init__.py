@@ -1,0 +1,1 @@
+"""Seats agents at games: the runner, the Gymnasium env and the `VecEnv`."""

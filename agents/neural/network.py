@@ -1,0 +1,134 @@
+"""The policy networks, written once for NumPy (to play) and torch (to learn).
+
+`scorer` rates each legal action from features of its own card, space or brother, with shared
+weights. `flat` is a plain perceptron from the observation to all actions.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from twelve.agents import hooks
+from twelve.agents.roster import ROSTERS
+from twelve.envs.jit.compiled import Array, kernel
+from twelve.envs.jit.records import bytes_of, fill
+from twelve.envs.options import Setup
+
+Tensor: TypeAlias = Any  # a NumPy array or a torch tensor
+Kind: TypeAlias = Literal["scorer", "flat"]
+
+
+class Inputs(NamedTuple):
+    """A batch of decisions. The last four have an entry for each legal action of each decision."""
+
+    summary: Tensor
+    rows: Tensor  # which decision
+    actions: Tensor
+    groups: Tensor
+    features: Tensor
+
+
+class Backend(NamedTuple):
+    affine: Callable[[Tensor, Tensor, Tensor], Tensor]  # (bias, x, weight) -> bias + x @ weight
+    relu: Callable[[Tensor], Tensor]  # may work in place
+    take: Callable[[Tensor, Tensor], Tensor]  # rows of a matrix
+
+
+def _affine(bias: Array, values: Array, weight: Array) -> Array:
+    result: Array = values @ weight
+    result += bias
+    return result
+
+
+NUMPY = Backend(_affine, lambda x: np.maximum(x, 0, out=x), lambda x, rows: x.take(rows, axis=0))
+
+
+@kernel
+def _list_legal(masks: Array, rows: Array, actions: Array) -> None:
+    count = 0
+    for row in range(masks.shape[0]):
+        for action in range(masks.shape[1]):
+            rows[count], actions[count] = row, action
+            count += int(masks[row, action] != 0)
+
+
+@kernel
+def _describe_all(
+    observations: Array,
+    units: Array,
+    players: int,
+    sight: Array,
+    rows: Array,
+    actions: Array,
+    summary: Array,
+    features: Array,
+) -> None:
+    facts = bytes_of(sight[0])
+    start = 0
+    for row in range(len(observations)):
+        observation = observations[row]
+        for index in range(len(units)):
+            facts[index] = np.int32(observation[index] * units[index])
+        stop = start
+        while stop < len(rows) and rows[stop] == row:
+            stop += 1
+        hooks.describe(sight[0], players, actions[start:stop], summary[row], features[start:])
+        fill(features[stop], 0.0)
+        start = stop
+
+
+@dataclass(frozen=True)
+class Architecture:
+    kind: Kind = "scorer"
+    width: int = 128
+
+    def shapes(self, setup: Setup) -> dict[str, tuple[int, ...]]:
+        width, half = self.width, self.width // 2
+        layers = {"trunk": (width, width), "value": (width, 1)}
+        if self.kind == "flat":
+            layers |= {
+                "input": (setup.observation_size, width),
+                "logit": (width, setup.action_count),
+            }
+            tables = {}
+        else:
+            features = ROSTERS[setup.game.name].features
+            layers |= {"input": (features.SUMMARY_SIZE, width), "context": (width, half)}
+            layers |= {"hidden": (half, half // 2), "logit": (half // 2, 1)}
+            tables = {"action": (features.ACTION_SIZE, half), "group": (setup.action_count, half)}
+        biases = {f"{name}_bias": shape[1:] for name, shape in layers.items()}
+        return {**layers, **tables, **biases}
+
+    def inputs(self, setup: Setup, observations: Array, masks: Array) -> Inputs:
+        """All that the network is given: a function of observation and mask."""
+        count = int(np.count_nonzero(masks))
+        rows, actions = np.empty((2, count + 1), np.int64)
+        _list_legal(masks, rows, actions)
+        rows, actions = rows[:count], actions[:count]
+        if self.kind == "flat":
+            return Inputs(observations, rows, actions, actions, actions)
+        sizes = ROSTERS[setup.game.name].features
+        summary = np.zeros((len(observations), sizes.SUMMARY_SIZE), np.float32)
+        features = np.zeros((count + 1, sizes.ACTION_SIZE), np.float32)
+        sight, units = setup.new_sight(), 1 / setup.scales
+        _describe_all(observations, units, setup.players, sight, rows, actions, summary, features)
+        return Inputs(summary, rows, actions, sizes.ACTION_GROUPS[actions], features[:count])
+
+    def forward(
+        self, weights: Mapping[str, Tensor], inputs: Inputs, backend: Backend
+    ) -> tuple[Tensor, Tensor]:
+        """A logit for each legal action, and a value for each decision."""
+        affine, relu, take = backend
+
+        def layer(name: str, values: Tensor) -> Tensor:
+            return affine(weights[f"{name}_bias"], values, weights[name])
+
+        trunk = relu(layer("trunk", relu(layer("input", inputs.summary))))
+        values = layer("value", trunk)[:, 0]
+        if self.kind == "flat":
+            return layer("logit", trunk)[inputs.rows, inputs.actions], values
+        bias = take(layer("context", trunk), inputs.rows) + take(weights["group"], inputs.groups)
+        scored = relu(affine(bias, inputs.features, weights["action"]))
+        return layer("logit", relu(layer("hidden", scored)))[:, 0], values

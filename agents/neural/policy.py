@@ -1,0 +1,131 @@
+"""Trained policies as agents, stored as safetensors plus JSON. Loading one runs no code."""
+
+import functools
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+from threadpoolctl import ThreadpoolController
+
+from twelve.agents.base import Agent
+from twelve.agents.neural.network import NUMPY, Architecture
+from twelve.envs.core.chance import derive, fraction
+from twelve.envs.jit.compiled import Array, kernel
+from twelve.envs.observing import observe_rows
+from twelve.envs.options import Setup
+from twelve.support.errors import TwelveError, unknown, whole_number
+from twelve.support.files import read_json, write_atomically
+
+FORMAT, FORMAT_VERSION = "twelve-policy", 1  # version 1 fixes the scorer's features too
+DESCRIPTION_FILE, WEIGHTS_FILE = "policy.json", "policy.safetensors"
+MAX_WIDTH = 4096
+
+
+@functools.cache
+def _numpy_blas() -> Any:
+    pools = ThreadpoolController().select(user_api="blas")
+    paths = [pool["filepath"] for pool in pools.info()]
+    return pools.select(filepath=[path for path in paths if "torch" not in Path(path).parts[-3:]])
+
+
+def one_blas_thread() -> Any:
+    """A context for neural play: its matrices are small, and sums must not depend on threads."""
+    return _numpy_blas().limit(limits=1)
+
+
+@kernel
+def _pick(
+    logits: Array, rows: Array, legal: Array, noise: Array, samples: bool, actions: Array
+) -> None:
+    """The largest logit in each row, after Gumbel noise if the actions are to be sampled."""
+    best = 0.0
+    for index in range(len(logits)):
+        row, rating = rows[index], float(logits[index])
+        if samples:
+            rating -= np.log(-np.log(fraction(derive(noise[row], legal[index])) + 1e-300))
+        if index == 0 or row != rows[index - 1] or rating > best:
+            actions[row], best = legal[index], rating
+
+
+class NeuralAgent(Agent):
+    """Samples its actions unless `deterministic`. A batch of decisions is one forward pass."""
+
+    def __init__(
+        self,
+        name: str,
+        trained_on: Setup,
+        architecture: Architecture,
+        weights: Mapping[str, Array],
+        deterministic: bool = False,
+    ) -> None:
+        super().__init__(name, trained_on.game.name)
+        self.trained_on, self.architecture = trained_on, architecture
+        self.weights, self.deterministic = dict(weights), deterministic
+
+    def check(self, setup: Setup) -> None:
+        super().check(setup)
+        if self.architecture.kind == "flat" and setup.players != self.trained_on.players:
+            raise TwelveError(
+                f"agent {self.name!r} is a flat network for {self.trained_on.players} players, "
+                f"not {setup.players}"
+            )
+
+    def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
+        inputs = self.architecture.inputs(setup, *observe_rows(setup, games, rows))
+        logits, _ = self.architecture.forward(self.weights, inputs, NUMPY)
+        actions = np.empty(len(rows), np.int64)
+        _pick(logits, inputs.rows, inputs.actions, noise, not self.deterministic, actions)
+        return actions
+
+    def assess(self, setup: Setup, observation: Array, mask: Array) -> tuple[Array, float]:
+        """The probability of every action, and the value, at one decision."""
+        self.check(setup)
+        if np.shape(observation) != (setup.observation_size,) or not np.any(mask):
+            raise TwelveError("assess needs the observation and mask of the seat to move")
+        batch = np.array([observation], np.float32), np.array([mask], np.int8)
+        inputs = self.architecture.inputs(setup, *batch)
+        logits, values = self.architecture.forward(self.weights, inputs, NUMPY)
+        probabilities = np.zeros(setup.action_count)
+        probabilities[inputs.actions] = np.exp(logits - logits.max())
+        return probabilities / probabilities.sum(), float(values[0])
+
+    def save(self, folder: Path, **facts: Any) -> None:
+        """Write the policy into `folder`, with `facts` such as its training cost."""
+        description = {
+            "format": FORMAT,
+            "version": FORMAT_VERSION,
+            "game": self.game,
+            "env_version": self.trained_on.game.version,
+            "options": self.trained_on.rule_options,
+            "network": self.architecture.kind,
+            "width": self.architecture.width,
+            **facts,
+        }
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / WEIGHTS_FILE, safetensors.numpy.save(self.weights))
+        write_atomically(folder / DESCRIPTION_FILE, json.dumps(description, indent=2) + "\n")
+
+    @classmethod
+    def load(cls, folder: Path, name: str, deterministic: bool = False) -> "NeuralAgent":
+        description = read_json(folder / DESCRIPTION_FILE, FORMAT, FORMAT_VERSION)
+        try:
+            setup = Setup(description["game"], **description["options"])
+            setup.game.check_version(description["env_version"], f"agent {name!r}")
+            if description["network"] not in ("scorer", "flat"):
+                raise unknown("network", description["network"], ("scorer", "flat"))
+            width = whole_number("width", description["width"], 4, MAX_WIDTH)
+            architecture = Architecture(description["network"], width)
+            weights = safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
+        except (KeyError, TypeError, OSError, SafetensorError) as error:
+            raise TwelveError(f"the policy in {folder} is damaged: {error!r}") from error
+        shapes = {key: array.shape for key, array in weights.items()}
+        is_sound = all(w.dtype == np.float32 and np.isfinite(w).all() for w in weights.values())
+        if shapes != architecture.shapes(setup) or not is_sound:
+            raise TwelveError(
+                f"the weights in {folder} do not fit the network in {DESCRIPTION_FILE}"
+            )
+        return cls(name, setup, architecture, weights, deterministic)

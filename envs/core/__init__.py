@@ -1,0 +1,1 @@
+"""What all games share: state, chance, hands, knowledge, sight and the play loop."""

@@ -1,0 +1,198 @@
+"""What a game must supply, and the play loop built on it."""
+
+import numpy as np
+
+from twelve.envs.core.chance import below, mix
+from twelve.envs.core.hands import forget_cards, redeal_cards
+from twelve.envs.core.state import NOBODY, Recall, Status
+from twelve.envs.jit.compiled import Array, Record, compiled, inlined, per_game
+from twelve.envs.jit.records import bytes_of, copy_record, fill
+
+
+@per_game
+def set_up(game: Record) -> None:
+    """Shuffle and deal a blank game."""
+
+
+@per_game
+def list_options(game: Record) -> None:
+    """`allow` the legal actions in ascending order. A phase with no choice lists only `pass`."""
+
+
+@per_game
+def apply(game: Record, action: int) -> None:
+    """Carry out one legal action."""
+
+
+@per_game
+def result(game: Record, seat: int) -> float:
+    """The win reward in a game that has reached its natural end."""
+    raise NotImplementedError
+
+
+@per_game
+def progress(game: Record, seat: int) -> float:
+    """A measure that `seat` can work out itself. Its change is the shaped reward's dense term."""
+    raise NotImplementedError
+
+
+@per_game
+def look(game: Record, seat: int, sight: Record) -> None:
+    """Fill a blank sight with what `seat` knows: the only way from a game to an agent."""
+
+
+@per_game
+def forget_secrets(game: Record, viewer: int) -> None:
+    """Drop what `viewer` has learned of secrets other than hands and deck."""
+
+
+@per_game
+def redeal_secrets(game: Record, viewer: int) -> None:
+    """Deal afresh the secrets, other than hands and deck, that `viewer` does not know."""
+
+
+@compiled
+def _forget(game: Record, viewer: int) -> None:
+    forget_cards(game, viewer)
+    forget_secrets(game, viewer)
+
+
+@compiled
+def refresh_options(game: Record) -> None:
+    game.option_count = 0
+    if game.status == Status.PLAYING:
+        list_options(game)
+
+
+@compiled
+def resolve(game: Record, action: int, to_next_decision: bool) -> None:
+    """Carry out `action` and, if asked, the forced actions after it.
+
+    Chosen and forced actions take this one path, so a game cannot show which it was.
+    """
+    if game.recall == Recall.ONCE and game.option_count > 1:
+        _forget(game, game.seat)
+    while True:
+        game.event_count = 0
+        apply(game, action)
+        if game.recall == Recall.NEVER:
+            for viewer in range(game.players):
+                _forget(game, viewer)
+        refresh_options(game)
+        if game.option_count != 1 or not to_next_decision:
+            return
+        action = int(game.options[0])
+
+
+@compiled
+def play(game: Record, action: int) -> None:
+    resolve(game, action, True)
+
+
+@compiled
+def deal(game: Record, blank: Record, seed: np.uint64) -> None:
+    """Set up a game with the settings of `blank`. It stands before its first turn."""
+    copy_record(blank, game)
+    game.chance = game.stream = mix(seed)
+    game.turn = 1
+    game.offender = NOBODY
+    set_up(game)
+    game.event_count = 0
+    refresh_options(game)
+
+
+@compiled
+def settle(game: Record) -> None:
+    """Go on to the next real decision, unless the game stands at one."""
+    if game.option_count == 1:
+        play(game, game.options[0])
+
+
+@compiled
+def is_legal(game: Record, action: int) -> bool:
+    legal = False
+    for index in range(game.option_count):
+        legal |= game.options[index] == action
+    return legal
+
+
+@compiled
+def random_option(game: Record, noise: np.uint64) -> int:
+    return int(game.options[below(noise, game.option_count)])
+
+
+@compiled
+def play_or_forfeit(game: Record, action: int) -> None:
+    if is_legal(game, action):
+        play(game, action)
+    else:
+        game.offender = game.seat
+        game.status = Status.TERMINATED
+        game.option_count = 0
+
+
+@compiled
+def win_reward(game: Record, seat: int) -> float:
+    if game.status != Status.TERMINATED:
+        return 0.0
+    if game.offender != NOBODY:
+        return -1.0 if seat == game.offender else 0.0
+    return result(game, seat)
+
+
+@compiled
+def earned(game: Record, seat: int, shaping: float) -> float:
+    """A step's reward is the change in this."""
+    if shaping == 0:
+        return win_reward(game, seat)
+    return win_reward(game, seat) + shaping * progress(game, seat)
+
+
+@compiled
+def play_for_rewards(game: Record, action: int, shaping: float, rewards: Array) -> None:
+    for seat in range(len(rewards)):
+        rewards[seat] = earned(game, seat, shaping)
+    play_or_forfeit(game, action)
+    for seat in range(len(rewards)):
+        # Both values are stored first, so they round alike and no change gives exactly zero.
+        before = rewards[seat]
+        rewards[seat] = earned(game, seat, shaping)
+        rewards[seat] -= before
+
+
+@inlined
+def see(game: Record, seat: int, sight: Record) -> None:
+    fill(bytes_of(sight), 0)
+    look(game, seat, sight)
+
+
+@inlined
+def observe(game: Record, seat: int, sight: Record, scales: Array, out: Array, mask: Array) -> None:
+    """Write the observation, which is the sight's bytes scaled, and the action mask."""
+    see(game, seat, sight)
+    facts = bytes_of(sight)
+    for index in range(len(out)):
+        out[index] = np.float32(facts[index]) * scales[index]
+    fill(mask, 0)
+    if seat == game.seat:
+        for index in range(game.option_count):
+            mask[game.options[index]] = 1
+
+
+@compiled
+def redeal(game: Record, viewer: int, seed: np.uint64) -> None:
+    """Turn `game` into a world that `viewer` cannot tell from it, with all future chance new."""
+    game.chance = game.stream = mix(seed)
+    if game.recall != Recall.ALWAYS:
+        # What the others have forgotten would tell who was asked to decide.
+        for other in range(game.players):
+            if other != viewer:
+                _forget(game, other)
+        game.known_hands[viewer, viewer] = 0
+    redeal_cards(game, viewer)
+    redeal_secrets(game, viewer)
+    game.event_count = 0
+    for index in range(len(game.events)):
+        fill(game.events[index], 0)
+    fill(game.options, 0)
+    refresh_options(game)

@@ -1,0 +1,263 @@
+"""Moving cards between deck, hands and discard pile, and what each seat learns from it.
+
+Knowledge of a hand is a minimum count for each kind, never a mark on one copy.
+"""
+
+from twelve.envs.core.chance import pick_counted, shuffle
+from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, Event, allow, note
+from twelve.envs.core.tally import count_of, pack, with_one_less, with_one_more
+from twelve.envs.jit.compiled import Array, Record, compiled
+from twelve.envs.jit.records import copy, fill
+
+STARTING_HAND = 2
+
+
+@compiled
+def tally_bits(game: Record) -> int:
+    """4 bits a kind in Labors and 3 in Brothers, where a hand never exceeds seven cards."""
+    return 63 // len(game.discard_counts)
+
+
+@compiled
+def deal_hands(game: Record, copies: Array) -> None:
+    size = 0
+    for kind in range(len(copies)):
+        for _ in range(copies[kind]):
+            game.deck[size] = kind
+            size += 1
+    shuffle(game, game.deck, 0, size)
+    for seat in range(game.players):
+        for _ in range(STARTING_HAND):
+            size -= 1
+            _gain(game, seat, game.deck[size])
+            game.deck[size] = 0
+    game.deck_size = size
+
+
+@compiled
+def _gain(game: Record, seat: int, kind: int) -> None:
+    game.hands[seat, kind] += 1
+    game.hand_sizes[seat] += 1
+
+
+@compiled
+def _lose(game: Record, seat: int, kind: int) -> None:
+    game.hands[seat, kind] -= 1
+    game.hand_sizes[seat] -= 1
+
+
+@compiled
+def _learn(game: Record, viewer: int, holder: int, kind: int) -> None:
+    known = game.known_hands
+    known[viewer, holder] = with_one_more(known[viewer, holder], kind, tally_bits(game))
+
+
+@compiled
+def _unlearn(game: Record, viewer: int, holder: int, kind: int) -> None:
+    known = game.known_hands
+    known[viewer, holder] = with_one_less(known[viewer, holder], kind, tally_bits(game))
+
+
+@compiled
+def _put_on_pile(game: Record, kind: int) -> None:
+    game.discard[game.discard_size] = kind
+    game.discard_size += 1
+    game.discard_counts[kind] += 1
+
+
+@compiled
+def _take_from_deck(game: Record) -> int:
+    if game.deck_size == 0:
+        copy(game.discard, game.deck)
+        game.deck_size, game.discard_size = game.discard_size, 0
+        fill(game.discard, 0)
+        fill(game.discard_counts, 0)
+        shuffle(game, game.deck, 0, game.deck_size)
+        note(game, Event.RESHUFFLE, game.seat, NOBODY, NOBODY)
+    game.deck_size -= 1
+    kind = int(game.deck[game.deck_size])
+    game.deck[game.deck_size] = 0
+    return kind
+
+
+@compiled
+def draw(game: Record, count: int) -> None:
+    """The seat to move draws. Whoever had seen a card on the deck now knows it is in that hand."""
+    seat = game.seat
+    for _ in range(count):
+        kind = _take_from_deck(game)
+        _gain(game, seat, kind)
+        note(game, Event.DRAW, seat, kind, NOBODY)
+        for viewer in range(game.players):
+            if game.known_deck[viewer] > 0:
+                game.known_deck[viewer] -= 1
+                if viewer != seat:
+                    _learn(game, viewer, seat, kind)
+
+
+@compiled
+def discard(game: Record, seat: int, kind: int, event: int) -> None:
+    """Any public move from a hand to the pile: a play, a payment or a discard."""
+    _lose(game, seat, kind)
+    _put_on_pile(game, kind)
+    note(game, event, seat, kind, NOBODY)
+    for viewer in range(game.players):
+        _unlearn(game, viewer, seat, kind)
+
+
+@compiled
+def take_discard(game: Record) -> None:
+    game.discard_size -= 1
+    kind = game.discard[game.discard_size]
+    game.discard[game.discard_size] = 0
+    game.discard_counts[kind] -= 1
+    _gain(game, game.seat, kind)
+    note(game, Event.TAKE_DISCARD, game.seat, kind, NOBODY)
+    for viewer in range(game.players):
+        _learn(game, viewer, game.seat, kind)
+
+
+@compiled
+def random_card(game: Record, seat: int) -> int:
+    return pick_counted(game, game.hands[seat], game.hand_sizes[seat])
+
+
+@compiled
+def steal(game: Record, victim: int) -> None:
+    thief = game.seat
+    stolen = random_card(game, victim)
+    _lose(game, victim, stolen)
+    _gain(game, thief, stolen)
+    note(game, Event.STEAL, thief, stolen, victim)
+    _learn(game, victim, thief, stolen)
+    _unlearn(game, thief, victim, stolen)
+    for viewer in range(game.players):
+        # Any card may have gone, as far as the others and the public tally can tell.
+        if viewer != thief and game.known_hands[viewer, victim] != 0:
+            for kind in range(len(game.discard_counts)):
+                _unlearn(game, viewer, victim, kind)
+
+
+@compiled
+def make_offer(game: Record) -> None:
+    for viewer in range(game.players):
+        game.known_offer[viewer] = min(game.known_deck[viewer], OFFER_SIZE)
+        game.known_deck[viewer] -= game.known_offer[viewer]
+    for index in range(OFFER_SIZE):
+        game.offer[index] = _take_from_deck(game)
+        note(game, Event.OFFER, game.seat, game.offer[index], NOBODY)
+    game.offer_size = OFFER_SIZE
+
+
+@compiled
+def keep(game: Record, kind: int) -> None:
+    """Keep the first offered card of `kind`, and discard the others in the order drawn."""
+    seat = game.seat
+    _gain(game, seat, kind)
+    note(game, Event.KEEP, seat, kind, NOBODY)
+    copies = 0
+    for index in range(OFFER_SIZE):
+        copies += int(game.offer[index] == kind)
+        if game.offer[index] != kind or copies > 1:
+            _put_on_pile(game, game.offer[index])
+            note(game, Event.DISCARD, seat, game.offer[index], NOBODY)
+    for viewer in range(game.players):
+        # The known cards less the discards leave one only if every offered copy was known.
+        copies_seen = 0
+        for index in range(game.known_offer[viewer]):
+            copies_seen += int(game.offer[index] == kind)
+        if viewer != seat and copies_seen == copies:
+            _learn(game, viewer, seat, kind)
+    fill(game.offer, 0)
+    fill(game.known_offer, 0)
+    game.offer_size = 0
+
+
+@compiled
+def look_at_deck(game: Record) -> None:
+    game.known_deck[game.seat] = min(game.deck_size, LOOK_DEPTH)
+    note(game, Event.LOOK_AT_DECK, game.seat, NOBODY, game.known_deck[game.seat])
+
+
+@compiled
+def look_at_hand(game: Record, holder: int) -> None:
+    game.known_hands[game.seat, holder] = pack(game.hands[holder], tally_bits(game))
+    note(game, Event.LOOK_AT_HAND, game.seat, NOBODY, holder)
+
+
+@compiled
+def allow_discards(game: Record, first_action: int) -> None:
+    for kind in range(len(game.discard_counts)):
+        allow(game, first_action + kind, game.hands[game.seat, kind] > 0)
+
+
+@compiled
+def allow_keeps(game: Record, first_action: int) -> None:
+    offered = (1 << int(game.offer[0])) | (1 << int(game.offer[1])) | (1 << int(game.offer[2]))
+    for kind in range(len(game.discard_counts)):
+        allow(game, first_action + kind, (offered >> kind) & 1 == 1)
+
+
+@compiled
+def forget_cards(game: Record, viewer: int) -> None:
+    fill(game.known_hands[viewer], 0)
+    game.known_deck[viewer] = 0
+    game.known_offer[viewer] = 0
+
+
+@compiled
+def redeal_cards(game: Record, viewer: int) -> None:
+    """Deal afresh every card whose place `viewer` does not know.
+
+    The unknown cards are sorted before they are shuffled, so their true order leaves no trace.
+    """
+    kinds = len(game.discard_counts)
+    seen_on_deck = int(game.known_deck[viewer])
+    # The viewer's own hand serves as the count of unknown cards, and is put back afterwards.
+    own_hand = pack(game.hands[viewer], tally_bits(game))
+    unknown = game.hands[viewer]
+    fill(unknown, 0)
+    for index in range(game.deck_size - seen_on_deck):
+        unknown[game.deck[index]] += 1
+    first_unseen_offer = game.offer_size if viewer == game.seat else game.known_offer[viewer]
+    for index in range(first_unseen_offer, game.offer_size):
+        unknown[game.offer[index]] += 1
+    for holder in range(game.players):
+        if holder != viewer and not game.open_hands:
+            for kind in range(kinds):
+                certain = count_of(game.known_hands[viewer, holder], kind, tally_bits(game))
+                unknown[kind] += game.hands[holder, kind] - certain
+                game.hands[holder, kind] = certain
+
+    # The unknown cards outnumber their places in the deck, so its seen top is set aside.
+    seen_top = 0
+    for index in range(game.deck_size - seen_on_deck, game.deck_size):
+        seen_top = seen_top << 8 | int(game.deck[index])
+    size = 0
+    for kind in range(kinds):
+        for _ in range(unknown[kind]):
+            game.deck[size] = kind
+            size += 1
+        game.hands[viewer, kind] = count_of(own_hand, kind, tally_bits(game))
+    shuffle(game, game.deck, 0, size)
+    for index in range(first_unseen_offer, game.offer_size):
+        size -= 1
+        game.offer[index] = game.deck[size]
+    for holder in range(game.players):
+        missing = int(game.hand_sizes[holder])
+        for kind in range(kinds):
+            missing -= int(game.hands[holder, kind])
+        for _ in range(missing):
+            size -= 1
+            game.hands[holder, game.deck[size]] += 1
+    for index in range(game.deck_size - 1, size - 1, -1):
+        game.deck[index] = seen_top & 255
+        seen_top >>= 8
+    for index in range(game.deck_size, len(game.deck)):
+        game.deck[index] = 0
+
+    # The others keep what the whole table saw, and how deep they were seen to look.
+    for other in range(game.players):
+        if other != viewer:
+            for holder in range(game.players):
+                game.known_hands[other, holder] = game.known_hands[holder, holder]

@@ -1,0 +1,65 @@
+"""Kernels for one game at a time. `games` is an array that holds just that game."""
+
+import numpy as np
+
+from twelve.envs.core import engine
+from twelve.envs.core.chance import next_seed
+from twelve.envs.core.state import Status
+from twelve.envs.jit.compiled import Array, kernel
+from twelve.envs.jit.records import copy_record
+
+OVER, ILLEGAL = -1, -2  # returned by `step` in place of the seat to move
+
+
+@kernel
+def deal(games: Array, blank: Array, seed: np.uint64) -> None:
+    engine.deal(games[0], blank[0], seed)
+
+
+@kernel
+def seed_after(seed: np.uint64) -> np.uint64:
+    return next_seed(seed)
+
+
+@kernel
+def resolve(games: Array, action: int, to_next_decision: bool) -> None:
+    engine.resolve(games[0], action, to_next_decision)
+
+
+@kernel
+def refresh_options(games: Array) -> None:
+    engine.refresh_options(games[0])
+
+
+def settle(games: Array) -> None:
+    if games["option_count"][0] == 1:
+        resolve(games, int(games["options"][0, 0]), True)
+
+
+@kernel
+def step(games: Array, action: int, forfeits: bool, shaping: float, rewards: Array) -> int:
+    game = games[0]
+    if not forfeits and not engine.is_legal(game, action):
+        return ILLEGAL
+    engine.play_for_rewards(game, action, shaping, rewards)
+    return int(game.seat) if game.status == Status.PLAYING else OVER
+
+
+@kernel
+def _win_reward(games: Array, seat: int) -> float:
+    return engine.win_reward(games[0], seat)
+
+
+def final_rewards(games: Array) -> list[float]:
+    return [_win_reward(games, seat) for seat in range(games["players"][0])]
+
+
+@kernel
+def observe(games: Array, seat: int, sight: Array, scales: Array, out: Array, mask: Array) -> None:
+    engine.observe(games[0], seat, sight[0], scales, out, mask)
+
+
+@kernel
+def redeal(games: Array, viewer: int, seed: np.uint64, worlds: Array) -> None:
+    copy_record(games[0], worlds[0])
+    engine.redeal(worlds[0], viewer, seed)

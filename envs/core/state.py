@@ -1,0 +1,142 @@
+"""The record fields that every game has, and the bookkeeping on them."""
+
+from enum import IntEnum
+from typing import Any
+
+from twelve.envs.core.chance import derive
+from twelve.envs.jit.compiled import Record, compiled
+
+NOBODY = -1  # also "no card"
+MAX_OPTIONS = 20
+MAX_EVENTS = 10  # from one action, chosen or forced
+OFFER_SIZE = 3
+LOOK_DEPTH = 7
+
+
+class Status(IntEnum):
+    PLAYING = 0
+    TERMINATED = 1
+    TRUNCATED = 2
+
+
+class Recall(IntEnum):
+    NEVER = 0
+    ALWAYS = 1
+    ONCE = 2
+
+
+class Event(IntEnum):
+    """What can happen. Each is noted with a seat, a subject (usually a card) and a detail."""
+
+    TURN = 0
+    DRAW = 1
+    DISCARD = 2
+    PLAY = 3
+    RESHUFFLE = 4
+    STEAL = 5
+    OFFER = 6
+    KEEP = 7
+    LOOK_AT_DECK = 8
+    # Twelve Labors
+    ROLL = 9
+    MOVE = 10
+    TRAVEL = 11
+    TAKE_DISCARD = 12
+    LABOR = 13
+    NEW_LABOR = 14
+    ADVENTURE = 15
+    NEW_ADVENTURE = 16
+    # Twelve Brothers
+    ACTIVATE = 17
+    DISMISS = 18
+    RESHUFFLE_FATE = 19
+    ATTACK = 20
+    SAVE = 21
+    DEATH = 22
+    SURVIVAL = 23
+    REVIVE = 24
+    ABANDON = 25
+    NEW_FAVORITE = 26
+    LOOK_AT_HAND = 27
+    LOOK_AT_FAVORITE = 28
+    LOOK_AT_FATE = 29
+
+
+def common_fields(seats: int, kinds: int, cards: int) -> list[tuple[Any, ...]]:
+    """Piles have their top card last, and zeros above it."""
+    return [
+        ("chance", "u8"),  # decides every die and shuffle to come
+        ("stream", "u8"),  # the generator, restarted from `chance` each turn
+        # [viewer, holder] -> tally of cards certain to be there. [holder, holder] is what all know.
+        ("known_hands", "i8", (seats, seats)),
+        ("turn", "i4"),
+        ("max_turns", "i4"),
+        ("players", "i1"),
+        ("length", "i1"),  # Labors to complete, or brothers alive at the start
+        ("open_hands", "i1"),
+        ("recall", "i1"),
+        ("status", "i1"),
+        ("offender", "i1"),  # who ended the game with an illegal action
+        ("phase", "i1"),
+        ("seat", "i1"),  # who decides now
+        ("turn_seat", "i1"),  # whose turn it is
+        ("option_count", "i1"),
+        ("options", "i1", (MAX_OPTIONS,)),  # the legal actions, ascending
+        ("event_count", "i1"),
+        ("events", "i1", (MAX_EVENTS, 4)),
+        ("hand_sizes", "i1", (seats,)),
+        ("hands", "i1", (seats, kinds)),
+        ("known_deck", "i1", (seats,)),  # how many top cards each seat has seen
+        ("known_offer", "i1", (seats,)),  # how many of the offer's first cards each seat has seen
+        ("offer_size", "i1"),
+        ("offer", "i1", (OFFER_SIZE,)),
+        ("deck_size", "i1"),
+        ("discard_size", "i1"),
+        ("discard_counts", "i1", (kinds,)),
+        ("deck", "i1", (cards,)),
+        ("discard", "i1", (cards,)),
+    ]
+
+
+@compiled
+def note(game: Record, event: int, seat: int, subject: int, detail: int) -> None:
+    index = game.event_count
+    game.events[index, 0] = event
+    game.events[index, 1] = seat
+    game.events[index, 2] = subject
+    game.events[index, 3] = detail
+    game.event_count = index + 1
+
+
+@compiled
+def allow(game: Record, action: int, legal: bool) -> None:
+    """List `action` if it is legal. Written without a branch, which would be mispredicted."""
+    game.options[game.option_count] = action
+    game.option_count += legal
+
+
+@compiled
+def left_of(game: Record, seat: int, places: int) -> int:
+    other = int(seat) + int(places)
+    return other - int(game.players) if other >= game.players else other
+
+
+@compiled
+def begin_turn(game: Record) -> None:
+    """Restart the generator, so a turn's dice do not depend on the choices before it.
+
+    Rotations of one deal, and sibling moves in a search, then share their luck.
+    """
+    game.stream = derive(game.chance, game.turn)
+    note(game, Event.TURN, game.seat, NOBODY, NOBODY)
+
+
+@compiled
+def pass_turn(game: Record, places: int) -> None:
+    """Hand the turn on, or truncate the game if that was its last turn."""
+    if game.turn >= game.max_turns:
+        game.status = Status.TRUNCATED
+    else:
+        game.turn += 1
+        game.turn_seat = left_of(game, game.turn_seat, places)
+    game.seat = game.turn_seat

@@ -1,0 +1,1 @@
+"""The only code that knows Numba's internals: decorators, the cache and intrinsics."""

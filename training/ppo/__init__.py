@@ -1,0 +1,1 @@
+"""The default learner: sb3-contrib's MaskablePPO."""

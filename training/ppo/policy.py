@@ -1,0 +1,139 @@
+"""The networks of `twelve.agents.neural.network` as a policy for sb3-contrib's MaskablePPO."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor, nn
+
+from twelve.agents.neural.network import Architecture, Backend, Inputs
+from twelve.agents.neural.policy import NeuralAgent
+from twelve.envs.jit.compiled import Array
+from twelve.envs.options import Setup
+
+_TORCH = Backend(torch.addmm, torch.relu_, lambda x, rows: x.index_select(0, rows))
+_CRITIC = ("critic_input", "critic_trunk", "critic_value")
+_GAINS = {"logit": 0.01, "value": 0.1, "critic_value": 0.1, "context": 1.0, "action": 1.0}
+
+
+class TwelvePolicy(MaskableActorCriticPolicy):
+    """Works on the legal actions alone, which are a few of many.
+
+    It builds no torch distribution, so no sharp policy can fail that class's simplex check.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Space[Any],
+        lr_schedule: Schedule,
+        setup: Setup,
+        architecture: Architecture,
+    ) -> None:
+        self.setup, self.architecture = setup, architecture
+        super().__init__(observation_space, action_space, lr_schedule)
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.weights = nn.ParameterDict()
+        shapes = self.architecture.shapes(self.setup)
+        if self.observation_space.shape != (self.setup.observation_size,):
+            widths = (shapes["input"][0], self.architecture.width, self.architecture.width // 2, 1)
+            for name, pair in zip(_CRITIC, pairwise(widths), strict=True):
+                shapes |= {name: pair, f"{name}_bias": pair[1:]}
+        for name, shape in shapes.items():
+            weight = torch.zeros(shape)
+            if name == "group":
+                nn.init.normal_(weight, std=0.3)
+            elif len(shape) == 2:
+                nn.init.orthogonal_(weight, _GAINS.get(name, 2**0.5))
+            self.weights[name] = nn.Parameter(weight)
+        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+
+    def _inputs(self, observations: Tensor, masks: Any = None) -> Inputs:
+        if masks is None:
+            masks = np.zeros((len(observations), self.setup.action_count), np.int8)
+        arrays = (
+            np.ascontiguousarray(torch.as_tensor(each).cpu()) for each in (observations, masks)
+        )
+        inputs = self.architecture.inputs(self.setup, *arrays)
+        return Inputs(*(torch.from_numpy(each).to(self.device) for each in inputs))
+
+    def _hidden_value(self, uncovered: Tensor) -> Tensor:
+        """What the hidden cards add to the value."""
+        values: Tensor = self._inputs(uncovered).summary
+        for name in _CRITIC:
+            values = torch.addmm(self.weights[f"{name}_bias"], values, self.weights[name])
+            values = values if name == _CRITIC[-1] else values.relu_()
+        if self.training:
+            # Every fourth sample learns without it, so the agent's own value stays a true one.
+            return values[:, 0] * (torch.arange(len(values), device=self.device) % 4 > 0)
+        return values[:, 0]
+
+    def _assess(self, observations: Any, masks: Any) -> tuple[Inputs, Tensor, Tensor]:
+        """The inputs, each legal action's log-probability, and each decision's value."""
+        size = self.setup.observation_size
+        inputs = self._inputs(observations[:, :size], masks)
+        logits, values = self.architecture.forward(self.weights, inputs, _TORCH)  # type: ignore[arg-type]
+        if observations.shape[1] > size:
+            values = values + self._hidden_value(observations[:, size:])
+        logits = logits - _row_maxima(logits.detach(), inputs.rows, len(values))
+        totals = _row_sums(logits.exp(), inputs.rows, len(values))
+        return inputs, logits - totals.log().index_select(0, inputs.rows), values
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        if action_masks is None:
+            raise ValueError("this policy needs action masks")
+        inputs, log_probs, values = self._assess(obs, np.reshape(action_masks, (len(obs), -1)))
+        ratings = log_probs
+        if not deterministic:
+            ratings = log_probs - torch.empty_like(log_probs).exponential_().log()
+        is_best = ratings == _row_maxima(ratings, inputs.rows, len(values))
+        candidates = torch.arange(len(ratings), device=self.device) * is_best
+        chosen = candidates.new_zeros(len(values)).scatter_reduce_(
+            0, inputs.rows, candidates, "amax"
+        )
+        return inputs.actions[chosen], values[:, None], log_probs[chosen]
+
+    def _predict(
+        self, observation: Any, deterministic: bool = False, action_masks: Any = None
+    ) -> Tensor:
+        return self.forward(observation, deterministic, action_masks)[0]
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        inputs, log_probs, values = self._assess(obs, action_masks)
+        taken = log_probs[inputs.actions == actions[inputs.rows]]
+        return values, taken, _row_sums(-log_probs * log_probs.exp(), inputs.rows, len(values))
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self._assess(obs, None)[2][:, None]
+
+    def arrays(self) -> dict[str, Array]:
+        return {name: weight.detach().cpu().numpy().copy() for name, weight in self.weights.items()}
+
+    def load_arrays(self, arrays: dict[str, Array]) -> None:
+        self.weights.load_state_dict({name: torch.tensor(each) for name, each in arrays.items()})
+
+    def snapshot(self, name: str) -> NeuralAgent:
+        """The policy as an agent, which leaves the critic of hidden cards behind."""
+        weights = {
+            key: array for key, array in self.arrays().items() if not key.startswith(_CRITIC)
+        }
+        return NeuralAgent(name, self.setup, self.architecture, weights)
+
+
+def _row_sums(values: Tensor, rows: Tensor, count: int) -> Tensor:
+    return values.new_zeros(count).index_add(0, rows, values)
+
+
+def _row_maxima(values: Tensor, rows: Tensor, count: int) -> Tensor:
+    """For each entry, the largest in its row."""
+    maxima = values.new_full((count,), -torch.inf).scatter_reduce_(0, rows, values, "amax")
+    return maxima.index_select(0, rows)

@@ -1,0 +1,234 @@
+"""MaskablePPO one update at a time, with schedules, league, evaluation and checkpoints between."""
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import ConstantSchedule
+from stable_baselines3.common.vec_env import VecEnv
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from twelve.agents.arena.vec_env import TwelveVecEnv
+from twelve.agents.base import Agent
+from twelve.agents.neural.policy import NeuralAgent, one_blas_thread
+from twelve.evaluation.matches import evaluate
+from twelve.support.errors import TwelveError
+from twelve.training import checkpoint
+from twelve.training.config import METRICS_FILE, TrainConfig
+from twelve.training.league import League
+from twelve.training.ppo.critic import CriticVecEnv
+from twelve.training.ppo.imitation import imitate
+from twelve.training.ppo.policy import TwelvePolicy
+
+CHECKPOINT_FILE = "resume.safetensors"
+_GPU_WIDTH = 512  # below this, copying the compiled features to a GPU is likely to cost more
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    imitated: int = 0
+    seconds: float = 0.0
+    evaluated_step: int = 0
+    best_win_rate: float = -1.0
+    metrics_bytes: int = 0  # how much of the metrics file the checkpoint accounts for
+
+
+class _Results(BaseCallback):
+    """Hands each finished game's result to the league."""
+
+    def __init__(self, league: League) -> None:
+        super().__init__()
+        self.league = league
+        self.games: list[dict[str, Any]] = []
+
+    def _on_step(self) -> bool:
+        for row in np.flatnonzero(self.locals["dones"]):
+            info = self.locals["infos"][row]
+            self.league.record(info["opponent"], info["win"])
+            self.games.append(info)
+        return True
+
+
+def build_model(config: TrainConfig, env: VecEnv) -> MaskablePPO:
+    if config.device == "cuda" and not torch.cuda.is_available():
+        raise TwelveError("device is cuda, but torch finds no GPU; use auto or cpu")
+    is_small = config.device == "auto" and config.network.width < _GPU_WIDTH
+    torch.set_num_threads(config.threads)
+    torch.manual_seed(config.derived_seed(0))
+    schedules = {"num_envs", "final_learning_rate", "final_ent_coef"}
+    model = MaskablePPO(
+        TwelvePolicy,
+        env,
+        policy_kwargs={"setup": config.setup, "architecture": config.network.architecture},
+        device="cpu" if is_small else config.device,
+        **config.ppo.model_dump(exclude=schedules),
+    )
+    model.set_logger(Logger(None, []))
+    return model
+
+
+class Trainer:
+    """Building one writes nothing. `agents` are those that the config names."""
+
+    def __init__(self, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
+        self.config, setup = config, config.setup
+        self.league = League(config)
+        self.env = (CriticVecEnv if config.network.critic == "state" else TwelveVecEnv)(
+            config.game, config.ppo.num_envs, self.league.opponents(agents), **setup.rule_options
+        )
+        self.model = build_model(config, self.env)
+        assert isinstance(self.model.policy, TwelvePolicy)
+        self.policy = self.model.policy
+        self.judges = [agents[name] for name in config.evaluation.opponents]
+        self.teacher = agents[config.warm_start.teacher] if config.warm_start else None
+        if config.initial_policy is not None:
+            initial = agents[config.initial_policy]
+            if (
+                not isinstance(initial, NeuralAgent)
+                or initial.architecture != self.policy.architecture
+            ):
+                raise TwelveError(f"initial_policy must be a trained agent with {config.network}")
+            self.policy.load_arrays(self.policy.arrays() | initial.weights)
+        self.progress = Progress()
+        self._results = _Results(self.league)
+
+    def run(self, folder: Path, show_progress: bool = True) -> None:
+        """Train to the end, going on from the folder's checkpoint if it has one."""
+        config, self._folder = self.config, folder
+        if (folder / CHECKPOINT_FILE).exists():
+            saved = checkpoint.restore(folder / CHECKPOINT_FILE, self.policy, self.league)
+            self.progress = Progress(**saved)
+        progress = self.progress
+        self._saved_at = time.monotonic()
+        self._started_at = self._saved_at - progress.seconds
+        if config.warm_start is not None and self.teacher is not None:
+            total = config.warm_start.decisions
+            with tqdm(desc="imitating", total=total, disable=not show_progress) as bar:
+                for seen in imitate(
+                    self.policy, self.teacher, progress.imitated, total, config.seed
+                ):
+                    progress.imitated = seen
+                    bar.update(min(seen, total) - bar.n)
+                    self._checkpoint_if_due()
+        self.begin()
+        with (
+            (folder / METRICS_FILE).open("ab") as metrics_file,
+            SummaryWriter(folder / "tensorboard", purge_step=progress.step + 1) as board,
+            tqdm(
+                desc="training",
+                total=config.steps,
+                initial=min(progress.step, config.steps),
+                unit="step",
+                unit_scale=True,
+                mininterval=1,
+                disable=not show_progress,
+            ) as bar,
+        ):
+            metrics_file.truncate(progress.metrics_bytes)
+            while progress.step < config.steps:
+                metrics = self.update()
+                is_last = progress.step >= config.steps
+                if is_last or progress.step - progress.evaluated_step >= config.evaluation.every:
+                    metrics |= self._evaluate()
+                    bar.set_postfix(win_rate=f"{metrics['win_rate']:.3f}", refresh=False)
+                for name, value in metrics.items():
+                    board.add_scalar(name, value, progress.step)
+                row = {
+                    "step": progress.step,
+                    "seconds": time.monotonic() - self._started_at,
+                    **metrics,
+                }
+                progress.metrics_bytes += metrics_file.write(json.dumps(row).encode() + b"\n")
+                metrics_file.flush()
+                bar.update(min(progress.step, config.steps) - bar.n)
+                self._checkpoint_if_due()
+
+    def begin(self) -> None:
+        """Seed from the step count, so that a resumed run does not meet the same games again."""
+        seed = self.config.derived_seed(1, self.progress.step)
+        self.model.set_random_seed(seed % 2**32)
+        self.env.seed(seed)
+        self.model.num_timesteps = self.progress.step
+        self.league.follow(self.policy.snapshot("current").weights, self.progress.step)
+
+    def update(self) -> dict[str, float]:
+        """One rollout and one round of learning."""
+        model, scheduled = self.model, self._schedules()
+        model.lr_schedule = ConstantSchedule(scheduled["learning_rate"])
+        model.ent_coef = scheduled["ent_coef"]
+        model.gamma = model.rollout_buffer.gamma = scheduled["gamma"]
+        self.env.shaping = scheduled["shaping"]
+        self.env.seating.set_weights(self.league.weights())
+        with one_blas_thread():
+            model.learn(1, self._results, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        self.progress.step = model.num_timesteps
+        self.league.follow(self.policy.snapshot("current").weights, self.progress.step)
+        losses = ("entropy_loss", "value_loss", "approx_kl", "explained_variance")
+        metrics = scheduled | {
+            name: float(model.logger.name_to_value[f"train/{name}"]) for name in losses
+        }
+        if games := self._results.games:
+            metrics["training_win_rate"] = float(np.mean([info["win"] for info in games]))
+            metrics["decisions_per_game"] = float(np.mean([info["episode"]["l"] for info in games]))
+            games.clear()
+        return {name: value for name, value in metrics.items() if np.isfinite(value)}
+
+    def _schedules(self) -> dict[str, float]:
+        ppo, shaping = self.config.ppo, self.config.shaping
+        done = self.progress.step / self.config.steps
+        faded = min(done / shaping.fade, 1.0)
+
+        def between(start: float, end: float | None, share: float) -> float:
+            return start if end is None else start + (end - start) * share
+
+        return {
+            "learning_rate": between(ppo.learning_rate, ppo.final_learning_rate, done),
+            "ent_coef": between(ppo.ent_coef, ppo.final_ent_coef, done),
+            "shaping": between(shaping.weight, shaping.final_weight, faded),
+            "gamma": between(ppo.gamma, shaping.final_gamma, faded),
+        }
+
+    def _evaluate(self) -> dict[str, float]:
+        """Play the judges, keep this checkpoint, and make it the run's policy if it is the best."""
+        config, progress = self.config, self.progress
+        agent, options = self.policy.snapshot("policy"), config.setup.rule_options
+        games, seed = config.evaluation.games, config.derived_seed(2)
+        rates = {
+            f"win_rate/{judge.name}": evaluate(
+                config.game, agent, judge, games=games, seed=seed, **options
+            )
+            .win_rate()
+            .value
+            for judge in self.judges
+        }
+        mean = float(np.mean(list(rates.values())))
+        facts = {
+            "steps": progress.step,
+            "seconds": round(time.monotonic() - self._started_at),
+            "threads": config.threads,
+        }
+        agent.save(self._folder / "checkpoints" / f"{progress.step:012d}", **facts)
+        if mean >= progress.best_win_rate:
+            agent.save(self._folder, **facts)
+            progress.best_win_rate = mean
+        progress.evaluated_step = progress.step
+        self._saved_at = -np.inf  # the checkpoint must not lag behind the best policy
+        return {"win_rate": mean, **rates}
+
+    def _checkpoint_if_due(self) -> None:
+        now = time.monotonic()
+        if now - self._saved_at >= self.config.checkpoint_seconds:
+            self.progress.seconds, self._saved_at = now - self._started_at, now
+            checkpoint.save(
+                self._folder / CHECKPOINT_FILE, self.policy, self.league, asdict(self.progress)
+            )

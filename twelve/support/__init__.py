@@ -1,0 +1,1 @@
+"""Errors, files, configs, locks and workers. Nothing here knows about the games."""

@@ -1,0 +1,58 @@
+"""Reading and writing the files that users keep."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from twelve.support.errors import TwelveError
+
+MAX_TEXT_BYTES = 64 * 2**20
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Whenever the process dies, `path` is either whole or as it was."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    with partial.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def write_new(path: Path, content: str | bytes) -> None:
+    """Write a file that must not exist yet."""
+    if path.exists():
+        raise TwelveError(f"{path} already exists; choose another name")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, content)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise TwelveError(f"{path} is larger than the limit of {MAX_TEXT_BYTES // 2**20} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise TwelveError(f"cannot read {path}: {error.strerror}") from error
+
+
+def check_format(document: Any, name: str, version: int, source: object) -> None:
+    if not isinstance(document, dict) or document.get("format") != name:
+        raise TwelveError(f"{source} is not a {name} file")
+    if document.get("version") != version:
+        raise TwelveError(
+            f"{source} has {name} version {document.get('version')!r}, but this release reads "
+            f"version {version}; upgrade twelve-games"
+        )
+
+
+def read_json(path: Path, name: str, version: int) -> dict[str, Any]:
+    """A JSON file in one of this package's versioned formats."""
+    content = read_bytes(path)
+    try:
+        document: dict[str, Any] = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise TwelveError(f"{path} is cut off or is not JSON: {error}") from error
+    check_format(document, name, version, path)
+    return document

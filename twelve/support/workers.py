@@ -1,0 +1,161 @@
+"""Running independent tasks on this machine's cores or on a Ray cluster."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import redirect_stdout
+from itertools import islice
+from multiprocessing.connection import wait as wait_for_sentinel
+from typing import Any, TypeVar
+from unittest import mock
+
+import cloudpickle
+
+from twelve.support.errors import TwelveError
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+_RAY_RETRIES = 5
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_tasks(
+    function: Callable[[_Task], _Result],
+    tasks: Iterable[_Task],
+    workers: int | None = None,
+    ray: str | None = None,
+    modules: Iterable[str] = (),
+    cores_each: int = 1,
+) -> Iterator[_Result]:
+    """Yield results as they finish. Only a few tasks are in flight, so memory stays flat.
+
+    `ray` is a cluster's address, or "local". `modules` are a user's own, which Ray's workers
+    cannot import and so get by value.
+    """
+    workers = workers or core_count()
+    if ray is not None:
+        with redirect_stdout(sys.stderr):  # Ray prints its warnings among the results
+            yield from _on_ray(function, iter(tasks), workers, ray, modules, cores_each)
+    elif workers == 1:
+        yield from map(function, tasks)
+    else:
+        yield from _on_processes(function, iter(tasks), workers)
+
+
+def _exit_with_parent() -> None:
+    """A pool's workers would otherwise outlive a parent that was killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops them, without tracebacks
+
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        wait_for_sentinel([parent.sentinel])
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _call(pickled: bytes) -> Any:
+    function, task = cloudpickle.loads(pickled)
+    return function(task)
+
+
+def _on_processes(
+    function: Callable[[_Task], _Result], tasks: Iterator[_Task], workers: int
+) -> Iterator[_Result]:
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _exit_with_parent)
+
+    def submit(task: _Task) -> Future[_Result]:
+        # A user's agent may be a lambda or a closure, which plain pickle refuses.
+        return pool.submit(_call, cloudpickle.dumps((function, task)))
+
+    try:
+        running = {submit(task) for task in islice(tasks, 2 * workers)}
+        while running:
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            running |= {submit(task) for task in islice(tasks, len(finished))}
+            yield from (future.result() for future in finished)
+    except BrokenProcessPool as error:
+        raise TwelveError(
+            "a worker process died; run the command again to resume (a script that starts workers "
+            'must do so under `if __name__ == "__main__":`)'
+        ) from error
+    finally:
+        # A task can be an hour's training, which has checkpoints, so none is waited for.
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.terminate()
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_private_ray(cores: int) -> None:
+    """A Ray that listens on loopback alone, demands Ray's token and sends nothing anywhere.
+
+    Ray has no setting for two of these, so pyproject.toml caps its version.
+    """
+    import ray
+
+    loopback = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    with (
+        mock.patch.dict(os.environ, loopback),
+        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # Even with usage stats off, this server asks cloud metadata addresses where it runs.
+        mock.patch("ray._private.node.Node.start_api_server"),
+    ):
+        ray.init(
+            "local",
+            num_cpus=cores,
+            resources={"TPU": 0},  # a TPU that Ray finds is looked up at a metadata address too
+            include_dashboard=False,
+            log_to_driver=False,
+        )
+
+
+def _on_ray(
+    function: Callable[[_Task], _Result],
+    tasks: Iterator[_Task],
+    workers: int,
+    address: str,
+    modules: Iterable[str],
+    cores_each: int,
+) -> Iterator[_Result]:
+    try:
+        import ray
+    except ImportError as error:
+        raise TwelveError("--ray needs the `ray` extra") from error
+    for name in modules:
+        ray.cloudpickle.register_pickle_by_value(sys.modules[name])  # type: ignore[no-untyped-call]
+    is_ours = not ray.is_initialized()
+    if is_ours:
+        try:
+            if address == "local":
+                _start_private_ray(max(workers, cores_each))
+            else:
+                ray.init(address, log_to_driver=False)
+        except (ConnectionError, ValueError) as error:
+            raise TwelveError(f"cannot reach Ray at {address!r}: {error}") from error
+    try:
+        remote: Any = ray.remote(num_cpus=cores_each, max_retries=_RAY_RETRIES)(function)
+        window = 2 * max(int(ray.cluster_resources().get("CPU", 0)), 1)
+        running = [remote.remote(task) for task in islice(tasks, window)]
+        while running:
+            finished, running = ray.wait(running)
+            running += [remote.remote(task) for task in islice(tasks, 1)]
+            yield ray.get(finished[0])
+    except ray.exceptions.RayTaskError as error:
+        raise error.cause from error
+    except ray.exceptions.RayError as error:
+        raise TwelveError(
+            f"Ray failed with {type(error).__name__}; run the command again to resume"
+        ) from error
+    finally:
+        if is_ours:
+            ray.shutdown()
