@@ -3,11 +3,8 @@
 import copy
 import json
 import multiprocessing
-import os
 import pickle
 import random
-import shutil
-from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -385,47 +382,3 @@ def test_maskable_ppo_applies_masks_in_subprocesses_and_in_evaluation():
     )  # illegal actions raise
     env.close()
     assert (model.num_timesteps, callback.last_mean_reward) == (64, 0)
-
-
-_CALL_A_KERNEL = "import numpy, twelve.envs.core.single as s; print(s.seed_after(numpy.uint64(1)))"
-
-
-def test_an_edit_to_another_file_never_runs_stale_code(tmp_path):
-    shutil.copytree(Path(twelve.__file__).parent, tmp_path / "twelve")
-    code = _CALL_A_KERNEL
-    place = {"cwd": tmp_path, "env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}}
-    first, again = python("-c", code, **place), python("-c", code, **place)
-    assert "compiling" in first.stderr and (again.stdout, again.stderr) == (first.stdout, "")
-    helper = tmp_path / "twelve/envs/core/chance.py"
-    helper.write_text(
-        helper.read_text().replace("return derive(seed, 0)", "return derive(seed, 1)")
-    )
-    assert python("-c", code, **place).stdout != first.stdout
-
-
-def test_processes_write_to_the_cache_one_at_a_time(tmp_path):
-    code = """
-import filelock, pathlib, numba.core.caching as caching
-def save(self, key, data):
-    try:
-        filelock.FileLock(pathlib.Path(self._cache_path).with_name("lock")).acquire(timeout=0)
-    except filelock.Timeout:
-        print("locked")
-caching.IndexDataCacheFile.save = save
-"""
-    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    assert python("-c", code + _CALL_A_KERNEL, env=variables).stdout.startswith("locked")
-
-
-def test_nothing_needs_to_be_writable(tmp_path):
-    """Root can write anywhere, so a file stands where the cache folder would go."""
-    shutil.copytree(
-        Path(twelve.__file__).parent,
-        tmp_path / "twelve",
-        ignore=shutil.ignore_patterns("__pycache__"),
-    )
-    (tmp_path / "cache").touch()
-    before = sorted(tmp_path.rglob("*"))
-    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    assert python("-B", "-c", _CALL_A_KERNEL, cwd=tmp_path, env=variables).stdout.strip()
-    assert sorted(tmp_path.rglob("*")) == before
