@@ -7,65 +7,73 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from twelve.agents.arena.attributes import OptionAttributes
+from twelve.agents.arena.gym_seeds import SeededEnv
 from twelve.agents.arena.runner import seat_streams
-from twelve.agents.arena.seating import Opponents, Seating
+from twelve.agents.arena.seating import Opponents
 from twelve.envs.aec import TwelveEnv
+from twelve.envs.core import single
 from twelve.envs.core.chance import checked_seed, next_noise
 from twelve.envs.core.game import View
 from twelve.envs.jit.compiled import Array
 from twelve.envs.render import window
-from twelve.support.errors import TwelveError
+from twelve.support.errors import TwelveError, unknown
 
 _ONLY_ROW = np.zeros(1, np.int64)
 
 
-class TwelveGymEnv(gymnasium.Env[Array, int]):
+class TwelveGymEnv(OptionAttributes, SeededEnv):
     """The learner takes a random seat each game, or the seat to move in a given position."""
 
-    metadata = window.METADATA
+    metadata = copy.deepcopy(window.METADATA)  # wrappers write to it
+    render_modes = tuple(metadata["render_modes"])
 
     def __init__(
         self,
         game: str,
         opponents: Opponents = "greedy",
         render_mode: str | None = None,
+        viewer: str | None = None,
         **options: Any,
     ) -> None:
         self.aec = TwelveEnv(game, **options)
-        self.render_mode = window.checked_mode(render_mode)
-        setup = self.aec.setup
+        self.setup = setup = self.aec.setup
+        self.opponents, self.render_mode, self.viewer = opponents, render_mode, viewer
         self.observation_space = setup.observation_space()
         self.action_space = spaces.Discrete(setup.action_count)  # type: ignore[assignment]
         self.state_space = self.aec.state_space
         self.action_names = self.aec.action_names
         self.observation_layout = self.aec.observation_layout
         self.learner = self.aec.possible_agents[0]
-        self._seating = Seating(setup, opponents)
-        self._seated = np.zeros((1, setup.players), np.int64)
-        self._seeds = np.array([checked_seed(None)])
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        options = options or {}
+        for name in options.keys() - {"position"}:
+            raise unknown("reset option", name, ["position"])
         if seed is not None:
-            self._seeds[0] = checked_seed(seed)
-        super().reset(seed=None if seed is None else int(seed))
-        aec, learners, is_next = self.aec, np.zeros(1, np.int64), seed is None
+            self._seed(seed)
+        aec, players = self.aec, self.setup.players
+        seeds, is_next = np.array([self._draw_seed()]), False
+        seated, learners = np.zeros((1, players), np.int64), np.zeros(1, np.int64)
         while True:  # a tiny max_turns can end a game before the learner decides
-            self._seating.seat(_ONLY_ROW, self._seeds, is_next, self._seated, learners)
-            aec.reset(int(self._seeds[0]), options)
-            self._streams, is_next = seat_streams(self._seeds[0], aec.setup.players), True
-            if (options or {}).get("position") is not None:
+            self.seating.seat(_ONLY_ROW, seeds, is_next, seated, learners)
+            aec.reset(int(seeds[0]), options)
+            self._seeds, self._seated, self._agents = seeds, seated, self.seating.agents
+            self._streams, is_next = seat_streams(seeds[0], players), True
+            if options.get("position") is not None:
                 if aec.is_over:
                     raise TwelveError("the position ends before anyone has a decision")
                 self.learner = aec.agent_selection
-                self._seated = np.roll(self._seated, aec.seat_of(self.learner) - learners[0])
+                self._seated = np.roll(seated, aec.seat_of(self.learner) - learners[0])
                 break
-            if aec.start == int(self._seeds[0]):
+            if aec.start == int(seeds[0]):
                 self.learner = aec.possible_agents[learners[0]]
                 self._play_opponents()
                 if not aec.is_over:
                     break
+        self._set_next_draw(np.uint64(single.seed_after(seeds[0])))
         if self.render_mode == "human":
             self.render()
         return aec.observe(self.learner)["observation"], {}
@@ -74,7 +82,7 @@ class TwelveGymEnv(gymnasium.Env[Array, int]):
         aec, reward = self.aec, 0.0
         while not aec.is_over and aec.agent_selection != self.learner:
             seat = aec.seat_of(aec.agent_selection)
-            agent = self._seating.agents[self._seated[0, seat]]
+            agent = self._agents[self._seated[0, seat]]
             noise = next_noise(self._streams[seat : seat + 1])
             aec.step(agent.ask(aec.setup, aec.games, _ONLY_ROW, noise, self._seeds)[0])
             reward += aec.rewards[self.learner]
@@ -82,7 +90,8 @@ class TwelveGymEnv(gymnasium.Env[Array, int]):
 
     def step(self, action: int) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         aec = self.aec
-        if aec.start is None or aec.is_over:
+        # An opponent that raised has left its own seat to move.
+        if aec.start is None or aec.is_over or aec.agent_selection != self.learner:
             raise TwelveError("no game is in progress; call reset() first")
         aec.step(action)
         reward = aec.rewards[self.learner] + self._play_opponents()
@@ -94,11 +103,18 @@ class TwelveGymEnv(gymnasium.Env[Array, int]):
             reward,
             aec.terminations[self.learner],
             aec.truncations[self.learner],
-            {},
+            self._report() if aec.is_over else {},
         )
 
+    def _report(self) -> dict[str, Any]:
+        seat = self.aec.seat_of(self.learner)
+        on_the_left = self._agents[self._seated[0, (seat + 1) % self.setup.players]]
+        return {"win": single.final_rewards(self.aec.games)[seat], "opponent": on_the_left.name}
+
     def action_masks(self) -> Array:
-        return self.aec.observe(self.learner)["action_mask"]
+        """All ones after the game: Gymnasium's vector envs then take an action and drop it."""
+        mask = self.aec.observe(self.learner)["action_mask"]
+        return np.ones_like(mask) if self.aec.is_over else mask
 
     def view(self, agent: str | None = None) -> View:
         return self.aec.view(agent or self.learner)
@@ -108,13 +124,16 @@ class TwelveGymEnv(gymnasium.Env[Array, int]):
 
     def clone(self) -> Self:
         """An independent copy with the same future."""
-        return self._twin(self.aec.clone())
+        twin = self._twin(self.aec.clone())
+        twin._np_random = copy.deepcopy(self._np_random)
+        return twin
 
     def resample(self, seed: int | None = None) -> Self:
         """A copy in which all that the learner cannot know is dealt afresh."""
         world_seed = checked_seed(seed)
         twin = self._twin(self.aec.resample(int(world_seed)))
         twin._seeds[0], twin._streams = world_seed, seat_streams(world_seed, len(self._streams))
+        twin._seed(int(single.seed_after(world_seed)))
         return twin
 
     def _twin(self, aec: TwelveEnv) -> Self:
@@ -124,7 +143,10 @@ class TwelveGymEnv(gymnasium.Env[Array, int]):
         return twin
 
     def render(self) -> Any:
-        return self.aec.show(self.render_mode, self.learner)
+        if self.render_mode is None:
+            gymnasium.logger.warn("render() shows nothing, since the env has no render_mode")
+            return None
+        return self.aec.show(self.render_mode, self.viewer or self.learner)
 
     def close(self) -> None:
         self.aec.close()
