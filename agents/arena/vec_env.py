@@ -1,31 +1,53 @@
 """The native Stable-Baselines3 `VecEnv`."""
 
+import math
+import time
+import warnings
 from collections.abc import Sequence
+from functools import partial
+from numbers import Real
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from twelve.agents.arena.runner import NO_ACTION, Tables
-from twelve.agents.arena.seating import Opponents, Seating
+from twelve.agents.arena.attributes import OptionAttributes
+from twelve.agents.arena.runner import CALLER, NO_ACTION, Tables
+from twelve.agents.arena.seating import Opponents
 from twelve.envs import observing
+from twelve.envs.aec import EVERYTHING
 from twelve.envs.batch import checked_actions
 from twelve.envs.core.chance import checked_seed, first_seeds
 from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import MAX_BATCH, Setup
-from twelve.support.errors import TwelveError, whole_number
+from twelve.envs.render import window
+from twelve.envs.render.narration import seat_names
+from twelve.envs.render.scene import Scene
+from twelve.support.errors import TwelveError, unknown, whole_number
+
+# What SB3 may ask of a single env, besides the game's options.
+_METHODS = ("action_masks", "state", "render", "get_wrapper_attr", "set_wrapper_attr")
+_SETTABLE = ("opponents", "shaping", "render_mode", "viewer")
+_SHARED = (
+    *("observation_space", "action_space", "state_space", "action_names", "observation_layout"),
+    *("setup", "metadata", *_SETTABLE),
+)
 
 
-class TwelveVecEnv(VecEnv):
+class TwelveVecEnv(OptionAttributes, VecEnv):
     """The learner takes a random seat in each game, and the opponents play inside `step`.
 
-    A finished game's info has `terminal_observation`, `TimeLimit.truncated`, `episode` (as from
-    SB3's Monitor), `win` (the win reward) and `opponent` (the name of the agent on the left).
+    It answers as a `DummyVecEnv` of Gymnasium envs in `Monitor`s does, or refuses. A finished
+    game's info has `terminal_observation`, `episode`, `win` (the win reward) and `opponent` (the
+    name of the agent on the left).
     """
+
+    render_modes = ("ansi", "rgb_array")
 
     def __init__(
         self,
@@ -33,40 +55,76 @@ class TwelveVecEnv(VecEnv):
         num_envs: int = 256,
         opponents: Opponents = "greedy",
         seed: int | None = None,
+        render_mode: str | None = None,
+        viewer: str | None = None,
         **options: Any,
     ) -> None:
         self.setup = setup = Setup(game, **options)
         size = whole_number("num_envs", num_envs, 1, MAX_BATCH)
-        self.seating = Seating(setup, opponents)
+        self.opponents, self.render_mode, self.viewer = opponents, render_mode, viewer
         self.tables = Tables(setup, size, self.seating.agents)
         self.shaping = setup.shaping  # may be changed between steps
         self.seats = np.zeros(size, np.int64)  # the learner's
-        self.render_mode = None
         self.action_names = setup.game.action_names
         self.observation_layout = setup.game.layout.slices(setup.players)
         self.state_space = observing.state_space(setup)
         self._rows = np.arange(size)
         self._returns, self._lengths = np.zeros(size), np.zeros(size, np.int64)
-        self._masks: Array | None = None
-        self.seed(seed)
+        self._made_at = time.time()
+        self._seating_in_use = self.seating
+        self._masks: Array | None = None  # while there are no games to step
+        self._actions: Array | None = None
+        # Unseeded, it takes no seed until the first reset, so copies of it deal different games.
+        self._first_seeds: Array | None = None
+        self._has_dealt = False
+        if seed is not None:
+            self.seed(seed)
         super().__init__(size, setup.observation_space(), spaces.Discrete(setup.action_count))
+        self.metadata = {**window.METADATA, "render_modes": list(self.render_modes)}
+
+    def _check_assignment(self, name: str, value: object) -> None:
+        super()._check_assignment(name, value)
+        if name == "shaping" and not (isinstance(value, Real) and math.isfinite(value)):
+            raise TwelveError(f"shaping must be a finite number, not {value!r}")
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """Takes effect at the next `reset`. Each env's games come from the pair (seed, index)."""
-        self._first_seeds: Array | None = first_seeds(checked_seed(seed), len(self._rows))
+        """Takes effect at the next `reset`. Each env's games come from the pair (seed, index).
+
+        As in SB3, `None` draws from NumPy's global generator.
+        """
+        seed = super().seed()[0] if seed is None else seed
+        self._first_seeds = first_seeds(checked_seed(seed), len(self._rows))
         return list(self._first_seeds.tolist())
 
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        if any(options) if isinstance(options, list) else options:
+            raise TwelveError(
+                "the VecEnv takes no reset options; start positions in the Gymnasium env"
+            )
+
     def reset(self) -> Array:
-        if any(self._options):
-            raise TwelveError("the VecEnv takes no reset options; start positions in twelve.env")
+        if self._first_seeds is None and not self._has_dealt:
+            self._first_seeds = first_seeds(checked_seed(None), self.num_envs)
         if self._first_seeds is not None:
             self.tables.seeds[:] = self._first_seeds
+        self._masks = self._actions = None
         self._restart(self._rows, is_next=self._first_seeds is None)
-        self._first_seeds = None
+        self._first_seeds, self._has_dealt = None, True
         return self._observe()
+
+    def _admit_new_opponents(self) -> None:
+        """The seating counts its agents from 0, so those of the games in progress move behind."""
+        tables, agents = self.tables, self.seating.agents
+        is_agent = tables.seated != CALLER
+        staying, places = np.unique(tables.seated[is_agent], return_inverse=True)
+        tables.seated[is_agent] = len(agents) + places
+        tables.agents = [*agents, *(tables.agents[index] for index in staying)]
+        self._seating_in_use = self.seating
 
     def _restart(self, rows: Array, is_next: bool) -> None:
         tables = self.tables
+        if self.seating is not self._seating_in_use:
+            self._admit_new_opponents()
         self._returns[rows] = self._lengths[rows] = 0
         while len(rows):  # a tiny max_turns can end a game before the learner decides
             self.seating.seat(rows, tables.seeds, is_next, tables.seated, self.seats)
@@ -81,24 +139,30 @@ class TwelveVecEnv(VecEnv):
     def observe_rows(self, rows: Array) -> tuple[Array, Array]:
         return observing.observe_rows(self.setup, self.tables.games, rows, self.seats[rows])
 
-    def action_masks(self) -> Array:
+    def _require_games(self) -> Array:
         if self._masks is None:
             raise TwelveError("no games are in progress; call reset() first")
         return self._masks
 
+    def action_masks(self) -> Array:
+        return self._require_games().copy()
+
     def step_async(self, actions: Array) -> None:
-        self.action_masks()
+        self._require_games()
         self._actions = checked_actions(self.setup, self.tables.games, actions).clip(NO_ACTION + 1)
 
     def step_wait(self) -> VecEnvStepReturn:
-        tables = self.tables
+        tables, actions = self.tables, self._actions
+        if actions is None:
+            raise TwelveError("no actions are waiting; call step_async() first")
+        self._masks = self._actions = None  # if an opponent raises, only a reset can go on
         before = tables.earned(self.seats, self.shaping)
-        tables.play(self._rows, self._actions)
+        tables.play(self._rows, actions)
         rewards = tables.earned(self.seats, self.shaping) - before
         self._returns += rewards
         self._lengths += 1
         dones = tables.games["status"] != Status.PLAYING
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        infos: list[dict[str, Any]] = [{"TimeLimit.truncated": False} for _ in range(len(dones))]
         if len(ended := np.flatnonzero(dones)):
             self._report(ended, infos)
             self._restart(ended, is_next=True)
@@ -109,34 +173,82 @@ class TwelveVecEnv(VecEnv):
         finals, _ = self.observe_rows(ended)
         wins = tables.earned(self.seats)
         opponents = tables.seated[ended, (seats + 1) % self.setup.players]
+        seconds = round(time.time() - self._made_at, 6)
         for row, final, opponent in zip(ended, finals, opponents, strict=True):
+            earned, length = round(float(self._returns[row]), 6), int(self._lengths[row])
             infos[row] = {
                 "terminal_observation": final,
                 "TimeLimit.truncated": bool(tables.games["status"][row] == Status.TRUNCATED),
-                "episode": {"r": float(self._returns[row]), "l": int(self._lengths[row])},
+                "episode": {"r": earned, "l": length, "t": seconds},
                 "win": float(wins[row]),
                 "opponent": tables.agents[opponent].name,
             }
 
     def state(self) -> Array:
         """The true state of each game, for centralized critics."""
-        self.action_masks()
+        self._require_games()
         return observing.true_states(self.setup, self.tables.games)
+
+    def get_images(self) -> Sequence[Array | None]:
+        if self.render_mode != "rgb_array":
+            warnings.warn('images need render_mode="rgb_array"', stacklevel=2)
+            return [None] * self.num_envs
+        return self.env_method("render")
+
+    def _render_row(self, row: int) -> Array | str | None:
+        """The games keep no history, so the scene has no log."""
+        if self.render_mode is None:
+            warnings.warn("render() shows nothing, since the env has no render_mode", stacklevel=2)
+            return None
+        self._require_games()
+        names = seat_names(self.setup.players)
+        viewer = self.viewer or names[self.seats[row]]
+        seat = None if viewer == EVERYTHING else names.index(viewer)
+        scene = Scene(self.setup, self.tables.games[row : row + 1], seat, [])
+        return str(scene) if self.render_mode == "ansi" else scene.pixels()
+
+    def _selected(self, indices: VecEnvIndices) -> list[int]:
+        rows = range(len(self._rows))
+        return list(rows) if indices is None else [rows[row] for row in self._get_indices(indices)]
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name not in ("action_masks", "state"):
-            raise AttributeError(f"the envs offer action_masks and state, not {method_name!r}")
-        values = getattr(self, method_name)()
-        return list(values if indices is None else values[list(self._get_indices(indices))])
+        rows = self._selected(indices)
+        match method_name:
+            case "action_masks" | "state":
+                return list(getattr(self, method_name)(*args, **kwargs)[rows])
+            case "render":
+                return [self._render_row(row, *args, **kwargs) for row in rows]
+            case "get_wrapper_attr":
+                return self.get_attr(*args, **kwargs, indices=rows)  # type: ignore[misc]
+            case "set_wrapper_attr":
+                self.set_attr(*args, **kwargs, indices=rows)  # type: ignore[misc]
+                return [True] * len(rows)
+        raise AttributeError(str(unknown("env method", method_name, _METHODS)))
+
+    def _call_row(self, row: int, method_name: str, *args: Any, **kwargs: Any) -> Any:
+        return self.env_method(method_name, *args, indices=row, **kwargs)[0]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        rows, shared = self._selected(indices), [*_SHARED, *self._fixed_options()]
+        if attr_name in shared:
+            return [getattr(self, attr_name)] * len(rows)
+        if attr_name in _METHODS:
+            return [partial(self._call_row, row, attr_name) for row in rows]
+        if attr_name == "learner":
+            names = seat_names(self.setup.players)
+            return [names[seat] for seat in self.seats[rows]]
+        raise AttributeError(
+            str(unknown("env attribute", attr_name, [*shared, "learner", *_METHODS]))
+        )
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if indices is not None:
-            raise TwelveError("the envs share their attributes, so set_attr takes no indices")
+        self._check_assignment(attr_name, value)
+        if attr_name not in _SETTABLE:
+            raise unknown("attribute to set", attr_name, _SETTABLE)
+        if len(set(self._selected(indices))) < self.num_envs:
+            raise TwelveError(f"the envs share {attr_name}, so it can be set only for all of them")
         setattr(self, attr_name, value)
 
     def env_is_wrapped(
@@ -144,7 +256,8 @@ class TwelveVecEnv(VecEnv):
         wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
         indices: VecEnvIndices = None,
     ) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """Told of a `Monitor`, SB3 evaluates by `episode`, which no wrapper has scaled."""
+        return [issubclass(Monitor, wrapper_class)] * len(self._selected(indices))
 
     def close(self) -> None:
         """There is nothing to release."""
