@@ -1,6 +1,6 @@
 """One typed config is the whole run."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -10,11 +10,20 @@ from twelve.agents.loading import agent_for
 from twelve.agents.neural.network import Architecture, Kind
 from twelve.agents.neural.policy import MAX_WIDTH
 from twelve.envs.options import Setup
-from twelve.support.configuration import Number, Section, Seed, Whole
+from twelve.support.configuration import (
+    GameOptions,
+    Name,
+    Names,
+    Number,
+    Section,
+    Seed,
+    Weight,
+    WeightedNames,
+    Whole,
+)
 
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
 Share = Annotated[Number, Field(ge=0, le=1)]
-Weight = Annotated[Number, Field(ge=0)]
 METRICS_FILE = "metrics.jsonl"
 MAX_ROLLOUT = 2**22
 
@@ -68,7 +77,7 @@ class Shaping(Section):
 class WarmStart(Section):
     """Imitate an agent before PPO begins."""
 
-    teacher: str = "greedy"
+    teacher: Name = "greedy"
     decisions: Count = 200_000
 
 
@@ -92,18 +101,18 @@ class Evaluation(Section):
 
     every: Count = 1_000_000
     games: Count = 1000
-    opponents: Annotated[list[str], Field(min_length=1)] = ["greedy"]
+    opponents: Names = ["greedy"]
     final_games: Count = 2000
 
 
 class TrainConfig(Section):
     game: str
     players: Whole | None = None
-    options: dict[str, Any] = {}  # max_turns, open_hands, recall, labors or brothers
+    options: GameOptions = {}
     seed: Seed = 0
     steps: Count = 5_000_000
-    opponents: Annotated[dict[str, Weight], Field(min_length=1)] = {"greedy": 1.0}
-    initial_policy: str | None = None  # a trained agent to go on from
+    opponents: WeightedNames = {"greedy": 1.0}
+    initial_policy: Name | None = None  # a trained agent to go on from
     warm_start: WarmStart | None = None
     league: League | None = None
     network: Network = Network()
@@ -113,16 +122,6 @@ class TrainConfig(Section):
     checkpoint_seconds: Weight = 30
     threads: Annotated[Count, Field(le=1024)] = 1  # sums, and so the weights, depend on it
     device: Literal["auto", "cpu", "cuda"] = "auto"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _weigh_opponents(cls, values: Any) -> Any:
-        """`opponents` may also be one name, or a list of equally likely ones."""
-        names = values.get("opponents") if isinstance(values, dict) else None
-        names = [names] if isinstance(names, str) else names
-        if isinstance(names, list) and all(isinstance(name, str) for name in names):
-            return {**values, "opponents": dict.fromkeys(names, 1.0)}
-        return values
 
     @model_validator(mode="after")
     def _check_game(self) -> Self:

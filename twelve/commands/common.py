@@ -2,20 +2,26 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
-from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
+
+from twelve.support.files import user_path
+from twelve.support.values import as_whole
 
 
 def whole(text: str) -> int:
     """A whole number, also as `1e6` or `1_000_000`."""
     try:
-        number = Decimal(text)
-        if number.adjusted() < 30 and number == int(number):
-            return int(number)
-    except (InvalidOperation, ValueError, OverflowError):
-        pass
-    raise ArgumentTypeError(f"{text!r} is not a whole number")
+        return as_whole(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a whole number") from None
+
+
+def path(text: str) -> Path:
+    """The type of every path argument. Shells leave the `~` of `--out=~/run` as it is."""
+    if not text:
+        raise ArgumentTypeError("the path is empty")
+    return user_path(text)
 
 
 def add_table_arguments(parser: ArgumentParser) -> None:
@@ -24,7 +30,7 @@ def add_table_arguments(parser: ArgumentParser) -> None:
 
 
 def add_run_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--out", type=Path, metavar="DIR", help="default: a new folder under runs/")
+    parser.add_argument("--out", type=path, metavar="DIR", help="default: a new folder under runs/")
     parser.add_argument("--steps", type=whole, metavar="N", help="the learner's decisions")
     parser.add_argument("--seed", type=whole, metavar="N")
     parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint")

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from twelve.commands.common import whole
+from twelve.commands.common import path, whole
 from twelve.support.errors import whole_number
 
 EXAMPLE = "twelve tournament tournament-labors --out results/baselines"
@@ -12,7 +12,7 @@ EXAMPLE = "twelve tournament tournament-labors --out results/baselines"
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("config", metavar="CONFIG", help="a YAML file or a shipped config's name")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="default: results/CONFIG")
+    parser.add_argument("--out", type=path, metavar="DIR", help="default: results/CONFIG")
     parser.add_argument("--workers", type=whole, metavar="N", help="default: one for each core")
     parser.add_argument(
         "--ray", metavar="ADDRESS", help="play on a Ray cluster; `local` starts one"

@@ -10,6 +10,11 @@ from twelve.support.errors import TwelveError
 MAX_TEXT_BYTES = 64 * 2**20
 
 
+def user_path(path: str | Path) -> Path:
+    """A path as a user gave it. `~` is the home folder, and `~runs` a name if no user has it."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises for `~runs`
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Whenever the process dies, `path` is either whole or as it was."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")

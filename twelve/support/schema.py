@@ -1,6 +1,7 @@
 """Pydantic validation with errors of one line."""
 
 import difflib
+import reprlib
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -9,6 +10,8 @@ from pydantic import BaseModel, ValidationError
 from twelve.support.errors import TwelveError
 
 _Model = TypeVar("_Model", bound=BaseModel)
+_brief = reprlib.Repr()  # a few YAML aliases can stand for an enormous value
+_brief.maxlevel, _brief.maxstring = 2, 200
 
 
 def validated(model: type[_Model], mapping: Any, source: object) -> _Model:
@@ -27,7 +30,9 @@ def validated(model: type[_Model], mapping: Any, source: object) -> _Model:
         elif error["type"] == "missing":
             problem = f"the key {key!r} is required"
         elif key:
-            problem = f"{key}: {problem}, not {error['input']!r}"
+            if error["type"] in ("model_type", "dict_type"):
+                problem = "Input should be `key: value` lines"
+            problem = f"{key}: {problem}, not {_brief.repr(error['input'])}"
         raise TwelveError(f"{source}: {problem}") from failure
 
 
