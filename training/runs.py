@@ -1,6 +1,5 @@
 """A training run from start to finish, and its folder."""
 
-import io
 import json
 import sys
 from collections.abc import Iterable, Mapping
@@ -8,18 +7,17 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
 from twelve.agents.base import Agent
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.roster import ROSTERS
 from twelve.evaluation.matches import evaluate
 from twelve.support.configuration import override, read_mapping
 from twelve.support.errors import TwelveError
-from twelve.support.files import read_json, write_atomically
+from twelve.support.files import read_json, user_path, write_atomically
 from twelve.support.folders import claim, holds_work
 from twelve.support.schema import validated
 from twelve.training.config import TrainConfig
+from twelve.training.stored import config_yaml, how_to_resume, stored_config, upgraded
 
 RUN_FILE, RUN_VERSION = "run.json", 1
 RESULTS_FILE, RESULTS_FORMAT = "results.json", "twelve-run-results"
@@ -27,7 +25,7 @@ RESULTS_FILE, RESULTS_FORMAT = "results.json", "twelve-run-results"
 
 def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainConfig:
     """A YAML file or a shipped config's name, changed by `key=value` texts and then by `values`."""
-    return changed_config(read_mapping(source), source, assignments, values)
+    return changed_config(upgraded(read_mapping(source)), source, assignments, values)
 
 
 def changed_config(
@@ -67,17 +65,15 @@ def train(
     """Train into `folder`, and return the best policy's match against each baseline."""
     from twelve.training.ppo.trainer import Trainer  # torch takes seconds to import
 
-    folder = Path(folder)
+    folder = user_path(folder)
     refuse_to_overwrite(folder, resume)
     trainer, resolved = Trainer(config, agents or config.agents()), config.model_dump()
     identity = {"env_version": config.setup.game.version, "config": resolved}
-    with claim(folder, "run", RUN_VERSION, identity):
+    with claim(folder, "run", RUN_VERSION, identity, stored_config, how_to_resume):
         if (folder / RESULTS_FILE).exists():
             print(f"{folder} is already finished; there is nothing to resume", file=sys.stderr)
         else:
-            text = io.StringIO()
-            YAML().dump(resolved, text)
-            write_atomically(folder / "config.yaml", text.getvalue())
+            write_atomically(folder / "config.yaml", config_yaml(config))
             trainer.run(folder, show_progress)
             policy, options = NeuralAgent.load(folder, "policy"), config.setup.rule_options
             # Fresh deals: the best checkpoint was picked on others.

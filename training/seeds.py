@@ -9,12 +9,13 @@ from tqdm import tqdm
 from twelve.agents.base import Agent
 from twelve.agents.loading import user_modules
 from twelve.support.errors import TwelveError
-from twelve.support.files import write_atomically
+from twelve.support.files import user_path, write_atomically
 from twelve.support.folders import claim
 from twelve.support.schema import validated
 from twelve.support.workers import core_count, run_tasks
 from twelve.training.config import TrainConfig
 from twelve.training.runs import RESULTS_FILE, RUN_FILE, refuse_to_overwrite, results_of, train
+from twelve.training.stored import how_to_resume, stored_config
 
 SEEDS_VERSION = 1
 
@@ -47,13 +48,14 @@ def train_seeds(
     show_progress: bool = True,
 ) -> dict[int, list[dict[str, Any]]]:
     """Returns each seed's matches against the baselines."""
-    folder, resolved, agents = Path(folder), config.model_dump(exclude={"seed"}), config.agents()
+    folder, agents = user_path(folder), config.agents()
+    resolved = config.model_dump(exclude={"seed"})
     if len(set(seeds)) < len(seeds):
         raise TwelveError(f"the seeds must differ: {seeds}")
     configs = [validated(TrainConfig, {**resolved, "seed": seed}, "--seeds") for seed in seeds]
     refuse_to_overwrite(folder, resume)
     places = {seed: folder / f"seed-{seed}" for seed in seeds}
-    with claim(folder, "seeds", SEEDS_VERSION, {"config": resolved}):
+    with claim(folder, "seeds", SEEDS_VERSION, {"config": resolved}, stored_config, how_to_resume):
         jobs = [
             _Job(each, agents, places[each.seed] if ray is None else None)
             for each in configs

@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
@@ -27,10 +27,18 @@ def holds_work(folder: Path) -> bool:
 
 
 @contextmanager
-def claim(folder: Path, kind: str, version: int, identity: dict[str, Any]) -> Iterator[None]:
+def claim(
+    folder: Path,
+    kind: str,
+    version: int,
+    identity: dict[str, Any],
+    read_config: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+    advise: Callable[[dict[str, Any], dict[str, Any]], str] | None = None,
+) -> Iterator[None]:
     """Lock `folder`, and start its `kind`.json or check that it was started with `identity`.
 
-    The lock dies with the process, so a kill leaves nothing to clean up.
+    A manifest is not held to a key that it lacks, which a later release added. `read_config` gives
+    its config the defaults of such keys. `advise` says how to get from the given config back to it.
     """
     manifest, format_name = folder / f"{kind}.json", f"twelve-{kind}"
     if holds_work(folder) and not manifest.exists():
@@ -44,9 +52,14 @@ def claim(folder: Path, kind: str, version: int, identity: dict[str, Any]) -> It
         identity = json.loads(json.dumps(identity))
         if manifest.exists():
             stored = read_json(manifest, format_name, version)
-            if changes := differences({key: stored.get(key) for key in identity}, identity):
+            old, new = _comparable(stored, identity, read_config)
+            if changes := differences(old, new):
+                advice = "choose another --out"
+                if advise is not None and old["config"] != new["config"]:
+                    advice = f"{advise(old['config'], new['config'])}, or else {advice}"
                 raise TwelveError(
-                    f"{folder} holds a {kind} with a different config: {'; '.join(changes)}"
+                    f"{folder} holds a {kind} with a different config: "
+                    + "; ".join([*changes, advice])
                 )
         else:
             versions = {name: metadata.version(name) for name in _LIBRARIES}
@@ -56,3 +69,18 @@ def claim(folder: Path, kind: str, version: int, identity: dict[str, Any]) -> It
         for leftover in folder.rglob(".*.partial"):
             leftover.unlink()
         yield
+
+
+def _comparable(
+    stored: dict[str, Any],
+    identity: dict[str, Any],
+    read_config: Callable[[dict[str, Any]], dict[str, Any]],
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The parts of a manifest and of an identity that both have."""
+    new = {key: value for key, value in identity.items() if key in stored}
+    old = {key: stored[key] for key in new}
+    if "config" in identity:
+        config = read_config(stored.get("config", {}))
+        new["config"] = {key: value for key, value in identity["config"].items() if key in config}
+        old["config"] = {key: config[key] for key in new["config"]}
+    return old, new
