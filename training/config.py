@@ -1,6 +1,7 @@
 """One typed config is the whole run."""
 
-from typing import Annotated, Literal, Self
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -54,6 +55,16 @@ class Ppo(Section):
     clip_range: Annotated[Number, Field(gt=0)] = 0.2
     vf_coef: Weight = 5.0
     max_grad_norm: Annotated[Number, Field(gt=0)] = 0.5
+
+    @model_validator(mode="before")
+    @classmethod
+    def _never_rise_by_default(cls, given: Any) -> Any:
+        """A start below the default end, such as `ent_coef: 0`, holds for the whole run."""
+        for name in ("learning_rate", "ent_coef"):
+            with suppress(KeyError, TypeError, ValueError):  # the start's own field reports these
+                default = cls.model_fields[f"final_{name}"].default
+                given = {f"final_{name}": min(default, float(given[name]))} | given
+        return given
 
     @model_validator(mode="after")
     def _check_rollout(self) -> Self:
@@ -131,6 +142,25 @@ class TrainConfig(Section):
             )
         _ = self.setup
         return self
+
+    @model_validator(mode="after")
+    def _check_start(self) -> Self:
+        if self.initial_policy is not None and self.warm_start is not None:
+            raise ValueError(
+                "warm_start would overwrite the weights of initial_policy; set one of them to null"
+            )
+        return self
+
+    @property
+    def table(self) -> dict[str, Any]:
+        """Where the run's results hold, ready for JSON."""
+        setup = self.setup
+        return {
+            "game": self.game,
+            "env_version": setup.game.version,
+            "players": setup.players,
+            "options": setup.rule_options,
+        }
 
     @property
     def setup(self) -> Setup:

@@ -2,16 +2,17 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from twelve.agents.base import Agent
+from twelve.agents.loading import agent_for
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.roster import ROSTERS
 from twelve.evaluation.matches import evaluate
-from twelve.support.configuration import override, read_mapping
+from twelve.support.configuration import assigned_keys, override, read_mapping
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path, write_atomically
 from twelve.support.folders import claim, holds_work
@@ -24,17 +25,30 @@ RESULTS_FILE, RESULTS_FORMAT = "results.json", "twelve-run-results"
 
 
 def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainConfig:
-    """A YAML file or a shipped config's name, changed by `key=value` texts and then by `values`."""
-    return changed_config(upgraded(read_mapping(source)), source, assignments, values)
+    """A YAML file or a shipped config's name, changed by `key=value` texts and then by `values`.
 
-
-def changed_config(
-    mapping: dict[str, Any], source: object, assignments: Iterable[str], values: Mapping[str, Any]
-) -> TrainConfig:
-    """Apply the changes to `mapping` and validate it. Errors name `source`."""
+    An `initial_policy` among the changes takes the place of the file's warm start.
+    """
+    mapping = upgraded(read_mapping(source))
     override(mapping, assignments)
-    mapping |= {key: value for key, value in values.items() if value is not None}
-    return validated(TrainConfig, mapping, source)
+    mapping |= values
+    changed = assigned_keys(assignments) | values.keys()
+    if "initial_policy" in changed and "warm_start" not in changed and mapping["initial_policy"]:
+        mapping["warm_start"] = None
+    return resolved_config(mapping, source)
+
+
+def resolved_config(mapping: dict[str, Any], source: object) -> TrainConfig:
+    """Validate `mapping`. The network's kind and width default to those of its `initial_policy`."""
+    config = validated(TrainConfig, mapping, source)
+    if config.initial_policy is None:
+        return config
+    initial = agent_for(config.initial_policy, config.setup)
+    if not isinstance(initial, NeuralAgent):
+        return config  # which the trainer refuses
+    network = {"kind": initial.architecture.kind, "width": initial.architecture.width}
+    network |= config.network.model_dump(exclude_unset=True)
+    return validated(TrainConfig, mapping | {"network": network}, source)
 
 
 def default_folder(stem: str, resume: bool) -> Path:
@@ -82,7 +96,12 @@ def train(
                 evaluate(config.game, policy, name, games=games, seed=seed, **options).to_json()
                 for name in ROSTERS[config.game].names
             ]
-            document = {"format": RESULTS_FORMAT, "version": RUN_VERSION, "matches": matches}
+            document = {
+                "format": RESULTS_FORMAT,
+                "version": RUN_VERSION,
+                **config.table,
+                "matches": matches,
+            }
             write_atomically(folder / RESULTS_FILE, json.dumps(document, indent=2) + "\n")
     return results_of(folder)
 

@@ -89,18 +89,26 @@ class Trainer:
         self.model = build_model(config, self.env)
         assert isinstance(self.model.policy, TwelvePolicy)
         self.policy = self.model.policy
-        self.judges = [agents[name] for name in config.evaluation.opponents]
+        self.judges = {name: agents[name] for name in config.evaluation.opponents}
         self.teacher = agents[config.warm_start.teacher] if config.warm_start else None
         if config.initial_policy is not None:
-            initial = agents[config.initial_policy]
-            if (
-                not isinstance(initial, NeuralAgent)
-                or initial.architecture != self.policy.architecture
-            ):
-                raise TwelveError(f"initial_policy must be a trained agent with {config.network}")
-            self.policy.load_arrays(self.policy.arrays() | initial.weights)
+            self._go_on_from(agents[config.initial_policy])
         self.progress = Progress()
         self._results = _Results(self.league)
+
+    def _go_on_from(self, initial: Agent) -> None:
+        if not isinstance(initial, NeuralAgent):
+            raise TwelveError(
+                f"initial_policy {initial.name!r} is not a trained agent; "
+                "to imitate it, make it warm_start.teacher"
+            )
+        theirs, ours = initial.architecture, self.policy.architecture
+        if theirs != ours:
+            raise TwelveError(
+                f"initial_policy {initial.name!r} has network.kind={theirs.kind} and "
+                f"network.width={theirs.width}, not {ours.kind} and {ours.width}"
+            )
+        self.policy.load_arrays(self.policy.arrays() | initial.weights)
 
     def run(self, folder: Path, show_progress: bool = True) -> None:
         """Train to the end, going on from the folder's checkpoint if it has one."""
@@ -204,14 +212,12 @@ class Trainer:
         agent, options = self.policy.snapshot("policy"), config.setup.rule_options
         games, seed = config.evaluation.games, config.derived_seed(2)
         rates = {
-            f"win_rate/{judge.name}": evaluate(
-                config.game, agent, judge, games=games, seed=seed, **options
-            )
+            name: evaluate(config.game, agent, judge, games=games, seed=seed, **options)
             .win_rate()
             .value
-            for judge in self.judges
+            for name, judge in self.judges.items()
         }
-        mean = float(np.mean(list(rates.values())))
+        mean = float(np.mean([rates[name] for name in config.evaluation.opponents]))
         facts = {
             "steps": progress.step,
             "seconds": round(time.monotonic() - self._started_at),
@@ -223,7 +229,7 @@ class Trainer:
             progress.best_win_rate = mean
         progress.evaluated_step = progress.step
         self._saved_at = -np.inf  # the checkpoint must not lag behind the best policy
-        return {"win_rate": mean, **rates}
+        return {"win_rate": mean, **{f"win_rate/{name}": rate for name, rate in rates.items()}}
 
     def _checkpoint_if_due(self) -> None:
         now = time.monotonic()

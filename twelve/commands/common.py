@@ -1,10 +1,12 @@
 """Arguments and tables that several commands share."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+import json
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 from twelve.support.values import as_whole
 
@@ -39,6 +41,24 @@ def add_run_arguments(parser: ArgumentParser) -> None:
 
 def add_set_argument(parser: ArgumentParser, meaning: str) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=meaning)
+
+
+def config_flags(arguments: Namespace, *names: str) -> dict[str, Any]:
+    """Those of the flags `names` that were given. Each is a config key."""
+    from twelve.support.configuration import assigned_keys
+
+    given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    for name in given.keys() & assigned_keys(arguments.set):
+        raise TwelveError(f"give --{name} or --set {name}=N, not both")
+    return given
+
+
+def table_name(table: dict[str, Any]) -> str:
+    """The game and every rule option of a result."""
+    options = (
+        f"{key}={json.dumps(value)}" for key, value in table["options"].items() if key != "players"
+    )
+    return ", ".join(["{game}-v{env_version}, {players} players".format(**table), *options])
 
 
 def interval(value: float, low: float, high: float) -> str:

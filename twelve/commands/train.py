@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from twelve.commands.common import add_run_arguments, aligned, rate, whole
+from twelve.commands.common import add_run_arguments, aligned, config_flags, rate, table_name, whole
 from twelve.support.errors import TwelveError
 
 EXAMPLE = "twelve train labors --steps 2e6 --set ppo.gamma=0.99"
@@ -23,16 +23,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from twelve.support.configuration import assigned_keys
     from twelve.training.runs import default_folder, load_config, train
     from twelve.training.seeds import train_seeds
 
-    if arguments.seeds and arguments.seed is not None:
+    flags = config_flags(arguments, "steps", "seed")
+    if arguments.seeds and "seed" in flags.keys() | assigned_keys(arguments.set):
         raise TwelveError("give --seed or --seeds, not both")
-    if arguments.ray and not arguments.seeds:
+    if arguments.ray is not None and not arguments.seeds:
         raise TwelveError("--ray spreads several seeds over a cluster, so it needs --seeds")
-    config = load_config(
-        arguments.config, *arguments.set, steps=arguments.steps, seed=arguments.seed
-    )
+    config = load_config(arguments.config, *arguments.set, **flags)
     folder = arguments.out or default_folder(Path(arguments.config).stem, arguments.resume)
     print(f"run folder: {folder}", file=sys.stderr)
     if arguments.seeds:
@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> None:
     else:
         runs = {folder: train(config, folder, arguments.resume)}
     for place, matches in runs.items():
-        print(f"{place}: {config.game}, {config.setup.players} players, seats rotated")
+        print(f"{place}: {table_name(config.table)}, seats rotated")
         print(_table(matches))
 
 
