@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Mapping
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -49,17 +48,6 @@ def resolved_config(mapping: dict[str, Any], source: object) -> TrainConfig:
     network = {"kind": initial.architecture.kind, "width": initial.architecture.width}
     network |= config.network.model_dump(exclude_unset=True)
     return validated(TrainConfig, mapping | {"network": network}, source)
-
-
-def default_folder(stem: str, resume: bool) -> Path:
-    """runs/labors, runs/labors-2 and so on: the first free one or, to resume, the last in use."""
-    latest = Path("runs", stem)
-    for number in count(2):
-        following = Path("runs", f"{stem}-{number}")
-        if not holds_work(latest) or (resume and not holds_work(following)):
-            break
-        latest = following
-    return latest
 
 
 def refuse_to_overwrite(folder: Path, resume: bool) -> None:

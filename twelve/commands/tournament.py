@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from twelve.commands.common import path, whole
@@ -25,5 +26,7 @@ def run(arguments: Namespace) -> None:
     if arguments.workers is not None:
         whole_number("--workers", arguments.workers, 1, 1024)
     folder = arguments.out or Path("results", Path(arguments.config).stem)
-    print(run_tournament(arguments.config, folder, arguments.workers, arguments.ray))
+    with redirect_stdout(sys.stderr):  # what Ray or an agent prints is no result
+        standings = run_tournament(arguments.config, folder, arguments.workers, arguments.ray)
+    print(standings)
     print(f"results folder: {folder}", file=sys.stderr)

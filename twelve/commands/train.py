@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from twelve.support.configuration import assigned_keys
-    from twelve.training.runs import default_folder, load_config, train
+    from twelve.training.places import run_folder
+    from twelve.training.runs import load_config, train
     from twelve.training.seeds import train_seeds
 
     flags = config_flags(arguments, "steps", "seed")
@@ -33,13 +35,17 @@ def run(arguments: Namespace) -> None:
     if arguments.ray is not None and not arguments.seeds:
         raise TwelveError("--ray spreads several seeds over a cluster, so it needs --seeds")
     config = load_config(arguments.config, *arguments.set, **flags)
-    folder = arguments.out or default_folder(Path(arguments.config).stem, arguments.resume)
-    print(f"run folder: {folder}", file=sys.stderr)
-    if arguments.seeds:
-        by_seed = train_seeds(config, arguments.seeds, folder, arguments.resume, arguments.ray)
-        runs = {folder / f"seed-{seed}": matches for seed, matches in by_seed.items()}
-    else:
-        runs = {folder: train(config, folder, arguments.resume)}
+    stem, kind = Path(arguments.config).stem, "seeds" if arguments.seeds else "run"
+    with (
+        run_folder(arguments.out, stem, config, arguments.resume, kind) as folder,
+        redirect_stdout(sys.stderr),  # what Ray or an agent prints is no result
+    ):
+        print(f"run folder: {folder}")
+        if arguments.seeds:
+            by_seed = train_seeds(config, arguments.seeds, folder, arguments.resume, arguments.ray)
+            runs = {folder / f"seed-{seed}": matches for seed, matches in by_seed.items()}
+        else:
+            runs = {folder: train(config, folder, arguments.resume)}
     for place, matches in runs.items():
         print(f"{place}: {table_name(config.table)}, seats rotated")
         print(_table(matches))

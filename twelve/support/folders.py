@@ -3,12 +3,12 @@
 import json
 import platform
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from twelve.support.configuration import differences
 from twelve.support.errors import TwelveError
@@ -44,11 +44,7 @@ def claim(
     if holds_work(folder) and not manifest.exists():
         raise TwelveError(f"{folder} is not empty and holds no {kind}; choose another --out")
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / _LOCK).acquire(timeout=0)
-    except Timeout:
-        raise TwelveError(f"another process is using {folder}") from None
-    with lock:
+    with _lock(folder):
         identity = json.loads(json.dumps(identity))
         if manifest.exists():
             stored = read_json(manifest, format_name, version)
@@ -69,6 +65,25 @@ def claim(
         for leftover in folder.rglob(".*.partial"):
             leftover.unlink()
         yield
+
+
+def _lock(folder: Path) -> AcquireReturnProxy:
+    file = folder / _LOCK
+    try:
+        return FileLock(file).acquire(timeout=0)
+    except Timeout:
+        problem = f"another process is using {folder}"
+        # The system's lock dies with its process. Without one, filelock names the holder in the
+        # file, and cannot tell from another machine whether the holder still lives.
+        with suppress(FileNotFoundError):
+            if file.stat().st_size:
+                problem += (
+                    ", or was killed: this file system has no locks to tell which. If it no longer "
+                    f"runs, remove {file}, which holds none of the work, and repeat the command"
+                )
+        raise TwelveError(problem) from None
+    except OSError as error:
+        raise TwelveError(f"cannot lock {folder}: {error.strerror}") from error
 
 
 def _comparable(

@@ -1,0 +1,71 @@
+"""Where a run goes when no folder is named: runs/labors, runs/labors-2 and so on."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from twelve.support.errors import TwelveError
+from twelve.support.files import read_json
+from twelve.support.folders import holds_work
+from twelve.training.config import TrainConfig
+from twelve.training.runs import RUN_VERSION
+from twelve.training.stored import stored_config
+
+_RUNS = Path("runs")
+
+
+@contextmanager
+def run_folder(
+    out: Path | None, stem: str, config: TrainConfig, resume: bool, kind: str = "run"
+) -> Iterator[Path]:
+    """`out`, or the folder to resume, or a new one, which is given up if nothing is written."""
+    if out is None and resume:
+        out = _to_resume(stem, config, kind)
+    if out is not None:
+        yield out
+        return
+    had_runs = _RUNS.exists()
+    folder = _reserve(stem)
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):  # only an empty folder can be removed
+            folder.rmdir()
+            if not had_runs:
+                _RUNS.rmdir()
+
+
+def _reserve(stem: str) -> Path:
+    """Of several commands that start together, only one succeeds in making each folder."""
+    _RUNS.mkdir(exist_ok=True)
+    for number in count(1):
+        folder = _RUNS / (stem if number == 1 else f"{stem}-{number}")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
+
+
+def _to_resume(stem: str, config: TrainConfig, kind: str) -> Path | None:
+    """The last folder that was started with `config`, or else the last, which says what differs."""
+    numbered = [
+        (int(match[1] or 1), folder)
+        for folder in _RUNS.glob("*")
+        if (match := re.fullmatch(rf"{re.escape(stem)}(?:-(\d+))?", folder.name))
+        and folder.is_dir()
+        and holds_work(folder)
+    ]
+    folders = [folder for _, folder in sorted(numbered)]
+    folders = [folder for folder in folders if _started_with(folder, config, kind)] or folders
+    return folders[-1] if folders else None
+
+
+def _started_with(folder: Path, config: TrainConfig, kind: str) -> bool:
+    try:
+        manifest = read_json(folder / f"{kind}.json", f"twelve-{kind}", RUN_VERSION)
+    except TwelveError:  # a folder of another kind
+        return False
+    # A folder of seeds stores no seed.
+    return stored_config({"seed": config.seed} | manifest["config"]) == config.model_dump()
