@@ -12,7 +12,7 @@ from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError
 from twelve.support.files import check_format, write_atomically
 from twelve.training.league import League
-from twelve.training.ppo.policy import TwelvePolicy
+from twelve.training.ppo.policy import Diverged, TwelvePolicy
 
 FORMAT, FORMAT_VERSION = "twelve-checkpoint", 1
 
@@ -41,7 +41,10 @@ def restore(path: Path, policy: TwelvePolicy, league: League) -> dict[str, Any]:
                 section, name = key.split("/", 1)
                 sections[section][name] = file.get_tensor(key)
         policy.load_arrays(sections["policy"])
+        policy.check_weights()
         league.restore(facts.pop("league"), sections["league"])
+    except Diverged as error:
+        raise TwelveError(f"the run in {path.parent} diverged and cannot go on: {error}") from error
     except (SafetensorError, KeyError, TypeError, RuntimeError) as error:
         raise TwelveError(f"the checkpoint {path} is damaged: {error!r}") from error
     state = policy.optimizer.state_dict()

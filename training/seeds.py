@@ -11,8 +11,9 @@ from twelve.agents.loading import user_modules
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path, write_atomically
 from twelve.support.folders import claim
+from twelve.support.machine import core_count
 from twelve.support.schema import validated
-from twelve.support.workers import core_count, run_tasks
+from twelve.support.workers import run_tasks
 from twelve.training.config import TrainConfig
 from twelve.training.runs import RESULTS_FILE, RUN_FILE, refuse_to_overwrite, results_of, train
 from twelve.training.stored import how_to_resume, stored_config

@@ -1,6 +1,7 @@
 """The `twelve` command. Results go to standard output, and progress to standard error."""
 
 import argparse
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -39,11 +40,31 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parsed.run(parsed)
         sys.stdout.flush()
     except BrokenPipeError:  # as in `twelve replay game.json | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (twelve.TwelveError, OSError) as error:
-        print(f"twelve: error: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        _discard_output()
+    except (twelve.TwelveError, OSError, MemoryError) as error:
+        print(f"twelve: error: {' '.join(_cause(error).splitlines())}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:  # the results go to a full disk
+            _discard_output()
         return 2
     except KeyboardInterrupt:
         print("\ntwelve: interrupted", file=sys.stderr)
         return 130
     return 0
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"out of memory: {error}".removesuffix(": ")
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return (
+            f"cannot write {error.filename or 'the output'}: {error.strerror}; "
+            "what was saved is kept, so make room and resume"
+        )
+    return str(error)
+
+
+def _discard_output() -> None:
+    """Python would try to write it again as it exits, and print a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

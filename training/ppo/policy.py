@@ -18,6 +18,11 @@ from twelve.envs.options import Setup
 _TORCH = Backend(torch.addmm, torch.relu_, lambda x, rows: x.index_select(0, rows))
 _CRITIC = ("critic_input", "critic_trunk", "critic_value")
 _GAINS = {"logit": 0.01, "value": 0.1, "critic_value": 0.1, "context": 1.0, "action": 1.0}
+_MAX_WEIGHT = 1e6  # a few layers of such weights overflow float32
+
+
+class Diverged(ArithmeticError):
+    """The network's numbers have left the range in which they mean anything."""
 
 
 class TwelvePolicy(MaskableActorCriticPolicy):
@@ -90,6 +95,8 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         if action_masks is None:
             raise ValueError("this policy needs action masks")
         inputs, log_probs, values = self._assess(obs, np.reshape(action_masks, (len(obs), -1)))
+        if log_probs.isnan().any():
+            raise Diverged("the policy's probabilities are NaN")
         ratings = log_probs
         if not deterministic:
             ratings = log_probs - torch.empty_like(log_probs).exponential_().log()
@@ -114,6 +121,10 @@ class TwelvePolicy(MaskableActorCriticPolicy):
 
     def predict_values(self, obs: Any) -> Tensor:
         return self._assess(obs, None)[2][:, None]
+
+    def check_weights(self) -> None:
+        if not all(weight.detach().abs().max() < _MAX_WEIGHT for weight in self.weights.values()):
+            raise Diverged("the network's weights are NaN or huge")
 
     def arrays(self) -> dict[str, Array]:
         return {name: weight.detach().cpu().numpy().copy() for name, weight in self.weights.items()}

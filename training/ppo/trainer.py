@@ -1,8 +1,9 @@
 """MaskablePPO one update at a time, with schedules, league, evaluation and checkpoints between."""
 
-import json
+import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,6 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecEnv
-from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from twelve.agents.arena.vec_env import TwelveVecEnv
@@ -22,12 +22,14 @@ from twelve.agents.base import Agent
 from twelve.agents.neural.policy import NeuralAgent, one_blas_thread
 from twelve.evaluation.matches import evaluate
 from twelve.support.errors import TwelveError
+from twelve.support.machine import memory_limit
 from twelve.training import checkpoint
-from twelve.training.config import METRICS_FILE, TrainConfig
+from twelve.training.config import TrainConfig
 from twelve.training.league import League
+from twelve.training.metrics import MetricsLog
 from twelve.training.ppo.critic import CriticVecEnv
 from twelve.training.ppo.imitation import imitate
-from twelve.training.ppo.policy import TwelvePolicy
+from twelve.training.ppo.policy import Diverged, TwelvePolicy
 
 CHECKPOINT_FILE = "resume.safetensors"
 _GPU_WIDTH = 512  # below this, copying the compiled features to a GPU is likely to cost more
@@ -77,11 +79,25 @@ def build_model(config: TrainConfig, env: VecEnv) -> MaskablePPO:
     return model
 
 
+def _check_memory(config: TrainConfig) -> None:
+    """The system would grant the arrays, and kill the process without a word as they filled."""
+    setup, ppo = config.setup, config.ppo
+    observed = setup.observation_size * (2 if config.network.critic == "state" else 1)
+    # SB3 keeps float32 observations and masks, and copies the former to shuffle them.
+    needed = 4 * ppo.num_envs * ppo.n_steps * (2 * observed + setup.action_count)
+    if needed > (limit := memory_limit()):
+        raise TwelveError(
+            f"a rollout needs {needed / 1e9:.1f} GB of memory, and there are {limit / 1e9:.1f} GB; "
+            "lower ppo.num_envs or ppo.n_steps"
+        )
+
+
 class Trainer:
     """Building one writes nothing. `agents` are those that the config names."""
 
     def __init__(self, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
         self.config, setup = config, config.setup
+        _check_memory(config)
         self.league = League(config)
         self.env = (CriticVecEnv if config.network.critic == "state" else TwelveVecEnv)(
             config.game, config.ppo.num_envs, self.league.opponents(agents), **setup.rule_options
@@ -129,37 +145,42 @@ class Trainer:
                     bar.update(min(seen, total) - bar.n)
                     self._checkpoint_if_due()
         self.begin()
-        with (
-            (folder / METRICS_FILE).open("ab") as metrics_file,
-            SummaryWriter(folder / "tensorboard", purge_step=progress.step + 1) as board,
-            tqdm(
-                desc="training",
-                total=config.steps,
-                initial=min(progress.step, config.steps),
-                unit="step",
-                unit_scale=True,
-                mininterval=1,
-                disable=not show_progress,
-            ) as bar,
-        ):
-            metrics_file.truncate(progress.metrics_bytes)
+        log = MetricsLog(folder, progress.step, progress.metrics_bytes)
+        with tqdm(
+            desc="training",
+            total=config.steps,
+            initial=min(progress.step, config.steps),
+            unit="step",
+            unit_scale=True,
+            mininterval=1,
+            disable=not show_progress,
+        ) as bar:
             while progress.step < config.steps:
-                metrics = self.update()
+                with self._explaining_failures():
+                    metrics = self.update()
                 is_last = progress.step >= config.steps
                 if is_last or progress.step - progress.evaluated_step >= config.evaluation.every:
                     metrics |= self._evaluate()
                     bar.set_postfix(win_rate=f"{metrics['win_rate']:.3f}", refresh=False)
-                for name, value in metrics.items():
-                    board.add_scalar(name, value, progress.step)
-                row = {
-                    "step": progress.step,
-                    "seconds": time.monotonic() - self._started_at,
-                    **metrics,
-                }
-                progress.metrics_bytes += metrics_file.write(json.dumps(row).encode() + b"\n")
-                metrics_file.flush()
+                seconds = time.monotonic() - self._started_at
+                progress.metrics_bytes = log.add(progress.step, seconds, metrics)
                 bar.update(min(progress.step, config.steps) - bar.n)
                 self._checkpoint_if_due()
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except Diverged as error:
+            raise TwelveError(
+                f"training diverged after step {self.progress.step}: {error}. Start anew with a "
+                "lower ppo.learning_rate, or lower weights of rewards and losses; the checkpoints "
+                "that were saved are sound"
+            ) from error
+        except RuntimeError as error:
+            if not re.search("allocate memory|out of memory", str(error)):
+                raise
+            raise MemoryError("lower ppo.batch_size, ppo.num_envs or network.width") from error
 
     def begin(self) -> None:
         """Seed from the step count, so that a resumed run does not meet the same games again."""
@@ -179,6 +200,7 @@ class Trainer:
         self.env.seating.set_weights(self.league.weights())
         with one_blas_thread():
             model.learn(1, self._results, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        self.policy.check_weights()
         self.progress.step = model.num_timesteps
         self.league.follow(self.policy.snapshot("current").weights, self.progress.step)
         losses = ("entropy_loss", "value_loss", "approx_kl", "explained_variance")

@@ -17,14 +17,11 @@ from unittest import mock
 import cloudpickle
 
 from twelve.support.errors import TwelveError
+from twelve.support.machine import core_count
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 _RAY_RETRIES = 5
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_tasks(
