@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from twelve.support.configuration import assigned_keys, override, read_mapping
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path, write_atomically
 from twelve.support.folders import claim, holds_work
+from twelve.support.process import process_kept
 from twelve.support.schema import validated
 from twelve.training.config import TrainConfig
 from twelve.training.stored import config_yaml, how_to_resume, stored_config, upgraded
@@ -65,33 +67,56 @@ def train(
     agents: Mapping[str, Agent] | None = None,
 ) -> list[dict[str, Any]]:
     """Train into `folder`, and return the best policy's match against each baseline."""
-    from twelve.training.ppo.trainer import Trainer  # torch takes seconds to import
-
     folder = user_path(folder)
     refuse_to_overwrite(folder, resume)
-    trainer, resolved = Trainer(config, agents or config.agents()), config.model_dump()
-    identity = {"env_version": config.setup.game.version, "config": resolved}
-    with claim(folder, "run", RUN_VERSION, identity, stored_config, how_to_resume):
-        if (folder / RESULTS_FILE).exists():
-            print(f"{folder} is already finished; there is nothing to resume", file=sys.stderr)
-        else:
-            write_atomically(folder / "config.yaml", config_yaml(config))
-            trainer.run(folder, show_progress)
-            policy, options = NeuralAgent.load(folder, "policy"), config.setup.rule_options
-            # Fresh deals: the best checkpoint was picked on others.
-            games, seed = config.evaluation.final_games, config.derived_seed(3)
-            matches = [
-                evaluate(config.game, policy, name, games=games, seed=seed, **options).to_json()
-                for name in ROSTERS[config.game].names
-            ]
-            document = {
-                "format": RESULTS_FORMAT,
-                "version": RUN_VERSION,
-                **config.table,
-                "matches": matches,
-            }
-            write_atomically(folder / RESULTS_FILE, json.dumps(document, indent=2) + "\n")
+    with closing(train_in_stages(config, folder, show_progress, agents)) as stages:
+        for _ in stages:
+            pass
     return results_of(folder)
+
+
+def train_in_stages(
+    config: TrainConfig, folder: Path, show_progress: bool, agents: Mapping[str, Agent] | None
+) -> Generator[None, None, None]:
+    """Start or resume the run in `folder`, pausing whenever it has a new checkpoint."""
+    with process_kept():
+        # torch takes seconds to import
+        from twelve.training.ppo.global_state import globals_borrowed
+        from twelve.training.ppo.trainer import Trainer, device_for
+
+        with globals_borrowed(device_for(config)):
+            trainer = Trainer(config, agents or config.agents())
+            with claim_run(folder, config):
+                if (folder / RESULTS_FILE).exists():
+                    print(
+                        f"{folder} is already finished; there is nothing to resume", file=sys.stderr
+                    )
+                    return
+                write_atomically(folder / "config.yaml", config_yaml(config))
+                yield from trainer.run(folder, show_progress)
+                _write_results(config, folder)
+
+
+def claim_run(folder: Path, config: TrainConfig) -> AbstractContextManager[None]:
+    identity = {"env_version": config.setup.game.version, "config": config.model_dump()}
+    return claim(folder, "run", RUN_VERSION, identity, stored_config, how_to_resume)
+
+
+def _write_results(config: TrainConfig, folder: Path) -> None:
+    policy, options = NeuralAgent.load(folder, "policy"), config.setup.rule_options
+    # Fresh deals: the best checkpoint was picked on others.
+    games, seed = config.evaluation.final_games, config.derived_seed(3)
+    matches = [
+        evaluate(config.game, policy, name, games=games, seed=seed, **options).to_json()
+        for name in ROSTERS[config.game].names
+    ]
+    document = {
+        "format": RESULTS_FORMAT,
+        "version": RUN_VERSION,
+        **config.table,
+        "matches": matches,
+    }
+    write_atomically(folder / RESULTS_FILE, json.dumps(document, indent=2) + "\n")
 
 
 def results_of(folder: Path) -> list[dict[str, Any]]:

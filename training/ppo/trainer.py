@@ -28,6 +28,7 @@ from twelve.training.config import TrainConfig
 from twelve.training.league import League
 from twelve.training.metrics import MetricsLog
 from twelve.training.ppo.critic import CriticVecEnv
+from twelve.training.ppo.global_state import seed_globals
 from twelve.training.ppo.imitation import imitate
 from twelve.training.ppo.policy import Diverged, TwelvePolicy
 
@@ -61,18 +62,24 @@ class _Results(BaseCallback):
         return True
 
 
-def build_model(config: TrainConfig, env: VecEnv) -> MaskablePPO:
+def device_for(config: TrainConfig) -> str:
+    if config.device == "auto":
+        return "cuda" if config.network.width >= _GPU_WIDTH and torch.cuda.is_available() else "cpu"
     if config.device == "cuda" and not torch.cuda.is_available():
         raise TwelveError("device is cuda, but torch finds no GPU; use auto or cpu")
-    is_small = config.device == "auto" and config.network.width < _GPU_WIDTH
+    return config.device
+
+
+def build_model(config: TrainConfig, env: VecEnv) -> MaskablePPO:
+    device = device_for(config)
     torch.set_num_threads(config.threads)
-    torch.manual_seed(config.derived_seed(0))
+    seed_globals(config.derived_seed(0), device)
     schedules = {"num_envs", "final_learning_rate", "final_ent_coef"}
     model = MaskablePPO(
         TwelvePolicy,
         env,
         policy_kwargs={"setup": config.setup, "architecture": config.network.architecture},
-        device="cpu" if is_small else config.device,
+        device=device,
         **config.ppo.model_dump(exclude=schedules),
     )
     model.set_logger(Logger(None, []))
@@ -126,8 +133,8 @@ class Trainer:
             )
         self.policy.load_arrays(self.policy.arrays() | initial.weights)
 
-    def run(self, folder: Path, show_progress: bool = True) -> None:
-        """Train to the end, going on from the folder's checkpoint if it has one."""
+    def run(self, folder: Path, show_progress: bool = True) -> Iterator[None]:
+        """Train to the end from the folder's checkpoint, if any, pausing after each new one."""
         config, self._folder = self.config, folder
         if (folder / CHECKPOINT_FILE).exists():
             saved = checkpoint.restore(folder / CHECKPOINT_FILE, self.policy, self.league)
@@ -143,7 +150,7 @@ class Trainer:
                 ):
                     progress.imitated = seen
                     bar.update(min(seen, total) - bar.n)
-                    self._checkpoint_if_due()
+                    yield from self._checkpoint_if_due()
         self.begin()
         log = MetricsLog(folder, progress.step, progress.metrics_bytes)
         with tqdm(
@@ -165,7 +172,7 @@ class Trainer:
                 seconds = time.monotonic() - self._started_at
                 progress.metrics_bytes = log.add(progress.step, seconds, metrics)
                 bar.update(min(progress.step, config.steps) - bar.n)
-                self._checkpoint_if_due()
+                yield from self._checkpoint_if_due()
 
     @contextmanager
     def _explaining_failures(self) -> Iterator[None]:
@@ -185,7 +192,7 @@ class Trainer:
     def begin(self) -> None:
         """Seed from the step count, so that a resumed run does not meet the same games again."""
         seed = self.config.derived_seed(1, self.progress.step)
-        self.model.set_random_seed(seed % 2**32)
+        seed_globals(seed % 2**32, self.model.device.type)
         self.env.seed(seed)
         self.model.num_timesteps = self.progress.step
         self.league.follow(self.policy.snapshot("current").weights, self.progress.step)
@@ -253,10 +260,11 @@ class Trainer:
         self._saved_at = -np.inf  # the checkpoint must not lag behind the best policy
         return {"win_rate": mean, **{f"win_rate/{name}": rate for name, rate in rates.items()}}
 
-    def _checkpoint_if_due(self) -> None:
+    def _checkpoint_if_due(self) -> Iterator[None]:
         now = time.monotonic()
         if now - self._saved_at >= self.config.checkpoint_seconds:
             self.progress.seconds, self._saved_at = now - self._started_at, now
             checkpoint.save(
                 self._folder / CHECKPOINT_FILE, self.policy, self.league, asdict(self.progress)
             )
+            yield
