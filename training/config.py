@@ -25,7 +25,7 @@ from twelve.support.configuration import (
 
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
 Share = Annotated[Number, Field(ge=0, le=1)]
-METRICS_FILE = "metrics.jsonl"
+METRICS_FILE, CHECKPOINT_FILE = "metrics.jsonl", "resume.safetensors"
 MAX_ROLLOUT = 2**22
 
 

@@ -24,7 +24,7 @@ from twelve.evaluation.matches import evaluate
 from twelve.support.errors import TwelveError
 from twelve.support.machine import memory_limit
 from twelve.training import checkpoint
-from twelve.training.config import TrainConfig
+from twelve.training.config import CHECKPOINT_FILE, TrainConfig
 from twelve.training.league import League
 from twelve.training.metrics import MetricsLog
 from twelve.training.ppo.critic import CriticVecEnv
@@ -32,7 +32,6 @@ from twelve.training.ppo.global_state import seed_globals
 from twelve.training.ppo.imitation import imitate
 from twelve.training.ppo.policy import Diverged, TwelvePolicy
 
-CHECKPOINT_FILE = "resume.safetensors"
 _GPU_WIDTH = 512  # below this, copying the compiled features to a GPU is likely to cost more
 
 

@@ -22,9 +22,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from twelve.evaluation.tournament import run_tournament
+    from twelve.support.workers import MAX_WORKERS
 
     if arguments.workers is not None:
-        whole_number("--workers", arguments.workers, 1, 1024)
+        whole_number("--workers", arguments.workers, 1, MAX_WORKERS)
     folder = arguments.out or Path("results", Path(arguments.config).stem)
     with redirect_stdout(sys.stderr):  # what Ray or an agent prints is no result
         standings = run_tournament(arguments.config, folder, arguments.workers, arguments.ray)

@@ -1,17 +1,177 @@
 """Running work on a Ray cluster, whose nodes share no disk with this machine."""
 
 import os
+import pickle
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 from unittest import mock
 
 from twelve.support.errors import TwelveError
+from twelve.support.machine import core_count
+from twelve.support.process import process_kept
 
+_Key = TypeVar("_Key")
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
-_RAY_RETRIES = 5
+_RETRIES = 5
+_POLL_SECONDS = 1.0  # how soon new nodes get work
+
+
+def tasks_on_ray(
+    function: Callable[[_Task], _Result],
+    tasks: Iterator[_Task],
+    address: str,
+    workers: int | None,
+    modules: Iterable[str],
+    cores_each: int,
+) -> Generator[_Result, None, None]:
+    """Keep twice as many tasks in flight as the cluster has room for now, or else `workers`.
+
+    The waiting half is also what makes an autoscaler add nodes.
+    """
+    modules = list(modules)
+    with _connected(address, max(workers or core_count(), cores_each)) as ray:
+        remote = ray.remote(num_cpus=cores_each, max_retries=_RETRIES)(call_pickled)
+        running: list[Any] = []
+        try:
+            while True:
+                room = int(ray.cluster_resources().get("CPU", 0)) // cores_each
+                window = workers if workers and address != "local" else 2 * max(room, 1)
+                for task in islice(tasks, max(window - len(running), 0)):
+                    running.append(remote.remote(_pickled(ray, (function, task), modules)))
+                if not running:
+                    return
+                finished, running = ray.wait(running, timeout=_POLL_SECONDS)
+                yield from map(ray.get, finished)
+        finally:
+            for reference in running:  # a Ray that the user started outlives this call
+                ray.cancel(reference)
+
+
+def stages_on_ray(
+    function: Callable[[_Task], Iterator[_Result]],
+    tasks: Mapping[_Key, Callable[[], _Task]],
+    address: str,
+    modules: Iterable[str],
+    cores_each: int,
+    gpus_each: int,
+) -> Generator[tuple[_Key, _Result], None, None]:
+    """Run a generator for each of `tasks`, and yield what they yield, with its key.
+
+    A task is made anew when its worker dies, so it can go on from the results that were kept.
+    Actors serve here because Ray's own generators replay from the start and miss `ray://`.
+    """
+    modules = list(modules)
+    with _connected(address, max(core_count(), cores_each)) as ray:
+        if address == "local" and gpus_each > ray.cluster_resources().get("GPU", 0):
+            raise TwelveError("device is cuda, but Ray finds no GPU; use auto or cpu")
+        remote = ray.remote(num_cpus=cores_each, num_gpus=gpus_each)(_Stages)
+        actors: dict[_Key, Any] = {}
+        running: dict[Any, _Key] = {}
+        deaths: Counter[_Key] = Counter()  # since the task's last result
+
+        def start(key: _Key) -> None:
+            actors[key] = remote.remote(_pickled(ray, (function, tasks[key]()), modules))
+            running[actors[key].advance.remote()] = key
+
+        try:
+            for key in tasks:
+                start(key)
+            while running:
+                (finished,), _ = ray.wait(list(running))
+                key = running.pop(finished)
+                try:
+                    results = ray.get(finished)
+                except ray.exceptions.RayActorError:
+                    deaths[key] += 1
+                    if deaths[key] > _RETRIES:
+                        raise
+                    ray.kill(actors[key])
+                    start(key)
+                    continue
+                if results:
+                    deaths[key], running[actors[key].advance.remote()] = 0, key
+                    yield key, results[0]
+                else:
+                    ray.kill(actors.pop(key))  # which frees its cores for the next
+        finally:
+            for actor in actors.values():
+                ray.kill(actor)
+
+
+class _Stages:
+    """A generator that lives on a worker."""
+
+    def __init__(self, pickled: bytes) -> None:
+        self._stages = _run_pickled(pickled)
+
+    def advance(self) -> list[Any]:
+        """The next result, or none at the end."""
+        return list(islice(self._stages, 1))
+
+
+def _run_pickled(pickled: bytes) -> Iterator[Any]:
+    """It unpickles at the first result, since Ray takes an error in a constructor for a death."""
+    yield from call_pickled(pickled)
+
+
+def call_pickled(pickled: bytes) -> Any:
+    function, task = pickle.loads(pickled)
+    return function(task)
+
+
+def _pickled(ray: Any, work: object, modules: list[str]) -> bytes:
+    """With the user's own `modules` by value, since the workers cannot import them."""
+    added = set(modules) - ray.cloudpickle.list_registry_pickle_by_value()
+    for name in added:
+        ray.cloudpickle.register_pickle_by_value(sys.modules[name])
+    try:
+        return bytes(ray.cloudpickle.dumps(work))
+    finally:
+        for name in added:
+            ray.cloudpickle.unregister_pickle_by_value(sys.modules[name])
+
+
+@contextmanager
+def _connected(address: str, local_cores: int) -> Iterator[Any]:
+    """Ray, connected as the user left it or else to `address`, with failures of one line."""
+    if not address.strip():  # Ray would start a cluster of its own, open to the network
+        raise TwelveError("--ray needs a cluster's address, or `local`")
+    with process_kept():
+        try:
+            import ray
+        except ImportError as error:
+            raise TwelveError("--ray needs the `ray` extra") from error
+        is_ours = not ray.is_initialized()
+        try:
+            if is_ours:
+                _connect(address, local_cores)
+            yield ray
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from error
+        except ray.exceptions.RayError as error:
+            raise TwelveError(
+                f"Ray failed with {type(error).__name__}; run the command again to resume"
+            ) from error
+        finally:
+            if is_ours:
+                ray.shutdown()
+
+
+def _connect(address: str, local_cores: int) -> None:
+    import ray
+
+    try:
+        if address == "local":
+            _start_private_ray(local_cores)
+        else:
+            ray.init(address, log_to_driver=False)
+    except (ConnectionError, ValueError) as error:
+        raise TwelveError(f"cannot reach Ray at {address!r}: {error}") from error
 
 
 def _start_private_ray(cores: int) -> None:
@@ -35,45 +195,3 @@ def _start_private_ray(cores: int) -> None:
             include_dashboard=False,
             log_to_driver=False,
         )
-
-
-def on_ray(
-    function: Callable[[_Task], _Result],
-    tasks: Iterator[_Task],
-    workers: int,
-    address: str,
-    modules: Iterable[str],
-    cores_each: int,
-) -> Iterator[_Result]:
-    try:
-        import ray
-    except ImportError as error:
-        raise TwelveError("--ray needs the `ray` extra") from error
-    for name in modules:
-        ray.cloudpickle.register_pickle_by_value(sys.modules[name])  # type: ignore[no-untyped-call]
-    is_ours = not ray.is_initialized()
-    if is_ours:
-        try:
-            if address == "local":
-                _start_private_ray(max(workers, cores_each))
-            else:
-                ray.init(address, log_to_driver=False)
-        except (ConnectionError, ValueError) as error:
-            raise TwelveError(f"cannot reach Ray at {address!r}: {error}") from error
-    try:
-        remote: Any = ray.remote(num_cpus=cores_each, max_retries=_RAY_RETRIES)(function)
-        window = 2 * max(int(ray.cluster_resources().get("CPU", 0)), 1)
-        running = [remote.remote(task) for task in islice(tasks, window)]
-        while running:
-            finished, running = ray.wait(running)
-            running += [remote.remote(task) for task in islice(tasks, 1)]
-            yield ray.get(finished[0])
-    except ray.exceptions.RayTaskError as error:
-        raise error.cause from error
-    except ray.exceptions.RayError as error:
-        raise TwelveError(
-            f"Ray failed with {type(error).__name__}; run the command again to resume"
-        ) from error
-    finally:
-        if is_ours:
-            ray.shutdown()

@@ -5,22 +5,23 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import redirect_stdout
+from contextlib import contextmanager
 from itertools import islice
 from multiprocessing.connection import wait as wait_for_sentinel
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import cloudpickle
 
-from twelve.support.errors import TwelveError
+from twelve.support.errors import TwelveError, whole_number
 from twelve.support.machine import core_count
-from twelve.support.ray_workers import on_ray
+from twelve.support.ray_workers import call_pickled, tasks_on_ray
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
+MAX_WORKERS = 1024
 
 
 def run_tasks(
@@ -30,20 +31,33 @@ def run_tasks(
     ray: str | None = None,
     modules: Iterable[str] = (),
     cores_each: int = 1,
-) -> Iterator[_Result]:
+) -> Generator[_Result, None, None]:
     """Yield results as they finish. Only a few tasks are in flight, so memory stays flat.
 
     `ray` is a cluster's address, or "local". `modules` are a user's own, which Ray's workers
-    cannot import and so get by value.
+    cannot import and so get by value. The workers stop when the generator ends or is closed.
     """
-    workers = workers or core_count()
+    if workers is not None:
+        workers = whole_number("workers", workers, 1, MAX_WORKERS)
     if ray is not None:
-        with redirect_stdout(sys.stderr):  # Ray prints its warnings among the results
-            yield from on_ray(function, iter(tasks), workers, ray, modules, cores_each)
-    elif workers == 1:
+        yield from tasks_on_ray(function, iter(tasks), ray, workers, modules, cores_each)
+    elif (workers := workers or core_count()) == 1:
         yield from map(function, tasks)
     else:
         yield from _on_processes(function, iter(tasks), workers)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A process started meanwhile inherits this, so Ctrl-C cannot break into its imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _exit_with_parent() -> None:
@@ -59,11 +73,6 @@ def _exit_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _call(pickled: bytes) -> Any:
-    function, task = cloudpickle.loads(pickled)
-    return function(task)
-
-
 def _on_processes(
     function: Callable[[_Task], _Result], tasks: Iterator[_Task], workers: int
 ) -> Iterator[_Result]:
@@ -72,7 +81,9 @@ def _on_processes(
 
     def submit(task: _Task) -> Future[_Result]:
         # A user's agent may be a lambda or a closure, which plain pickle refuses.
-        return pool.submit(_call, cloudpickle.dumps((function, task)))
+        pickled = cloudpickle.dumps((function, task))
+        with _interrupts_held():
+            return pool.submit(call_pickled, pickled)
 
     try:
         running = {submit(task) for task in islice(tasks, 2 * workers)}
