@@ -4,6 +4,11 @@ Importing this registers the PettingZoo and Gymnasium ids. It imports neither to
 library.
 """
 
+# ruff: noqa: E402
+from twelve.support.interrupts import exit_on_interrupt_if_command
+
+exit_on_interrupt_if_command()
+
 from typing import TYPE_CHECKING, Any
 
 import gymnasium

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import twelve
 from twelve.commands import evaluate, exploit, play, replay, tournament, train
+from twelve.support.interrupts import INTERRUPTED, INTERRUPTED_STATUS, interrupts_raised
 
 _COMMANDS = (train, evaluate, tournament, exploit, play, replay)
 
@@ -37,8 +38,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.set_defaults(run=module.run)
     parsed = parser.parse_args(arguments)
     try:
-        parsed.run(parsed)
-        sys.stdout.flush()
+        with interrupts_raised():
+            parsed.run(parsed)
+            sys.stdout.flush()
     except BrokenPipeError:  # as in `twelve replay game.json | head`
         _discard_output()
     except (twelve.TwelveError, OSError, MemoryError) as error:
@@ -49,8 +51,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _discard_output()
         return 2
     except KeyboardInterrupt:
-        print("\ntwelve: interrupted", file=sys.stderr)
-        return 130
+        print(INTERRUPTED, file=sys.stderr)
+        return INTERRUPTED_STATUS
     return 0
 
 
