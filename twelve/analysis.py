@@ -1,5 +1,6 @@
 """Loaders that turn runs and games into dataframes, for notebooks."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,23 +15,42 @@ from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay, events_frame
 from twelve.evaluation.standings import Standings
 from twelve.support.errors import TwelveError
-from twelve.support.files import read_bytes, read_json
+from twelve.support.files import read_json, user_path
 from twelve.training.config import METRICS_FILE
 from twelve.training.runs import RUN_FILE, RUN_VERSION
+from twelve.training.stored import stored_config
 
 __all__ = ["Standings", "events_frame", "favorite_clues", "load_metrics", "record_games"]
 
 
 def load_metrics(folder: str | Path) -> pd.DataFrame:
-    """One row for each update of a run, or of every seed in a folder of seeds."""
-    manifests = sorted([*Path(folder).glob(RUN_FILE), *Path(folder).glob(f"*/{RUN_FILE}")])
+    """One row for each update of a run, or of every run below a folder.
+
+    `run` is the run's path within `folder`. `config` is a digest that two runs share when they
+    differ in their seed alone.
+    """
+    root = user_path(folder)
+    # rglob does not enter a link, which may well stand for a run or a folder of seeds.
+    manifests = sorted({*root.glob(RUN_FILE), *root.glob(f"*/**/{RUN_FILE}")})
     if not manifests:
         raise TwelveError(f"{folder} holds no training run")
     rows = []
     for manifest in manifests:
-        seed = read_json(manifest, "twelve-run", RUN_VERSION)["config"]["seed"]
-        whole_lines = read_bytes(manifest.with_name(METRICS_FILE)).split(b"\n")[:-1]
-        rows += [{"seed": seed, **json.loads(line)} for line in whole_lines]
+        place, stored = manifest.parent, read_json(manifest, "twelve-run", RUN_VERSION)
+        config = stored_config(stored["config"])
+        name = root.resolve().name if place == root else place.relative_to(root).as_posix()
+        labels = {"run": name, "seed": config.pop("seed")}
+        del config["checkpoint_seconds"]  # it has no bearing on what is learned
+        recipe = json.dumps([stored["env_version"], config], sort_keys=True)
+        labels["config"] = hashlib.sha256(recipe.encode()).hexdigest()[:8]
+        if (file := place / METRICS_FILE).exists():  # a warm start comes before the first update
+            *whole_lines, _ = file.read_bytes().split(b"\n")
+            try:
+                rows += [labels | json.loads(line) for line in whole_lines]
+            except ValueError as error:
+                raise TwelveError(f"{file} has a line that is not JSON: {error}") from error
+    if not rows:
+        raise TwelveError(f"no run in {folder} has made an update yet")
     return pd.DataFrame(rows)
 
 

@@ -31,13 +31,19 @@ def learning_curve(
     label: str | None = None,
     axes: Axes | None = None,
 ) -> Axes:
-    """The mean over seeds from `load_metrics`, in a band from the worst seed to the best."""
-    curve = metrics.dropna(subset=column).groupby("step")[column].agg(["mean", "min", "max"])
+    """A line for each config in `load_metrics`: the mean of its seeds, as far as all have come,
+    in a band from the worst seed to the best."""
     axes = _axes(axes)
-    (line,) = axes.plot(curve.index, curve["mean"], label=label)
-    axes.fill_between(curve.index, curve["min"], curve["max"], color=line.get_color(), alpha=0.2)
+    configs = metrics.dropna(subset=column).groupby("config", sort=False)
+    for _, rows in configs:
+        seeds = rows.pivot_table(column, "step", ["run", "seed"]).dropna()
+        runs = ", ".join(rows["run"].unique()) if len(configs) > 1 else None
+        name = ": ".join(part for part in (label, runs) if part)
+        (line,) = axes.plot(seeds.index, seeds.mean(axis=1), label=name or None)
+        low, high = seeds.min(axis=1), seeds.max(axis=1)
+        axes.fill_between(seeds.index, low, high, color=line.get_color(), alpha=0.2)
     axes.set(xlabel="steps", ylabel=column)
-    if label:
+    if label or len(configs) > 1:
         axes.legend()
     return axes
 
