@@ -184,7 +184,7 @@ class Trainer:
                 "that were saved are sound"
             ) from error
         except RuntimeError as error:
-            if not re.search("allocate memory|out of memory", str(error)):
+            if not re.search("(allocate|not enough|out of) memory", str(error)):
                 raise
             raise MemoryError("lower ppo.batch_size, ppo.num_envs or network.width") from error
 

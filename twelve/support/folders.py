@@ -3,12 +3,12 @@
 import json
 import platform
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from twelve.support.configuration import differences
 from twelve.support.errors import TwelveError
@@ -67,7 +67,7 @@ def claim(
         yield
 
 
-def _lock(folder: Path) -> AcquireReturnProxy:
+def _lock(folder: Path) -> AbstractContextManager[object]:
     file = folder / _LOCK
     try:
         return FileLock(file).acquire(timeout=0)
