@@ -1,4 +1,4 @@
-"""`--ray local` keeps to this machine."""
+"""`--ray local` keeps to this machine, and leaves the process as it was."""
 
 import json
 import os
@@ -24,18 +24,24 @@ sys.addaudithook(watch)
 """
 
 SCRIPT = """
-import ipaddress, json, os, psutil
+import ipaddress, json, os, psutil, signal, sys
 from twelve.support.workers import run_tasks
 
 def auth_mode(_):
     from ray._raylet import AuthenticationMode, get_authentication_mode
     return get_authentication_mode() == AuthenticationMode.TOKEN
 
+def state():
+    handlers = sys.excepthook, signal.getsignal(signal.SIGTERM)
+    return dict(os.environ), list(sys.path), sys.stdout, handlers
+
+before = state()
 for needs_token in run_tasks(auth_mode, [0], 1, "local"):
     family = [psutil.Process(), *psutil.Process().children(recursive=True)]
     sockets = [each for process in family for each in process.net_connections()]
     hosts = {each.laddr.ip.removeprefix("::ffff:") for each in sockets}
     commands = [" ".join(process.cmdline()) for process in family[1:]]
+assert state() == before
 print(json.dumps([needs_token, sorted(hosts), commands]))
 """
 
