@@ -12,16 +12,15 @@ import pyarrow.parquet as pq
 
 from twelve.envs.jit.compiled import Array
 from twelve.evaluation.entrants import TournamentConfig
-from twelve.evaluation.ratings import fit_ratings
+from twelve.evaluation.ratings import estimate_ratings
 from twelve.evaluation.replays import Replay
-from twelve.evaluation.statistics import CONFIDENCE, interquartile_mean, paired_difference, win_rate
+from twelve.evaluation.statistics import interquartile_win_rate, paired_difference, win_rate
 from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import read_json
 from twelve.support.schema import validated
 
 TOURNAMENT_VERSION = 1
 GAMES_FOLDER = "games"
-_RESAMPLES = 400
 _COUNTS = ["games", "truncated", "shared_wins", "no_winner"]
 _NEEDED = ["players", "focal", "field", "deal", "reward", "winners", "truncated"]
 
@@ -34,7 +33,7 @@ def pairings(agents: int, players: int) -> list[tuple[int, int]]:
 class Standings:
     """In each pairing a focal agent takes one seat and a field agent takes all the others.
 
-    Every pairing plays the same deals, so differences are paired and the bootstrap is over deals.
+    Every pairing plays the same deals, so differences are paired and intervals are over deals.
     """
 
     def __init__(self, folder: str | Path) -> None:
@@ -135,30 +134,28 @@ class Standings:
             raise TwelveError(
                 f"{self._game.name} is not zero-sum, so it has no ratings; see leaderboard()"
             )
-        random = np.random.default_rng(self.config.seed)
         deals = max(rewards.shape[1] for rewards in self._by_deal.values())
-
-        def fit(weights: Array) -> Array:
-            wins = np.zeros((len(self.agents),) * 2)
-            for (players, focal, field), rewards in self._by_deal.items():
-                if focal != field:
-                    pair = self.agents.index(focal), self.agents.index(field)
-                    wins[pair, pair[::-1]] += players * (rewards @ weights[: rewards.shape[1]])
-            return fit_ratings(wins)
-
-        # The Bayesian bootstrap gives every deal some weight, which suits counts that share deals.
-        samples = [fit(random.exponential(size=deals)) for _ in range(_RESAMPLES)]
-        low, high = np.quantile(samples, [0.5 - CONFIDENCE / 2, 0.5 + CONFIDENCE / 2], axis=0)
-        table = pd.DataFrame({"rating": fit(np.ones(deals)), "low": low, "high": high}, self.agents)
+        wins = np.zeros((len(self.agents), len(self.agents), deals), np.float32)
+        for (players, focal, field), rewards in self._by_deal.items():
+            if focal != field:
+                pair = self.agents.index(focal), self.agents.index(field)
+                wins[pair, pair[::-1], : rewards.shape[1]] += players * rewards
+        # In one deal: every game as the focal agent, and a seat's share of each as the field.
+        most_wins = sum(
+            players + (players / (players - 1) if players > 2 else 0) for players in self._setups
+        )
+        estimates = estimate_ratings(wins, most_wins, self.config.games)
+        table = pd.DataFrame(estimates, self.agents, ["rating", "low", "high"])
         return table.sort_values("rating", ascending=False, kind="stable")
 
     def aggregates(self, players: int | None = None) -> pd.DataFrame:
         """For each group of training seeds, the interquartile mean of their win rates."""
-        rates = self.leaderboard(players)["win_rate"]
-        rows = {
-            group: (len(names), *interquartile_mean(rates[names].to_numpy()))
-            for group, names in self.groups.items()
-        }
+        rows = {}
+        for group, names in self.groups.items():
+            by_seed = np.array(
+                [self._rewards(players, name, self.config.field)[0] for name in names]
+            )
+            rows[group] = (len(names), *interquartile_win_rate(by_seed))
         return pd.DataFrame.from_dict(rows, orient="index", columns=["seeds", "iqm", "low", "high"])
 
     def replays(self) -> Iterator[Replay]:
@@ -178,7 +175,7 @@ class Standings:
     def __str__(self) -> str:
         sections = {}
         if self._game.is_zero_sum and len(self.agents) > 1:
-            sections["Ratings on the Elo scale, with 95% bootstrap intervals"] = (
+            sections["Ratings on the Elo scale, with 95% intervals"] = (
                 self.ratings().round().astype(int)
             )
         for players in self._setups:

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError
 
 CONFIDENCE = 0.95
-_Z = float(stats.norm.ppf(0.5 + CONFIDENCE / 2))
-_PRIOR_DEALS = 2.0
+_QUANTILE = 0.5 + CONFIDENCE / 2
+_RESAMPLES = 2000
 
 
 class Estimate(NamedTuple):
@@ -22,46 +22,75 @@ class Estimate(NamedTuple):
         return f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}]"
 
 
-def rate_from_moments(deals: int, mean: float, variance: float) -> Estimate:
-    """A Wilson interval for a mean in [0, 1], at the deals' effective sample size.
+def upper_bound(values: Array) -> float:
+    """The high end of an interval for a mean. `values` include one imagined at the most possible.
 
-    That size follows from how far the deals' variance falls short of a coin's. Two imagined deals
-    as noisy as a coin keep it sane when nearly all deals come out alike.
+    This is Gaffke's bound: a quantile of the mean under the Bayesian bootstrap's weights. The
+    imagined value stands for whatever is too rare to have been seen. A beta distribution with the
+    same range, mean and variance replaces the resampling. For wins and losses that is exact, and
+    gives the Clopper-Pearson bound.
     """
-    coin = mean * (1 - mean)
-    share = (deals * variance / coin + _PRIOR_DEALS) / (deals + _PRIOR_DEALS - 1) if coin > 0 else 1
-    size = deals / min(share, 1.0)
-    center = (mean + _Z**2 / (2 * size)) / (1 + _Z**2 / size)
-    margin = _Z * np.sqrt(coin / size + (_Z / (2 * size)) ** 2) / (1 + _Z**2 / size)
-    low, high = np.clip([center - margin, center + margin], [0, mean], [mean, 1]).tolist()
-    return Estimate(mean, low, high)
+    least, span = values.min(), np.ptp(values)
+    if span < 1e-12:
+        return float(values.max())
+    shares = (values - least) / span
+    mean = shares.mean()
+    size = mean * (1 - mean) / shares.var() * (len(values) + 1) - 1
+    return float(least + span * special.betaincinv(mean * size, (1 - mean) * size, _QUANTILE))
+
+
+def _bounded_mean(values: Array, least: float, most: float) -> Estimate:
+    low, high = -upper_bound(-np.append(values, least)), upper_bound(np.append(values, most))
+    return Estimate(float(values.mean()), low, high)
 
 
 def win_rate(by_deal: Array) -> Estimate:
     """From each deal's mean win reward."""
-    return rate_from_moments(len(by_deal), float(by_deal.mean()), float(by_deal.var()))
+    return _bounded_mean(by_deal, 0.0, 1.0)
 
 
 def paired_difference(first: Array, second: Array) -> Estimate:
     """From two agents' mean win rewards on the same deals."""
-    differences = first - second
-    deals, mean = len(differences), float(differences.mean())
-    # One imagined deal, split between the extremes, keeps the interval open when none differ.
-    variance = (float(differences.var()) * deals + 1) / deals
-    margin = float(stats.t.ppf(0.5 + CONFIDENCE / 2, max(deals - 1, 1)) * np.sqrt(variance / deals))
-    return Estimate(mean, max(mean - margin, -1.0), min(mean + margin, 1.0))
+    return _bounded_mean(first - second, -1.0, 1.0)
+
+
+def _middle_half(scores: Array) -> Array:
+    """The indices of the scores that an interquartile mean keeps."""
+    trimmed = len(scores) // 4
+    return np.argsort(scores, kind="stable")[trimmed : len(scores) - trimmed]
+
+
+def _resampled_upper_bound(scores: Array) -> float:
+    """Of the interquartile mean, by a Bayesian bootstrap in which the best score counts twice."""
+    ordered = np.sort(np.append(scores, scores.max()))
+    weights = np.random.default_rng(0).dirichlet(np.ones(len(ordered)), _RESAMPLES)
+    kept = np.diff(weights.cumsum(axis=1).clip(0.25, 0.75), prepend=0.25)
+    return float(np.quantile(2 * kept @ ordered, _QUANTILE))
 
 
 def interquartile_mean(scores: Array) -> Estimate:
-    """Of one win rate for each training seed, with Tukey and McLaughlin's t interval.
+    """Of one exact score in [0, 1] for each training seed.
 
-    A bootstrap over a handful of seeds is far too narrow.
+    Each end is the farther of two. A bootstrap over a handful of seeds is far too narrow, and
+    Tukey and McLaughlin's t interval is blind to the seeds that it trims, such as failed runs.
     """
-    count, trimmed = len(scores), len(scores) // 4
-    if count < 2:
+    if len(scores) < 2:
         raise TwelveError("an interquartile mean needs at least two training seeds")
-    middle = np.sort(scores)[trimmed : count - trimmed]
+    middle = scores[_middle_half(scores)]
     winsorized, kept = np.clip(scores, middle[0], middle[-1]), len(middle)
-    error = np.sqrt(winsorized.var() * count / (kept * (kept - 1)))
-    mean, margin = float(middle.mean()), float(stats.t.ppf(0.5 + CONFIDENCE / 2, kept - 1) * error)
-    return Estimate(mean, max(mean - margin, 0.0), min(mean + margin, 1.0))
+    error = np.sqrt(winsorized.var() * len(scores) / (kept * (kept - 1)))
+    mean, margin = float(middle.mean()), float(special.stdtrit(kept - 1, _QUANTILE) * error)
+    low = min(mean - margin, -_resampled_upper_bound(-scores))
+    high = max(mean + margin, _resampled_upper_bound(scores))
+    return Estimate(mean, max(low, 0.0), min(high, 1.0))
+
+
+def interquartile_win_rate(by_seed_and_deal: Array) -> Estimate:
+    """The seeds played the same deals, so their spread does not show the luck that they share."""
+    rates = by_seed_and_deal.mean(axis=1)
+    seeds = interquartile_mean(rates)
+    deals = win_rate(by_seed_and_deal[_middle_half(rates)].mean(axis=0))
+    below, above = np.hypot(
+        np.subtract(seeds[1:], seeds.value), np.subtract(deals[1:], deals.value)
+    ).tolist()
+    return Estimate(seeds.value, max(seeds.value - below, 0.0), min(seeds.value + above, 1.0))

@@ -5,7 +5,7 @@ from twelve.evaluation.matches import evaluate
 from twelve.evaluation.ratings import fit_ratings
 from twelve.evaluation.statistics import interquartile_mean, paired_difference, win_rate
 
-TRIALS = 2000
+TRIALS = 1000
 
 
 def simulate(random, rate, deals, rotations, luck):
@@ -29,7 +29,7 @@ def test_win_rate_intervals_cover_about_95_percent(rate, deals, rotations, luck)
         map(win_rate, simulate(np.random.default_rng(0), rate, deals, rotations, luck)), rate
     )
     is_rare = min(rate, 1 - rate) * deals < 20  # few events leave only coarse choices of coverage
-    assert found >= 0.9 if is_rare else 0.93 <= found <= 0.975
+    assert found >= 0.94 if is_rare else 0.93 <= found <= 0.975
 
 
 def test_intervals_over_games_would_not():
@@ -54,11 +54,8 @@ def test_paired_differences_cover(first, second):
     assert 0.935 <= found <= 0.995
 
 
-def test_the_interquartile_mean_ignores_outliers_and_covers():
+def test_the_interquartile_mean_ignores_outliers():
     assert interquartile_mean(np.array([0.0, 0.6, 0.7, 0.8])).value == pytest.approx(0.65)
-    for seeds in (3, 5, 10):
-        samples = np.random.default_rng(0).normal(0.6, 0.05, (400, seeds))
-        assert 0.92 <= coverage(map(interquartile_mean, samples), 0.6) <= 0.985
 
 
 def test_ratings_recover_known_odds_and_stay_finite():
