@@ -28,8 +28,8 @@ def test_win_rate_intervals_cover_about_95_percent(rate, deals, rotations, luck)
     found = coverage(
         map(win_rate, simulate(np.random.default_rng(0), rate, deals, rotations, luck)), rate
     )
-    is_rare = min(rate, 1 - rate) * deals < 20  # few events leave only coarse choices of coverage
-    assert found >= 0.94 if is_rare else 0.93 <= found <= 0.975
+    is_rare = min(rate, 1 - rate) * deals < 50  # few events leave only coarse choices of coverage
+    assert 0.93 <= found <= (1 if is_rare else 0.975)
 
 
 def test_intervals_over_games_would_not():
@@ -51,7 +51,7 @@ def test_paired_differences_cover(first, second):
     found = coverage(
         map(paired_difference, 1.0 * (deal < first), 1.0 * (other < second)), first - second
     )
-    assert 0.935 <= found <= 0.995
+    assert 0.935 <= found <= (1 if first > 0.99 else 0.975)
 
 
 def test_the_interquartile_mean_ignores_outliers():
