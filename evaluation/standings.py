@@ -1,5 +1,6 @@
 """A tournament's folder, read back as tables."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
@@ -11,16 +12,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from twelve.envs.jit.compiled import Array
+from twelve.envs.options import Setup
 from twelve.evaluation.entrants import TournamentConfig
 from twelve.evaluation.ratings import estimate_ratings
 from twelve.evaluation.replays import Replay
 from twelve.evaluation.statistics import interquartile_win_rate, paired_difference, win_rate
 from twelve.support.errors import TwelveError, unknown
-from twelve.support.files import read_json
+from twelve.support.files import read_json, user_path
 from twelve.support.schema import validated
 
 TOURNAMENT_VERSION = 1
 GAMES_FOLDER = "games"
+_CHUNK_NAME = re.compile(r"\d+p-\d+-\d+-\d+\.parquet")
 _COUNTS = ["games", "truncated", "shared_wins", "no_winner"]
 _NEEDED = ["players", "focal", "field", "deal", "reward", "winners", "truncated"]
 
@@ -30,6 +33,18 @@ def pairings(agents: int, players: int) -> list[tuple[int, int]]:
     return [(a, b) for a, b in product(range(agents), repeat=2) if players > 2 or a <= b]
 
 
+def _read_chunk(file: Path, columns: list[str] | None = None) -> pa.Table:
+    # Python opens the file, since pyarrow would take a path such as `cup-10:30` for a URI.
+    try:
+        content = file.read_bytes()
+    except OSError as error:
+        raise TwelveError(f"cannot read {file}: {error.strerror}") from error
+    try:
+        return pq.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
+    except (pa.ArrowInvalid, OSError) as error:  # of the content alone, which is in memory
+        raise TwelveError(f"{file} is damaged; delete it and run the tournament again") from error
+
+
 class Standings:
     """In each pairing a focal agent takes one seat and a field agent takes all the others.
 
@@ -37,7 +52,7 @@ class Standings:
     """
 
     def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder)
+        self.folder = user_path(folder)
         manifest = read_json(
             self.folder / "tournament.json", "twelve-tournament", TOURNAMENT_VERSION
         )
@@ -56,18 +71,28 @@ class Standings:
                 self._by_deal[players, self.agents[first], self.agents[second]] = np.full(
                     shape, np.nan, np.float32
                 )
-        for file in sorted((self.folder / GAMES_FOLDER).glob("*.parquet")):
-            self._read(file)
+        for file in self._chunk_files():
+            table = _read_chunk(file, _NEEDED)
+            try:
+                self._count(table)
+            except (LookupError, ValueError) as error:
+                raise TwelveError(
+                    f"{file} holds other games than this tournament's; move it out of the folder"
+                ) from error
         if any(np.isnan(rewards).any() for rewards in self._by_deal.values()):
             raise TwelveError(f"the tournament in {folder} is unfinished; run it again to resume")
 
-    def _read(self, file: Path) -> None:
+    def _chunk_files(self) -> list[Path]:
+        """Other files may lie among them, such as a user's own exports."""
+        games = self.folder / GAMES_FOLDER
         try:
-            table = pq.ParquetFile(file).read(_NEEDED, use_threads=False)
-        except (pa.ArrowException, OSError) as error:
-            raise TwelveError(
-                f"{file} is damaged; delete it and run the tournament again"
-            ) from error
+            return sorted(file for file in games.iterdir() if _CHUNK_NAME.fullmatch(file.name))
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            raise TwelveError(f"cannot read {games}: {error.strerror}") from error
+
+    def _count(self, table: pa.Table) -> None:
         key = players, _, _ = tuple(table[name][0].as_py() for name in _NEEDED[:3])
         deals, rewards, winners, truncated = (
             table[name].to_numpy().reshape(-1, players, players) for name in _NEEDED[3:]
@@ -96,7 +121,8 @@ class Standings:
 
     def games(self) -> pd.DataFrame:
         """One row for each seat of each game."""
-        return pd.read_parquet(self.folder / GAMES_FOLDER)
+        games: pd.DataFrame = pa.concat_tables(map(_read_chunk, self._chunk_files())).to_pandas()
+        return games
 
     def leaderboard(self, players: int | None = None, field: str | None = None) -> pd.DataFrame:
         """Win rates in one field, and each agent's paired gain over the field's own rate."""
@@ -162,8 +188,8 @@ class Standings:
         if not self.config.record:
             raise TwelveError("this tournament kept no actions; run it with `record: true`")
         self._game.check_version(self._env_version, f"the tournament in {self.folder}")
-        for file in sorted((self.folder / GAMES_FOLDER).glob("*.parquet")):
-            for row in pq.read_table(file, filters=[("is_focal", "=", True)]).to_pylist():
+        for table in map(_read_chunk, self._chunk_files()):
+            for row in table.filter(table["is_focal"]).to_pylist():
                 agents = [
                     row["focal" if seat == row["seat"] else "field"]
                     for seat in range(row["players"])
@@ -172,14 +198,25 @@ class Standings:
                     self._setups[row["players"]], row["seed"], list(row["actions"]), agents
                 )
 
+    def _table_name(self, *counts: int) -> str:
+        """The game, its version, the player counts, and the options that are not the defaults."""
+        changed = {
+            f"{name}={value}": None
+            for players in counts
+            for name, value in self._setups[players].rule_options.items()
+            if value != Setup(self._game.name, players=players).rule_options.get(name)
+        }
+        seats = f"{' and '.join(map(str, counts))} players"
+        return ", ".join([f"{self._game.name}-v{self._env_version}", seats, *changed])
+
     def __str__(self) -> str:
-        sections = {}
+        sections, every_table = {}, f"{self._table_name(*self._setups)}:"
         if self._game.is_zero_sum and len(self.agents) > 1:
-            sections["Ratings on the Elo scale, with 95% intervals"] = (
+            sections[f"{every_table} ratings on the Elo scale, with 95% intervals"] = (
                 self.ratings().round().astype(int)
             )
         for players in self._setups:
-            table = f"{players} players:"
+            table = f"{self._table_name(players)}:"
             sections[f"{table} win rate in a field of {self.config.field}, with 95% intervals"] = (
                 self.leaderboard(players)
             )
@@ -194,7 +231,7 @@ class Standings:
                 sections[f"{table} interquartile mean over training seeds"] = self.aggregates(
                     players
                 )
-        sections["Games that did not end with one winner"] = (
+        sections[f"{every_table} games that did not end with one winner"] = (
             self.outcomes().groupby("players").sum()
         )
         return "\n\n".join(
