@@ -38,14 +38,13 @@ def chunk(played, tmp_path):
     ["cup-10:30", "file:cup", "deal=7", "a%20b", "my cup [1]*?#", "_é", ".cup", "~cup", "~/x"],
 )
 def test_any_folder_name_reads_back(played, name, tmp_path, monkeypatch):
+    actions = [each.actions for each in played.replays()]  # while HOME has the compile cache
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     shutil.copytree(played.folder, name.replace("~/", "home/"))
     standings = Standings(name)
     assert standings.games().equals(pd.read_parquet(played.folder / "games"))
-    assert [each.actions for each in standings.replays()] == [
-        each.actions for each in played.replays()
-    ]
+    assert [each.actions for each in standings.replays()] == actions
 
 
 def test_the_command_plays_into_a_folder_with_a_colon(command):
