@@ -6,14 +6,16 @@ from twelve.agents import hooks
 from twelve.agents.base import Agent
 from twelve.envs.core import engine
 from twelve.envs.core.chance import derive, fraction
-from twelve.envs.jit.compiled import Array, Record, compiled, kernel
+from twelve.envs.core.sight import Sight
+from twelve.envs.core.state import State
+from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.envs.options import Setup
 
 _TIE_BREAK = 1e-6
 
 
 @compiled
-def choose(game: Record, sight: Record, style: int, noise: np.uint64) -> int:
+def choose(game: State, sight: Sight, style: int, noise: np.uint64) -> int:
     """The best-rated action for the seat to move. `sight` is scratch space."""
     if style == hooks.RANDOM:
         return engine.random_option(game, noise)

@@ -15,9 +15,11 @@ from twelve.agents.base import Agent
 from twelve.agents.roster import ROSTERS
 from twelve.envs.core import engine, single
 from twelve.envs.core.chance import derive, mix
-from twelve.envs.core.state import MAX_OPTIONS, Status
-from twelve.envs.jit.compiled import Array, Record, compiled, kernel
-from twelve.envs.jit.records import bytes_of, copy_record, fill, record_type
+from twelve.envs.core.sight import Sight
+from twelve.envs.core.state import MAX_OPTIONS, State, Status
+from twelve.envs.jit.compiled import Array, compiled, kernel
+from twelve.envs.jit.fields import Record, field, record_type
+from twelve.envs.jit.records import bytes_of, copy_record, fill
 from twelve.envs.options import Setup
 from twelve.support.errors import whole_number
 
@@ -26,32 +28,35 @@ _TREE_SIZE = 512
 _TREE_DEPTH = 2  # of the searcher's decisions below the root
 _VISITS_TO_EXPAND = 32  # a rarer information set has too few samples to improve on `greedy`
 _EXPLORATION = 0.02
-_NODE = record_type(
-    [
-        ("key", "u8"),
-        ("visits", "i8"),
-        ("tries", "i8", (MAX_OPTIONS,)),
-        ("totals", "f8", (MAX_OPTIONS,)),
-    ]
-)
+
+
+class _Node(Record):
+    key: np.uint64 = field("u8")
+    visits: int = field("i8")
+    tries: Array = field("i8", MAX_OPTIONS)
+    totals: Array = field("f8", MAX_OPTIONS)
+
+
+_NODE = record_type(_Node)
 
 
 @compiled
-def _find_node(tree: Array, sight: Record, first_action: int) -> int:
+def _find_node(tree: Array, sight: Sight, first_action: int) -> int:
     """The slot of this information set, or -1 if another has taken it."""
     key, facts = np.uint64(first_action), bytes_of(sight)
     for index in range(len(facts)):
         if facts[index]:
             key = mix(key ^ np.uint64(index << 8 | int(facts[index])))
     slot = int(np.int64(key >> np.uint64(32))) % len(tree)
-    if tree[slot].visits < _VISITS_TO_EXPAND and tree[slot].key != key:
-        fill(bytes_of(tree[slot]), 0)
-        tree[slot].key = key
-    return slot if tree[slot].key == key else -1
+    node: _Node = tree[slot]
+    if node.visits < _VISITS_TO_EXPAND and node.key != key:
+        fill(bytes_of(node), 0)
+        node.key = key
+    return slot if node.key == key else -1
 
 
 @compiled
-def _select(node: Record, option_count: int) -> int:
+def _select(node: _Node, option_count: int) -> int:
     """UCB1."""
     best, best_bound = 0, -np.inf
     for option in range(option_count):
@@ -66,11 +71,11 @@ def _select(node: Record, option_count: int) -> int:
 
 @compiled
 def _simulate(
-    world: Record,
+    world: State,
     first_action: int,
     turns: int,
     noise: np.uint64,
-    sight: Record,
+    sight: Sight,
     tree: Array,
     path: Array,
 ) -> float:
@@ -85,21 +90,23 @@ def _simulate(
         if world.seat == seat and world.turn == first_turn and depth < _TREE_DEPTH:
             slot = _find_node(tree, sight, first_action)
             if slot >= 0:
-                tree[slot].visits += 1
-                if tree[slot].visits > _VISITS_TO_EXPAND:
-                    path[depth, 0], path[depth, 1] = slot, _select(tree[slot], world.option_count)
+                node: _Node = tree[slot]
+                node.visits += 1
+                if node.visits > _VISITS_TO_EXPAND:
+                    path[depth, 0], path[depth, 1] = slot, _select(node, world.option_count)
                     action = int(world.options[path[depth, 1]])
                     depth += 1
     is_playing = world.status == Status.PLAYING
     value = hooks.outlook(world, seat) if is_playing else engine.win_reward(world, seat)
     for step in range(depth):
-        tree[path[step, 0]].tries[path[step, 1]] += 1
-        tree[path[step, 0]].totals[path[step, 1]] += value
+        node = tree[path[step, 0]]
+        node.tries[path[step, 1]] += 1
+        node.totals[path[step, 1]] += value
     return value
 
 
 @compiled
-def _drop_worst(root: Record, option_count: int) -> None:
+def _drop_worst(root: _Node, option_count: int) -> None:
     worst = -1
     for option in range(option_count):
         if root.tries[option] >= 0 and (worst < 0 or root.totals[option] < root.totals[worst]):
@@ -118,8 +125,9 @@ def _search(
     path: Array,
 ) -> int:
     """`worlds[0]` is already free of the truth. The other two are scratch space."""
-    known, dealt, world = worlds[0], worlds[1], worlds[2]
-    root, tree = nodes[0], nodes[1:]  # at the root, -1 tries marks a dropped candidate
+    known: State = worlds[0]
+    root: _Node = nodes[0]  # here, -1 tries marks a dropped candidate
+    dealt, world, tree = worlds[1], worlds[2], nodes[1:]
     candidates = int(known.option_count)
     rounds = int(np.ceil(np.log2(candidates)))
     habit = scripted.choose(known, sight[0], hooks.GREEDY, noise)

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from twelve.envs import observing
 from twelve.envs.core import engine
 from twelve.envs.core.chance import advance, checked_seed, derived_seeds, first_seeds, next_seed
-from twelve.envs.core.state import Status
-from twelve.envs.jit.compiled import Array, Record, compiled, kernel
+from twelve.envs.core.state import State, Status
+from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.envs.jit.records import copy_record, fill, prefetch
 from twelve.envs.options import MAX_BATCH, Setup
 from twelve.support.errors import TwelveError, whole_number
@@ -39,7 +39,7 @@ class Recording(NamedTuple):
 
 
 @compiled
-def _deal_playable(game: Record, blank: Record, seed: np.uint64) -> np.uint64:
+def _deal_playable(game: State, blank: State, seed: np.uint64) -> np.uint64:
     """Deal until a game has a decision in it, and return that game's seed."""
     while True:
         engine.deal(game, blank, seed)
@@ -78,7 +78,7 @@ def _step(
     truncated: Array,
 ) -> None:
     for row in range(start, stop):
-        game = games[row]
+        game: State = games[row]
         prefetch(games[min(row + 1, stop - 1)])
         if is_reset:
             fill(rewards[row], 0.0)

@@ -6,7 +6,8 @@ from gymnasium import spaces
 from twelve.envs.core import engine
 from twelve.envs.core.game import View
 from twelve.envs.core.names import counted, listed
-from twelve.envs.core.state import Status
+from twelve.envs.core.sight import Sight
+from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.options import Setup
 
@@ -42,12 +43,13 @@ def view_of(setup: Setup, games: Array, seat: int, everything: bool = False) -> 
         games["open_hands"] = 1
     sights = setup.new_sight()
     _see(games, seat, sights)
-    game, sight, kinds = games[0], sights[0], setup.game.kind_names
-    opponents = sight.opponents[: setup.players - 1]
+    game: State = games[0]
+    sight: Sight = sights[0]
+    kinds, opponents = setup.game.kind_names, sights["opponents"][0, : setup.players - 1]
     hand = counted(sight.hand, kinds)
     phase = "waiting" if game.status == Status.PLAYING else "over"
     if sight.phase.any():
-        phase = setup.game.phases(sight.phase.argmax()).name.lower()
+        phase = setup.game.phases(int(sight.phase.argmax())).name.lower()
 
     def in_order(codes: Array) -> list[str]:
         # Row `place` of the bits marks the kind of the card at that place.

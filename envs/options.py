@@ -86,7 +86,13 @@ class Setup:
         return from_bytes(games.tobytes(), self.game.state)
 
     def observation_space(self) -> spaces.Box:
-        return spaces.Box(0, self.game.layout.highs(self.players), dtype=np.float32)
+        game = self.game
+        limits = {
+            "hand": game.hand_limit + 2,
+            "cards": game.copies.sum(),
+            "copies": game.copies.max(),
+        }
+        return spaces.Box(0, game.layout.highs(self.players, **limits), dtype=np.float32)
 
     def legal_names(self, games: Array, row: int) -> list[str]:
         legal = games["options"][row, : games["option_count"][row]]

@@ -12,9 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from twelve.envs.core import single
 from twelve.envs.core.hands import STARTING_HAND, tally_bits
 from twelve.envs.core.names import counted, listed
-from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, Status
+from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, State, Status
 from twelve.envs.core.tally import pack, unpack
-from twelve.envs.jit.compiled import Array, Record
+from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import check_format
@@ -126,7 +126,8 @@ def tally_names(tally: int, bits: int, names: Sequence[str]) -> list[str]:
 
 
 def dump(setup: Setup, games: Array) -> dict[str, Any]:
-    game, kinds, seats = games[0], setup.game.kind_names, range(setup.players)
+    game: State = games[0]
+    kinds, seats = setup.game.kind_names, range(setup.players)
     if game.status != Status.PLAYING:
         raise TwelveError("the game is over, so it has no position; save it as a replay")
     return {
@@ -179,10 +180,10 @@ def load(setup: Setup, document: Any, seed: np.uint64) -> Array:
             )
 
     games, random = setup.copy_of(setup.blank), np.random.default_rng(int(seed))
-    game = games[0]
+    game: State = games[0]
     game.chance, game.stream = random.integers(2**64, size=2, dtype=np.uint64)
     if position.chance is not None:
-        game.chance, game.stream = (int(bits, 16) for bits in position.chance)
+        game.chance, game.stream = (np.uint64(int(bits, 16)) for bits in position.chance)
     _load_turn(setup, position, game)
     _load_cards(setup, position, game, own, random)
     _load_knowledge(setup, position, game)
@@ -192,7 +193,7 @@ def load(setup: Setup, document: Any, seed: np.uint64) -> Array:
     return games
 
 
-def _load_turn(setup: Setup, position: Position, game: Record) -> None:
+def _load_turn(setup: Setup, position: Position, game: State) -> None:
     seat = position.turn_seat if position.seat is None else position.seat
     require(max(seat, position.turn_seat) < setup.players, f"seats go up to {setup.players - 1}")
     require(position.turn <= setup.max_turns, f"the turn is past max_turns, {setup.max_turns}")
@@ -207,7 +208,7 @@ def _load_turn(setup: Setup, position: Position, game: Record) -> None:
 
 
 def _load_cards(
-    setup: Setup, position: Position, game: Record, own: Any, random: np.random.Generator
+    setup: Setup, position: Position, game: State, own: Any, random: np.random.Generator
 ) -> None:
     stock = Stock(own.COPIES, setup.game.kind_names, "card")
     given = by_seat(position.hands, setup.players, "hands", None)
@@ -239,20 +240,20 @@ def _load_cards(
     game.discard_counts = count_kinds(discard, len(own.COPIES))
 
 
-def _load_knowledge(setup: Setup, position: Position, game: Record) -> None:
+def _load_knowledge(setup: Setup, position: Position, game: State) -> None:
     players = setup.players
-    for key, most in (
-        ("known_deck", min(LOOK_DEPTH, game.deck_size)),
-        ("known_offer", game.offer_size),
+    for key, stored, most in (
+        ("known_deck", game.known_deck, min(LOOK_DEPTH, game.deck_size)),
+        ("known_offer", game.known_offer, game.offer_size),
     ):
         depths = by_seat(getattr(position, key), players, key, 0)
         require(max(depths) <= most, f"{key} counts more than the {most} cards that can be known")
-        game[key][:players] = depths
+        stored[:players] = depths
     hands, kinds, bits = game.hands[:players], setup.game.kind_names, tally_bits(game)
     store_knowledge(game.known_hands, position.known_hands, hands, kinds, bits, "known_hands")
     if setup.recall is True:
         for holder, viewer in np.ndindex(players, players):
             public, private = np.zeros((2, len(kinds)), np.int64)
-            unpack(game.known_hands[holder, holder], bits, public)
-            unpack(game.known_hands[viewer, holder], bits, private)
+            unpack(int(game.known_hands[holder, holder]), bits, public)
+            unpack(int(game.known_hands[viewer, holder]), bits, private)
             game.known_hands[viewer, holder] = pack(np.maximum(public, private), bits)

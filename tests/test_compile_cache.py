@@ -10,9 +10,7 @@ from support import python
 import twelve
 
 CALL = "import numpy, twelve.envs.core.single as s; print(s.seed_after(numpy.uint64(1)))"
-PATCH = (
-    "import numpy, twelve.envs.core.chance as c; kept = c._STRIDE; c._STRIDE = numpy.uint64(3)\n"
-)
+PATCH = "import numpy, twelve.envs.core.chance as c; kept = c._STRIDE; c._STRIDE += kept\n"
 
 
 @pytest.fixture

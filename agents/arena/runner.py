@@ -8,7 +8,7 @@ from twelve.agents import scripted
 from twelve.agents.base import Agent
 from twelve.envs.core import engine
 from twelve.envs.core.chance import advance, derive, derived_seeds
-from twelve.envs.core.state import Status
+from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.options import Setup
 
@@ -47,7 +47,7 @@ def _play_on(
     """Play each game's action, then go on until a seat that is not scripted must decide."""
     for index in range(len(rows)):
         row, action = rows[index], actions[index]
-        game = games[row]
+        game: State = games[row]
         if action == NO_ACTION and game.option_count == 1:
             action = game.options[0]
         waiting_for[index] = CALLER

@@ -9,7 +9,7 @@ from twelve.agents import hooks
 from twelve.agents.brothers.reading import chance_held, living_counts
 from twelve.envs.brothers.cards import BROTHER_COUNT, FIRST_EVENT, KIND_COUNT, Card
 from twelve.envs.brothers.rules import can_attack
-from twelve.envs.brothers.sight import SIGHT
+from twelve.envs.brothers.sight import SIGHT, BrothersOpponent, BrothersSight
 from twelve.envs.brothers.state import (
     ABANDON,
     ACTION_NAMES,
@@ -25,7 +25,7 @@ from twelve.envs.brothers.state import (
     Phase,
 )
 from twelve.envs.core.sight import card_at, marked
-from twelve.envs.jit.compiled import Array, Record, compiled, implements
+from twelve.envs.jit.compiled import Array, compiled, implements
 
 _PHASES = len(Phase)
 _BROTHER, _RIVAL = 18, 6
@@ -38,7 +38,7 @@ ACTION_GROUPS = np.array([_GROUP_NAMES.index(name) for name in _GROUP_NAMES])
 
 
 @compiled
-def _support(sight: Record, players: int, brother: int) -> float:
+def _support(sight: BrothersSight, players: int, brother: int) -> float:
     """How many opponents are likely to hold a brother."""
     total = 0.0
     for index in range(players - 1):
@@ -48,7 +48,7 @@ def _support(sight: Record, players: int, brother: int) -> float:
 
 @compiled
 def _describe_brother(
-    sight: Record, players: int, brother: int, support: Array, out: Array
+    sight: BrothersSight, players: int, brother: int, support: Array, out: Array
 ) -> None:
     is_favorite = sight.favorites[brother] > 0
     out[0] = is_favorite
@@ -87,7 +87,7 @@ def _describe_brother(
 
 
 @compiled
-def _describe_rival(sight: Record, opponent: Record, out: Array) -> None:
+def _describe_rival(sight: BrothersSight, opponent: BrothersOpponent, out: Array) -> None:
     out[0] = opponent.hand_size / 4
     out[1] = opponent.known_hand[Card.SAVE]
     for brother in range(BROTHER_COUNT):
@@ -99,7 +99,7 @@ def _describe_rival(sight: Record, opponent: Record, out: Array) -> None:
 
 @compiled
 def _rank_brothers(
-    sight: Record, players: int, favorites: bool, support: Array, out: Array
+    sight: BrothersSight, players: int, favorites: bool, support: Array, out: Array
 ) -> None:
     listed = 0
     for rank in range(_RANKED):
@@ -121,7 +121,7 @@ def _rank_brothers(
 
 
 @compiled
-def _summarize(sight: Record, players: int, support: Array, out: Array) -> None:
+def _summarize(sight: BrothersSight, players: int, support: Array, out: Array) -> None:
     for phase in range(_PHASES):
         out[phase] = sight.phase[phase]
     for kind in range(KIND_COUNT):
@@ -172,7 +172,9 @@ def _summarize(sight: Record, players: int, support: Array, out: Array) -> None:
 
 
 @implements(hooks.describe, SIGHT)
-def describe(sight: Record, players: int, actions: Array, summary: Array, features: Array) -> None:
+def describe(
+    sight: BrothersSight, players: int, actions: Array, summary: Array, features: Array
+) -> None:
     # Compiled code cannot allocate, so the supports borrow the row after the last action's.
     support = features[len(actions)]
     for brother in range(BROTHER_COUNT):

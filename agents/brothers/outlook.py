@@ -6,17 +6,17 @@ from twelve.agents import hooks
 from twelve.agents.brothers.reading import evidence
 from twelve.envs.brothers.cards import BROTHER_COUNT, Card
 from twelve.envs.brothers.favorites import copies_held, random_favorite
-from twelve.envs.brothers.state import FAVORITE_BITS, STATE
+from twelve.envs.brothers.state import FAVORITE_BITS, STATE, BrothersState
 from twelve.envs.core.chance import pick_counted, roll
 from twelve.envs.core.state import left_of
 from twelve.envs.core.tally import count_of, with_one_less, with_one_more
-from twelve.envs.jit.compiled import Record, compiled, implements
+from twelve.envs.jit.compiled import compiled, implements
 
 _SWAPS_PER_OPPONENT = 30
 
 
 @implements(hooks.outlook, STATE)
-def outlook(world: Record, seat: int) -> float:
+def outlook(world: BrothersState, seat: int) -> float:
     """Each living brother's odds grow with his holders, and with the Saves in their hands."""
     own = total = 0.0
     for brother in range(BROTHER_COUNT):
@@ -34,7 +34,7 @@ def outlook(world: Record, seat: int) -> float:
 
 
 @compiled
-def _fit(world: Record, holder: int, favorites: int) -> float:
+def _fit(world: BrothersState, holder: int, favorites: int) -> float:
     """How well a set of Favorites explains a seat's attacks and saves."""
     fit = 1.0
     for brother in range(BROTHER_COUNT):
@@ -49,13 +49,13 @@ def _swapped(favorites: int, given: int, taken: int) -> int:
 
 
 @compiled
-def _is_certain(world: Record, seat: int, holder: int, brother: int) -> bool:
+def _is_certain(world: BrothersState, seat: int, holder: int, brother: int) -> bool:
     known = count_of(world.known_favorites[seat, holder], brother, FAVORITE_BITS)
     return copies_held(world, holder, brother) <= known
 
 
 @implements(hooks.make_plausible, STATE)
-def make_plausible(world: Record, seat: int) -> None:
+def make_plausible(world: BrothersState, seat: int) -> None:
     """Metropolis swaps of unknown Favorites, with the undealt cards or between opponents."""
     opponents, undealt = int(world.players) - 1, 0
     for brother in range(BROTHER_COUNT):

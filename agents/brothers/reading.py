@@ -1,15 +1,16 @@
 """Questions about a Brothers sight that several players ask."""
 
 from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES
+from twelve.envs.brothers.sight import BrothersOpponent, BrothersSight
 from twelve.envs.brothers.state import FAVORITES
-from twelve.envs.jit.compiled import Record, compiled
+from twelve.envs.jit.compiled import compiled
 
 # How much likelier a holder is than anyone else to have saved a brother, or only attacked him.
 SAVED_ODDS, ATTACKED_ODDS, BOTH_ODDS = 25.0, 0.12, 5.0
 
 
 @compiled
-def living_counts(sight: Record) -> tuple[int, int]:
+def living_counts(sight: BrothersSight) -> tuple[int, int]:
     """The living brothers who are Favorites of this seat, and those who are strangers."""
     favorites = strangers = 0
     for brother in range(BROTHER_COUNT):
@@ -19,7 +20,7 @@ def living_counts(sight: Record) -> tuple[int, int]:
 
 
 @compiled
-def active_strangers(sight: Record) -> int:
+def active_strangers(sight: BrothersSight) -> int:
     count = 0
     for brother in range(BROTHER_COUNT):
         count += int((sight.active[brother] == 1) & (sight.favorites[brother] == 0))
@@ -27,7 +28,7 @@ def active_strangers(sight: Record) -> int:
 
 
 @compiled
-def has_dead_favorite(sight: Record) -> bool:
+def has_dead_favorite(sight: BrothersSight) -> bool:
     found = False
     for brother in range(BROTHER_COUNT):
         found |= (sight.dead[brother] == 1) & (sight.favorites[brother] > 0)
@@ -35,7 +36,7 @@ def has_dead_favorite(sight: Record) -> bool:
 
 
 @compiled
-def others_saves(sight: Record, players: int, brother: int) -> int:
+def others_saves(sight: BrothersSight, players: int, brother: int) -> int:
     total = 0
     for index in range(players - 1):
         total += int(sight.opponents[index].saves[brother])
@@ -51,7 +52,7 @@ def evidence(attacks: int, saves: int) -> float:
 
 
 @compiled
-def chance_held(sight: Record, opponent: Record, brother: int) -> float:
+def chance_held(sight: BrothersSight, opponent: BrothersOpponent, brother: int) -> float:
     """A rough probability that an opponent holds a brother, if opponents play for their own."""
     if opponent.known_favorites[brother]:
         return 1.0

@@ -5,6 +5,7 @@ It shares no valuation with `greedy`, so beating both says more than beating eit
 
 from twelve.agents.brothers.reading import has_dead_favorite, living_counts
 from twelve.envs.brothers.cards import BROTHER_COUNT, FIRST_EVENT, Card
+from twelve.envs.brothers.sight import BrothersSight
 from twelve.envs.brothers.state import (
     ABANDON,
     DISCARD,
@@ -19,13 +20,13 @@ from twelve.envs.brothers.state import (
     SAVE,
 )
 from twelve.envs.core.sight import marked
-from twelve.envs.jit.compiled import Record, compiled
+from twelve.envs.jit.compiled import compiled
 
 _TURNS_PER_CONCESSION = 18
 
 
 @compiled
-def _standing(sight: Record, players: int, brother: int) -> float:
+def _standing(sight: BrothersSight, players: int, brother: int) -> float:
     """Friends less enemies at the table. The small last term breaks ties the same way each time."""
     standing = 0.0
     for index in range(players - 1):
@@ -38,7 +39,7 @@ def _standing(sight: Record, players: int, brother: int) -> float:
 
 
 @compiled
-def _protects(sight: Record, players: int, brother: int) -> bool:
+def _protects(sight: BrothersSight, players: int, brother: int) -> bool:
     favorites, strangers = living_counts(sight)
     if sight.favorites[brother] == 0 or strangers == 0:
         return False
@@ -50,7 +51,7 @@ def _protects(sight: Record, players: int, brother: int) -> bool:
 
 
 @compiled
-def _card_rank(sight: Record, kind: int, copies_kept: int) -> float:
+def _card_rank(sight: BrothersSight, kind: int, copies_kept: int) -> float:
     if kind == Card.SAVE:
         return 7.0 if copies_kept < living_counts(sight)[0] + 1 else 1.5
     if kind == Card.KILL or kind == Card.PLOT:
@@ -61,7 +62,7 @@ def _card_rank(sight: Record, kind: int, copies_kept: int) -> float:
 
 
 @compiled
-def rate(sight: Record, players: int, action: int) -> float:
+def rate(sight: BrothersSight, players: int, action: int) -> float:
     if action < OPPONENT:
         card = action - EVENT + FIRST_EVENT
         if card == Card.MIRACULOUS_RECOVERY or card == Card.CHANGE_FATE:

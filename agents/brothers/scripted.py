@@ -14,7 +14,7 @@ from twelve.agents.brothers.reading import (
 )
 from twelve.envs.brothers.cards import BROTHER_COUNT, FIRST_EVENT, Card
 from twelve.envs.brothers.rules import can_attack
-from twelve.envs.brothers.sight import SIGHT
+from twelve.envs.brothers.sight import SIGHT, BrothersSight
 from twelve.envs.brothers.state import (
     ABANDON,
     DISCARD,
@@ -30,7 +30,7 @@ from twelve.envs.brothers.state import (
     SAVE,
 )
 from twelve.envs.core.sight import marked
-from twelve.envs.jit.compiled import Record, compiled, implements
+from twelve.envs.jit.compiled import compiled, implements
 
 
 class Style(IntEnum):
@@ -48,7 +48,7 @@ _CARD_WORTH = np.array([5, 5, 6, 6.5, 6, 4, 1, 4, 3, 2, 0.5, 0.5, 4, 4, 4.5, 0.5
 
 
 @compiled
-def _is_spare(sight: Record, players: int, brother: int) -> bool:
+def _is_spare(sight: BrothersSight, players: int, brother: int) -> bool:
     """Whether a Favorite may die: the game is won anyway, or it stalls and he is weakest."""
     favorites, strangers = living_counts(sight)
     if strangers == 0:
@@ -65,12 +65,12 @@ def _is_spare(sight: Record, players: int, brother: int) -> bool:
 
 
 @compiled
-def _is_dear(sight: Record, players: int, brother: int) -> bool:
+def _is_dear(sight: BrothersSight, players: int, brother: int) -> bool:
     return bool(sight.favorites[brother] > 0 and not _is_spare(sight, players, brother))
 
 
 @compiled
-def _card_worth(sight: Record, style: int, kind: int, copies_kept: int) -> float:
+def _card_worth(sight: BrothersSight, style: int, kind: int, copies_kept: int) -> float:
     if kind == Card.SAVE:
         if living_counts(sight)[0] == 0:
             return 0.0
@@ -79,7 +79,7 @@ def _card_worth(sight: Record, style: int, kind: int, copies_kept: int) -> float
 
 
 @compiled
-def _rate_event(sight: Record, card: int) -> float:
+def _rate_event(sight: BrothersSight, card: int) -> float:
     if card == Card.MIRACULOUS_RECOVERY:
         return 6.0 if has_dead_favorite(sight) and living_counts(sight)[1] > 0 else -1.0
     if card == Card.CHANGE_FATE:
@@ -91,7 +91,7 @@ def _rate_event(sight: Record, card: int) -> float:
 
 
 @compiled
-def _rate_save(sight: Record, players: int, style: int, whim: float) -> float:
+def _rate_save(sight: BrothersSight, players: int, style: int, whim: float) -> float:
     target = marked(sight.target)
     favorites = living_counts(sight)[0]
     if sight.my_turn or (style == Style.HOARDER and favorites > 2):
@@ -102,7 +102,7 @@ def _rate_save(sight: Record, players: int, style: int, whim: float) -> float:
 
 
 @implements(hooks.rate, SIGHT)
-def rate(sight: Record, players: int, style: int, action: int, whim: float) -> float:
+def rate(sight: BrothersSight, players: int, style: int, action: int, whim: float) -> float:
     if action == PASS:
         return 0.0
     if style == Style.SCHEMER:

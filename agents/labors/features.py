@@ -10,7 +10,7 @@ from twelve.agents.labors import prospects
 from twelve.agents.labors.prospects import CHANCE, GAIN, LANDING, LOSS, prospect
 from twelve.agents.labors.reading import adventure_points, count_bits, missing, occupant, without
 from twelve.envs.core.sight import card_at, marked
-from twelve.envs.jit.compiled import Array, Record, compiled, implements
+from twelve.envs.jit.compiled import Array, compiled, implements
 from twelve.envs.labors.cards import (
     COPIES,
     KIND_COUNT,
@@ -24,7 +24,7 @@ from twelve.envs.labors.cards import (
     Space,
 )
 from twelve.envs.labors.rules import kinds_held
-from twelve.envs.labors.sight import SIGHT
+from twelve.envs.labors.sight import SIGHT, LaborsOpponent, LaborsSight
 from twelve.envs.labors.state import (
     ACTION_NAMES,
     ADVENTURE,
@@ -53,7 +53,9 @@ _NEARNESS = np.array([1.0, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01])  # by the cards a
 
 
 @compiled
-def _describe_card(sight: Record, players: int, kind: int, others_held: int, out: Array) -> None:
+def _describe_card(
+    sight: LaborsSight, players: int, kind: int, others_held: int, out: Array
+) -> None:
     """What a card of `kind` adds to the kinds in `others_held`."""
     is_spare = others_held >> kind & 1
     out[0] += is_spare
@@ -84,7 +86,7 @@ def _describe_card(sight: Record, players: int, kind: int, others_held: int, out
 
 @compiled
 def _describe_space(
-    sight: Record, players: int, space: int, held: int, table: Array, out: Array
+    sight: LaborsSight, players: int, space: int, held: int, table: Array, out: Array
 ) -> None:
     top = marked(sight.discard_top)
     for labor in range(LABOR_COUNT):
@@ -124,7 +126,9 @@ def _describe_space(
 
 
 @compiled
-def _describe_rival(sight: Record, opponent: Record, held: int, table: Array, out: Array) -> None:
+def _describe_rival(
+    sight: LaborsSight, opponent: LaborsOpponent, held: int, table: Array, out: Array
+) -> None:
     theirs, cards = kinds_held(opponent.known_hand), max(int(opponent.hand_size), 1)
     out[0] = opponent.hand_size / 7
     out[1] = np.tanh((int(opponent.points) - int(sight.points)) / 10)
@@ -144,7 +148,7 @@ def _describe_rival(sight: Record, opponent: Record, held: int, table: Array, ou
 
 
 @compiled
-def _summarize(sight: Record, players: int, held: int, table: Array, out: Array) -> None:
+def _summarize(sight: LaborsSight, players: int, held: int, table: Array, out: Array) -> None:
     at = 0
     for phase in range(_PHASES):
         out[at + phase] = sight.phase[phase]
@@ -199,7 +203,7 @@ def _summarize(sight: Record, players: int, held: int, table: Array, out: Array)
 
 @compiled
 def _describe_action(
-    sight: Record, players: int, action: int, held: int, table: Array, out: Array
+    sight: LaborsSight, players: int, action: int, held: int, table: Array, out: Array
 ) -> None:
     space_out, rival_out = out[_CARD:], out[_CARD + _SPACE :]
     kind, others_held = -1, held
@@ -236,7 +240,9 @@ def _describe_action(
 
 
 @implements(hooks.describe, SIGHT)
-def describe(sight: Record, players: int, actions: Array, summary: Array, features: Array) -> None:
+def describe(
+    sight: LaborsSight, players: int, actions: Array, summary: Array, features: Array
+) -> None:
     held = kinds_held(sight.hand)
     table = features[len(actions)]
     prospects.tabulate(sight, players, held, table)

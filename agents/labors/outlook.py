@@ -5,10 +5,10 @@ import numpy as np
 from twelve.agents import hooks
 from twelve.agents.labors.prospects import ADVENTURE_SHARE, ARRIVING, BEST_SHARE, expected_points
 from twelve.envs.core.state import NOBODY
-from twelve.envs.jit.compiled import Record, compiled, implements
+from twelve.envs.jit.compiled import compiled, implements
 from twelve.envs.labors.cards import COPIES, KIND_COUNT, LABOR_COUNT, LOCATION, NEEDS, POINTS, ROUTE
 from twelve.envs.labors.rules import can_pay, kinds_held, top_adventure
-from twelve.envs.labors.state import STATE, NextMove
+from twelve.envs.labors.state import STATE, LaborsState, NextMove
 
 # In points, from the same fit as the prospects.
 _NEXT_MOVE = np.array([0.0, 0.19, 0.06, 0.0])
@@ -17,7 +17,7 @@ _FIRST_COPY = 0.38 * NEEDS[LABOR_COUNT:].mean(axis=0) - 0.02  # for Adventures t
 
 
 @compiled
-def _prospects(world: Record, seat: int) -> float:
+def _prospects(world: LaborsState, seat: int) -> float:
     """Points, and those that the hand is likely to bring."""
     hand, how = world.hands[seat], world.next_moves[seat]
     held = kinds_held(hand)
@@ -39,7 +39,7 @@ def _prospects(world: Record, seat: int) -> float:
 
 
 @implements(hooks.outlook, STATE)
-def outlook(world: Record, seat: int) -> float:
+def outlook(world: LaborsState, seat: int) -> float:
     """A softmax of prospects, which sharpens as the Labors run out."""
     labors_left = world.length - LABOR_COUNT + world.labor_deck_size + world.revealed_count
     spread, own, total = 3.0 * np.sqrt(labors_left), _prospects(world, seat), 1.0
@@ -50,5 +50,5 @@ def outlook(world: Record, seat: int) -> float:
 
 
 @implements(hooks.make_plausible, STATE)
-def make_plausible(world: Record, seat: int) -> None:
+def make_plausible(world: LaborsState, seat: int) -> None:
     """Labors keeps no record of others' choices to learn from."""

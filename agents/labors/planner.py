@@ -5,8 +5,9 @@ It shares no valuation with `greedy`, so beating both says more than beating eit
 
 from twelve.agents.labors.reading import adventure_points, missing, occupant
 from twelve.envs.core.sight import marked
-from twelve.envs.jit.compiled import Record, compiled
+from twelve.envs.jit.compiled import compiled
 from twelve.envs.labors.cards import COPIES, LABOR_COUNT, LOCATION, NEEDS, POINTS, ROUTE, Space
+from twelve.envs.labors.sight import LaborsSight
 from twelve.envs.labors.state import (
     ADVENTURE,
     DISCARD,
@@ -21,7 +22,7 @@ from twelve.envs.labors.state import (
 
 
 @compiled
-def _goal(sight: Record, held: int) -> int:
+def _goal(sight: LaborsSight, held: int) -> int:
     goal, least_effort = 0, 99.0
     for labor in range(LABOR_COUNT):
         effort = missing(held, labor) - POINTS[labor] / 10
@@ -31,7 +32,7 @@ def _goal(sight: Record, held: int) -> int:
 
 
 @compiled
-def _card_rank(sight: Record, goal: int, kind: int, held: int, is_spare: bool) -> float:
+def _card_rank(sight: LaborsSight, goal: int, kind: int, held: int, is_spare: bool) -> float:
     rank = 0.0
     for labor in range(LABOR_COUNT):
         if sight.labors[labor] and NEEDS[labor, kind]:
@@ -42,7 +43,7 @@ def _card_rank(sight: Record, goal: int, kind: int, held: int, is_spare: bool) -
 
 
 @compiled
-def _leads_on(sight: Record, goal: int, space: int, held: int) -> bool:
+def _leads_on(sight: LaborsSight, goal: int, space: int, held: int) -> bool:
     """Whether the route from `space` serves the plan."""
     end = ROUTE[space]
     if end == Space.MEDITERRANEAN:
@@ -53,7 +54,7 @@ def _leads_on(sight: Record, goal: int, space: int, held: int) -> bool:
 
 
 @compiled
-def _move_rank(sight: Record, players: int, goal: int, space: int, held: int) -> float:
+def _move_rank(sight: LaborsSight, players: int, goal: int, space: int, held: int) -> float:
     victim = occupant(sight, players, space)
     if victim >= 0:
         return 7.5 if sight.opponents[victim].hand_size > 4 else 3.5
@@ -77,7 +78,7 @@ def _move_rank(sight: Record, players: int, goal: int, space: int, held: int) ->
 
 
 @compiled
-def rate(sight: Record, players: int, action: int, held: int) -> float:
+def rate(sight: LaborsSight, players: int, action: int, held: int) -> float:
     goal = _goal(sight, held)
     if action < OPPONENT:
         return _move_rank(sight, players, goal, action - MOVE, held)

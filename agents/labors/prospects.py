@@ -4,7 +4,7 @@ import numpy as np
 
 from twelve.agents.labors.reading import adventure_points, count_bits, occupant, without
 from twelve.envs.core.sight import card_at, marked
-from twelve.envs.jit.compiled import Array, Record, compiled
+from twelve.envs.jit.compiled import Array, compiled
 from twelve.envs.labors.cards import (
     COPIES,
     KIND_COUNT,
@@ -16,6 +16,7 @@ from twelve.envs.labors.cards import (
     SPACE_COUNT,
     Space,
 )
+from twelve.envs.labors.sight import LaborsOpponent, LaborsSight
 from twelve.envs.labors.state import HAND_LIMIT
 
 # The constants are rounded from a least-squares fit to the points that followed in greedy's games.
@@ -41,7 +42,7 @@ def expected_points(held: int, labor: int) -> float:
 
 
 @compiled
-def prospect(sight: Record, held: int) -> float:
+def prospect(sight: LaborsSight, held: int) -> float:
     """Points to be expected from these kinds."""
     best = total = 0.0
     for labor in range(LABOR_COUNT):
@@ -56,7 +57,7 @@ def prospect(sight: Record, held: int) -> float:
 
 
 @compiled
-def tabulate(sight: Record, players: int, held: int, table: Array) -> None:
+def tabulate(sight: LaborsSight, players: int, held: int, table: Array) -> None:
     now, unseen = prospect(sight, held), 1e-6
     cheapest = second = 3.0
     for kind in range(KIND_COUNT):
@@ -93,13 +94,13 @@ def random_gain(table: Array, cards_held: int) -> float:
 
 
 @compiled
-def draw_gain(sight: Record, table: Array, place: int, cards_held: int) -> float:
+def draw_gain(sight: LaborsSight, table: Array, place: int, cards_held: int) -> float:
     kind = card_at(sight.known_deck, place)
     return net_gain(table, kind, cards_held) if kind >= 0 else random_gain(table, cards_held)
 
 
 @compiled
-def _best_of_three(sight: Record, table: Array, cards_held: int) -> float:
+def _best_of_three(sight: LaborsSight, table: Array, cards_held: int) -> float:
     if card_at(sight.known_deck, 1) >= 0:
         first, second = (
             draw_gain(sight, table, 0, cards_held),
@@ -120,7 +121,7 @@ def _best_of_three(sight: Record, table: Array, cards_held: int) -> float:
 
 
 @compiled
-def space_gain(sight: Record, table: Array, space: int) -> float:
+def space_gain(sight: LaborsSight, table: Array, space: int) -> float:
     """What the cards to be had on an empty space would add."""
     cards = int(sight.hand_size)
     if space == Space.MOUNT_OLYMPUS:
@@ -141,7 +142,7 @@ def space_gain(sight: Record, table: Array, space: int) -> float:
 
 
 @compiled
-def theft_gain(sight: Record, table: Array, victim: Record) -> float:
+def theft_gain(sight: LaborsSight, table: Array, victim: LaborsOpponent) -> float:
     total, unknown = 0.0, int(victim.hand_size)
     for kind in range(KIND_COUNT):
         total += victim.known_hand[kind] * net_gain(table, kind, sight.hand_size)
@@ -150,7 +151,7 @@ def theft_gain(sight: Record, table: Array, victim: Record) -> float:
 
 
 @compiled
-def _landing_worth(sight: Record, players: int, held: int, table: Array, space: int) -> float:
+def _landing_worth(sight: LaborsSight, players: int, held: int, table: Array, space: int) -> float:
     victim = occupant(sight, players, space)
     if victim >= 0:
         harm = 0.04 * sight.opponents[victim].hand_size / (players - 1)

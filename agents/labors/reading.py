@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from twelve.envs.jit.compiled import Array, Record, compiled
+from twelve.envs.jit.compiled import Array, compiled
 from twelve.envs.labors.cards import NEED_BITS
 from twelve.envs.labors.rules import kinds_held
+from twelve.envs.labors.sight import LaborsSight
 
 _BITS_SET = np.array([byte.bit_count() for byte in range(256)])
 
@@ -21,7 +22,7 @@ def missing(held: int, quest: int) -> int:
 
 
 @compiled
-def adventure_points(sight: Record, held: int) -> int:
+def adventure_points(sight: LaborsSight, held: int) -> int:
     """What the top Adventure would pay now: 0 if there is none or a card is lacking."""
     needs = kinds_held(sight.adventure)
     return count_bits(needs) if needs & ~held == 0 else 0
@@ -34,7 +35,7 @@ def without(hand: Array, held: int, kind: int) -> int:
 
 
 @compiled
-def occupant(sight: Record, players: int, space: int) -> int:
+def occupant(sight: LaborsSight, players: int, space: int) -> int:
     """The index of the opponent on `space` with the most cards, or -1."""
     found, most_cards = -1, -1
     for index in range(players - 1):

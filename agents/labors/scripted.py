@@ -8,10 +8,10 @@ from twelve.agents import hooks
 from twelve.agents.labors import planner
 from twelve.agents.labors.reading import adventure_points, missing, occupant, without
 from twelve.envs.core.sight import marked
-from twelve.envs.jit.compiled import Record, compiled, implements
+from twelve.envs.jit.compiled import compiled, implements
 from twelve.envs.labors.cards import COPIES, LABOR_COUNT, NEEDS, POINTS, ROUTE, Space
 from twelve.envs.labors.rules import kinds_held
-from twelve.envs.labors.sight import SIGHT
+from twelve.envs.labors.sight import SIGHT, LaborsSight
 from twelve.envs.labors.state import (
     ADVENTURE,
     DISCARD,
@@ -47,7 +47,7 @@ _YIELD = np.array([0.9, 0.7, 0.1, 2.5, 0.9, 1.2, 1.0, 0.0, 1.8, 1.1, 0.2, 1.0]) 
 
 
 @compiled
-def _card_worth(sight: Record, style: int, kind: int, others_held: int) -> float:
+def _card_worth(sight: LaborsSight, style: int, kind: int, others_held: int) -> float:
     """What one card adds to the kinds in `others_held`."""
     worth = 0.0
     for labor in range(LABOR_COUNT):
@@ -59,7 +59,7 @@ def _card_worth(sight: Record, style: int, kind: int, others_held: int) -> float
 
 
 @compiled
-def _errand(sight: Record, style: int, space: int, held: int) -> float:
+def _errand(sight: LaborsSight, style: int, space: int, held: int) -> float:
     """What being sure to reach `space` next turn is worth."""
     if sight.ready[space]:
         return _LABOR_NEXT_TURN
@@ -71,7 +71,7 @@ def _errand(sight: Record, style: int, space: int, held: int) -> float:
 
 
 @compiled
-def _rate_move(sight: Record, players: int, style: int, space: int, held: int) -> float:
+def _rate_move(sight: LaborsSight, players: int, style: int, space: int, held: int) -> float:
     victim = occupant(sight, players, space)
     if victim >= 0:
         return float(_THEFT_WORTH[style] * sight.opponents[victim].hand_size)
@@ -92,7 +92,7 @@ def _rate_move(sight: Record, players: int, style: int, space: int, held: int) -
 
 
 @implements(hooks.rate, SIGHT)
-def rate(sight: Record, players: int, style: int, action: int, whim: float) -> float:
+def rate(sight: LaborsSight, players: int, style: int, action: int, whim: float) -> float:
     held = kinds_held(sight.hand)
     if style == Style.PLANNER:
         return planner.rate(sight, players, action, held)

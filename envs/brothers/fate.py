@@ -1,14 +1,15 @@
 """The Fate deck and the Active Brothers."""
 
 from twelve.envs.brothers.cards import BROTHER_COUNT
+from twelve.envs.brothers.state import BrothersState
 from twelve.envs.core.chance import shuffle
 from twelve.envs.core.state import NOBODY, Event, note
-from twelve.envs.jit.compiled import Record, compiled
+from twelve.envs.jit.compiled import compiled
 from twelve.envs.jit.records import copy, fill
 
 
 @compiled
-def activate(game: Record, count: int) -> None:
+def activate(game: BrothersState, count: int) -> None:
     for _ in range(count):
         if game.fate_size == 0:
             copy(game.fate_discard, game.fate)
@@ -27,7 +28,7 @@ def activate(game: Record, count: int) -> None:
 
 
 @compiled
-def active_bits(game: Record) -> int:
+def active_bits(game: BrothersState) -> int:
     bits = 0
     for slot in range(game.active_count):
         bits |= 1 << int(game.active[slot])
@@ -35,7 +36,7 @@ def active_bits(game: Record) -> int:
 
 
 @compiled
-def deactivate(game: Record, brother: int) -> None:
+def deactivate(game: BrothersState, brother: int) -> None:
     found = False
     game.active_count -= 1
     for slot in range(game.active_count):
@@ -46,13 +47,13 @@ def deactivate(game: Record, brother: int) -> None:
 
 
 @compiled
-def put_on_fate_discard(game: Record, brother: int) -> None:
+def put_on_fate_discard(game: BrothersState, brother: int) -> None:
     game.fate_discard[game.fate_discard_size] = brother
     game.fate_discard_size += 1
 
 
 @compiled
-def discard_active(game: Record) -> None:
+def discard_active(game: BrothersState) -> None:
     for slot in range(game.active_count):
         put_on_fate_discard(game, game.active[slot])
     fill(game.active, 0)
@@ -60,7 +61,7 @@ def discard_active(game: Record) -> None:
 
 
 @compiled
-def redeal_fate(game: Record, viewer: int) -> None:
+def redeal_fate(game: BrothersState, viewer: int) -> None:
     unseen = int(game.fate_size - game.known_fate[viewer])
     brothers = size = 0
     for index in range(unseen):

@@ -1,21 +1,21 @@
 """The hidden Favorites, and what seats learn of them."""
 
 from twelve.envs.brothers.cards import BROTHER_COUNT
-from twelve.envs.brothers.state import FAVORITE_BITS, FAVORITES
+from twelve.envs.brothers.state import FAVORITE_BITS, FAVORITES, BrothersState
 from twelve.envs.core.chance import pick_counted, roll
 from twelve.envs.core.state import NOBODY, Event, note
 from twelve.envs.core.tally import count_of, with_one_less, with_one_more
-from twelve.envs.jit.compiled import Record, compiled
+from twelve.envs.jit.compiled import compiled
 from twelve.envs.jit.records import copy, fill
 
 
 @compiled
-def copies_held(game: Record, seat: int, brother: int) -> int:
+def copies_held(game: BrothersState, seat: int, brother: int) -> int:
     return count_of(game.favorites[seat], brother, FAVORITE_BITS)
 
 
 @compiled
-def _undealt_count(game: Record) -> int:
+def _undealt_count(game: BrothersState) -> int:
     total = 0
     for brother in range(BROTHER_COUNT):
         total += int(game.undealt[brother])
@@ -23,7 +23,7 @@ def _undealt_count(game: Record) -> int:
 
 
 @compiled
-def _draw_favorite(game: Record, seat: int) -> int:
+def _draw_favorite(game: BrothersState, seat: int) -> int:
     brother = pick_counted(game, game.undealt, _undealt_count(game))
     game.undealt[brother] -= 1
     game.favorites[seat] = with_one_more(game.favorites[seat], brother, FAVORITE_BITS)
@@ -31,7 +31,7 @@ def _draw_favorite(game: Record, seat: int) -> int:
 
 
 @compiled
-def complete_favorites(game: Record) -> None:
+def complete_favorites(game: BrothersState) -> None:
     """Deal from the undealt cards until every seat has four."""
     for seat in range(game.players):
         missing = FAVORITES
@@ -42,7 +42,7 @@ def complete_favorites(game: Record) -> None:
 
 
 @compiled
-def change_favorite(game: Record, brother: int) -> None:
+def change_favorite(game: BrothersState, brother: int) -> None:
     seat = game.seat
     game.favorites[seat] = with_one_less(game.favorites[seat], brother, FAVORITE_BITS)
     game.abandoned[brother] += 1
@@ -57,7 +57,7 @@ def change_favorite(game: Record, brother: int) -> None:
 
 
 @compiled
-def random_favorite(game: Record, holder: int) -> int:
+def random_favorite(game: BrothersState, holder: int) -> int:
     cards_before, brother = roll(game, FAVORITES), 0
     while cards_before >= copies_held(game, holder, brother):
         cards_before -= copies_held(game, holder, brother)
@@ -66,7 +66,7 @@ def random_favorite(game: Record, holder: int) -> int:
 
 
 @compiled
-def look_at_favorite(game: Record, holder: int) -> None:
+def look_at_favorite(game: BrothersState, holder: int) -> None:
     brother = random_favorite(game, holder)
     known = game.known_favorites[game.seat]
     # Seeing a brother twice does not prove two copies.
@@ -76,7 +76,7 @@ def look_at_favorite(game: Record, holder: int) -> None:
 
 
 @compiled
-def redeal_favorites(game: Record, viewer: int) -> None:
+def redeal_favorites(game: BrothersState, viewer: int) -> None:
     for holder in range(game.players):
         if holder != viewer:
             fill(game.known_favorites[holder], 0)

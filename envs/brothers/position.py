@@ -13,12 +13,13 @@ from twelve.envs.brothers.state import (
     FAVORITE_BITS,
     FAVORITES,
     HAND_LIMIT,
+    BrothersState,
     Phase,
 )
 from twelve.envs.core.names import counted, listed
 from twelve.envs.core.state import NOBODY
 from twelve.envs.core.tally import pack
-from twelve.envs.jit.compiled import Record
+from twelve.envs.jit.compiled import Array
 from twelve.envs.positions import (
     Count,
     Names,
@@ -63,14 +64,14 @@ def cards_gained(phase: str) -> int:
     return 1 if phase == "event" else 2
 
 
-def dump(game: Record) -> dict[str, Any]:
+def dump(game: BrothersState) -> dict[str, Any]:
     seats = range(game.players)
 
     def names(tally: int) -> list[str]:
         return tally_names(tally, FAVORITE_BITS, BROTHER_NAMES)
 
-    def deeds(key: str) -> list[dict[str, int]]:
-        rows = game[key][: game.players].tolist()
+    def deeds(counts: Array) -> list[dict[str, int]]:
+        rows = counts[: game.players].tolist()
         return [{name: n for name, n in zip(BROTHER_NAMES, row, strict=True) if n} for row in rows]
 
     return {
@@ -86,23 +87,23 @@ def dump(game: Record) -> dict[str, Any]:
         "turns_since_death": int(game.turns_since_death),
         "known_fate": game.known_fate[: game.players].tolist(),
         "known_favorites": [[names(game.known_favorites[v, h]) for h in seats] for v in seats],
-        "attacks": deeds("attacks"),
-        "saves": deeds("saves"),
+        "attacks": deeds(game.attacks),
+        "saves": deeds(game.saves),
     }
 
 
-def load(position: Model, game: Record, random: np.random.Generator) -> None:
+def load(position: Model, game: BrothersState, random: np.random.Generator) -> None:
     _load_favorites(position, game, random)
     _load_fate(position, game, random)
     _load_attempt(position, game)
     game.extra_turn = position.extra_turn
     game.turns_since_death = min(position.turns_since_death, 10**9)
-    for key in ("attacks", "saves"):
+    for key, counts in (("attacks", game.attacks), ("saves", game.saves)):
         for seat, deeds in enumerate(by_seat(getattr(position, key), game.players, key, {})):
-            game[key][seat, indices(deeds, BROTHER_NAMES, "brother")] = list(deeds.values())
+            counts[seat, indices(deeds, BROTHER_NAMES, "brother")] = list(deeds.values())
 
 
-def _load_favorites(position: Model, game: Record, random: np.random.Generator) -> None:
+def _load_favorites(position: Model, game: BrothersState, random: np.random.Generator) -> None:
     stock = Stock(np.full(BROTHER_COUNT, FAVORITE_COPIES), BROTHER_NAMES, "Favorite")
     held = [
         stock.take(names or [])
@@ -124,7 +125,7 @@ def _load_favorites(position: Model, game: Record, random: np.random.Generator) 
     )
 
 
-def _load_fate(position: Model, game: Record, random: np.random.Generator) -> None:
+def _load_fate(position: Model, game: BrothersState, random: np.random.Generator) -> None:
     stock = Stock(np.ones(BROTHER_COUNT, int), BROTHER_NAMES, "brother")
     piles = (position.dead or [], position.active, position.fate, position.fate_discard)
     dead, active, top, discard = map(stock.take, piles)
@@ -135,7 +136,7 @@ def _load_fate(position: Model, game: Record, random: np.random.Generator) -> No
         dead = [rest.pop() for _ in range(count)]
     require(BROTHER_COUNT - len(dead) >= 2, "at least two brothers must be alive")
     allowed = {Phase.START: [0], Phase.DISMISS: [3, 4], Phase.DISCARD: [ACTIVE, 1]}
-    counts = allowed.get(game.phase, [ACTIVE])
+    counts = allowed.get(Phase(game.phase), [ACTIVE])
     while not position.active and len(active) < counts[0] and rest:
         active.append(rest.pop())
     require(len(active) in counts, f"phase {position.phase} has {counts[0]} Active Brothers")
@@ -150,7 +151,7 @@ def _load_fate(position: Model, game: Record, random: np.random.Generator) -> No
     game.known_fate[: game.players] = depths
 
 
-def _load_attempt(position: Model, game: Record) -> None:
+def _load_attempt(position: Model, game: BrothersState) -> None:
     is_answering = game.phase in (Phase.SAVE, Phase.FOOLED_AGAIN)
     require(is_answering or game.seat == game.turn_seat, "only an attempt is answered out of turn")
     game.target = game.saver = NOBODY
@@ -168,6 +169,6 @@ def _load_attempt(position: Model, game: Record) -> None:
         require(
             game.hands[game.seat, Card.FOOLED_AGAIN], "the seat to move does not hold Fooled Again"
         )
-        game.saver = position.saver
+        game.saver = position.saver or 0
     else:
         require(position.saver is None, f"phase {position.phase} has no saver")

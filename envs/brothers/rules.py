@@ -27,26 +27,26 @@ from twelve.envs.brothers.state import (
     REVIVE,
     SAVE,
     STATE,
+    BrothersState,
     Phase,
 )
 from twelve.envs.core import engine, hands
-from twelve.envs.core.chance import shuffle
+from twelve.envs.core.chance import begin_turn, shuffle
 from twelve.envs.core.state import (
     NOBODY,
     Event,
     Status,
     allow,
-    begin_turn,
     left_of,
     note,
     pass_turn,
 )
-from twelve.envs.jit.compiled import Array, Record, compiled, implements
+from twelve.envs.jit.compiled import Array, compiled, implements
 from twelve.envs.jit.records import fill
 
 
 @implements(engine.set_up, STATE)
-def set_up(game: Record) -> None:
+def set_up(game: BrothersState) -> None:
     game.target = game.saver = NOBODY
     fill(game.undealt, FAVORITE_COPIES)
     favorites.complete_favorites(game)
@@ -71,7 +71,7 @@ def can_attack(hand: Array) -> bool:
 
 
 @compiled
-def _allow_events(game: Record) -> None:
+def _allow_events(game: BrothersState) -> None:
     cards_elsewhere = -int(game.hand_sizes[game.seat])
     for seat in range(game.players):
         cards_elsewhere += int(game.hand_sizes[seat])
@@ -85,14 +85,14 @@ def _allow_events(game: Record) -> None:
 
 
 @compiled
-def _allow_active(game: Record, first_action: int) -> None:
+def _allow_active(game: BrothersState, first_action: int) -> None:
     active = fate.active_bits(game)
     for brother in range(BROTHER_COUNT):
         allow(game, first_action + brother, active >> brother & 1 == 1)
 
 
 @implements(engine.list_options, STATE)
-def list_options(game: Record) -> None:
+def list_options(game: BrothersState) -> None:
     phase, hand = game.phase, game.hands[game.seat]
     if phase == Phase.START:
         allow(game, PASS, True)
@@ -131,7 +131,7 @@ def list_options(game: Record) -> None:
 
 
 @implements(engine.apply, STATE)
-def apply(game: Record, action: int) -> None:
+def apply(game: BrothersState, action: int) -> None:
     phase = game.phase
     if phase == Phase.START:
         begin_turn(game)
@@ -168,7 +168,7 @@ def apply(game: Record, action: int) -> None:
 
 
 @compiled
-def _play_event(game: Record, card: int) -> None:
+def _play_event(game: BrothersState, card: int) -> None:
     """Carry out an event, or ask for the choice that it needs."""
     hands.discard(game, game.seat, card, Event.PLAY)
     if card == Card.INTRIGUE:
@@ -205,7 +205,7 @@ def _play_event(game: Record, card: int) -> None:
 
 
 @compiled
-def _finish_event(game: Record, action: int) -> None:
+def _finish_event(game: BrothersState, action: int) -> None:
     phase = game.phase
     game.phase = Phase.KILL
     if phase == Phase.KEEP:
@@ -231,20 +231,20 @@ def _finish_event(game: Record, action: int) -> None:
 
 
 @compiled
-def _dismiss(game: Record, brother: int) -> None:
+def _dismiss(game: BrothersState, brother: int) -> None:
     fate.deactivate(game, brother)
     fate.put_on_fate_discard(game, brother)
     note(game, Event.DISMISS, game.seat, brother, NOBODY)
 
 
 @compiled
-def _dismiss_down_to_two(game: Record) -> None:
+def _dismiss_down_to_two(game: BrothersState) -> None:
     if game.active_count > ACTIVE:
         game.phase = Phase.DISMISS
 
 
 @compiled
-def _revive(game: Record, brother: int) -> None:
+def _revive(game: BrothersState, brother: int) -> None:
     game.dead[brother] = 0
     game.living += 1
     fate.put_on_fate_discard(game, brother)
@@ -257,7 +257,7 @@ def _count(counts: Array, seat: int, brother: int) -> None:
 
 
 @compiled
-def _attack(game: Record, payment: int) -> None:
+def _attack(game: BrothersState, payment: int) -> None:
     for card in PAYMENTS[payment]:
         hands.discard(game, game.seat, card, Event.PLAY)
     _count(game.attacks, game.seat, game.target)
@@ -268,7 +268,7 @@ def _attack(game: Record, payment: int) -> None:
 
 
 @compiled
-def _ask_next_seat(game: Record) -> None:
+def _ask_next_seat(game: BrothersState) -> None:
     """The attacker answers last. After that the target dies."""
     if game.seat != game.turn_seat:
         game.seat = left_of(game, game.seat, 1)
@@ -286,7 +286,7 @@ def _ask_next_seat(game: Record) -> None:
 
 
 @compiled
-def _save(game: Record) -> None:
+def _save(game: BrothersState) -> None:
     game.saver = game.seat
     hands.discard(game, game.saver, Card.SAVE, Event.PLAY)
     _count(game.saves, game.saver, game.target)
@@ -300,14 +300,14 @@ def _save(game: Record) -> None:
 
 
 @compiled
-def _negate_save(game: Record) -> None:
+def _negate_save(game: BrothersState) -> None:
     hands.discard(game, game.seat, Card.FOOLED_AGAIN, Event.PLAY)
     game.seat, game.saver = game.saver, NOBODY
     game.phase = Phase.SAVE
 
 
 @compiled
-def _survive(game: Record) -> None:
+def _survive(game: BrothersState) -> None:
     game.seat = game.turn_seat
     note(game, Event.SURVIVAL, game.seat, game.target, NOBODY)
     game.target = game.saver = NOBODY
@@ -315,7 +315,7 @@ def _survive(game: Record) -> None:
 
 
 @compiled
-def _end_phase(game: Record) -> None:
+def _end_phase(game: BrothersState) -> None:
     if game.hand_sizes[game.seat] > HAND_LIMIT:
         game.phase = Phase.DISCARD
         return
@@ -327,7 +327,7 @@ def _end_phase(game: Record) -> None:
 
 
 @implements(engine.progress, STATE)
-def progress(game: Record, seat: int) -> float:
+def progress(game: BrothersState, seat: int) -> float:
     """The share of the living brothers who are this seat's Favorites."""
     living_favorites = 0
     for brother in range(BROTHER_COUNT):
@@ -337,17 +337,17 @@ def progress(game: Record, seat: int) -> float:
 
 
 @implements(engine.result, STATE)
-def result(game: Record, seat: int) -> float:
+def result(game: BrothersState, seat: int) -> float:
     return progress(game, seat)  # with one brother left, the share is all or nothing
 
 
 @implements(engine.forget_secrets, STATE)
-def forget_secrets(game: Record, viewer: int) -> None:
+def forget_secrets(game: BrothersState, viewer: int) -> None:
     fill(game.known_favorites[viewer], 0)
     game.known_fate[viewer] = 0
 
 
 @implements(engine.redeal_secrets, STATE)
-def redeal_secrets(game: Record, viewer: int) -> None:
+def redeal_secrets(game: BrothersState, viewer: int) -> None:
     favorites.redeal_favorites(game, viewer)
     fate.redeal_fate(game, viewer)

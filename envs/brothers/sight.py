@@ -1,73 +1,84 @@
 """What a seat knows in Twelve Brothers."""
 
-from twelve.envs.brothers.cards import BROTHER_COUNT, COPIES, FAVORITE_COPIES, KIND_COUNT
+from collections.abc import Sequence
+from typing import Any
+
+from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES, KIND_COUNT
 from twelve.envs.brothers.state import (
     COUNT_MAX,
     FAVORITE_BITS,
-    HAND_LIMIT,
     MAX_PLAYERS,
     STATE,
+    BrothersState,
     Phase,
 )
 from twelve.envs.core import engine
 from twelve.envs.core.sight import (
     BYTE_MAX,
     Layout,
-    Part,
-    card_parts,
-    is_deciding,
+    Opponent,
+    Sight,
     look_at_cards,
     look_at_opponent_cards,
-    opponent_card_parts,
+    opponent_blocks,
+    part,
 )
 from twelve.envs.core.state import NOBODY, left_of
 from twelve.envs.core.tally import unpack
-from twelve.envs.jit.compiled import Record, implements, inlined
+from twelve.envs.jit.compiled import Array, implements, inlined
+from twelve.envs.jit.fields import Record
 from twelve.envs.jit.records import copy
 
-HAND_MAX = HAND_LIMIT + 2
 
-_DEEDS = [
-    Part("is_saver", 1, "Whether this seat's Save awaits an answer"),
-    Part("attacks", BROTHER_COUNT, "Attempts made on each brother, up to 255", 16, COUNT_MAX),
-    Part("saves", BROTHER_COUNT, "Saves played for each brother, up to 255", 16, COUNT_MAX),
-]
-LAYOUT = Layout(
-    [
-        Part("phase", len(Phase), "The kind of decision; zeros for a seat that is not to move"),
-        *card_parts(KIND_COUNT, COPIES.max(), COPIES.sum(), HAND_MAX),
-        Part("favorites", BROTHER_COUNT, "Favorites held, by brother", 1, FAVORITE_COPIES),
-        Part("dead", BROTHER_COUNT, "The dead"),
-        Part("active", BROTHER_COUNT, "The Active Brothers"),
-        Part("target", BROTHER_COUNT, "The target of the attempt, made by the seat with the turn"),
-        Part("fate_discard", BROTHER_COUNT, "The Fate discard"),
-        Part("known_fate", BROTHER_COUNT, "12 for the known top card, 11 for the next", 16, 12),
-        Part("abandoned", BROTHER_COUNT, "Abandoned Favorites, by brother", 1, FAVORITE_COPIES),
-        Part("extra_turn", 1, "Whether Conspiracy was played this turn"),
-        Part("turns_since_death", 1, "Turns ended since the last death, up to 255", 64, BYTE_MAX),
-        *_DEEDS,
-    ],
-    [
-        *opponent_card_parts(KIND_COUNT, HAND_MAX),
-        Part("known_favorites", BROTHER_COUNT, "Favorites certain to be held", 1, FAVORITE_COPIES),
-        *_DEEDS,
-    ],
-    MAX_PLAYERS,
-)
+def _by_brother(meaning: str, unit: int = 1, most: int = 1) -> Any:
+    return part(meaning, BROTHER_COUNT, unit=unit, most=most)
+
+
+class Deeds(Record):
+    is_saver: int = part("Whether this seat's Save awaits an answer")
+    attacks: Array = _by_brother("Attempts made on each brother, up to 255", 16, COUNT_MAX)
+    saves: Array = _by_brother("Saves played for each brother, up to 255", 16, COUNT_MAX)
+
+
+class _Backer(Opponent):
+    known_favorites: Array = _by_brother("Favorites certain to be held", most=FAVORITE_COPIES)
+
+
+class BrothersOpponent(Deeds, _Backer):
+    pass
+
+
+class _Court(Sight):
+    favorites: Array = _by_brother("Favorites held, by brother", most=FAVORITE_COPIES)
+    dead: Array = _by_brother("The dead")
+    active: Array = _by_brother("The Active Brothers")
+    target: Array = _by_brother("The target of the attempt, made by the seat with the turn")
+    fate_discard: Array = _by_brother("The Fate discard")
+    known_fate: Array = _by_brother("12 for the known top card, 11 for the next", 16, 12)
+    abandoned: Array = _by_brother("Abandoned Favorites, by brother", most=FAVORITE_COPIES)
+    extra_turn: int = part("Whether Conspiracy was played this turn")
+    turns_since_death: int = part(
+        "Turns ended since the last death, up to 255", unit=64, most=BYTE_MAX
+    )
+
+
+class BrothersSight(Deeds, _Court):
+    opponents: Sequence[BrothersOpponent] = opponent_blocks()
+
+
+LAYOUT = Layout(BrothersSight, BrothersOpponent, MAX_PLAYERS, KIND_COUNT, len(Phase))
 SIGHT = LAYOUT.dtype
 
 
 @inlined
-def _look_at_deeds(game: Record, seat: int, deeds: Record) -> None:
+def _look_at_deeds(game: BrothersState, seat: int, deeds: Deeds) -> None:
     deeds.is_saver = seat == game.saver
     copy(game.attacks[seat], deeds.attacks)
     copy(game.saves[seat], deeds.saves)
 
 
 @implements(engine.look, STATE)
-def look(game: Record, seat: int, sight: Record) -> None:
-    if is_deciding(game, seat):
-        sight.phase[game.phase] = 1
+def look(game: BrothersState, seat: int, sight: BrothersSight) -> None:
     look_at_cards(game, seat, sight)
     unpack(game.favorites[seat], FAVORITE_BITS, sight.favorites)
     copy(game.dead, sight.dead)

@@ -11,8 +11,9 @@ from twelve.envs.brothers.cards import (
     KIND_NAMES,
     PAYMENTS,
 )
-from twelve.envs.core.state import common_fields
-from twelve.envs.jit.records import record_type
+from twelve.envs.core.state import State
+from twelve.envs.jit.compiled import Array
+from twelve.envs.jit.fields import field, record_type
 
 MAX_PLAYERS = 9
 HAND_LIMIT = 5
@@ -67,27 +68,27 @@ ABANDON = ACTION_NAMES.index("abandon:charles")
 KEEP = ACTION_NAMES.index("keep:kill")
 DISCARD = ACTION_NAMES.index("discard:kill")
 
-STATE = record_type(
-    [
-        *common_fields(MAX_PLAYERS, KIND_COUNT, COPIES.sum()),
-        ("turns_since_death", "i4"),
-        ("favorites", "i4", (MAX_PLAYERS,)),  # a tally for each seat
-        ("known_favorites", "i4", (MAX_PLAYERS, MAX_PLAYERS)),  # [viewer, holder] -> tally
-        ("attacks", "u1", (MAX_PLAYERS, BROTHER_COUNT)),
-        ("saves", "u1", (MAX_PLAYERS, BROTHER_COUNT)),
-        ("target", "i1"),
-        ("saver", "i1"),  # whose Save awaits an answer
-        ("extra_turn", "i1"),
-        ("living", "i1"),
-        ("dead", "i1", (BROTHER_COUNT,)),
-        ("active_count", "i1"),
-        ("active", "i1", (2 * ACTIVE,)),  # in the order drawn
-        ("known_fate", "i1", (MAX_PLAYERS,)),  # how many top cards each seat has seen
-        ("fate_size", "i1"),
-        ("fate", "i1", (BROTHER_COUNT,)),
-        ("fate_discard_size", "i1"),
-        ("fate_discard", "i1", (BROTHER_COUNT,)),
-        ("undealt", "i1", (BROTHER_COUNT,)),  # counts; nobody can look, so they need no order
-        ("abandoned", "i1", (BROTHER_COUNT,)),  # counts
-    ]
-)
+
+class BrothersState(State):
+    turns_since_death: int = field("i4")
+    favorites: Array = field("i4", MAX_PLAYERS)  # a tally for each seat
+    known_favorites: Array = field("i4", MAX_PLAYERS, MAX_PLAYERS)  # [viewer, holder] -> tally
+    attacks: Array = field("u1", MAX_PLAYERS, BROTHER_COUNT)
+    saves: Array = field("u1", MAX_PLAYERS, BROTHER_COUNT)
+    target: int = field("i1")
+    saver: int = field("i1")  # whose Save awaits an answer
+    extra_turn: int = field("i1")
+    living: int = field("i1")
+    dead: Array = field("i1", BROTHER_COUNT)
+    active_count: int = field("i1")
+    active: Array = field("i1", 2 * ACTIVE)  # in the order drawn
+    known_fate: Array = field("i1", MAX_PLAYERS)  # how many top cards each seat has seen
+    fate_size: int = field("i1")
+    fate: Array = field("i1", BROTHER_COUNT)
+    fate_discard_size: int = field("i1")
+    fate_discard: Array = field("i1", BROTHER_COUNT)
+    undealt: Array = field("i1", BROTHER_COUNT)  # counts; nobody can look, so they need no order
+    abandoned: Array = field("i1", BROTHER_COUNT)  # counts
+
+
+STATE = record_type(BrothersState, seats=MAX_PLAYERS, kinds=KIND_COUNT, cards=COPIES.sum())

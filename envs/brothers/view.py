@@ -3,15 +3,18 @@
 import numpy as np
 
 from twelve.envs.brothers.cards import BROTHER_NAMES
+from twelve.envs.brothers.sight import BrothersSight, Deeds
+from twelve.envs.brothers.state import BrothersState
 from twelve.envs.core.game import View
 from twelve.envs.core.names import counted, listed
 from twelve.envs.core.state import NOBODY
-from twelve.envs.jit.compiled import Array, Record
+from twelve.envs.jit.compiled import Array
 
 
-def view(game: Record, sight: Record) -> View:
-    seats = [sight, *sight.opponents[: game.players - 1]]
-    turn_place = next((p for p in range(1, len(seats)) if seats[p]["has_turn"]), 0)
+def view(game: BrothersState, sight: BrothersSight) -> View:
+    opponents = sight.opponents[: game.players - 1]
+    seats: list[Deeds] = [sight, *opponents]
+    turn_place = next((place for place, each in enumerate(opponents, 1) if each.has_turn), 0)
     viewer = int(game.turn_seat) - turn_place
     favorites = counted(sight.favorites, BROTHER_NAMES)
     known_fate = np.argsort(sight.known_fate)[::-1]
@@ -26,12 +29,12 @@ def view(game: Record, sight: Record) -> View:
         "active": listed(game.active, game.active_count, BROTHER_NAMES),
         "target": None if game.target == NOBODY else BROTHER_NAMES[game.target],
         "attacker": None if game.target == NOBODY else turn_place,
-        "saver": next((place for place, seat in enumerate(seats) if seat["is_saver"]), None),
+        "saver": next((place for place, seat in enumerate(seats) if seat.is_saver), None),
         "fate_discard": listed(game.fate_discard, game.fate_discard_size, BROTHER_NAMES),
         "abandoned": counted(sight.abandoned, BROTHER_NAMES),
         "known_favorites": [
             favorites,
-            *(counted(seat["known_favorites"], BROTHER_NAMES) for seat in seats[1:]),
+            *(counted(seat.known_favorites, BROTHER_NAMES) for seat in opponents),
         ],
         "known_fate": listed(known_fate, int(np.count_nonzero(sight.known_fate)), BROTHER_NAMES),
         "extra_turn": bool(sight.extra_turn),

@@ -4,7 +4,8 @@ import secrets
 
 import numpy as np
 
-from twelve.envs.jit.compiled import Array, Record, compiled, kernel
+from twelve.envs.core.state import NOBODY, Event, State, note
+from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.support.errors import whole_number
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
@@ -54,21 +55,31 @@ def advance(streams: Array, index: int) -> np.uint64:
 
 
 @compiled
-def roll(game: Record, sides: int) -> int:
+def begin_turn(game: State) -> None:
+    """Restart the generator, so a turn's dice do not depend on the choices before it.
+
+    Rotations of one deal, and sibling moves in a search, then share their luck.
+    """
+    game.stream = derive(game.chance, game.turn)
+    note(game, Event.TURN, game.seat, NOBODY, NOBODY)
+
+
+@compiled
+def roll(game: State, sides: int) -> int:
     """A whole number in [0, sides) from the game's own generator."""
     game.stream = np.add(game.stream, _STRIDE)
     return below(mix(game.stream), sides)
 
 
 @compiled
-def shuffle(game: Record, cards: Array, start: int, stop: int) -> None:
+def shuffle(game: State, cards: Array, start: int, stop: int) -> None:
     for last in range(stop - 1, start, -1):
         other = start + roll(game, last - start + 1)
         cards[last], cards[other] = cards[other], cards[last]
 
 
 @compiled
-def pick_counted(game: Record, counts: Array, total: int) -> int:
+def pick_counted(game: State, counts: Array, total: int) -> int:
     """The kind of a card picked uniformly from `total` cards, given as counts by kind."""
     cards_before = roll(game, total)
     kind = 0

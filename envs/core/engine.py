@@ -4,68 +4,69 @@ import numpy as np
 
 from twelve.envs.core.chance import below, mix
 from twelve.envs.core.hands import forget_cards, redeal_cards
-from twelve.envs.core.state import NOBODY, Recall, Status
-from twelve.envs.jit.compiled import Array, Record, compiled, inlined, per_game
+from twelve.envs.core.sight import Sight
+from twelve.envs.core.state import NOBODY, Recall, State, Status
+from twelve.envs.jit.compiled import Array, compiled, inlined, per_game
 from twelve.envs.jit.records import bytes_of, copy_record, fill
 
 
 @per_game
-def set_up(game: Record) -> None:
+def set_up(game: State) -> None:
     """Shuffle and deal a blank game."""
 
 
 @per_game
-def list_options(game: Record) -> None:
+def list_options(game: State) -> None:
     """`allow` the legal actions in ascending order. A phase with no choice lists only `pass`."""
 
 
 @per_game
-def apply(game: Record, action: int) -> None:
+def apply(game: State, action: int) -> None:
     """Carry out one legal action."""
 
 
 @per_game
-def result(game: Record, seat: int) -> float:
+def result(game: State, seat: int) -> float:
     """The win reward in a game that has reached its natural end."""
     raise NotImplementedError
 
 
 @per_game
-def progress(game: Record, seat: int) -> float:
+def progress(game: State, seat: int) -> float:
     """A measure that `seat` can work out itself. Its change is the shaped reward's dense term."""
     raise NotImplementedError
 
 
 @per_game
-def look(game: Record, seat: int, sight: Record) -> None:
+def look(game: State, seat: int, sight: Sight) -> None:
     """Fill a blank sight with what `seat` knows: the only way from a game to an agent."""
 
 
 @per_game
-def forget_secrets(game: Record, viewer: int) -> None:
+def forget_secrets(game: State, viewer: int) -> None:
     """Drop what `viewer` has learned of secrets other than hands and deck."""
 
 
 @per_game
-def redeal_secrets(game: Record, viewer: int) -> None:
+def redeal_secrets(game: State, viewer: int) -> None:
     """Deal afresh the secrets, other than hands and deck, that `viewer` does not know."""
 
 
 @compiled
-def _forget(game: Record, viewer: int) -> None:
+def _forget(game: State, viewer: int) -> None:
     forget_cards(game, viewer)
     forget_secrets(game, viewer)
 
 
 @compiled
-def refresh_options(game: Record) -> None:
+def refresh_options(game: State) -> None:
     game.option_count = 0
     if game.status == Status.PLAYING:
         list_options(game)
 
 
 @compiled
-def resolve(game: Record, action: int, to_next_decision: bool) -> None:
+def resolve(game: State, action: int, to_next_decision: bool) -> None:
     """Carry out `action` and, if asked, the forced actions after it.
 
     Chosen and forced actions take this one path, so a game cannot show which it was.
@@ -85,12 +86,12 @@ def resolve(game: Record, action: int, to_next_decision: bool) -> None:
 
 
 @compiled
-def play(game: Record, action: int) -> None:
+def play(game: State, action: int) -> None:
     resolve(game, action, True)
 
 
 @compiled
-def deal(game: Record, blank: Record, seed: np.uint64) -> None:
+def deal(game: State, blank: State, seed: np.uint64) -> None:
     """Set up a game with the settings of `blank`. It stands before its first turn."""
     copy_record(blank, game)
     game.chance = game.stream = mix(seed)
@@ -102,14 +103,14 @@ def deal(game: Record, blank: Record, seed: np.uint64) -> None:
 
 
 @compiled
-def settle(game: Record) -> None:
+def settle(game: State) -> None:
     """Go on to the next real decision, unless the game stands at one."""
     if game.option_count == 1:
         play(game, game.options[0])
 
 
 @compiled
-def is_legal(game: Record, action: int) -> bool:
+def is_legal(game: State, action: int) -> bool:
     legal = False
     for index in range(game.option_count):
         legal |= game.options[index] == action
@@ -117,12 +118,12 @@ def is_legal(game: Record, action: int) -> bool:
 
 
 @compiled
-def random_option(game: Record, noise: np.uint64) -> int:
+def random_option(game: State, noise: np.uint64) -> int:
     return int(game.options[below(noise, game.option_count)])
 
 
 @compiled
-def play_or_forfeit(game: Record, action: int) -> None:
+def play_or_forfeit(game: State, action: int) -> None:
     if is_legal(game, action):
         play(game, action)
     else:
@@ -132,7 +133,7 @@ def play_or_forfeit(game: Record, action: int) -> None:
 
 
 @compiled
-def win_reward(game: Record, seat: int) -> float:
+def win_reward(game: State, seat: int) -> float:
     if game.status != Status.TERMINATED:
         return 0.0
     if game.offender != NOBODY:
@@ -141,7 +142,7 @@ def win_reward(game: Record, seat: int) -> float:
 
 
 @compiled
-def earned(game: Record, seat: int, shaping: float) -> float:
+def earned(game: State, seat: int, shaping: float) -> float:
     """A step's reward is the change in this."""
     if shaping == 0:
         return win_reward(game, seat)
@@ -149,7 +150,7 @@ def earned(game: Record, seat: int, shaping: float) -> float:
 
 
 @compiled
-def play_for_rewards(game: Record, action: int, shaping: float, rewards: Array) -> None:
+def play_for_rewards(game: State, action: int, shaping: float, rewards: Array) -> None:
     for seat in range(len(rewards)):
         rewards[seat] = earned(game, seat, shaping)
     play_or_forfeit(game, action)
@@ -161,13 +162,13 @@ def play_for_rewards(game: Record, action: int, shaping: float, rewards: Array) 
 
 
 @inlined
-def see(game: Record, seat: int, sight: Record) -> None:
+def see(game: State, seat: int, sight: Sight) -> None:
     fill(bytes_of(sight), 0)
     look(game, seat, sight)
 
 
 @inlined
-def observe(game: Record, seat: int, sight: Record, scales: Array, out: Array, mask: Array) -> None:
+def observe(game: State, seat: int, sight: Sight, scales: Array, out: Array, mask: Array) -> None:
     """Write the observation, which is the sight's bytes scaled, and the action mask."""
     see(game, seat, sight)
     facts = bytes_of(sight)
@@ -180,7 +181,7 @@ def observe(game: Record, seat: int, sight: Record, scales: Array, out: Array, m
 
 
 @compiled
-def redeal(game: Record, viewer: int, seed: np.uint64) -> None:
+def redeal(game: State, viewer: int, seed: np.uint64) -> None:
     """Turn `game` into a world that `viewer` cannot tell from it, with all future chance new."""
     game.chance = game.stream = mix(seed)
     if game.recall != Recall.ALWAYS:

@@ -10,7 +10,7 @@ import numpy as np
 
 from twelve.envs.core.sight import Layout
 from twelve.envs.core.state import Event
-from twelve.envs.jit.compiled import Record
+from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError
 
 View: TypeAlias = dict[str, Any]
@@ -26,13 +26,15 @@ class Game:
     is_zero_sum: bool
     lengths: range  # of the option, named after the game, that shortens it
     state: np.dtype[Any]
+    hand_limit: int
+    copies: Array
     layout: Layout
     action_names: tuple[str, ...]
     kind_names: tuple[str, ...]
     phases: type[IntEnum]
     piles: Mapping[str, str]  # the face-down piles, each with the field that holds its size
     subjects: Mapping[Event, tuple[str, ...]]  # names for events that are not about a kind of card
-    view: Callable[[Record, Record], View]  # the game's own keys, from a game and a sight
+    view: Callable[[Any, Any], View]  # the game's own keys, from a game and a sight
 
     @property
     def env_id(self) -> str:

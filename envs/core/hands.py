@@ -4,22 +4,22 @@ Knowledge of a hand is a minimum count for each kind, never a mark on one copy.
 """
 
 from twelve.envs.core.chance import pick_counted, shuffle
-from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, Event, allow, note
+from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, Event, State, allow, note
 from twelve.envs.core.tally import count_of, pack, with_one_less, with_one_more
-from twelve.envs.jit.compiled import Array, Record, compiled
+from twelve.envs.jit.compiled import Array, compiled
 from twelve.envs.jit.records import copy, fill
 
 STARTING_HAND = 2
 
 
 @compiled
-def tally_bits(game: Record) -> int:
+def tally_bits(game: State) -> int:
     """4 bits a kind in Labors and 3 in Brothers, where a hand never exceeds seven cards."""
     return 63 // len(game.discard_counts)
 
 
 @compiled
-def deal_hands(game: Record, copies: Array) -> None:
+def deal_hands(game: State, copies: Array) -> None:
     size = 0
     for kind in range(len(copies)):
         for _ in range(copies[kind]):
@@ -35,38 +35,38 @@ def deal_hands(game: Record, copies: Array) -> None:
 
 
 @compiled
-def _gain(game: Record, seat: int, kind: int) -> None:
+def _gain(game: State, seat: int, kind: int) -> None:
     game.hands[seat, kind] += 1
     game.hand_sizes[seat] += 1
 
 
 @compiled
-def _lose(game: Record, seat: int, kind: int) -> None:
+def _lose(game: State, seat: int, kind: int) -> None:
     game.hands[seat, kind] -= 1
     game.hand_sizes[seat] -= 1
 
 
 @compiled
-def _learn(game: Record, viewer: int, holder: int, kind: int) -> None:
+def _learn(game: State, viewer: int, holder: int, kind: int) -> None:
     known = game.known_hands
     known[viewer, holder] = with_one_more(known[viewer, holder], kind, tally_bits(game))
 
 
 @compiled
-def _unlearn(game: Record, viewer: int, holder: int, kind: int) -> None:
+def _unlearn(game: State, viewer: int, holder: int, kind: int) -> None:
     known = game.known_hands
     known[viewer, holder] = with_one_less(known[viewer, holder], kind, tally_bits(game))
 
 
 @compiled
-def _put_on_pile(game: Record, kind: int) -> None:
+def _put_on_pile(game: State, kind: int) -> None:
     game.discard[game.discard_size] = kind
     game.discard_size += 1
     game.discard_counts[kind] += 1
 
 
 @compiled
-def _take_from_deck(game: Record) -> int:
+def _take_from_deck(game: State) -> int:
     if game.deck_size == 0:
         copy(game.discard, game.deck)
         game.deck_size, game.discard_size = game.discard_size, 0
@@ -81,7 +81,7 @@ def _take_from_deck(game: Record) -> int:
 
 
 @compiled
-def draw(game: Record, count: int) -> None:
+def draw(game: State, count: int) -> None:
     """The seat to move draws. Whoever had seen a card on the deck now knows it is in that hand."""
     seat = game.seat
     for _ in range(count):
@@ -96,7 +96,7 @@ def draw(game: Record, count: int) -> None:
 
 
 @compiled
-def discard(game: Record, seat: int, kind: int, event: int) -> None:
+def discard(game: State, seat: int, kind: int, event: int) -> None:
     """Any public move from a hand to the pile: a play, a payment or a discard."""
     _lose(game, seat, kind)
     _put_on_pile(game, kind)
@@ -106,7 +106,7 @@ def discard(game: Record, seat: int, kind: int, event: int) -> None:
 
 
 @compiled
-def take_discard(game: Record) -> None:
+def take_discard(game: State) -> None:
     game.discard_size -= 1
     kind = game.discard[game.discard_size]
     game.discard[game.discard_size] = 0
@@ -118,12 +118,12 @@ def take_discard(game: Record) -> None:
 
 
 @compiled
-def random_card(game: Record, seat: int) -> int:
+def random_card(game: State, seat: int) -> int:
     return pick_counted(game, game.hands[seat], game.hand_sizes[seat])
 
 
 @compiled
-def steal(game: Record, victim: int) -> None:
+def steal(game: State, victim: int) -> None:
     thief = game.seat
     stolen = random_card(game, victim)
     _lose(game, victim, stolen)
@@ -139,7 +139,7 @@ def steal(game: Record, victim: int) -> None:
 
 
 @compiled
-def make_offer(game: Record) -> None:
+def make_offer(game: State) -> None:
     for viewer in range(game.players):
         game.known_offer[viewer] = min(game.known_deck[viewer], OFFER_SIZE)
         game.known_deck[viewer] -= game.known_offer[viewer]
@@ -150,7 +150,7 @@ def make_offer(game: Record) -> None:
 
 
 @compiled
-def keep(game: Record, kind: int) -> None:
+def keep(game: State, kind: int) -> None:
     """Keep the first offered card of `kind`, and discard the others in the order drawn."""
     seat = game.seat
     _gain(game, seat, kind)
@@ -174,39 +174,39 @@ def keep(game: Record, kind: int) -> None:
 
 
 @compiled
-def look_at_deck(game: Record) -> None:
+def look_at_deck(game: State) -> None:
     game.known_deck[game.seat] = min(game.deck_size, LOOK_DEPTH)
     note(game, Event.LOOK_AT_DECK, game.seat, NOBODY, game.known_deck[game.seat])
 
 
 @compiled
-def look_at_hand(game: Record, holder: int) -> None:
+def look_at_hand(game: State, holder: int) -> None:
     game.known_hands[game.seat, holder] = pack(game.hands[holder], tally_bits(game))
     note(game, Event.LOOK_AT_HAND, game.seat, NOBODY, holder)
 
 
 @compiled
-def allow_discards(game: Record, first_action: int) -> None:
+def allow_discards(game: State, first_action: int) -> None:
     for kind in range(len(game.discard_counts)):
         allow(game, first_action + kind, game.hands[game.seat, kind] > 0)
 
 
 @compiled
-def allow_keeps(game: Record, first_action: int) -> None:
+def allow_keeps(game: State, first_action: int) -> None:
     offered = (1 << int(game.offer[0])) | (1 << int(game.offer[1])) | (1 << int(game.offer[2]))
     for kind in range(len(game.discard_counts)):
         allow(game, first_action + kind, (offered >> kind) & 1 == 1)
 
 
 @compiled
-def forget_cards(game: Record, viewer: int) -> None:
+def forget_cards(game: State, viewer: int) -> None:
     fill(game.known_hands[viewer], 0)
     game.known_deck[viewer] = 0
     game.known_offer[viewer] = 0
 
 
 @compiled
-def redeal_cards(game: Record, viewer: int) -> None:
+def redeal_cards(game: State, viewer: int) -> None:
     """Deal afresh every card whose place `viewer` does not know.
 
     The unknown cards are sorted before they are shuffled, so their true order leaves no trace.

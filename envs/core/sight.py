@@ -3,101 +3,112 @@
 Scripted agents read the named fields and networks read the floats, so both have the same facts.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise, starmap
+from typing import Any
 
 import numpy as np
 
 from twelve.envs.core.hands import tally_bits
-from twelve.envs.core.state import LOOK_DEPTH, Status
+from twelve.envs.core.state import LOOK_DEPTH, State, Status
 from twelve.envs.core.tally import unpack
-from twelve.envs.jit.compiled import Array, Record, compiled, inlined
-from twelve.envs.jit.records import copy, record_type
+from twelve.envs.jit.compiled import Array, compiled, inlined
+from twelve.envs.jit.fields import Field, Record, field, fields_of, record_type
+from twelve.envs.jit.records import copy
 
 BYTE_MAX = 255
 FIRST_PLACE = 1 << (LOOK_DEPTH - 1)  # the code of a sequence's first card; each next one halves
+_IN_ORDER = "2^-place summed by kind, the first card being ½"
 
 
 @dataclass(frozen=True)
-class Part:
+class Part(Field):
     """One named stretch of the observation."""
 
-    name: str
-    size: int
     meaning: str
-    unit: int = 1  # the stored count that becomes 1.0
-    most: int = 1  # the largest stored count
+    unit: int  # the stored count that becomes 1.0
+    most: int | str  # the largest stored count, or its name among the limits that options set
 
 
-def card_parts(kinds: int, copies: int, cards: int, hand_max: int) -> list[Part]:
-    """The parts that `look_at_cards` fills."""
-    order = "2^-place summed by kind, the first card being ½"
-    return [
-        Part("my_turn", 1, "Whether it is the observer's turn"),
-        Part("turns_left", 1, "Turns before truncation, up to 255", 256, BYTE_MAX),
-        Part("hand", kinds, "Cards held, by kind", 2, hand_max),
-        Part("hand_size", 1, "Cards held", 8, hand_max),
-        Part("offer", kinds, f"The offer in the order drawn: {order}", 128, 127),
-        Part("known_deck", kinds, f"The deck's known cards from the top: {order}", 128, 127),
-        Part("deck_size", 1, "Cards in the deck", 64, cards),
-        Part("discard", kinds, "The discard pile, by kind", 8, copies),
-        Part("discard_top", kinds, "The discard pile's top card"),
-    ]
+def part(meaning: str, *shape: int | str, unit: int = 1, most: int | str = 1) -> Any:
+    return Part("u1", shape, meaning, unit, most)
 
 
-def opponent_card_parts(kinds: int, hand_max: int) -> list[Part]:
+class Sight(Record):
+    """The parts that `look_at_cards` fills. A game adds its own, and `opponents`."""
+
+    phase: Array = part("The kind of decision; zeros for a seat that is not to move", "phases")
+    my_turn: int = part("Whether it is the observer's turn")
+    turns_left: int = part("Turns before truncation, up to 255", unit=256, most=BYTE_MAX)
+    hand: Array = part("Cards held, by kind", "kinds", unit=2, most="hand")
+    hand_size: int = part("Cards held", unit=8, most="hand")
+    offer: Array = part(f"The offer in the order drawn: {_IN_ORDER}", "kinds", unit=128, most=127)
+    known_deck: Array = part(
+        f"The deck's known cards from the top: {_IN_ORDER}", "kinds", unit=128, most=127
+    )
+    deck_size: int = part("Cards in the deck", unit=64, most="cards")
+    discard: Array = part("The discard pile, by kind", "kinds", unit=8, most="copies")
+    discard_top: Array = part("The discard pile's top card", "kinds")
+
+
+class Opponent(Record):
     """The parts that `look_at_opponent_cards` fills."""
-    return [
-        Part("has_turn", 1, "Whether it is this seat's turn"),
-        Part("hand_size", 1, "Cards held", 8, hand_max),
-        Part("known_hand", kinds, "Cards certain to be in the hand, by kind", 2, hand_max),
-    ]
+
+    has_turn: int = part("Whether it is this seat's turn")
+    hand_size: int = part("Cards held", unit=8, most="hand")
+    known_hand: Array = part(
+        "Cards certain to be in the hand, by kind", "kinds", unit=2, most="hand"
+    )
+
+
+def opponent_blocks() -> Any:
+    """The last field of a game's sight."""
+    return field("opponent", "other_seats")
 
 
 class Layout:
     """The observer's parts, then one block for each opponent, starting on the observer's left."""
 
-    def __init__(self, own: Sequence[Part], opponent: Sequence[Part], max_players: int) -> None:
-        self.own, self.opponent = own, opponent
-        block = record_type([self._field(part) for part in opponent])
-        self.dtype = record_type([*map(self._field, own), ("opponents", block, (max_players - 1,))])
-
-    @staticmethod
-    def _field(part: Part) -> tuple[str, str, tuple[int, ...]]:
-        return part.name, "u1", (part.size,) if part.size > 1 else ()
+    def __init__(
+        self, own: type[Sight], opponent: type[Opponent], seats: int, kinds: int, phases: int
+    ) -> None:
+        self._own, self._opponent = fields_of(own), fields_of(opponent)
+        del self._own["opponents"]
+        self._block = record_type(opponent, kinds=kinds)
+        self.dtype = record_type(
+            own, kinds=kinds, phases=phases, opponent=self._block, other_seats=seats - 1
+        )
 
     def parts(self, players: int) -> dict[str, Part]:
-        return {part.name: part for part in self.own} | {
-            f"opponent_{places}.{part.name}": part
+        return self._own | {
+            f"opponent_{places}.{name}": each
             for places in range(1, players)
-            for part in self.opponent
+            for name, each in self._opponent.items()
         }
 
+    def _sizes(self, players: int) -> list[int]:
+        block = [self._block[name].itemsize for name in self._opponent]
+        return [self.dtype[name].itemsize for name in self._own] + block * (players - 1)
+
     def slices(self, players: int) -> dict[str, slice]:
-        slices, start = {}, 0
-        for name, part in self.parts(players).items():
-            slices[name] = slice(start, start + part.size)
-            start += part.size
-        return slices
+        bounds = pairwise(accumulate(self._sizes(players), initial=0))
+        return dict(zip(self.parts(players), starmap(slice, bounds), strict=True))
 
     def scales(self, players: int) -> Array:
         """Units are powers of two, so an observation converts back to a sight exactly."""
-        parts = self.parts(players).values()
-        return np.array([1 / part.unit for part in parts for _ in range(part.size)], np.float32)
+        units = np.array([each.unit for each in self.parts(players).values()], np.float32)
+        return np.repeat(1 / units, self._sizes(players))
 
-    def highs(self, players: int) -> Array:
-        parts = self.parts(players).values()
-        return np.array([p.most / p.unit for p in parts for _ in range(p.size)], np.float32)
-
-
-@compiled
-def is_deciding(game: Record, seat: int) -> bool:
-    """The phase is shown to the seat to move alone: it would tell what that seat holds."""
-    return bool(seat == game.seat and game.status == Status.PLAYING)
+    def highs(self, players: int, **limits: int) -> Array:
+        counts = [limits.get(str(each.most), each.most) for each in self.parts(players).values()]
+        return np.repeat(np.array(counts, np.float32), self._sizes(players)) * self.scales(players)
 
 
 @inlined
-def look_at_cards(game: Record, seat: int, sight: Record) -> None:
+def look_at_cards(game: State, seat: int, sight: Sight) -> None:
+    # The phase is shown to the seat to move alone: it would tell what that seat holds.
+    if seat == game.seat and game.status == Status.PLAYING:
+        sight.phase[game.phase] = 1
     sight.my_turn = seat == game.turn_seat
     sight.turns_left = min(game.max_turns - game.turn, BYTE_MAX)
     copy(game.hands[seat], sight.hand)
@@ -114,7 +125,7 @@ def look_at_cards(game: Record, seat: int, sight: Record) -> None:
 
 
 @inlined
-def look_at_opponent_cards(game: Record, seat: int, holder: int, opponent: Record) -> None:
+def look_at_opponent_cards(game: State, seat: int, holder: int, opponent: Opponent) -> None:
     opponent.has_turn = holder == game.turn_seat
     opponent.hand_size = game.hand_sizes[holder]
     if game.open_hands:

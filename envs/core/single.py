@@ -4,7 +4,7 @@ import numpy as np
 
 from twelve.envs.core import engine
 from twelve.envs.core.chance import next_seed
-from twelve.envs.core.state import Status
+from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.jit.records import copy_record
 
@@ -38,7 +38,7 @@ def settle(games: Array) -> None:
 
 @kernel
 def step(games: Array, action: int, forfeits: bool, shaping: float, rewards: Array) -> int:
-    game = games[0]
+    game: State = games[0]
     if not forfeits and not engine.is_legal(game, action):
         return ILLEGAL
     engine.play_for_rewards(game, action, shaping, rewards)

@@ -1,10 +1,11 @@
 """The record fields that every game has, and the bookkeeping on them."""
 
 from enum import IntEnum
-from typing import Any
 
-from twelve.envs.core.chance import derive
-from twelve.envs.jit.compiled import Record, compiled
+import numpy as np
+
+from twelve.envs.jit.compiled import Array, compiled
+from twelve.envs.jit.fields import Record, field
 
 NOBODY = -1  # also "no card"
 MAX_OPTIONS = 20
@@ -62,44 +63,48 @@ class Event(IntEnum):
     LOOK_AT_FATE = 29
 
 
-def common_fields(seats: int, kinds: int, cards: int) -> list[tuple[Any, ...]]:
-    """Piles have their top card last, and zeros above it."""
-    return [
-        ("chance", "u8"),  # decides every die and shuffle to come
-        ("stream", "u8"),  # the generator, restarted from `chance` each turn
-        # [viewer, holder] -> tally of cards certain to be there. [holder, holder] is what all know.
-        ("known_hands", "i8", (seats, seats)),
-        ("turn", "i4"),
-        ("max_turns", "i4"),
-        ("players", "i1"),
-        ("length", "i1"),  # Labors to complete, or brothers alive at the start
-        ("open_hands", "i1"),
-        ("recall", "i1"),
-        ("status", "i1"),
-        ("offender", "i1"),  # who ended the game with an illegal action
-        ("phase", "i1"),
-        ("seat", "i1"),  # who decides now
-        ("turn_seat", "i1"),  # whose turn it is
-        ("option_count", "i1"),
-        ("options", "i1", (MAX_OPTIONS,)),  # the legal actions, ascending
-        ("event_count", "i1"),
-        ("events", "i1", (MAX_EVENTS, 4)),
-        ("hand_sizes", "i1", (seats,)),
-        ("hands", "i1", (seats, kinds)),
-        ("known_deck", "i1", (seats,)),  # how many top cards each seat has seen
-        ("known_offer", "i1", (seats,)),  # how many of the offer's first cards each seat has seen
-        ("offer_size", "i1"),
-        ("offer", "i1", (OFFER_SIZE,)),
-        ("deck_size", "i1"),
-        ("discard_size", "i1"),
-        ("discard_counts", "i1", (kinds,)),
-        ("deck", "i1", (cards,)),
-        ("discard", "i1", (cards,)),
-    ]
+class Rules(Record):
+    """The options that a game is played under. Every seat knows them."""
+
+    max_turns: int = field("i4")
+    players: int = field("i1")
+    length: int = field("i1")  # Labors to complete, or brothers alive at the start
+    open_hands: int = field("i1")
+    recall: int = field("i1")
+
+
+class State(Rules):
+    """A whole game, secrets included. Piles have their top card last, and zeros above it."""
+
+    chance: np.uint64 = field("u8")  # decides every die and shuffle to come
+    stream: np.uint64 = field("u8")  # the generator, restarted from `chance` each turn
+    # [viewer, holder] -> tally of cards certain to be there. [holder, holder] is what all know.
+    known_hands: Array = field("i8", "seats", "seats")
+    turn: int = field("i4")
+    status: int = field("i1")
+    offender: int = field("i1")  # who ended the game with an illegal action
+    phase: int = field("i1")
+    seat: int = field("i1")  # who decides now
+    turn_seat: int = field("i1")  # whose turn it is
+    option_count: int = field("i1")
+    options: Array = field("i1", MAX_OPTIONS)  # the legal actions, ascending
+    event_count: int = field("i1")
+    events: Array = field("i1", MAX_EVENTS, 4)
+    hand_sizes: Array = field("i1", "seats")
+    hands: Array = field("i1", "seats", "kinds")
+    known_deck: Array = field("i1", "seats")  # how many top cards each seat has seen
+    known_offer: Array = field("i1", "seats")  # how many of the offer's first cards each has seen
+    offer_size: int = field("i1")
+    offer: Array = field("i1", OFFER_SIZE)
+    deck_size: int = field("i1")
+    discard_size: int = field("i1")
+    discard_counts: Array = field("i1", "kinds")
+    deck: Array = field("i1", "cards")
+    discard: Array = field("i1", "cards")
 
 
 @compiled
-def note(game: Record, event: int, seat: int, subject: int, detail: int) -> None:
+def note(game: State, event: int, seat: int, subject: int, detail: int) -> None:
     index = game.event_count
     game.events[index, 0] = event
     game.events[index, 1] = seat
@@ -109,30 +114,20 @@ def note(game: Record, event: int, seat: int, subject: int, detail: int) -> None
 
 
 @compiled
-def allow(game: Record, action: int, legal: bool) -> None:
+def allow(game: State, action: int, legal: bool) -> None:
     """List `action` if it is legal. Written without a branch, which would be mispredicted."""
     game.options[game.option_count] = action
     game.option_count += legal
 
 
 @compiled
-def left_of(game: Record, seat: int, places: int) -> int:
+def left_of(game: State, seat: int, places: int) -> int:
     other = int(seat) + int(places)
     return other - int(game.players) if other >= game.players else other
 
 
 @compiled
-def begin_turn(game: Record) -> None:
-    """Restart the generator, so a turn's dice do not depend on the choices before it.
-
-    Rotations of one deal, and sibling moves in a search, then share their luck.
-    """
-    game.stream = derive(game.chance, game.turn)
-    note(game, Event.TURN, game.seat, NOBODY, NOBODY)
-
-
-@compiled
-def pass_turn(game: Record, places: int) -> None:
+def pass_turn(game: State, places: int) -> None:
     """Hand the turn on, or truncate the game if that was its last turn."""
     if game.turn >= game.max_turns:
         game.status = Status.TRUNCATED

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from twelve.envs.jit.cache import KernelCache
 from twelve.envs.jit.fingerprint import CALLABLE
 
-Record: TypeAlias = Any  # one element of a record array; its fields come from its dtype
 Array: TypeAlias = NDArray[Any]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -83,7 +82,7 @@ class PerGame(Generic[_Arguments, _Result]):
         self._by_dtype: dict[np.dtype[Any], Callable[..., Any]] = {}
         self._by_type: dict[Any, Callable[..., Any]] = {}
 
-        def call(record: Record, *arguments: Any) -> Any:
+        def call(record: Any, *arguments: Any) -> Any:
             return self._by_dtype[record.dtype](record, *arguments)
 
         call.__name__, call.__doc__ = declaration.__name__, declaration.__doc__

@@ -8,15 +8,11 @@ from numba.core import cgutils, types
 from numba.extending import lower_builtin, type_callable
 from numba.np.arrayobj import make_array, populate_array
 
-from twelve.envs.jit.compiled import Array, Record, compiled, inlined
+from twelve.envs.jit.compiled import Array, compiled, inlined
+from twelve.envs.jit.fields import Record
 
 _BYTES = types.Array(types.uint8, 1, "C")
 _CACHE_LINE = 64
-
-
-def record_type(fields: list[tuple[Any, ...]]) -> np.dtype[Any]:
-    """A dtype whose elements have their fields as attributes, with or without the JIT."""
-    return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
 def from_bytes(content: bytes | int, dtype: np.dtype[Any]) -> Array:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from twelve.envs.core.names import counted, listed
-from twelve.envs.jit.compiled import Record
 from twelve.envs.labors import cards
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
@@ -18,7 +17,7 @@ from twelve.envs.labors.cards import (
     TIER_SIZE,
     Space,
 )
-from twelve.envs.labors.state import HAND_LIMIT, REVEALED_LABORS, NextMove, Phase
+from twelve.envs.labors.state import HAND_LIMIT, REVEALED_LABORS, LaborsState, NextMove, Phase
 from twelve.envs.positions import (
     Count,
     Names,
@@ -66,7 +65,7 @@ def cards_gained(phase: str) -> int:
     return 2 if phase in ("labor", "discard") else 0
 
 
-def dump(game: Record) -> dict[str, Any]:
+def dump(game: LaborsState) -> dict[str, Any]:
     adventures = game.adventure_deck - LABOR_COUNT
     return {
         "spaces": listed(game.spaces, game.players, SPACE_NAMES),
@@ -83,7 +82,7 @@ def dump(game: Record) -> dict[str, Any]:
     }
 
 
-def load(position: Model, game: Record, random: np.random.Generator) -> None:
+def load(position: Model, game: LaborsState, random: np.random.Generator) -> None:
     _load_pawns(position, game)
     _load_labors(position, game, random)
     stock = Stock(np.ones(ADVENTURE_COUNT, int), ADVENTURE_NAMES, "Adventure")
@@ -107,7 +106,7 @@ def load(position: Model, game: Record, random: np.random.Generator) -> None:
     game.points[: game.players] = points
 
 
-def _load_pawns(position: Model, game: Record) -> None:
+def _load_pawns(position: Model, game: LaborsState) -> None:
     players, phase = int(game.players), Phase(game.phase)
     require(game.seat == game.turn_seat, "in Labors only the seat with the turn decides")
     spaces = indices(by_seat(position.spaces, players, "spaces", "mycenae"), SPACE_NAMES, "space")
@@ -132,7 +131,7 @@ def _load_pawns(position: Model, game: Record) -> None:
     game.destinations = sum(1 << space for space in destinations)
 
 
-def _load_labors(position: Model, game: Record, random: np.random.Generator) -> None:
+def _load_labors(position: Model, game: LaborsState, random: np.random.Generator) -> None:
     stock = Stock(np.ones(LABOR_COUNT, int), LABOR_NAMES, "Labor")
     done, revealed, top = map(
         stock.take, (position.labors_done, position.labors, position.labor_deck)

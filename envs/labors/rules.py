@@ -1,18 +1,17 @@
 """The rules of Twelve Labors."""
 
 from twelve.envs.core import engine, hands
-from twelve.envs.core.chance import roll, shuffle
+from twelve.envs.core.chance import begin_turn, roll, shuffle
 from twelve.envs.core.state import (
     NOBODY,
     Event,
     Status,
     allow,
-    begin_turn,
     left_of,
     note,
     pass_turn,
 )
-from twelve.envs.jit.compiled import Array, Record, compiled, implements, inlined
+from twelve.envs.jit.compiled import Array, compiled, implements, inlined
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
     COPIES,
@@ -41,6 +40,7 @@ from twelve.envs.labors.state import (
     STATE,
     TAKE_DISCARD,
     TRAVEL,
+    LaborsState,
     NextMove,
     Phase,
 )
@@ -49,7 +49,7 @@ POINT_WORTH = 0.05  # of a win, in the shaped reward
 
 
 @implements(engine.set_up, STATE)
-def set_up(game: Record) -> None:
+def set_up(game: LaborsState) -> None:
     for seat in range(game.players):
         game.spaces[seat] = Space.MYCENAE
     hands.deal_hands(game, COPIES)
@@ -62,7 +62,7 @@ def set_up(game: Record) -> None:
 
 
 @compiled
-def _stack_labors(game: Record, labors: int) -> None:
+def _stack_labors(game: LaborsState, labors: int) -> None:
     """Shuffle a set of Labors into the deck, the easy tier on top."""
     size = 0
     for first in (TIER_SIZE, 0):
@@ -75,7 +75,7 @@ def _stack_labors(game: Record, labors: int) -> None:
 
 
 @compiled
-def _stack_adventures(game: Record, quests: int) -> None:
+def _stack_adventures(game: LaborsState, quests: int) -> None:
     """Shuffle a set of Adventures into the bottom of their deck."""
     size = 0
     for quest in range(LABOR_COUNT, LABOR_COUNT + ADVENTURE_COUNT):
@@ -86,7 +86,7 @@ def _stack_adventures(game: Record, quests: int) -> None:
 
 
 @compiled
-def _reveal_labor(game: Record) -> None:
+def _reveal_labor(game: LaborsState) -> None:
     if LABOR_COUNT - game.labor_deck_size >= game.length:
         return
     game.labor_deck_size -= 1
@@ -116,14 +116,14 @@ def can_pay(held: int, quest: int) -> bool:
 
 
 @compiled
-def top_adventure(game: Record) -> int:
+def top_adventure(game: LaborsState) -> int:
     if game.adventure_deck_size == 0:
         return NOBODY
     return int(game.adventure_deck[game.adventure_deck_size - 1])
 
 
 @implements(engine.list_options, STATE)
-def list_options(game: Record) -> None:
+def list_options(game: LaborsState) -> None:
     phase = game.phase
     if phase == Phase.MOVE:
         for space in range(SPACE_COUNT):
@@ -161,7 +161,7 @@ def list_options(game: Record) -> None:
 
 
 @implements(engine.apply, STATE)
-def apply(game: Record, action: int) -> None:
+def apply(game: LaborsState, action: int) -> None:
     phase = game.phase
     if phase == Phase.START:
         _start_turn(game)
@@ -190,7 +190,7 @@ def _either_way(space: int, die: int) -> int:
 
 
 @compiled
-def _start_turn(game: Record) -> None:
+def _start_turn(game: LaborsState) -> None:
     begin_turn(game)
     seat = game.seat
     space, how = int(game.spaces[seat]), game.next_moves[seat]
@@ -212,7 +212,7 @@ def _start_turn(game: Record) -> None:
 
 
 @compiled
-def _move(game: Record, space: int) -> None:
+def _move(game: LaborsState, space: int) -> None:
     seat = game.seat
     lands_on_opponent = False
     for other in range(game.players):
@@ -228,7 +228,7 @@ def _move(game: Record, space: int) -> None:
 
 
 @compiled
-def _enter(game: Record, space: int) -> None:
+def _enter(game: LaborsState, space: int) -> None:
     """Follow the space's instruction, or ask for the choice that it offers."""
     if ROUTE[space] != NOBODY:
         game.phase = Phase.DRAW_OR_TRAVEL
@@ -254,7 +254,7 @@ def _enter(game: Record, space: int) -> None:
 
 
 @compiled
-def _use_space(game: Record, action: int) -> None:
+def _use_space(game: LaborsState, action: int) -> None:
     if game.phase == Phase.BLACK_SEA:
         if action != PASS:
             hands.discard(game, game.seat, action - DISCARD, Event.DISCARD)
@@ -273,7 +273,7 @@ def _use_space(game: Record, action: int) -> None:
 
 
 @compiled
-def _complete(game: Record, quest: int, event: int) -> None:
+def _complete(game: LaborsState, quest: int, event: int) -> None:
     for kind in PAYMENT[quest]:
         if kind != NOBODY:
             hands.discard(game, game.seat, kind, Event.PLAY)
@@ -282,7 +282,7 @@ def _complete(game: Record, quest: int, event: int) -> None:
 
 
 @compiled
-def _complete_adventure(game: Record) -> None:
+def _complete_adventure(game: LaborsState) -> None:
     _complete(game, top_adventure(game), Event.ADVENTURE)
     game.adventure_deck_size -= 1
     game.adventure_deck[game.adventure_deck_size] = 0
@@ -291,7 +291,7 @@ def _complete_adventure(game: Record) -> None:
 
 
 @compiled
-def _labor_phase(game: Record) -> None:
+def _labor_phase(game: LaborsState) -> None:
     labor_is_here = False
     for slot in range(game.revealed_count):
         labor_is_here |= LOCATION[game.revealed[slot]] == game.spaces[game.seat]
@@ -302,7 +302,7 @@ def _labor_phase(game: Record) -> None:
 
 
 @compiled
-def _complete_labor(game: Record, labor: int) -> None:
+def _complete_labor(game: LaborsState, labor: int) -> None:
     _complete(game, labor, Event.LABOR)
     game.done[labor] = 1
     game.revealed_count -= 1
@@ -316,7 +316,7 @@ def _complete_labor(game: Record, labor: int) -> None:
 
 
 @compiled
-def _end_phase(game: Record) -> None:
+def _end_phase(game: LaborsState) -> None:
     if game.hand_sizes[game.seat] > HAND_LIMIT:
         game.phase = Phase.DISCARD
     else:
@@ -325,7 +325,7 @@ def _end_phase(game: Record) -> None:
 
 
 @implements(engine.result, STATE)
-def result(game: Record, seat: int) -> float:
+def result(game: LaborsState, seat: int) -> float:
     winners = 0
     for other in range(game.players):
         if game.points[other] > game.points[seat]:
@@ -335,7 +335,7 @@ def result(game: Record, seat: int) -> float:
 
 
 @implements(engine.progress, STATE)
-def progress(game: Record, seat: int) -> float:
+def progress(game: LaborsState, seat: int) -> float:
     """The lead in points over the average opponent."""
     others = -int(game.points[seat])
     for other in range(game.players):
@@ -344,12 +344,12 @@ def progress(game: Record, seat: int) -> float:
 
 
 @implements(engine.forget_secrets, STATE)
-def forget_secrets(game: Record, viewer: int) -> None:
+def forget_secrets(game: LaborsState, viewer: int) -> None:
     """Nobody ever sees an unrevealed Labor or Adventure."""
 
 
 @implements(engine.redeal_secrets, STATE)
-def redeal_secrets(game: Record, viewer: int) -> None:
+def redeal_secrets(game: LaborsState, viewer: int) -> None:
     labors = adventures = 0
     for index in range(game.labor_deck_size):
         labors |= 1 << int(game.labor_deck[index])

@@ -1,24 +1,26 @@
 """What a seat knows in Twelve Labors."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from twelve.envs.core import engine
 from twelve.envs.core.sight import (
     Layout,
-    Part,
-    card_parts,
-    is_deciding,
+    Opponent,
+    Sight,
     look_at_cards,
     look_at_opponent_cards,
-    opponent_card_parts,
+    opponent_blocks,
+    part,
 )
 from twelve.envs.core.state import NOBODY, left_of
 from twelve.envs.core.tally import count_of, pack, spread
-from twelve.envs.jit.compiled import Record, compiled, implements
+from twelve.envs.jit.compiled import Array, compiled, implements
+from twelve.envs.jit.fields import Record
 from twelve.envs.jit.records import copy
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
-    COPIES,
     KIND_COUNT,
     LABOR_COUNT,
     LOCATION,
@@ -28,56 +30,55 @@ from twelve.envs.labors.cards import (
 )
 from twelve.envs.labors.rules import can_pay, kinds_held, top_adventure
 from twelve.envs.labors.state import (
-    HAND_LIMIT,
     MAX_PLAYERS,
     REVEALED_LABORS,
     STATE,
+    LaborsState,
     NextMove,
     Phase,
 )
 
-HAND_MAX = HAND_LIMIT + 2
 _BITS = 4
 _NEED_TALLIES = np.array([pack(needs, _BITS) for needs in NEEDS[:LABOR_COUNT]])
 
-_PAWN = [
-    Part("space", SPACE_COUNT, "Where the pawn stands"),
-    Part("next_move", len(NextMove), "Roll, any empty space, two dice or travel"),
-    Part("points", 1, "Points from Labors and Adventures", 32, POINTS.sum()),
-]
-LAYOUT = Layout(
-    [
-        Part("phase", len(Phase), "The kind of decision; zeros for a seat that is not to move"),
-        *card_parts(KIND_COUNT, COPIES.max(), COPIES.sum(), HAND_MAX),
-        *_PAWN,
-        Part("destinations", SPACE_COUNT, "The spaces that this turn's move can reach"),
-        Part("labors", LABOR_COUNT, "The revealed Labors"),
-        Part("labors_done", LABOR_COUNT, "The completed Labors"),
-        Part("labors_left", 1, "Labors to complete before the game ends", 8, LABOR_COUNT),
-        Part(
-            "lacking", KIND_COUNT, "Revealed Labors that need a kind not held", 2, REVEALED_LABORS
-        ),
-        Part("ready", SPACE_COUNT, "The spaces where the hand could pay for a revealed Labor"),
-        Part("adventure", KIND_COUNT, "What the top Adventure needs; a point for each card"),
-        Part("adventures_left", 1, "Cards in the Adventure deck", 32, ADVENTURE_COUNT),
-    ],
-    [*opponent_card_parts(KIND_COUNT, HAND_MAX), *_PAWN],
-    MAX_PLAYERS,
-)
+
+class Pawn(Record):
+    space: Array = part("Where the pawn stands", SPACE_COUNT)
+    next_move: Array = part("Roll, any empty space, two dice or travel", len(NextMove))
+    points: int = part("Points from Labors and Adventures", unit=32, most=POINTS.sum())
+
+
+class LaborsOpponent(Pawn, Opponent):
+    pass
+
+
+class LaborsSight(Pawn, Sight):
+    destinations: Array = part("The spaces that this turn's move can reach", SPACE_COUNT)
+    labors: Array = part("The revealed Labors", LABOR_COUNT)
+    labors_done: Array = part("The completed Labors", LABOR_COUNT)
+    labors_left: int = part("Labors to complete before the game ends", unit=8, most=LABOR_COUNT)
+    lacking: Array = part(
+        "Revealed Labors that need a kind not held", KIND_COUNT, unit=2, most=REVEALED_LABORS
+    )
+    ready: Array = part("The spaces where the hand could pay for a revealed Labor", SPACE_COUNT)
+    adventure: Array = part("What the top Adventure needs; a point for each card", KIND_COUNT)
+    adventures_left: int = part("Cards in the Adventure deck", unit=32, most=ADVENTURE_COUNT)
+    opponents: Sequence[LaborsOpponent] = opponent_blocks()
+
+
+LAYOUT = Layout(LaborsSight, LaborsOpponent, MAX_PLAYERS, KIND_COUNT, len(Phase))
 SIGHT = LAYOUT.dtype
 
 
 @compiled
-def _look_at_pawn(game: Record, seat: int, pawn: Record) -> None:
+def _look_at_pawn(game: LaborsState, seat: int, pawn: Pawn) -> None:
     pawn.space[game.spaces[seat]] = 1
     pawn.next_move[game.next_moves[seat]] = 1
     pawn.points = game.points[seat]
 
 
 @implements(engine.look, STATE)
-def look(game: Record, seat: int, sight: Record) -> None:
-    if is_deciding(game, seat):
-        sight.phase[game.phase] = 1
+def look(game: LaborsState, seat: int, sight: LaborsSight) -> None:
     look_at_cards(game, seat, sight)
     _look_at_pawn(game, seat, sight)
     spread(game.destinations, sight.destinations)

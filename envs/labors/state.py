@@ -2,8 +2,9 @@
 
 from enum import IntEnum
 
-from twelve.envs.core.state import common_fields
-from twelve.envs.jit.records import record_type
+from twelve.envs.core.state import State
+from twelve.envs.jit.compiled import Array
+from twelve.envs.jit.fields import field, record_type
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
     COPIES,
@@ -64,19 +65,19 @@ ADVENTURE = ACTION_NAMES.index("adventure")
 LABOR = ACTION_NAMES.index("labor:lion")
 PASS = ACTION_NAMES.index("pass")
 
-STATE = record_type(
-    [
-        *common_fields(MAX_PLAYERS, KIND_COUNT, COPIES.sum()),
-        ("destinations", "i2"),  # a bit for each space that this turn's move can reach
-        ("spaces", "i1", (MAX_PLAYERS,)),
-        ("next_moves", "i1", (MAX_PLAYERS,)),
-        ("points", "i1", (MAX_PLAYERS,)),
-        ("revealed_count", "i1"),
-        ("revealed", "i1", (REVEALED_LABORS,)),  # ascending
-        ("done", "i1", (LABOR_COUNT,)),
-        ("labor_deck_size", "i1"),
-        ("labor_deck", "i1", (LABOR_COUNT,)),
-        ("adventure_deck_size", "i1"),
-        ("adventure_deck", "i1", (ADVENTURE_COUNT,)),  # as quests; the top one shows
-    ]
-)
+
+class LaborsState(State):
+    destinations: int = field("i2")  # a bit for each space that this turn's move can reach
+    spaces: Array = field("i1", MAX_PLAYERS)
+    next_moves: Array = field("i1", MAX_PLAYERS)
+    points: Array = field("i1", MAX_PLAYERS)
+    revealed_count: int = field("i1")
+    revealed: Array = field("i1", REVEALED_LABORS)  # ascending
+    done: Array = field("i1", LABOR_COUNT)
+    labor_deck_size: int = field("i1")
+    labor_deck: Array = field("i1", LABOR_COUNT)
+    adventure_deck_size: int = field("i1")
+    adventure_deck: Array = field("i1", ADVENTURE_COUNT)  # as quests; the top one shows
+
+
+STATE = record_type(LaborsState, seats=MAX_PLAYERS, kinds=KIND_COUNT, cards=COPIES.sum())

@@ -3,22 +3,22 @@
 from twelve.envs.core.game import View
 from twelve.envs.core.names import counted
 from twelve.envs.core.state import NOBODY
-from twelve.envs.jit.compiled import Record
 from twelve.envs.labors.cards import LABOR_NAMES, QUESTS, SPACE_NAMES
 from twelve.envs.labors.rules import top_adventure
-from twelve.envs.labors.state import NextMove
+from twelve.envs.labors.sight import LaborsSight, Pawn
+from twelve.envs.labors.state import LaborsState, NextMove
 
 
-def view(game: Record, sight: Record) -> View:
-    pawns = [sight, *sight.opponents[: game.players - 1]]
+def view(game: LaborsState, sight: LaborsSight) -> View:
+    pawns: list[Pawn] = [sight, *sight.opponents[: game.players - 1]]
     adventure = None
     if top_adventure(game) != NOBODY:
         quest = QUESTS[top_adventure(game)]
         adventure = {"name": quest.title, "points": quest.points, "needs": quest.needs.split()}
     return {
-        "spaces": [SPACE_NAMES[pawn["space"].argmax()] for pawn in pawns],
-        "next_moves": [NextMove(pawn["next_move"].argmax()).name.lower() for pawn in pawns],
-        "points": [int(pawn["points"]) for pawn in pawns],
+        "spaces": [SPACE_NAMES[pawn.space.argmax()] for pawn in pawns],
+        "next_moves": [NextMove(int(pawn.next_move.argmax())).name.lower() for pawn in pawns],
+        "points": [int(pawn.points) for pawn in pawns],
         "destinations": counted(sight.destinations, SPACE_NAMES),
         "labors": counted(sight.labors, LABOR_NAMES),
         "labors_done": counted(sight.labors_done, LABOR_NAMES),

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from twelve.envs.core import single
 from twelve.envs.core.names import counted, listed
-from twelve.envs.core.state import NOBODY, Event
-from twelve.envs.jit.compiled import Array, Record
+from twelve.envs.core.state import NOBODY, Event, State
+from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.records import from_bytes
 from twelve.envs.options import Setup
 
@@ -93,7 +93,7 @@ class Chronicle:
     def _resolve(self, action: int) -> None:
         turn = int(self.games["turn"][0])
         single.resolve(self.games, action, False)
-        game = self.games[0]
+        game: State = self.games[0]
         for index, (code, seat, subject, detail) in enumerate(
             game.events[: game.event_count].tolist()
         ):
@@ -107,7 +107,7 @@ class Chronicle:
                 Happening(turn, seat, event, subjects, other, number, index == 0)
             )
 
-    def _subjects(self, game: Record, event: Event, subject: int, detail: int) -> list[str]:
+    def _subjects(self, game: Any, event: Event, subject: int, detail: int) -> list[str]:
         """A look is the last change to the cards in its action, so they are read from `game`."""
         kinds = self.setup.game.kind_names
         names = self.setup.game.subjects.get(event, kinds)
