@@ -1,7 +1,9 @@
 """The PettingZoo AEC environment."""
 
 import operator
-from functools import cached_property
+import warnings
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +19,8 @@ from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.records import from_bytes
 from twelve.envs.options import Setup
 from twelve.envs.render import narration, window
-from twelve.envs.render.history import Chronicle, Start
-from twelve.envs.render.scene import Scene
+from twelve.envs.render.history import Chronicle, Happening, Start, games_at
+from twelve.envs.render.scene import LOG_LINES, Scene
 from twelve.support.errors import TwelveError, unknown
 
 EVERYTHING = "all"  # in place of an agent's name: show every secret
@@ -63,7 +65,9 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         self.start: Start | None = None
         self.actions = bytearray()
         self._next_seed: np.uint64 | None = None
+        self._past: Callable[[], list[Happening]] = list  # what was seen before `start`
         self._chronicle: Chronicle | None = None
+        self._narrators: dict[int | None, narration.Narrator] = {}
         self._window: window.Window | None = None
 
     # Scratch space is made when first used, since most resampled worlds never need it.
@@ -102,12 +106,9 @@ class TwelveEnv(AECEnv[str, Any, Any]):
 
     def begin(self, start: int | bytes) -> None:
         """Start exactly this deal or checked record, even if it ends before a decision."""
-        if isinstance(start, bytes):
-            self.games = from_bytes(start, self.setup.game.state)
-        else:
-            single.deal(self.games, self.setup.blank, np.uint64(start))
+        self.games = games_at(self.setup, start)
         single.settle(self.games)
-        self.start, self.actions, self._chronicle = start, bytearray(), None
+        self.start, self.actions, self._past, self._chronicle = start, bytearray(), list, None
         self.agents = self.possible_agents[:]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -163,13 +164,13 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         self.truncations = dict.fromkeys(self.agents, truncated)
         self.agent_selection = self.agents[0]
 
-    def _require_game(self) -> Start:
+    def require_start(self) -> Start:
         if self.start is None:
             raise TwelveError("no game is in progress; call reset() first")
         return self.start
 
     def seat_of(self, agent: str) -> int:
-        self._require_game()
+        self.require_start()
         if agent not in self._seats:
             raise unknown("agent", agent, self._seats)
         return self._seats[agent]
@@ -194,7 +195,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
 
     def state(self) -> Array:
         """The true state, for centralized critics."""
-        self._require_game()
+        self.require_start()
         state: Array = observing.true_states(self.setup, self.games)[0]
         return state
 
@@ -202,33 +203,41 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         """The whole game as versioned JSON, secrets included. `reset` takes it back."""
         from twelve.envs import positions
 
-        self._require_game()
+        self.require_start()
         return positions.dump(self.setup, self.games)
 
     def chronicle(self) -> Chronicle:
         """The events so far, with every secret."""
         if self._chronicle is None:
-            self._chronicle = Chronicle(self.setup, self._require_game())
+            self._chronicle = Chronicle(self.setup, self.require_start(), self._past())
+            self._narrators = {}
         self._chronicle.follow(self.actions[self._chronicle.decisions :])
         return self._chronicle
 
     def log(self, viewer: str) -> list[str]:
         """The game so far in plain sentences, as an agent or "all" saw it."""
-        sentences = narration.narrate(self.chronicle(), self.viewing_seat(viewer))
-        return sentences + narration.outcome(self.setup, self.games)
+        return self._sentences(viewer) + narration.outcome(self.setup, self.games)
+
+    def _sentences(self, viewer: str) -> list[str]:
+        chronicle, seat = self.chronicle(), self.viewing_seat(viewer)
+        if seat not in self._narrators:
+            self._narrators[seat] = narration.Narrator(chronicle, seat)
+        return self._narrators[seat].texts()
 
     def scene(self, viewer: str | None = None) -> Scene:
         """The table as `viewer` sees it: `str()` gives text, and a notebook shows the picture."""
-        self._require_game()
+        self.require_start()
         viewer = viewer or self.viewer or self.agent_selection
-        return Scene(self.setup, self.games, self.viewing_seat(viewer), self.log(viewer))
+        latest = self._sentences(viewer)[-LOG_LINES:] + narration.outcome(self.setup, self.games)
+        return Scene(self.setup, self.games, self.viewing_seat(viewer), latest)
 
     def render(self) -> Array | str | None:
         return self.show(self.render_mode, self.viewer)
 
     def show(self, mode: str | None, viewer: str | None) -> Array | str | None:
         if mode is None:
-            raise TwelveError("render() needs a render_mode: ansi, rgb_array or human")
+            warnings.warn("render() needs a render_mode: ansi, rgb_array or human", stacklevel=3)
+            return None
         if mode == "ansi":
             return str(self.scene(viewer))
         pixels = self.scene(viewer).pixels()
@@ -258,7 +267,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
 
     def clone(self) -> Self:
         """An independent copy with the same future."""
-        self._require_game()
+        self.require_start()
         twin = self._twin(self.setup.copy_of(self.games))
         twin.actions, twin.rewards = self.actions[:], self.rewards.copy()
         twin.terminations, twin.truncations = self.terminations.copy(), self.truncations.copy()
@@ -273,15 +282,31 @@ class TwelveEnv(AECEnv[str, Any, Any]):
             raise TwelveError("the game is over, so there is no seat to move")
         twin = self._twin(from_bytes(self.games.itemsize, self.games.dtype))
         single.redeal(self.games, viewer, world_seed, twin.games)
-        twin.start = (self.start, bytes(self.actions), viewer, world_seed)
-        twin.actions, twin._next_seed = bytearray(), world_seed
+        twin._past = partial(_seen, self.setup, self.start, bytes(self.actions), self._past, viewer)
+        twin.start, twin.actions, twin._next_seed = twin.games.tobytes(), bytearray(), world_seed
+        if self.setup.shaping:  # the others' shaped rewards follow from their secrets
+            agent, nothing = self.agent_selection, dict.fromkeys(self.agents, 0.0)
+            twin.rewards = nothing | {agent: self.rewards[agent]}
+            twin._cumulative_rewards = nothing | {agent: self._cumulative_rewards[agent]}
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "games": self.games.tobytes(), "_chronicle": None, "_window": None}
+        # The past is worked out now, so that a dealt world takes nothing of the real game along.
+        rebuilt: dict[str, Any] = {"_chronicle": None, "_narrators": {}, "_window": None}
+        past: Any = partial(list, self._past())
+        return {**self.__dict__, **rebuilt, "games": self.games.tobytes(), "_past": past}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Numba recognizes a record type quickly only if it is the very same dtype object.
         self.__dict__.update(state)
         self.games = from_bytes(state["games"], self.setup.game.state)
         self._sight = self.setup.new_sight()
+
+
+def _seen(
+    setup: Setup, start: Start, actions: bytes, past: Callable[[], list[Happening]], viewer: int
+) -> list[Happening]:
+    """Of the real game's events, only what the viewer saw is true of a world dealt around it."""
+    real = Chronicle(setup, start, past())
+    real.follow(actions)
+    return real.seen_by(viewer)

@@ -3,8 +3,8 @@
 Compiled code checks nothing, so all that it assumes about a game is checked here.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -50,6 +50,16 @@ class Position(BaseModel):
     known_offer: list[Count] = []
     known_hands: list[list[Names]] = []
     chance: tuple[Bits, Bits] | None = None
+
+
+class PositionFormat(NamedTuple):
+    """What a game adds to the common keys. Its functions take the game's own model and state."""
+
+    model: type[Position] = Position
+    dump: Callable[[Any], dict[str, Any]] = lambda game: {}
+    load: Callable[[Any, Any, np.random.Generator], None] = lambda position, game, random: None
+    # By phase, how far over the hand limit the seat with the turn can be.
+    cards_gained: Callable[[str], int] = lambda phase: 0
 
 
 def require(condition: object, reason: str) -> None:
@@ -154,7 +164,7 @@ def dump(setup: Setup, games: Array) -> dict[str, Any]:
             for viewer in seats
         ],
         "chance": [f"{game.chance:016x}", f"{game.stream:016x}"],
-        **setup.game.module("position").dump(game),
+        **setup.game.positions().dump(game),
     }
 
 
@@ -171,8 +181,8 @@ def load(setup: Setup, document: Any, seed: np.uint64) -> Array:
     if document.get("game", setup.game.name) != setup.game.name:
         raise TwelveError(f"the position is for {document['game']}, not {setup.game.name}")
     setup.game.check_version(document.get("env_version", setup.game.version), "the position")
-    own = setup.game.module("position")
-    position = validated(own.Model, document, "position")
+    own = setup.game.positions()
+    position = validated(own.model, document, "position")
     for name, value in position.options.items():
         if setup.options.get(name) != value:
             raise TwelveError(
@@ -208,9 +218,9 @@ def _load_turn(setup: Setup, position: Position, game: State) -> None:
 
 
 def _load_cards(
-    setup: Setup, position: Position, game: State, own: Any, random: np.random.Generator
+    setup: Setup, position: Position, game: State, own: PositionFormat, random: np.random.Generator
 ) -> None:
-    stock = Stock(own.COPIES, setup.game.kind_names, "card")
+    stock = Stock(setup.game.copies, setup.game.kind_names, "card")
     given = by_seat(position.hands, setup.players, "hands", None)
     hands = [stock.take(hand or []) for hand in given]
     offer, top, discard = map(stock.take, (position.offer, position.deck, position.discard))
@@ -221,23 +231,26 @@ def _load_cards(
         hand = hands[seat]
         if size is None:
             size = STARTING_HAND if given[seat] is None else len(hand)
-        most = own.HAND_LIMIT + (own.cards_gained(position.phase) if seat == game.turn_seat else 0)
+        most = setup.game.hand_limit + (
+            own.cards_gained(position.phase) if seat == game.turn_seat else 0
+        )
         require(size <= most, f"player_{seat} holds {size} cards, and at most {most} are possible")
         require(len(hand) <= size, f"player_{seat} has more cards listed than its hand size")
         require(
             size - len(hand) <= len(rest), f"too few cards are left to fill player_{seat}'s hand"
         )
         hand += [rest.pop() for _ in range(size - len(hand))]
-        game.hands[seat] = count_kinds(hand, len(own.COPIES))
+        game.hands[seat] = count_kinds(hand, len(setup.game.copies))
         game.hand_sizes[seat] = size
     if position.phase == "discard":
         require(
-            game.hand_sizes[game.seat] > own.HAND_LIMIT, "nothing is over the hand limit to discard"
+            game.hand_sizes[game.seat] > setup.game.hand_limit,
+            "nothing is over the hand limit to discard",
         )
     game.offer_size = store_pile(game.offer, offer)
     game.deck_size = store_pile(game.deck, rest + top[::-1])
     game.discard_size = store_pile(game.discard, discard)
-    game.discard_counts = count_kinds(discard, len(own.COPIES))
+    game.discard_counts = count_kinds(discard, len(setup.game.copies))
 
 
 def _load_knowledge(setup: Setup, position: Position, game: State) -> None:

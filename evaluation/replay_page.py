@@ -35,7 +35,7 @@ def _network(name: str, replay: Replay) -> NeuralAgent | None:
 def _decision(
     env: TwelveEnv, action: int, network: NeuralAgent | None, scene: Scene
 ) -> dict[str, Any]:
-    seen, words = env.observe(env.agent_selection), env.setup.game.module("narration")
+    seen, words = env.observe(env.agent_selection), env.setup.game.words
     odds, value = None, None
     if network is not None:
         odds, value = network.assess(env.setup, seen["observation"], seen["action_mask"])
@@ -61,11 +61,11 @@ def page_data(replay: Replay, viewer: str | None = None) -> dict[str, Any]:
     if viewer is not None:
         seats = {viewer: final.viewing_seat(viewer)}
     networks = {name: _network(name, replay) for name in replay.agents}
-    milestone = setup.game.module("narration").MILESTONE
+    milestone = setup.game.words.MILESTONE
     views: dict[str, Any] = {}
     ends: dict[str, list[int]] = {}
     for name, seat in seats.items():
-        lines = list(narration.lines(setup, final.chronicle().seen_by(seat)))
+        lines = narration.Narrator(final.chronicle(), seat).lines()
         ends[name] = [line.end for line in lines]
         label = name if seat is None or not replay.agents else f"{name} ({replay.agents[seat]})"
         milestones = [index for index, line in enumerate(lines) if line.event == milestone]
@@ -82,7 +82,7 @@ def page_data(replay: Replay, viewer: str | None = None) -> dict[str, Any]:
             if action is not None and name not in (EVERYTHING, env.agent_selection):
                 continue
             view = views[name]
-            told = bisect_right(ends[name], len(env.chronicle().happenings))
+            told = bisect_right(ends[name], len(env.chronicle().seen_by(seat)))
             told = len(view["log"]) if action is None else told
             scene = Scene(setup, env.games, seat, view["log"][:told])
             drawn = [shapes.setdefault(shape, len(shapes)) for shape in scene.canvas().shapes]

@@ -17,7 +17,6 @@ import twelve
 from twelve.agents.roster import ROSTERS
 from twelve.envs import observing
 from twelve.envs.core import single
-from twelve.envs.core.state import Event
 from twelve.envs.render.scene import Scene
 
 
@@ -148,7 +147,7 @@ def _after_passing(env, position, passer, phase):
     while not env.is_over and env.agent_selection == passer and "pass" in legal(env):
         asked |= env.view(passer)["phase"] == phase
         env.step(env.action_names.index("pass"))
-    shows_hand = any(h.event in (Event.STEAL, Event.DISCARD) for h in env.chronicle().happenings)
+    shows_hand = any(h.event in ("steal", "discard") for h in env.chronicle().happenings)
     if shows_hand or (env.agent_selection == passer and not env.is_over):
         return None, asked
     return [trace(env, agent) for agent in env.possible_agents if agent != passer], asked

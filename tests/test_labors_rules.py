@@ -6,7 +6,6 @@ import pytest
 from support import legal, play, start, view
 
 import twelve
-from twelve.envs.core.state import Event
 from twelve.envs.labors.cards import ADVENTURES, HEROES, LABORS, SPACE_NAMES
 
 EASY = ["lion", "hydra", "hind", "boar", "stables", "birds"]
@@ -74,7 +73,7 @@ def rolls(how, space, seeds=600):
     env = twelve.env("labors")
     for seed in range(seeds):
         env.reset(seed, {"position": {"spaces": [space, "delphi"], "next_moves": [how]}})
-        dice = next(h.subjects for h in env.chronicle().happenings if h.event == Event.ROLL)
+        dice = next(h.subjects for h in env.chronicle().happenings if h.event == "roll")
         yield env, [int(die) for die in dice]
 
 

@@ -74,7 +74,7 @@ def test_events_add_up_to_the_score():
 def test_every_choice_has_its_own_words(game, players):
     env = twelve.env(game, players)
     for _ in decisions(env, 0, limit=150):
-        scene, words = env.scene(), env.setup.game.module("narration")
+        scene, words = env.scene(), env.setup.game.words
         assert len({words.choice(name, scene) for name in legal(env)}) == len(legal(env))
         assert f"as {env.agent_selection} sees it" in str(scene)
 

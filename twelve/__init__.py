@@ -11,12 +11,8 @@ exit_on_interrupt_if_command()
 
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-import pettingzoo
-
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.batch import Batch
-from twelve.envs.registry import GAMES
 from twelve.support.errors import IllegalAction, TwelveError
 
 if TYPE_CHECKING:
@@ -68,12 +64,3 @@ def agent(name: str, game: str, players: int | None = None, seed: int | None = N
     from twelve.agents.loading import load_agent
 
     return load_agent(name, game, players, seed)
-
-
-for _name, _game in GAMES.items():
-    pettingzoo.register("aec", _game.env_id, "twelve.envs.aec:TwelveEnv", kwargs={"game": _name})
-    gymnasium.register(
-        f"twelve/{_name.title()}-v{_game.version}",
-        "twelve.agents.arena.gym_env:TwelveGymEnv",
-        kwargs={"game": _name},
-    )

@@ -1,10 +1,22 @@
 """Twelve Brothers."""
 
-from twelve.envs.brothers import cards, rules, sight, state, view
-from twelve.envs.core.game import Game
-from twelve.envs.core.state import Event
+from typing import TYPE_CHECKING
 
-__all__ = ["GAME", "rules"]  # importing the rules registers them with the engine
+from twelve.envs.brothers import cards, drawing, events, narration, rules, sight, state, view
+from twelve.envs.core.game import Game
+from twelve.envs.registry import register
+
+if TYPE_CHECKING:
+    from twelve.envs.positions import PositionFormat
+
+__all__ = ["GAME", "rules"]  # importing the rules hands them to the engine
+
+
+def _positions() -> "PositionFormat":
+    from twelve.envs.brothers.position import FORMAT
+
+    return FORMAT
+
 
 GAME = Game(
     name="brothers",
@@ -22,6 +34,11 @@ GAME = Game(
     kind_names=cards.KIND_NAMES,
     phases=state.Phase,
     piles={"deck": "deck_size", "fate": "fate_size"},
-    subjects={event: cards.BROTHER_NAMES for event in Event if event >= Event.ACTIVATE},
+    events=events.BrothersEvent,
+    accounts=events.ACCOUNTS,
     view=view.view,
+    words=narration,
+    draw=drawing.draw,
+    positions=_positions,
 )
+register(GAME)

@@ -1,9 +1,11 @@
 """The Fate deck and the Active Brothers."""
 
 from twelve.envs.brothers.cards import BROTHER_COUNT
+from twelve.envs.brothers.events import BrothersEvent
 from twelve.envs.brothers.state import BrothersState
 from twelve.envs.core.chance import shuffle
-from twelve.envs.core.state import NOBODY, Event, note
+from twelve.envs.core.events import note
+from twelve.envs.core.state import NOBODY
 from twelve.envs.jit.compiled import compiled
 from twelve.envs.jit.records import copy, fill
 
@@ -16,13 +18,13 @@ def activate(game: BrothersState, count: int) -> None:
             fill(game.fate_discard, 0)
             game.fate_size, game.fate_discard_size = game.fate_discard_size, 0
             shuffle(game, game.fate, 0, game.fate_size)
-            note(game, Event.RESHUFFLE_FATE, game.seat, NOBODY, NOBODY)
+            note(game, BrothersEvent.RESHUFFLE_FATE, game.seat, NOBODY, NOBODY)
         game.fate_size -= 1
         brother = game.fate[game.fate_size]
         game.fate[game.fate_size] = 0
         game.active[game.active_count] = brother
         game.active_count += 1
-        note(game, Event.ACTIVATE, game.seat, brother, NOBODY)
+        note(game, BrothersEvent.ACTIVATE, game.seat, brother, NOBODY)
     for viewer in range(game.players):
         game.known_fate[viewer] = max(game.known_fate[viewer] - count, 0)
 

@@ -1,9 +1,11 @@
 """The hidden Favorites, and what seats learn of them."""
 
 from twelve.envs.brothers.cards import BROTHER_COUNT
+from twelve.envs.brothers.events import BrothersEvent
 from twelve.envs.brothers.state import FAVORITE_BITS, FAVORITES, BrothersState
 from twelve.envs.core.chance import pick_counted, roll
-from twelve.envs.core.state import NOBODY, Event, note
+from twelve.envs.core.events import note
+from twelve.envs.core.state import NOBODY
 from twelve.envs.core.tally import count_of, with_one_less, with_one_more
 from twelve.envs.jit.compiled import compiled
 from twelve.envs.jit.records import copy, fill
@@ -46,14 +48,14 @@ def change_favorite(game: BrothersState, brother: int) -> None:
     seat = game.seat
     game.favorites[seat] = with_one_less(game.favorites[seat], brother, FAVORITE_BITS)
     game.abandoned[brother] += 1
-    note(game, Event.ABANDON, seat, brother, NOBODY)
+    note(game, BrothersEvent.ABANDON, seat, brother, NOBODY)
     known = game.known_favorites
     for viewer in range(game.players):
         known[viewer, seat] = with_one_less(known[viewer, seat], brother, FAVORITE_BITS)
     if _undealt_count(game) == 0:
         copy(game.abandoned, game.undealt)
         fill(game.abandoned, 0)
-    note(game, Event.NEW_FAVORITE, seat, _draw_favorite(game, seat), NOBODY)
+    note(game, BrothersEvent.NEW_FAVORITE, seat, _draw_favorite(game, seat), NOBODY)
 
 
 @compiled
@@ -72,7 +74,7 @@ def look_at_favorite(game: BrothersState, holder: int) -> None:
     # Seeing a brother twice does not prove two copies.
     if count_of(known[holder], brother, FAVORITE_BITS) == 0:
         known[holder] = with_one_more(known[holder], brother, FAVORITE_BITS)
-    note(game, Event.LOOK_AT_FAVORITE, game.seat, brother, holder)
+    note(game, BrothersEvent.LOOK_AT_FAVORITE, game.seat, brother, holder)
 
 
 @compiled

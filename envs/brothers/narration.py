@@ -2,26 +2,10 @@
 
 from twelve.envs.brothers.cards import BROTHER_NAMES, BROTHER_TITLES, FLAVORS
 from twelve.envs.core import names
-from twelve.envs.core.state import Event
 from twelve.envs.render.narration import counted_titles, joined
 from twelve.envs.render.scene import Scene
 
-MILESTONE = Event.DEATH
-SENTENCES = {
-    Event.ACTIVATE: "Fate calls {cards}.",
-    Event.DISMISS: "{who} dismisses {cards}.",
-    Event.RESHUFFLE_FATE: "The Fate deck is reshuffled.",
-    Event.ATTACK: "{who} sets {1} on {0}.",
-    Event.SAVE: "{who} tries to save {cards}.",
-    Event.DEATH: "{cards} is killed.",
-    Event.SURVIVAL: "{cards} survives.",
-    Event.REVIVE: "{who} brings back {cards}.",
-    Event.ABANDON: "{who} abandons {cards}.",
-    Event.NEW_FAVORITE: "{who} draws {cards} as a new Favorite.",
-    Event.LOOK_AT_HAND: "{who} spies on {other}'s hand and sees {cards}.",
-    Event.LOOK_AT_FAVORITE: "{who} looks at one of {other}'s Favorites and sees {cards}.",
-    Event.LOOK_AT_FATE: "{who} looks at the Fate deck and sees {cards}.",
-}
+MILESTONE = "death"
 EFFECTS = {
     "intrigue": "steal a random card",
     "subterfuge": "see one of an opponent's Favorites",

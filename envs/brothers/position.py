@@ -5,14 +5,12 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from twelve.envs.brothers import cards
 from twelve.envs.brothers.cards import BROTHER_COUNT, BROTHER_NAMES, FAVORITE_COPIES, Card
 from twelve.envs.brothers.state import (
     ACTIVE,
     COUNT_MAX,
     FAVORITE_BITS,
     FAVORITES,
-    HAND_LIMIT,
     BrothersState,
     Phase,
 )
@@ -24,6 +22,7 @@ from twelve.envs.positions import (
     Count,
     Names,
     Position,
+    PositionFormat,
     Stock,
     by_seat,
     count_kinds,
@@ -34,9 +33,6 @@ from twelve.envs.positions import (
     tally_names,
 )
 
-__all__ = ["COPIES", "HAND_LIMIT", "Model", "cards_gained", "dump", "load"]
-
-COPIES = cards.COPIES
 _Deeds = list[dict[str, Annotated[int, Field(ge=0, le=COUNT_MAX)]]]
 
 
@@ -172,3 +168,6 @@ def _load_attempt(position: Model, game: BrothersState) -> None:
         game.saver = position.saver or 0
     else:
         require(position.saver is None, f"phase {position.phase} has no saver")
+
+
+FORMAT = PositionFormat(Model, dump, load, cards_gained)

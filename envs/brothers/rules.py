@@ -10,6 +10,7 @@ from twelve.envs.brothers.cards import (
     PAYMENTS,
     Card,
 )
+from twelve.envs.brothers.events import BrothersEvent
 from twelve.envs.brothers.state import (
     ABANDON,
     ACTIVE,
@@ -32,15 +33,8 @@ from twelve.envs.brothers.state import (
 )
 from twelve.envs.core import engine, hands
 from twelve.envs.core.chance import begin_turn, shuffle
-from twelve.envs.core.state import (
-    NOBODY,
-    Event,
-    Status,
-    allow,
-    left_of,
-    note,
-    pass_turn,
-)
+from twelve.envs.core.events import Event, note
+from twelve.envs.core.state import NOBODY, Status, allow, left_of, pass_turn
 from twelve.envs.jit.compiled import Array, compiled, implements
 from twelve.envs.jit.records import fill
 
@@ -197,7 +191,7 @@ def _play_event(game: BrothersState, card: int) -> None:
         hands.look_at_deck(game)
     elif card == Card.DIVINATION:
         game.known_fate[game.seat] = game.fate_size
-        note(game, Event.LOOK_AT_FATE, game.seat, NOBODY, game.fate_size)
+        note(game, BrothersEvent.LOOK_AT_FATE, game.seat, NOBODY, game.fate_size)
     elif card == Card.CONSPIRACY:
         game.extra_turn = 1
     elif card == Card.ROYAL_SISTER:
@@ -234,7 +228,7 @@ def _finish_event(game: BrothersState, action: int) -> None:
 def _dismiss(game: BrothersState, brother: int) -> None:
     fate.deactivate(game, brother)
     fate.put_on_fate_discard(game, brother)
-    note(game, Event.DISMISS, game.seat, brother, NOBODY)
+    note(game, BrothersEvent.DISMISS, game.seat, brother, NOBODY)
 
 
 @compiled
@@ -248,7 +242,7 @@ def _revive(game: BrothersState, brother: int) -> None:
     game.dead[brother] = 0
     game.living += 1
     fate.put_on_fate_discard(game, brother)
-    note(game, Event.REVIVE, game.seat, brother, NOBODY)
+    note(game, BrothersEvent.REVIVE, game.seat, brother, NOBODY)
 
 
 @compiled
@@ -262,7 +256,7 @@ def _attack(game: BrothersState, payment: int) -> None:
         hands.discard(game, game.seat, card, Event.PLAY)
     _count(game.attacks, game.seat, game.target)
     killer = game.active[1] if game.active[0] == game.target else game.active[0]
-    note(game, Event.ATTACK, game.seat, game.target, killer)
+    note(game, BrothersEvent.ATTACK, game.seat, game.target, killer)
     game.seat = left_of(game, game.seat, 1)
     game.phase = Phase.SAVE
 
@@ -277,7 +271,7 @@ def _ask_next_seat(game: BrothersState) -> None:
     game.dead[game.target] = 1
     game.living -= 1
     game.turns_since_death = 0
-    note(game, Event.DEATH, game.seat, game.target, NOBODY)
+    note(game, BrothersEvent.DEATH, game.seat, game.target, NOBODY)
     game.target = NOBODY
     if game.living == 1:
         game.status = Status.TERMINATED
@@ -290,7 +284,7 @@ def _save(game: BrothersState) -> None:
     game.saver = game.seat
     hands.discard(game, game.saver, Card.SAVE, Event.PLAY)
     _count(game.saves, game.saver, game.target)
-    note(game, Event.SAVE, game.saver, game.target, NOBODY)
+    note(game, BrothersEvent.SAVE, game.saver, game.target, NOBODY)
     for seat in range(game.players):
         if seat != game.saver and game.hands[seat, Card.FOOLED_AGAIN] > 0:
             game.seat = seat
@@ -309,7 +303,7 @@ def _negate_save(game: BrothersState) -> None:
 @compiled
 def _survive(game: BrothersState) -> None:
     game.seat = game.turn_seat
-    note(game, Event.SURVIVAL, game.seat, game.target, NOBODY)
+    note(game, BrothersEvent.SURVIVAL, game.seat, game.target, NOBODY)
     game.target = game.saver = NOBODY
     _end_phase(game)
 

@@ -4,7 +4,8 @@ import secrets
 
 import numpy as np
 
-from twelve.envs.core.state import NOBODY, Event, State, note
+from twelve.envs.core.events import Event, note
+from twelve.envs.core.state import NOBODY, State
 from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.support.errors import whole_number
 

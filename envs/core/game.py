@@ -1,19 +1,39 @@
 """The description of a game that the adapters, agents and tools work from."""
 
-import importlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, TypeAlias
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 
+from twelve.envs.core.events import ACCOUNTS, Account, Event
 from twelve.envs.core.sight import Layout
-from twelve.envs.core.state import Event
 from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError
 
+if TYPE_CHECKING:
+    from twelve.envs.positions import PositionFormat
+    from twelve.envs.render.canvas import Canvas
+    from twelve.envs.render.scene import Scene
+
 View: TypeAlias = dict[str, Any]
+
+
+class Words(Protocol):
+    """What a game's `narration` module offers."""
+
+    MILESTONE: str  # the event that a replay jumps between
+
+    def title(self, name: str, times_played: int | None = None) -> str:
+        """How a card, or any other subject of an event, is written."""
+
+    def table(self, scene: "Scene") -> list[str]:
+        """The game's own lines in the table as text."""
+
+    def choice(self, action: str, scene: "Scene") -> str:
+        """A legal action, for a person."""
 
 
 @dataclass(frozen=True)
@@ -25,20 +45,35 @@ class Game:
     default_players: int
     is_zero_sum: bool
     lengths: range  # of the option, named after the game, that shortens it
-    state: np.dtype[Any]
     hand_limit: int
-    copies: Array
+    copies: Array  # of each kind of card, as printed
+    state: np.dtype[Any]
     layout: Layout
     action_names: tuple[str, ...]
     kind_names: tuple[str, ...]
     phases: type[IntEnum]
     piles: Mapping[str, str]  # the face-down piles, each with the field that holds its size
-    subjects: Mapping[Event, tuple[str, ...]]  # names for events that are not about a kind of card
-    view: Callable[[Any, Any], View]  # the game's own keys, from a game and a sight
+    events: type[IntEnum]  # its own
+    accounts: Mapping[int, Account]  # an event of its own that has none is secret
+    view: Callable[[Any, Any], View]  # the game's own keys, from its state and its sight
+    words: Words
+    draw: Callable[["Canvas", "Scene"], None]
+    positions: Callable[[], "PositionFormat"]  # a function, because pydantic is slow to import
 
     @property
     def env_id(self) -> str:
         return f"twelve/{self.name}-v{self.version}"
+
+    @cached_property
+    def all_accounts(self) -> dict[str, Account]:
+        """For the shared events and its own, by name, in the order of their numbers."""
+        events, given = [*Event, *self.events], {**ACCOUNTS, **self.accounts}
+        accounts = {event.name.lower(): given.get(event, Account()) for event in events}
+        if events != list(range(len(accounts))):
+            raise TwelveError(
+                f"the events of {self.name} need new names, and numbers from FIRST_OWN_EVENT"
+            )
+        return accounts
 
     def check_version(self, version: object, source: str) -> None:
         if version != self.version:
@@ -46,7 +81,3 @@ class Game:
                 f"{source} is for {self.name}-v{version}, but this release plays "
                 f"{self.name}-v{self.version}"
             )
-
-    def module(self, name: str) -> Any:
-        """This game's `position`, `narration` or `drawing`, imported only when it is wanted."""
-        return importlib.import_module(f"twelve.envs.{self.name}.{name}")

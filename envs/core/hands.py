@@ -4,7 +4,8 @@ Knowledge of a hand is a minimum count for each kind, never a mark on one copy.
 """
 
 from twelve.envs.core.chance import pick_counted, shuffle
-from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, Event, State, allow, note
+from twelve.envs.core.events import Event, note
+from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, State, allow
 from twelve.envs.core.tally import count_of, pack, with_one_less, with_one_more
 from twelve.envs.jit.compiled import Array, compiled
 from twelve.envs.jit.records import copy, fill

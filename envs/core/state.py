@@ -26,43 +26,6 @@ class Recall(IntEnum):
     ONCE = 2
 
 
-class Event(IntEnum):
-    """What can happen. Each is noted with a seat, a subject (usually a card) and a detail."""
-
-    TURN = 0
-    DRAW = 1
-    DISCARD = 2
-    PLAY = 3
-    RESHUFFLE = 4
-    STEAL = 5
-    OFFER = 6
-    KEEP = 7
-    LOOK_AT_DECK = 8
-    # Twelve Labors
-    ROLL = 9
-    MOVE = 10
-    TRAVEL = 11
-    TAKE_DISCARD = 12
-    LABOR = 13
-    NEW_LABOR = 14
-    ADVENTURE = 15
-    NEW_ADVENTURE = 16
-    # Twelve Brothers
-    ACTIVATE = 17
-    DISMISS = 18
-    RESHUFFLE_FATE = 19
-    ATTACK = 20
-    SAVE = 21
-    DEATH = 22
-    SURVIVAL = 23
-    REVIVE = 24
-    ABANDON = 25
-    NEW_FAVORITE = 26
-    LOOK_AT_HAND = 27
-    LOOK_AT_FAVORITE = 28
-    LOOK_AT_FATE = 29
-
-
 class Rules(Record):
     """The options that a game is played under. Every seat knows them."""
 
@@ -101,16 +64,6 @@ class State(Rules):
     discard_counts: Array = field("i1", "kinds")
     deck: Array = field("i1", "cards")
     discard: Array = field("i1", "cards")
-
-
-@compiled
-def note(game: State, event: int, seat: int, subject: int, detail: int) -> None:
-    index = game.event_count
-    game.events[index, 0] = event
-    game.events[index, 1] = seat
-    game.events[index, 2] = subject
-    game.events[index, 3] = detail
-    game.event_count = index + 1
 
 
 @compiled

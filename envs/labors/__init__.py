@@ -1,10 +1,22 @@
 """Twelve Labors of Hercules."""
 
-from twelve.envs.core.game import Game
-from twelve.envs.core.state import Event
-from twelve.envs.labors import cards, sight, state, view
+from typing import TYPE_CHECKING
 
-_QUEST_NAMES = (*cards.LABOR_NAMES, *cards.ADVENTURE_NAMES)
+from twelve.envs.core.game import Game
+from twelve.envs.labors import cards, drawing, events, narration, rules, sight, state, view
+from twelve.envs.registry import register
+
+if TYPE_CHECKING:
+    from twelve.envs.positions import PositionFormat
+
+__all__ = ["GAME", "rules"]  # importing the rules hands them to the engine
+
+
+def _positions() -> "PositionFormat":
+    from twelve.envs.labors.position import FORMAT
+
+    return FORMAT
+
 
 GAME = Game(
     name="labors",
@@ -26,11 +38,11 @@ GAME = Game(
         "labor_deck": "labor_deck_size",
         "adventure_deck": "adventure_deck_size",
     },
-    subjects={
-        **dict.fromkeys((Event.MOVE, Event.TRAVEL), cards.SPACE_NAMES),
-        **dict.fromkeys(
-            (Event.LABOR, Event.NEW_LABOR, Event.ADVENTURE, Event.NEW_ADVENTURE), _QUEST_NAMES
-        ),
-    },
+    events=events.LaborsEvent,
+    accounts=events.ACCOUNTS,
     view=view.view,
+    words=narration,
+    draw=drawing.draw,
+    positions=_positions,
 )
+register(GAME)

@@ -1,23 +1,11 @@
 """Twelve Labors in words: titles, sentences, the table as text, and choices for a person."""
 
 from twelve.envs.core import names
-from twelve.envs.core.state import Event
 from twelve.envs.labors.cards import HEROES, LABORS, ROUTES, Space
 from twelve.envs.render.narration import joined
 from twelve.envs.render.scene import Scene
 
-MILESTONE = Event.LABOR
-SENTENCES = {
-    Event.ROLL: "{who} rolls {cards}.",
-    Event.MOVE: "{who} moves to {cards}.",
-    Event.PLAY: "{who} pays {cards}.",
-    Event.TRAVEL: "{who} sets out for {cards}.",
-    Event.TAKE_DISCARD: "{who} takes {cards} from the discard pile.",
-    Event.LABOR: "{who} completes the Labor {cards} (+{number}).",
-    Event.NEW_LABOR: "A new Labor is revealed: {cards}.",
-    Event.ADVENTURE: "{who} completes the Adventure {cards} (+{number}).",
-    Event.NEW_ADVENTURE: "The next Adventure is {cards}.",
-}
+MILESTONE = "labor"
 INSTRUCTIONS = {
     "greece": "draw or take discard",
     "mycenae": "next: any empty space",

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from twelve.envs.core.names import counted, listed
-from twelve.envs.labors import cards
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
     ADVENTURE_NAMES,
@@ -17,11 +16,12 @@ from twelve.envs.labors.cards import (
     TIER_SIZE,
     Space,
 )
-from twelve.envs.labors.state import HAND_LIMIT, REVEALED_LABORS, LaborsState, NextMove, Phase
+from twelve.envs.labors.state import REVEALED_LABORS, LaborsState, NextMove, Phase
 from twelve.envs.positions import (
     Count,
     Names,
     Position,
+    PositionFormat,
     Stock,
     by_seat,
     count_kinds,
@@ -30,9 +30,6 @@ from twelve.envs.positions import (
     store_pile,
 )
 
-__all__ = ["COPIES", "HAND_LIMIT", "Model", "cards_gained", "dump", "load"]
-
-COPIES = cards.COPIES
 _MOVE_NAMES = [move.name.lower() for move in NextMove]
 _SPACES_OF_MOVE = {
     NextMove.ANY_EMPTY: {Space.MYCENAE},
@@ -147,3 +144,6 @@ def _load_labors(position: Model, game: LaborsState, random: np.random.Generator
     game.done = count_kinds(done, LABOR_COUNT)
     game.revealed_count = store_pile(game.revealed, sorted(revealed))
     game.labor_deck_size = store_pile(game.labor_deck, (top + rest)[::-1])
+
+
+FORMAT = PositionFormat(Model, dump, load, cards_gained)

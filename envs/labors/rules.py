@@ -2,15 +2,8 @@
 
 from twelve.envs.core import engine, hands
 from twelve.envs.core.chance import begin_turn, roll, shuffle
-from twelve.envs.core.state import (
-    NOBODY,
-    Event,
-    Status,
-    allow,
-    left_of,
-    note,
-    pass_turn,
-)
+from twelve.envs.core.events import Event, note
+from twelve.envs.core.state import NOBODY, Status, allow, left_of, pass_turn
 from twelve.envs.jit.compiled import Array, compiled, implements, inlined
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
@@ -26,6 +19,7 @@ from twelve.envs.labors.cards import (
     TIER_SIZE,
     Space,
 )
+from twelve.envs.labors.events import LaborsEvent
 from twelve.envs.labors.state import (
     ADVENTURE,
     DISCARD,
@@ -98,7 +92,7 @@ def _reveal_labor(game: LaborsState) -> None:
         slot -= 1
     game.revealed[slot] = labor
     game.revealed_count += 1
-    note(game, Event.NEW_LABOR, game.seat, labor, NOBODY)
+    note(game, LaborsEvent.NEW_LABOR, game.seat, labor, NOBODY)
 
 
 @inlined
@@ -206,7 +200,7 @@ def _start_turn(game: LaborsState) -> None:
         if how == NextMove.TWO_DICE:
             second_die = 1 + roll(game, 6)
             destinations |= _either_way(space, second_die)
-        note(game, Event.ROLL, seat, die, second_die)
+        note(game, LaborsEvent.ROLL, seat, die, second_die)
     game.destinations = destinations
     game.phase = Phase.MOVE
 
@@ -220,7 +214,7 @@ def _move(game: LaborsState, space: int) -> None:
     game.spaces[seat] = space
     game.next_moves[seat] = NextMove.ROLL
     game.destinations = 0
-    note(game, Event.MOVE, seat, space, NOBODY)
+    note(game, LaborsEvent.MOVE, seat, space, NOBODY)
     if lands_on_opponent:
         game.phase = Phase.STEAL
     else:
@@ -267,7 +261,7 @@ def _use_space(game: LaborsState, action: int) -> None:
         hands.take_discard(game)
     elif action == TRAVEL:
         game.next_moves[game.seat] = NextMove.TRAVEL
-        note(game, Event.TRAVEL, game.seat, ROUTE[game.spaces[game.seat]], NOBODY)
+        note(game, LaborsEvent.TRAVEL, game.seat, ROUTE[game.spaces[game.seat]], NOBODY)
     elif action == ADVENTURE:
         _complete_adventure(game)
 
@@ -283,11 +277,11 @@ def _complete(game: LaborsState, quest: int, event: int) -> None:
 
 @compiled
 def _complete_adventure(game: LaborsState) -> None:
-    _complete(game, top_adventure(game), Event.ADVENTURE)
+    _complete(game, top_adventure(game), LaborsEvent.ADVENTURE)
     game.adventure_deck_size -= 1
     game.adventure_deck[game.adventure_deck_size] = 0
     if game.adventure_deck_size > 0:
-        note(game, Event.NEW_ADVENTURE, game.seat, top_adventure(game), NOBODY)
+        note(game, LaborsEvent.NEW_ADVENTURE, game.seat, top_adventure(game), NOBODY)
 
 
 @compiled
@@ -303,7 +297,7 @@ def _labor_phase(game: LaborsState) -> None:
 
 @compiled
 def _complete_labor(game: LaborsState, labor: int) -> None:
-    _complete(game, labor, Event.LABOR)
+    _complete(game, labor, LaborsEvent.LABOR)
     game.done[labor] = 1
     game.revealed_count -= 1
     for slot in range(game.revealed_count):

@@ -1,32 +1,18 @@
-"""Events as plain sentences. Each game's `narration` module adds its own."""
+"""Events as plain sentences. Each event's `Account` has the wording."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from twelve.envs.core import single
-from twelve.envs.core.state import Event, Status
+from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.envs.render.history import Chronicle, Happening
 
-_MERGED = {Event.DRAW, Event.PLAY, Event.DISCARD, Event.OFFER, Event.ACTIVATE, Event.DISMISS}
-# {cards} are the subjects by title, or "2 cards" for a viewer who did not see them.
-_SENTENCES = {
-    Event.TURN: "Turn {turn}: {who}.",
-    Event.DRAW: "{who} draws {cards}.",
-    Event.DISCARD: "{who} discards {cards}.",
-    Event.PLAY: "{who} plays {cards}.",
-    Event.RESHUFFLE: "The discard pile is shuffled into a new deck.",
-    Event.STEAL: "{who} steals {cards} from {other}.",
-    Event.OFFER: "{who} picks up {cards} to keep one.",
-    Event.KEEP: "{who} keeps {cards}.",
-    Event.LOOK_AT_DECK: "{who} looks at the top of the deck and sees {cards}.",
-}
-
 
 class Line(NamedTuple):
-    event: Event
+    event: str
     text: str
     end: int  # how many events have been told with this line
 
@@ -40,42 +26,55 @@ def seat_names(players: int) -> list[str]:
     return [f"player_{seat}" for seat in range(players)]
 
 
-def _runs(happenings: Iterable[Happening]) -> list[list[Happening]]:
-    """Like events of one action share a sentence, so a line never changes once it is told."""
-    runs: list[list[Happening]] = []
-    for each in happenings:
-        may_merge = runs and each.event in _MERGED and not each.is_first
-        if may_merge and (runs[-1][0].event, runs[-1][0].seat) == (each.event, each.seat):
-            runs[-1].append(each)
-        else:
-            runs.append([each])
-    return runs
+class Narrator:
+    """Tells a chronicle as one seat saw it, or with every secret. No event is told twice."""
 
+    def __init__(self, chronicle: Chronicle, viewer: int | None) -> None:
+        self._chronicle, self._viewer, self._game = chronicle, viewer, chronicle.setup.game
+        self._names = seat_names(chronicle.setup.players)
+        self._played: Counter[str] = Counter()
+        self._lines: list[Line] = []
+        self._texts: list[str] = []
 
-def lines(setup: Setup, happenings: Iterable[Happening]) -> Iterator[Line]:
-    """Narrate events that have been passed through `seen_by`."""
-    own, names = setup.game.module("narration"), seat_names(setup.players)
-    sentences = _SENTENCES | own.SENTENCES
-    played: Counter[str] = Counter()
-    told = 0
-    for run in _runs(happenings):
-        told += len(run)
-        first, titles = run[0], []
+    def lines(self) -> list[Line]:
+        told = self._lines[-1].end if self._lines else 0
+        for run in self._runs(self._chronicle.seen_by(self._viewer)[told:]):
+            told += len(run)
+            self._texts.append(self._sentence(run))
+            self._lines.append(Line(run[0].event, self._texts[-1], told))
+        return self._lines
+
+    def texts(self) -> list[str]:
+        self.lines()
+        return self._texts
+
+    def _runs(self, happenings: Iterable[Happening]) -> list[list[Happening]]:
+        """Like events of one action share a sentence, so a line never changes once it is told."""
+        runs: list[list[Happening]] = []
+        for each in happenings:
+            may_merge = runs and self._game.all_accounts[each.event].merges and not each.is_first
+            if may_merge and (runs[-1][0].event, runs[-1][0].seat) == (each.event, each.seat):
+                runs[-1].append(each)
+            else:
+                runs.append([each])
+        return runs
+
+    def _sentence(self, run: list[Happening]) -> str:
+        first, titles, played = run[0], [], self._played
+        is_play = first.event == "play"
         for subject in (subject for happening in run for subject in happening.subjects):
-            titles.append(
-                own.title(subject, played[subject] if first.event == Event.PLAY else None)
-            )
-            played[subject] += first.event == Event.PLAY
+            titles.append(self._game.words.title(subject, played[subject] if is_play else None))
+            played[subject] += is_play
         unseen = len(run) if first.number is None else first.number
-        text = sentences[first.event].format(
+        return self._game.all_accounts[first.event].sentence.format(
             *titles,
             turn=first.turn,
-            who=names[first.seat],
-            other=None if first.other is None else names[first.other],
+            event=first.event,
+            who=self._names[first.seat],
+            other=None if first.other is None else self._names[first.other],
             cards=joined(titles, "a card" if unseen == 1 else f"{unseen} cards"),
             number=first.number,
         )
-        yield Line(first.event, text, told)
 
 
 def outcome(setup: Setup, games: Array) -> list[str]:
@@ -89,10 +88,6 @@ def outcome(setup: Setup, games: Array) -> list[str]:
         return [f"{names[games['offender'][0]]} ends the game with an illegal action."]
     winners = [name for name, won in zip(names, single.final_rewards(games), strict=True) if won]
     return [f"The game is over: {joined(winners, 'nobody')} {'win' if winners[1:] else 'wins'}."]
-
-
-def narrate(chronicle: Chronicle, viewer: int | None) -> list[str]:
-    return [line.text for line in lines(chronicle.setup, chronicle.seen_by(viewer))]
 
 
 def counted_titles(titles: Sequence[str]) -> list[str]:

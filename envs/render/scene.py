@@ -11,19 +11,18 @@ from twelve.envs.options import Setup
 from twelve.envs.render.canvas import HEIGHT, MUTED, WIDTH, Canvas
 from twelve.envs.render.narration import counted_titles, joined, seat_names
 
-_LOG_LINES = 4
+LOG_LINES = 4
 
 
 class Scene:
     """`viewer` is a seat, or None to show everything. A notebook displays the picture."""
 
     def __init__(self, setup: Setup, games: Array, viewer: int | None, log: list[str]) -> None:
-        self.game, self.players, self.log = setup.game, setup.players, log[-_LOG_LINES:]
+        self.game, self.players, self.log = setup.game, setup.players, log[-LOG_LINES:]
         self.shows_all = viewer is None
         self.seat = int(games["seat"][0]) if viewer is None else viewer
         self.view = view_of(setup, games, self.seat, self.shows_all)
         self.names = seat_names(setup.players)
-        self._words = setup.game.module("narration")
 
     def by_seat(self, key: str) -> list[Any]:
         """One of the view's lists, in the order of the seats rather than from the viewer."""
@@ -33,7 +32,7 @@ class Scene:
         return (self.seat + places) % self.players
 
     def titles(self, names: list[str]) -> list[str]:
-        return [self._words.title(name) for name in names]
+        return [self.game.words.title(name) for name in names]
 
     def holding(self, seat: int) -> str:
         """A seat's hand size, and the cards known to be in it."""
@@ -60,7 +59,7 @@ class Scene:
 
     def table(self) -> str:
         view = self.view
-        rows = [f"{self.game.title}. {self.heading}", *self._words.table(self), self._piles()]
+        rows = [f"{self.game.title}. {self.heading}", *self.game.words.table(self), self._piles()]
         rows.append(
             f"Hand of {self.names[self.seat]}: {joined(self.titles(view['hand']), 'empty')}"
         )
@@ -76,7 +75,7 @@ class Scene:
         canvas = Canvas()
         canvas.text(16, 20, self.game.title, 20)
         canvas.text(520, 20, self.heading, 15, MUTED, 430)
-        self.game.module("drawing").draw(canvas, self)
+        self.game.draw(canvas, self)
         canvas.text(16, 534, self._piles(), 13, MUTED, WIDTH - 32)
         canvas.pawn(26, 564, self.seat)
         canvas.text(42, 564, "Hand", 15)

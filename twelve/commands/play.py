@@ -120,7 +120,7 @@ def _play(env: TwelveEnv, seat: int, agents: list["Agent"]) -> None:
 
 
 def _ask(env: TwelveEnv, person: str, adviser: "Agent") -> int:
-    scene, words = env.scene(person), env.setup.game.module("narration")
+    scene, words = env.scene(person), env.setup.game.words
     actions = env.observe(person)["action_mask"].nonzero()[0].tolist()
     choices = [f"{n}. {words.choice(env.action_names[a], scene)}" for n, a in enumerate(actions, 1)]
     by_number = {str(number): action for number, action in enumerate(actions, 1)}
