@@ -60,6 +60,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
             agent: spaces.Discrete(setup.action_count) for agent in self.possible_agents
         }
         self.state_space = observing.state_space(setup)
+        self.state_layout = observing.state_layout(setup)
         self.agents, self.agent_selection = [], self.possible_agents[0]
         self.games = setup.new_games(1)  # the true state: never hand it to an agent
         self.start: Start | None = None
@@ -117,7 +118,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         self.infos = {agent: {} for agent in self.agents}
         self.agent_selection = self.agents[self.games["seat"][0]]
         if self.is_over:
-            self._step_rewards[:] = single.final_rewards(self.games)
+            self._step_rewards[:] = single.outcomes(self.games).payoffs[0]
             self._pay()
             self._finish()
 
@@ -162,6 +163,11 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         truncated = bool(self.games["status"][0] == Status.TRUNCATED)
         self.terminations = dict.fromkeys(self.agents, not truncated)
         self.truncations = dict.fromkeys(self.agents, truncated)
+        scores = single.outcomes(self.games).scores[0]
+        self.infos = {
+            agent: observing.final_info(self.setup, scores, seat)
+            for agent, seat in self._seats.items()
+        }
         self.agent_selection = self.agents[0]
 
     def require_start(self) -> Start:
@@ -270,6 +276,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         self.require_start()
         twin = self._twin(self.setup.copy_of(self.games))
         twin.actions, twin.rewards = self.actions[:], self.rewards.copy()
+        twin.infos = {agent: info.copy() for agent, info in self.infos.items()}
         twin.terminations, twin.truncations = self.terminations.copy(), self.truncations.copy()
         return twin
 

@@ -1,6 +1,7 @@
 """Many games stepped at once, in compiled code, with every seat played by the caller."""
 
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.envs.jit.records import copy_record, fill, prefetch
 from twelve.envs.options import MAX_BATCH, Setup
+from twelve.envs.render.history import stored
 from twelve.support.errors import TwelveError, whole_number
 
 MAX_THREADS = 1024
@@ -32,9 +34,9 @@ class Step(NamedTuple):
 
 
 class Recording(NamedTuple):
-    """A finished game: `env.reset(seed=seed)` and these actions play it again."""
+    """A finished game: these actions play it again from its start."""
 
-    seed: int
+    seed: int | dict[str, Any]  # or the whole position that it started from
     actions: list[int]
 
 
@@ -119,7 +121,8 @@ class Batch:
     """`size` games that restart by themselves. The games are the same for any number of threads.
 
     With `reuse_buffers`, each step overwrites the arrays of the one before. With `record`, finished
-    games collect in `recordings`. The other options are those of `Setup`.
+    games collect in `recordings`. With `positions`, games start from those in turn. The other
+    options are those of `Setup`.
     """
 
     def __init__(
@@ -130,6 +133,7 @@ class Batch:
         threads: int = 1,
         reuse_buffers: bool = False,
         record: bool = False,
+        positions: Sequence[dict[str, Any]] | None = None,
         **options: Any,
     ) -> None:
         self.setup = setup = Setup(game, **options)
@@ -139,6 +143,13 @@ class Batch:
         self.observation_layout = setup.game.layout.slices(setup.players)
         self.observation_space = setup.observation_space()
         self.state_space = observing.state_space(setup)
+        self.state_layout = observing.state_layout(setup)
+        self._starts = None
+        if positions is not None:
+            from twelve.envs.starts import Starts  # pydantic is slow to import
+
+            self._starts = Starts(setup, positions, self.size)
+        self._placed: dict[int, bytes] = {}  # how each game from a position started
         self.games = setup.new_games(self.size)
         self.recordings: list[Recording] = []
         self._finals = setup.new_games(self.size)  # untouched pages cost no memory
@@ -153,6 +164,8 @@ class Batch:
         self.seeds = first_seeds(seed, self.size)  # of the games in progress
         self._streams = derived_seeds(~seed, np.arange(self.size))
         self._is_dealt = False
+        if self._starts:
+            self._starts.rewind()
 
     def _new_step(self) -> Step:
         size, setup = self.size, self.setup
@@ -181,14 +194,16 @@ class Batch:
         checked = checked_actions(self.setup, self.games, actions)
         if self._trails is None:
             return self._run(checked, is_reset=False)
-        seeds = self.seeds.tolist()
+        starts = [self._placed.get(row, seed) for row, seed in enumerate(self.seeds.tolist())]
         step = self._run(checked, is_reset=False)
         for trail, action in zip(self._trails, checked.tolist(), strict=True):
             trail.append(action)
         for row in np.flatnonzero(step.terminated | step.truncated):
             forfeited = self._finals["offender"][row] >= 0
             self.recordings.append(
-                Recording(seeds[row], self._trails[row][: -1 if forfeited else None])
+                Recording(
+                    stored(self.setup, starts[row]), self._trails[row][: -1 if forfeited else None]
+                )
             )
             self._trails[row].clear()
         return step
@@ -204,6 +219,13 @@ class Batch:
         run(*self._shares[0])
         for other in others:
             other.result()
+        if self._starts:
+            rows = np.flatnonzero(step.terminated | step.truncated | is_reset)
+            for row in rows.tolist():
+                self._placed[row] = self._starts.place(self.games, row, self.seeds[row])
+            step.seat[rows] = self.games["seat"][rows]
+            seen = observing.observe_rows(setup, self.games, rows)
+            step.observation[rows], step.action_mask[rows] = seen
         return step
 
     def _pool(self) -> ThreadPoolExecutor:

@@ -1,5 +1,7 @@
 """From games to what users get: observations, views and true states."""
 
+from typing import Any
+
 import numpy as np
 from gymnasium import spaces
 
@@ -70,6 +72,25 @@ def view_of(setup: Setup, games: Array, seat: int, everything: bool = False) -> 
     }
 
 
+def final_info(setup: Setup, scores: Array, seat: int) -> dict[str, Any]:
+    """What a seat's last info says of a finished game. As in a view, its own score is first."""
+    return {"scores": np.roll(scores, -seat).tolist()} if setup.game.has_scores else {}
+
+
+def _pile_depths(setup: Setup) -> dict[str, int]:
+    """The state keeps its shape under any `deck`, so it omits the bottom of a larger one."""
+    depths = {pile: setup.blank[pile].size for pile in setup.game.piles}
+    return depths | {"deck": int(setup.game.copies.sum())}
+
+
+def state_layout(setup: Setup) -> dict[str, slice]:
+    """Each part of a true state by name: the observation's parts, `seat`, and each pile."""
+    layout, start = setup.game.layout.slices(setup.players), setup.observation_size
+    for name, size in {"seat": setup.players, **_pile_depths(setup)}.items():
+        layout[name], start = slice(start, start + size), start + size
+    return layout
+
+
 def true_states(setup: Setup, games: Array) -> Array:
     """For each game: the observation of the seat to move with all hands and Favorites open,
     that seat as a one-hot, and every face-down pile from the top as (card + 1) / 64."""
@@ -79,13 +100,13 @@ def true_states(setup: Setup, games: Array) -> Array:
         observe_rows(setup, games, np.arange(len(games)))[0],
         np.eye(setup.players)[games["seat"]],
     ]
-    for pile, size in setup.game.piles.items():
-        index = games[size][:, None] - 1 - np.arange(games[pile].shape[1])
+    for pile, depth in _pile_depths(setup).items():
+        index = games[setup.game.piles[pile]][:, None] - 1 - np.arange(depth)
         parts.append((np.take_along_axis(games[pile], index, axis=1) + 1) * (index >= 0) / 64)
     return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
 def state_space(setup: Setup) -> spaces.Box:
-    extra = setup.players + sum(setup.blank[pile].size for pile in setup.game.piles)
+    extra = setup.players + sum(_pile_depths(setup).values())
     highs = np.concatenate([setup.observation_space().high, np.ones(extra, np.float32)])
     return spaces.Box(0, highs, dtype=np.float32)

@@ -10,10 +10,9 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from twelve.envs.core import single
-from twelve.envs.core.hands import STARTING_HAND, tally_bits
+from twelve.envs.core.hands import STARTING_HAND
 from twelve.envs.core.names import counted, listed
 from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, State, Status
-from twelve.envs.core.tally import pack, unpack
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError, unknown
@@ -110,29 +109,19 @@ class Stock:
         return list(random.permutation(np.arange(len(self.left)).repeat(self.left)).tolist())
 
 
-def store_knowledge(
-    tallies: Array,
-    known: list[list[list[str]]],
-    truth: Array,
-    names: Sequence[str],
-    bits: int,
-    key: str,
-) -> None:
-    """`known[viewer][holder]` must be among the holder's true cards, counted in `truth`."""
+def known_counts(
+    known: list[list[list[str]]], truth: Array, names: Sequence[str], key: str
+) -> Array:
+    """By viewer, holder and kind. Each must be among the holder's cards, counted in `truth`."""
     players = len(truth)
+    counts = np.zeros((players, *truth.shape), np.int64)
     for viewer, row in enumerate(by_seat(known, players, key, [])):
         for holder, cards in enumerate(by_seat(row, players, f"{key}[{viewer}]", [])):
-            counts = count_kinds(indices(cards, names, "card"), len(names))
-            require(
-                (counts <= truth[holder]).all(), f"{key}[{viewer}][{holder}] lists cards not held"
-            )
-            tallies[viewer, holder] = pack(counts, bits)
-
-
-def tally_names(tally: int, bits: int, names: Sequence[str]) -> list[str]:
-    counts = np.zeros(len(names), np.int64)
-    unpack(tally, bits, counts)
-    return counted(counts, names)
+            if cards:
+                counts[viewer, holder] = count_kinds(indices(cards, names, "card"), len(names))
+                is_true = (counts[viewer, holder] <= truth[holder]).all()
+                require(is_true, f"{key}[{viewer}][{holder}] lists cards not held")
+    return counts
 
 
 def dump(setup: Setup, games: Array) -> dict[str, Any]:
@@ -140,6 +129,7 @@ def dump(setup: Setup, games: Array) -> dict[str, Any]:
     kinds, seats = setup.game.kind_names, range(setup.players)
     if game.status != Status.PLAYING:
         raise TwelveError("the game is over, so it has no position; save it as a replay")
+    known = game.known_hands[..., None] >> game.tally_starts & game.tally_masks
     return {
         "format": FORMAT,
         "version": FORMAT_VERSION,
@@ -156,13 +146,7 @@ def dump(setup: Setup, games: Array) -> dict[str, Any]:
         "discard": listed(game.discard, game.discard_size, kinds),
         "known_deck": game.known_deck[: setup.players].tolist(),
         "known_offer": game.known_offer[: setup.players].tolist(),
-        "known_hands": [
-            [
-                tally_names(game.known_hands[viewer, holder], tally_bits(game), kinds)
-                for holder in seats
-            ]
-            for viewer in seats
-        ],
+        "known_hands": [[counted(known[v, h], kinds) for h in seats] for v in seats],
         "chance": [f"{game.chance:016x}", f"{game.stream:016x}"],
         **setup.game.positions().dump(game),
     }
@@ -183,11 +167,8 @@ def load(setup: Setup, document: Any, seed: np.uint64) -> Array:
     setup.game.check_version(document.get("env_version", setup.game.version), "the position")
     own = setup.game.positions()
     position = validated(own.model, document, "position")
-    for name, value in position.options.items():
-        if setup.options.get(name) != value:
-            raise TwelveError(
-                f"the position has {name}={value!r}, but this env has {setup.options.get(name)!r}"
-            )
+    if position.options != setup.rule_options:
+        _check_options(setup, position)
 
     games, random = setup.copy_of(setup.blank), np.random.default_rng(int(seed))
     game: State = games[0]
@@ -201,6 +182,20 @@ def load(setup: Setup, document: Any, seed: np.uint64) -> Array:
     single.refresh_options(games)
     require(game.option_count > 0, f"player_{game.seat} has no action in phase {position.phase}")
     return games
+
+
+def _check_options(setup: Setup, position: Position) -> None:
+    """A position that was saved lists every rule that it does not play as printed."""
+    if not position.options:
+        return
+    is_saved = "chance" in position.model_fields_set and "format" in position.model_fields_set
+    theirs = Setup(setup.game.name, **({} if is_saved else setup.options) | position.options)
+    for name in theirs.rules if is_saved else position.options:
+        if theirs.options[name] != setup.options[name]:
+            raise TwelveError(
+                f"the position has {name}={theirs.options[name]!r}, but this env has "
+                f"{setup.options[name]!r}"
+            )
 
 
 def _load_turn(setup: Setup, position: Position, game: State) -> None:
@@ -220,7 +215,7 @@ def _load_turn(setup: Setup, position: Position, game: State) -> None:
 def _load_cards(
     setup: Setup, position: Position, game: State, own: PositionFormat, random: np.random.Generator
 ) -> None:
-    stock = Stock(setup.game.copies, setup.game.kind_names, "card")
+    stock = Stock(setup.copies, setup.game.kind_names, "card")
     given = by_seat(position.hands, setup.players, "hands", None)
     hands = [stock.take(hand or []) for hand in given]
     offer, top, discard = map(stock.take, (position.offer, position.deck, position.discard))
@@ -231,7 +226,7 @@ def _load_cards(
         hand = hands[seat]
         if size is None:
             size = STARTING_HAND if given[seat] is None else len(hand)
-        most = setup.game.hand_limit + (
+        most = setup.hand_limit + (
             own.cards_gained(position.phase) if seat == game.turn_seat else 0
         )
         require(size <= most, f"player_{seat} holds {size} cards, and at most {most} are possible")
@@ -240,17 +235,17 @@ def _load_cards(
             size - len(hand) <= len(rest), f"too few cards are left to fill player_{seat}'s hand"
         )
         hand += [rest.pop() for _ in range(size - len(hand))]
-        game.hands[seat] = count_kinds(hand, len(setup.game.copies))
+        game.hands[seat] = count_kinds(hand, len(setup.copies))
         game.hand_sizes[seat] = size
     if position.phase == "discard":
         require(
-            game.hand_sizes[game.seat] > setup.game.hand_limit,
+            game.hand_sizes[game.seat] > setup.hand_limit,
             "nothing is over the hand limit to discard",
         )
     game.offer_size = store_pile(game.offer, offer)
     game.deck_size = store_pile(game.deck, rest + top[::-1])
     game.discard_size = store_pile(game.discard, discard)
-    game.discard_counts = count_kinds(discard, len(setup.game.copies))
+    game.discard_counts = count_kinds(discard, len(setup.copies))
 
 
 def _load_knowledge(setup: Setup, position: Position, game: State) -> None:
@@ -262,11 +257,8 @@ def _load_knowledge(setup: Setup, position: Position, game: State) -> None:
         depths = by_seat(getattr(position, key), players, key, 0)
         require(max(depths) <= most, f"{key} counts more than the {most} cards that can be known")
         stored[:players] = depths
-    hands, kinds, bits = game.hands[:players], setup.game.kind_names, tally_bits(game)
-    store_knowledge(game.known_hands, position.known_hands, hands, kinds, bits, "known_hands")
-    if setup.recall is True:
-        for holder, viewer in np.ndindex(players, players):
-            public, private = np.zeros((2, len(kinds)), np.int64)
-            unpack(int(game.known_hands[holder, holder]), bits, public)
-            unpack(int(game.known_hands[viewer, holder]), bits, private)
-            game.known_hands[viewer, holder] = pack(np.maximum(public, private), bits)
+    hands, kinds = game.hands[:players], setup.game.kind_names
+    known = known_counts(position.known_hands, hands, kinds, "known_hands")
+    if setup.recall is True:  # each seat knows what all know
+        known = np.maximum(known, known.diagonal().T)
+    game.known_hands[:players, :players] = (known << game.tally_starts).sum(axis=2)

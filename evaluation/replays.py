@@ -15,7 +15,7 @@ from twelve.envs.core import single
 from twelve.envs.core.chance import checked_seed
 from twelve.envs.options import Setup
 from twelve.envs.render import narration
-from twelve.envs.render.history import Chronicle, Start, games_at
+from twelve.envs.render.history import Chronicle, stored
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, write_new
 
@@ -46,14 +46,8 @@ class Replay:
     def of(cls, env: Any, agents: Sequence[str] = ()) -> Self:
         """The game so far in an AEC or Gymnasium environment."""
         table: TwelveEnv = getattr(env.unwrapped, "aec", env.unwrapped)
-        return cls.starting(table.setup, table.require_start(), list(table.actions), agents)
-
-    @classmethod
-    def starting(
-        cls, setup: Setup, start: Start, actions: Sequence[int], agents: Sequence[str] = ()
-    ) -> Self:
-        stored = start if isinstance(start, int) else positions.dump(setup, games_at(setup, start))
-        return cls(setup, stored, actions, agents)
+        start = stored(table.setup, table.require_start())
+        return cls(table.setup, start, list(table.actions), agents)
 
     def _start(self) -> int | bytes:
         if isinstance(self.start, dict):

@@ -64,7 +64,7 @@ def make_plausible(world: BrothersState, seat: int) -> None:
         holder = left_of(world, seat, 1 + roll(world, opponents))
         given = random_favorite(world, holder)
         partner = holder  # stands for the undealt cards
-        if roll(world, undealt + 4 * opponents) >= undealt:
+        if roll(world, undealt + int(world.favorite_count) * opponents) >= undealt:
             partner = left_of(world, seat, 1 + roll(world, opponents))
             taken = random_favorite(world, partner)
             if partner == holder or _is_certain(world, seat, partner, taken):

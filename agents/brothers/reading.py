@@ -1,8 +1,8 @@
 """Questions about a Brothers sight that several players ask."""
 
 from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES
+from twelve.envs.brothers.options import FAVORITES
 from twelve.envs.brothers.sight import BrothersOpponent, BrothersSight
-from twelve.envs.brothers.state import FAVORITES
 from twelve.envs.jit.compiled import compiled
 
 # How much likelier a holder is than anyone else to have saved a brother, or only attacked him.

@@ -41,7 +41,7 @@ def _prospects(world: LaborsState, seat: int) -> float:
 @implements(hooks.outlook, STATE)
 def outlook(world: LaborsState, seat: int) -> float:
     """A softmax of prospects, which sharpens as the Labors run out."""
-    labors_left = world.length - LABOR_COUNT + world.labor_deck_size + world.revealed_count
+    labors_left = world.labor_count - LABOR_COUNT + world.labor_deck_size + world.revealed_count
     spread, own, total = 3.0 * np.sqrt(labors_left), _prospects(world, seat), 1.0
     for other in range(world.players):
         if other != seat:

@@ -16,8 +16,8 @@ from twelve.envs.labors.cards import (
     SPACE_COUNT,
     Space,
 )
+from twelve.envs.labors.options import HAND_LIMIT
 from twelve.envs.labors.sight import LaborsOpponent, LaborsSight
-from twelve.envs.labors.state import HAND_LIMIT
 
 # The constants are rounded from a least-squares fit to the points that followed in greedy's games.
 # A Labor's likelihood is indexed by effort: 2 for each card lacking, or 3 if the card is rare.

@@ -2,7 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from twelve.envs.brothers import cards, drawing, events, narration, rules, sight, state, view
+from twelve.envs.brothers import (
+    cards,
+    drawing,
+    events,
+    narration,
+    options,
+    rules,
+    sight,
+    state,
+    view,
+)
 from twelve.envs.core.game import Game
 from twelve.envs.registry import register
 
@@ -25,9 +35,11 @@ GAME = Game(
     player_counts=range(2, state.MAX_PLAYERS + 1),
     default_players=4,
     is_zero_sum=False,
-    lengths=range(2, cards.BROTHER_COUNT + 1),
+    has_scores=False,
+    options=options.OPTIONS,
+    check=options.check,
     state=state.STATE,
-    hand_limit=state.HAND_LIMIT,
+    hand_limit=options.HAND_LIMIT,
     copies=cards.COPIES,
     layout=sight.LAYOUT,
     action_names=state.ACTION_NAMES,

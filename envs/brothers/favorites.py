@@ -2,7 +2,7 @@
 
 from twelve.envs.brothers.cards import BROTHER_COUNT
 from twelve.envs.brothers.events import BrothersEvent
-from twelve.envs.brothers.state import FAVORITE_BITS, FAVORITES, BrothersState
+from twelve.envs.brothers.state import FAVORITE_BITS, BrothersState
 from twelve.envs.core.chance import pick_counted, roll
 from twelve.envs.core.events import note
 from twelve.envs.core.state import NOBODY
@@ -34,9 +34,9 @@ def _draw_favorite(game: BrothersState, seat: int) -> int:
 
 @compiled
 def complete_favorites(game: BrothersState) -> None:
-    """Deal from the undealt cards until every seat has four."""
+    """Deal from the undealt cards until every seat has its number."""
     for seat in range(game.players):
-        missing = FAVORITES
+        missing = int(game.favorite_count)
         for brother in range(BROTHER_COUNT):
             missing -= copies_held(game, seat, brother)
         for _ in range(missing):
@@ -60,7 +60,7 @@ def change_favorite(game: BrothersState, brother: int) -> None:
 
 @compiled
 def random_favorite(game: BrothersState, holder: int) -> int:
-    cards_before, brother = roll(game, FAVORITES), 0
+    cards_before, brother = roll(game, game.favorite_count), 0
     while cards_before >= copies_held(game, holder, brother):
         cards_before -= copies_held(game, holder, brother)
         brother += 1

@@ -10,13 +10,12 @@ from twelve.envs.brothers.state import (
     ACTIVE,
     COUNT_MAX,
     FAVORITE_BITS,
-    FAVORITES,
     BrothersState,
     Phase,
 )
 from twelve.envs.core.names import counted, listed
 from twelve.envs.core.state import NOBODY
-from twelve.envs.core.tally import pack
+from twelve.envs.core.tally import pack, unpack
 from twelve.envs.jit.compiled import Array
 from twelve.envs.positions import (
     Count,
@@ -27,10 +26,9 @@ from twelve.envs.positions import (
     by_seat,
     count_kinds,
     indices,
+    known_counts,
     require,
-    store_knowledge,
     store_pile,
-    tally_names,
 )
 
 _Deeds = list[dict[str, Annotated[int, Field(ge=0, le=COUNT_MAX)]]]
@@ -64,7 +62,9 @@ def dump(game: BrothersState) -> dict[str, Any]:
     seats = range(game.players)
 
     def names(tally: int) -> list[str]:
-        return tally_names(tally, FAVORITE_BITS, BROTHER_NAMES)
+        counts = np.zeros(BROTHER_COUNT, np.int64)
+        unpack(tally, FAVORITE_BITS, counts)
+        return counted(counts, BROTHER_NAMES)
 
     def deeds(counts: Array) -> list[dict[str, int]]:
         rows = counts[: game.players].tolist()
@@ -108,17 +108,16 @@ def _load_favorites(position: Model, game: BrothersState, random: np.random.Gene
     game.abandoned = count_kinds(stock.take(position.abandoned), BROTHER_COUNT)
     rest = stock.shuffled(random)
     for seat, favorites in enumerate(held):
-        missing = FAVORITES - len(favorites)
-        require(missing >= 0, f"player_{seat} has more than {FAVORITES} Favorites")
+        missing = int(game.favorite_count) - len(favorites)
+        require(missing >= 0, f"player_{seat} has more than {game.favorite_count} Favorites")
         require(missing <= len(rest), f"too few cards are left for player_{seat}'s Favorites")
         favorites += [rest.pop() for _ in range(missing)]
     counts = np.array([count_kinds(favorites, BROTHER_COUNT) for favorites in held])
     game.favorites[: game.players] = [pack(row, FAVORITE_BITS) for row in counts]
     game.undealt = count_kinds(rest, BROTHER_COUNT)
-    known = position.known_favorites
-    store_knowledge(
-        game.known_favorites, known, counts, BROTHER_NAMES, FAVORITE_BITS, "known_favorites"
-    )
+    known = known_counts(position.known_favorites, counts, BROTHER_NAMES, "known_favorites")
+    for pair in np.ndindex(known.shape[:2]):
+        game.known_favorites[pair] = pack(known[pair], FAVORITE_BITS)
 
 
 def _load_fate(position: Model, game: BrothersState, random: np.random.Generator) -> None:
@@ -127,8 +126,8 @@ def _load_fate(position: Model, game: BrothersState, random: np.random.Generator
     dead, active, top, discard = map(stock.take, piles)
     rest = stock.shuffled(random)
     if position.dead is None:
-        count = BROTHER_COUNT - int(game.length)
-        require(count <= len(rest), f"it places more than {game.length} living brothers")
+        count = BROTHER_COUNT - int(game.brother_count)
+        require(count <= len(rest), f"it places more than {game.brother_count} living brothers")
         dead = [rest.pop() for _ in range(count)]
     require(BROTHER_COUNT - len(dead) >= 2, "at least two brothers must be alive")
     allowed = {Phase.START: [0], Phase.DISMISS: [3, 4], Phase.DISCARD: [ACTIVE, 1]}
@@ -165,6 +164,8 @@ def _load_attempt(position: Model, game: BrothersState) -> None:
         require(
             game.hands[game.seat, Card.FOOLED_AGAIN], "the seat to move does not hold Fooled Again"
         )
+        may_answer = game.seat == game.turn_seat or not game.only_attacker_negates
+        require(may_answer, "only the attacker may play Fooled Again")
         game.saver = position.saver or 0
     else:
         require(position.saver is None, f"phase {position.phase} has no saver")

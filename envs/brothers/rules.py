@@ -3,7 +3,6 @@
 from twelve.envs.brothers import fate, favorites
 from twelve.envs.brothers.cards import (
     BROTHER_COUNT,
-    COPIES,
     FAVORITE_COPIES,
     FIRST_EVENT,
     KIND_COUNT,
@@ -19,7 +18,6 @@ from twelve.envs.brothers.state import (
     DISMISS,
     EVENT,
     FOOLED_AGAIN,
-    HAND_LIMIT,
     KEEP,
     KILL,
     OPPONENT,
@@ -44,12 +42,12 @@ def set_up(game: BrothersState) -> None:
     game.target = game.saver = NOBODY
     fill(game.undealt, FAVORITE_COPIES)
     favorites.complete_favorites(game)
-    hands.deal_hands(game, COPIES)
+    hands.deal_hands(game)
     for brother in range(BROTHER_COUNT):
         game.fate[brother] = brother
     shuffle(game, game.fate, 0, BROTHER_COUNT)
-    game.fate_size = game.living = game.length
-    for index in range(game.length, BROTHER_COUNT):
+    game.fate_size = game.living = game.brother_count
+    for index in range(game.brother_count, BROTHER_COUNT):
         game.dead[game.fate[index]] = 1
         game.fate[index] = 0
 
@@ -153,7 +151,7 @@ def apply(game: BrothersState, action: int) -> None:
         if action == FOOLED_AGAIN:
             _negate_save(game)
         else:
-            _survive(game)
+            _ask_next_to_negate(game)
     elif phase == Phase.DISCARD:
         hands.discard(game, game.seat, action - DISCARD, Event.DISCARD)
         _end_phase(game)
@@ -285,11 +283,20 @@ def _save(game: BrothersState) -> None:
     hands.discard(game, game.saver, Card.SAVE, Event.PLAY)
     _count(game.saves, game.saver, game.target)
     note(game, BrothersEvent.SAVE, game.saver, game.target, NOBODY)
-    for seat in range(game.players):
-        if seat != game.saver and game.hands[seat, Card.FOOLED_AGAIN] > 0:
+    _ask_next_to_negate(game)
+
+
+@compiled
+def _ask_next_to_negate(game: BrothersState) -> None:
+    """Holders of Fooled Again answer from the saver's left. After that the Save stands."""
+    seat = left_of(game, game.seat, 1)
+    while seat != game.saver:
+        may_answer = seat == game.turn_seat or not game.only_attacker_negates
+        if may_answer and game.hands[seat, Card.FOOLED_AGAIN] > 0:
             game.seat = seat
             game.phase = Phase.FOOLED_AGAIN
             return
+        seat = left_of(game, seat, 1)
     _survive(game)
 
 
@@ -310,7 +317,7 @@ def _survive(game: BrothersState) -> None:
 
 @compiled
 def _end_phase(game: BrothersState) -> None:
-    if game.hand_sizes[game.seat] > HAND_LIMIT:
+    if game.hand_sizes[game.seat] > game.hand_limit:
         game.phase = Phase.DISCARD
         return
     fate.discard_active(game)

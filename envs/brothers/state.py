@@ -5,19 +5,16 @@ from enum import IntEnum
 from twelve.envs.brothers.cards import (
     BROTHER_COUNT,
     BROTHER_NAMES,
-    COPIES,
     FIRST_EVENT,
     KIND_COUNT,
     KIND_NAMES,
     PAYMENTS,
 )
-from twelve.envs.core.state import State
+from twelve.envs.core.state import Rules, State
 from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.fields import field, record_type
 
 MAX_PLAYERS = 9
-HAND_LIMIT = 5
-FAVORITES = 4
 ACTIVE = 2
 FAVORITE_BITS = 2  # for each brother, in a tally of Favorites
 COUNT_MAX = 255  # where the counts of attacks and saves stop
@@ -69,7 +66,13 @@ KEEP = ACTION_NAMES.index("keep:kill")
 DISCARD = ACTION_NAMES.index("discard:kill")
 
 
-class BrothersState(State):
+class BrothersRules(Rules):
+    brother_count: int = field("i1")  # alive at the start
+    favorite_count: int = field("i1")  # for each seat
+    only_attacker_negates: int = field("i1")
+
+
+class BrothersState(BrothersRules, State):
     turns_since_death: int = field("i4")
     favorites: Array = field("i4", MAX_PLAYERS)  # a tally for each seat
     known_favorites: Array = field("i4", MAX_PLAYERS, MAX_PLAYERS)  # [viewer, holder] -> tally
@@ -91,4 +94,4 @@ class BrothersState(State):
     abandoned: Array = field("i1", BROTHER_COUNT)  # counts
 
 
-STATE = record_type(BrothersState, seats=MAX_PLAYERS, kinds=KIND_COUNT, cards=COPIES.sum())
+STATE = record_type(BrothersState, seats=MAX_PLAYERS, kinds=KIND_COUNT)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from twelve.envs.core.chance import below, mix
-from twelve.envs.core.hands import forget_cards, redeal_cards
+from twelve.envs.core.knowledge import forget_cards, redeal_cards
 from twelve.envs.core.sight import Sight
-from twelve.envs.core.state import NOBODY, Recall, State, Status
-from twelve.envs.jit.compiled import Array, compiled, inlined, per_game
+from twelve.envs.core.state import NOBODY, Recall, State, Status, left_of
+from twelve.envs.jit.compiled import Array, compiled, implements, inlined, per_game
 from twelve.envs.jit.records import bytes_of, copy_record, fill
 
 
@@ -35,6 +35,17 @@ def result(game: State, seat: int) -> float:
 def progress(game: State, seat: int) -> float:
     """A measure that `seat` can work out itself. Its change is the shaped reward's dense term."""
     raise NotImplementedError
+
+
+@per_game
+def score(game: State, seat: int) -> int:
+    """A seat's points, in a game that has them."""
+    raise NotImplementedError
+
+
+@implements(score, None)
+def _no_score(game: State, seat: int) -> int:
+    return 0
 
 
 @per_game
@@ -142,11 +153,24 @@ def win_reward(game: State, seat: int) -> float:
 
 
 @compiled
+def margin_reward(game: State, seat: int) -> float:
+    """The final lead over the best opponent. A forfeit must never be a way out of a deficit."""
+    if game.status != Status.TERMINATED:
+        return 0.0
+    best = score(game, left_of(game, seat, 1))
+    for places in range(2, game.players):
+        best = max(best, score(game, left_of(game, seat, places)))
+    lead = float(score(game, seat) - best)
+    if game.offender != NOBODY:
+        return min(lead, 0.0) - 1 if seat == game.offender else 0.0
+    return lead
+
+
+@compiled
 def earned(game: State, seat: int, shaping: float) -> float:
     """A step's reward is the change in this."""
-    if shaping == 0:
-        return win_reward(game, seat)
-    return win_reward(game, seat) + shaping * progress(game, seat)
+    final = margin_reward(game, seat) if game.pays_margin else win_reward(game, seat)
+    return final if shaping == 0 else final + shaping * progress(game, seat)
 
 
 @compiled

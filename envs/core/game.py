@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from twelve.envs.core.events import ACCOUNTS, Account, Event
 from twelve.envs.core.sight import Layout
 from twelve.envs.jit.compiled import Array
-from twelve.support.errors import TwelveError
+from twelve.support.errors import TwelveError, unknown, whole_number
 
 if TYPE_CHECKING:
     from twelve.envs.positions import PositionFormat
@@ -19,6 +19,25 @@ if TYPE_CHECKING:
     from twelve.envs.render.scene import Scene
 
 View: TypeAlias = dict[str, Any]
+
+
+class Option(NamedTuple):
+    """A rule that can be varied. Compiled code reads it from `field` of the game's record."""
+
+    field: str
+    values: range | tuple[Any, ...]  # one of a tuple is stored as its index
+    default: Any
+
+    def checked(self, name: str, given: Mapping[str, Any]) -> Any:
+        value = given.get(name, self.default)
+        if isinstance(self.values, range):
+            return whole_number(name, value, self.values[0], self.values[-1])
+        if not any(isinstance(value, type(each)) and value == each for each in self.values):
+            raise unknown(name, value, self.values)
+        return value
+
+    def stored(self, value: Any) -> int:
+        return int(value) if isinstance(self.values, range) else self.values.index(value)
 
 
 class Words(Protocol):
@@ -44,8 +63,10 @@ class Game:
     player_counts: range
     default_players: int
     is_zero_sum: bool
-    lengths: range  # of the option, named after the game, that shortens it
-    hand_limit: int
+    has_scores: bool  # whether it implements `engine.score`
+    options: Mapping[str, Option]  # its own
+    check: Callable[[Any], None]  # given its `Rules`, refuses those that cannot be played
+    hand_limit: int  # as printed
     copies: Array  # of each kind of card, as printed
     state: np.dtype[Any]
     layout: Layout

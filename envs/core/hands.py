@@ -1,29 +1,20 @@
-"""Moving cards between deck, hands and discard pile, and what each seat learns from it.
-
-Knowledge of a hand is a minimum count for each kind, never a mark on one copy.
-"""
+"""Moving cards between deck, hands and discard pile, and what each seat learns from it."""
 
 from twelve.envs.core.chance import pick_counted, shuffle
 from twelve.envs.core.events import Event, note
+from twelve.envs.core.knowledge import learn, tally_of, unlearn
 from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, State, allow
-from twelve.envs.core.tally import count_of, pack, with_one_less, with_one_more
-from twelve.envs.jit.compiled import Array, compiled
+from twelve.envs.jit.compiled import compiled
 from twelve.envs.jit.records import copy, fill
 
 STARTING_HAND = 2
 
 
 @compiled
-def tally_bits(game: State) -> int:
-    """4 bits a kind in Labors and 3 in Brothers, where a hand never exceeds seven cards."""
-    return 63 // len(game.discard_counts)
-
-
-@compiled
-def deal_hands(game: State, copies: Array) -> None:
+def deal_hands(game: State) -> None:
     size = 0
-    for kind in range(len(copies)):
-        for _ in range(copies[kind]):
+    for kind in range(len(game.copies)):
+        for _ in range(game.copies[kind]):
             game.deck[size] = kind
             size += 1
     shuffle(game, game.deck, 0, size)
@@ -45,18 +36,6 @@ def _gain(game: State, seat: int, kind: int) -> None:
 def _lose(game: State, seat: int, kind: int) -> None:
     game.hands[seat, kind] -= 1
     game.hand_sizes[seat] -= 1
-
-
-@compiled
-def _learn(game: State, viewer: int, holder: int, kind: int) -> None:
-    known = game.known_hands
-    known[viewer, holder] = with_one_more(known[viewer, holder], kind, tally_bits(game))
-
-
-@compiled
-def _unlearn(game: State, viewer: int, holder: int, kind: int) -> None:
-    known = game.known_hands
-    known[viewer, holder] = with_one_less(known[viewer, holder], kind, tally_bits(game))
 
 
 @compiled
@@ -93,7 +72,7 @@ def draw(game: State, count: int) -> None:
             if game.known_deck[viewer] > 0:
                 game.known_deck[viewer] -= 1
                 if viewer != seat:
-                    _learn(game, viewer, seat, kind)
+                    learn(game, viewer, seat, kind)
 
 
 @compiled
@@ -103,7 +82,7 @@ def discard(game: State, seat: int, kind: int, event: int) -> None:
     _put_on_pile(game, kind)
     note(game, event, seat, kind, NOBODY)
     for viewer in range(game.players):
-        _unlearn(game, viewer, seat, kind)
+        unlearn(game, viewer, seat, kind)
 
 
 @compiled
@@ -115,7 +94,7 @@ def take_discard(game: State) -> None:
     _gain(game, game.seat, kind)
     note(game, Event.TAKE_DISCARD, game.seat, kind, NOBODY)
     for viewer in range(game.players):
-        _learn(game, viewer, game.seat, kind)
+        learn(game, viewer, game.seat, kind)
 
 
 @compiled
@@ -130,13 +109,13 @@ def steal(game: State, victim: int) -> None:
     _lose(game, victim, stolen)
     _gain(game, thief, stolen)
     note(game, Event.STEAL, thief, stolen, victim)
-    _learn(game, victim, thief, stolen)
-    _unlearn(game, thief, victim, stolen)
+    learn(game, victim, thief, stolen)
+    unlearn(game, thief, victim, stolen)
     for viewer in range(game.players):
         # Any card may have gone, as far as the others and the public tally can tell.
         if viewer != thief and game.known_hands[viewer, victim] != 0:
-            for kind in range(len(game.discard_counts)):
-                _unlearn(game, viewer, victim, kind)
+            for kind in range(len(game.copies)):
+                unlearn(game, viewer, victim, kind)
 
 
 @compiled
@@ -168,7 +147,7 @@ def keep(game: State, kind: int) -> None:
         for index in range(game.known_offer[viewer]):
             copies_seen += int(game.offer[index] == kind)
         if viewer != seat and copies_seen == copies:
-            _learn(game, viewer, seat, kind)
+            learn(game, viewer, seat, kind)
     fill(game.offer, 0)
     fill(game.known_offer, 0)
     game.offer_size = 0
@@ -182,83 +161,18 @@ def look_at_deck(game: State) -> None:
 
 @compiled
 def look_at_hand(game: State, holder: int) -> None:
-    game.known_hands[game.seat, holder] = pack(game.hands[holder], tally_bits(game))
+    game.known_hands[game.seat, holder] = tally_of(game, game.hands[holder])
     note(game, Event.LOOK_AT_HAND, game.seat, NOBODY, holder)
 
 
 @compiled
 def allow_discards(game: State, first_action: int) -> None:
-    for kind in range(len(game.discard_counts)):
+    for kind in range(len(game.copies)):
         allow(game, first_action + kind, game.hands[game.seat, kind] > 0)
 
 
 @compiled
 def allow_keeps(game: State, first_action: int) -> None:
     offered = (1 << int(game.offer[0])) | (1 << int(game.offer[1])) | (1 << int(game.offer[2]))
-    for kind in range(len(game.discard_counts)):
+    for kind in range(len(game.copies)):
         allow(game, first_action + kind, (offered >> kind) & 1 == 1)
-
-
-@compiled
-def forget_cards(game: State, viewer: int) -> None:
-    fill(game.known_hands[viewer], 0)
-    game.known_deck[viewer] = 0
-    game.known_offer[viewer] = 0
-
-
-@compiled
-def redeal_cards(game: State, viewer: int) -> None:
-    """Deal afresh every card whose place `viewer` does not know.
-
-    The unknown cards are sorted before they are shuffled, so their true order leaves no trace.
-    """
-    kinds = len(game.discard_counts)
-    seen_on_deck = int(game.known_deck[viewer])
-    # The viewer's own hand serves as the count of unknown cards, and is put back afterwards.
-    own_hand = pack(game.hands[viewer], tally_bits(game))
-    unknown = game.hands[viewer]
-    fill(unknown, 0)
-    for index in range(game.deck_size - seen_on_deck):
-        unknown[game.deck[index]] += 1
-    first_unseen_offer = game.offer_size if viewer == game.seat else game.known_offer[viewer]
-    for index in range(first_unseen_offer, game.offer_size):
-        unknown[game.offer[index]] += 1
-    for holder in range(game.players):
-        if holder != viewer and not game.open_hands:
-            for kind in range(kinds):
-                certain = count_of(game.known_hands[viewer, holder], kind, tally_bits(game))
-                unknown[kind] += game.hands[holder, kind] - certain
-                game.hands[holder, kind] = certain
-
-    # The unknown cards outnumber their places in the deck, so its seen top is set aside.
-    seen_top = 0
-    for index in range(game.deck_size - seen_on_deck, game.deck_size):
-        seen_top = seen_top << 8 | int(game.deck[index])
-    size = 0
-    for kind in range(kinds):
-        for _ in range(unknown[kind]):
-            game.deck[size] = kind
-            size += 1
-        game.hands[viewer, kind] = count_of(own_hand, kind, tally_bits(game))
-    shuffle(game, game.deck, 0, size)
-    for index in range(first_unseen_offer, game.offer_size):
-        size -= 1
-        game.offer[index] = game.deck[size]
-    for holder in range(game.players):
-        missing = int(game.hand_sizes[holder])
-        for kind in range(kinds):
-            missing -= int(game.hands[holder, kind])
-        for _ in range(missing):
-            size -= 1
-            game.hands[holder, game.deck[size]] += 1
-    for index in range(game.deck_size - 1, size - 1, -1):
-        game.deck[index] = seen_top & 255
-        seen_top >>= 8
-    for index in range(game.deck_size, len(game.deck)):
-        game.deck[index] = 0
-
-    # The others keep what the whole table saw, and how deep they were seen to look.
-    for other in range(game.players):
-        if other != viewer:
-            for holder in range(game.players):
-                game.known_hands[other, holder] = game.known_hands[holder, holder]

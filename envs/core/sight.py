@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from twelve.envs.core.hands import tally_bits
+from twelve.envs.core.knowledge import write_counts
 from twelve.envs.core.state import LOOK_DEPTH, State, Status
-from twelve.envs.core.tally import unpack
 from twelve.envs.jit.compiled import Array, compiled, inlined
 from twelve.envs.jit.fields import Field, Record, field, fields_of, record_type
 from twelve.envs.jit.records import copy
@@ -131,7 +130,7 @@ def look_at_opponent_cards(game: State, seat: int, holder: int, opponent: Oppone
     if game.open_hands:
         copy(game.hands[holder], opponent.known_hand)
     else:
-        unpack(game.known_hands[seat, holder], tally_bits(game), opponent.known_hand)
+        write_counts(game, game.known_hands[seat, holder], opponent.known_hand)
 
 
 @compiled

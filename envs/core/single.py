@@ -1,5 +1,7 @@
 """Kernels for one game at a time. `games` is an array that holds just that game."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from twelve.envs.core import engine
@@ -45,13 +47,33 @@ def step(games: Array, action: int, forfeits: bool, shaping: float, rewards: Arr
     return int(game.seat) if game.status == Status.PLAYING else OVER
 
 
+class Outcome(NamedTuple):
+    """Arrays by game and seat."""
+
+    wins: Array  # the win reward
+    payoffs: Array  # the final reward that the options ask for
+    scores: Array
+
+
 @kernel
-def _win_reward(games: Array, seat: int) -> float:
-    return engine.win_reward(games[0], seat)
+def _outcomes(games: Array, wins: Array, payoffs: Array, scores: Array) -> None:
+    for row in range(len(games)):
+        for seat in range(wins.shape[1]):
+            wins[row, seat] = engine.win_reward(games[row], seat)
+            payoffs[row, seat] = engine.earned(games[row], seat, 0.0)
+            scores[row, seat] = engine.score(games[row], seat)
+
+
+def outcomes(games: Array) -> Outcome:
+    shape = len(games), games["players"][0]
+    found = Outcome(np.empty(shape), np.empty(shape), np.empty(shape, np.int64))
+    _outcomes(games, *found)
+    return found
 
 
 def final_rewards(games: Array) -> list[float]:
-    return [_win_reward(games, seat) for seat in range(games["players"][0])]
+    """Each seat's win reward."""
+    return list(outcomes(games).wins[0].tolist())
 
 
 @kernel

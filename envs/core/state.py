@@ -10,6 +10,8 @@ from twelve.envs.jit.fields import Record, field
 NOBODY = -1  # also "no card"
 MAX_OPTIONS = 20
 MAX_EVENTS = 10  # from one action, chosen or forced
+MAX_DECK = 100
+OVERDRAW = 2  # how far a hand can be over its limit during a turn
 OFFER_SIZE = 3
 LOOK_DEPTH = 7
 
@@ -31,9 +33,13 @@ class Rules(Record):
 
     max_turns: int = field("i4")
     players: int = field("i1")
-    length: int = field("i1")  # Labors to complete, or brothers alive at the start
     open_hands: int = field("i1")
     recall: int = field("i1")
+    hand_limit: int = field("i1")
+    pays_margin: int = field("i1")
+    copies: Array = field("i1", "kinds")
+    tally_starts: Array = field("u1", "kinds")  # where knowledge.py packs each kind's count
+    tally_masks: Array = field("u1", "kinds")
 
 
 class State(Rules):
@@ -62,8 +68,8 @@ class State(Rules):
     deck_size: int = field("i1")
     discard_size: int = field("i1")
     discard_counts: Array = field("i1", "kinds")
-    deck: Array = field("i1", "cards")
-    discard: Array = field("i1", "cards")
+    deck: Array = field("i1", MAX_DECK)
+    discard: Array = field("i1", MAX_DECK)
 
 
 @compiled

@@ -1,7 +1,4 @@
-"""A tally is a small count for each kind, packed into one integer.
-
-What nine seats know of each other would not fit a 2 KB game as plain arrays.
-"""
+"""A small count for each kind, packed into one integer with the same bits for all."""
 
 import numpy as np
 

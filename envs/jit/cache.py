@@ -44,7 +44,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def _file(self, arguments: Any, context: Any) -> Path | None:
         elements = [each.dtype for each in arguments if isinstance(each, types.Array)]
-        code = fingerprint(self._kernel, elements)
+        code = fingerprint(self._kernel, [*elements, None])
         if code is None:
             return None
         settings = (numba.config.BOUNDSCHECK, int(numba.config.OPT), numba.config.DEBUGINFO_DEFAULT)

@@ -79,19 +79,33 @@ class PerGame(Generic[_Arguments, _Result]):
     """
 
     def __init__(self, declaration: Callable[_Arguments, _Result]) -> None:
-        self._by_dtype: dict[np.dtype[Any], Callable[..., Any]] = {}
+        def missing(*arguments: Any) -> Any:
+            raise NotImplementedError(problem)
+
+        problem = f"this game does not implement {declaration.__name__}"
+        # Under None is the body for a game that has none of its own.
+        self._by_dtype: dict[np.dtype[Any] | None, Callable[..., Any]] = {None: missing}
         self._by_type: dict[Any, Callable[..., Any]] = {}
 
         def call(record: Any, *arguments: Any) -> Any:
-            return self._by_dtype[record.dtype](record, *arguments)
+            return self._by_dtype.get(record.dtype, self._by_dtype[None])(record, *arguments)
 
         call.__name__, call.__doc__ = declaration.__name__, declaration.__doc__
         self.call = cast(Callable[_Arguments, _Result], call)
-        _make_callable(call, lambda record, *arguments: self._by_type[record])
+        _make_callable(
+            call,
+            lambda record, *arguments: (
+                self._by_type.get(record) or self._by_type.get(None) or missing()
+            ),
+        )
         CALLABLE[call] = self._by_type
 
-    def register(self, dtype: np.dtype[Any], function: Callable[_Arguments, _Result]) -> None:
-        self._by_dtype[dtype] = self._by_type[numba.from_dtype(dtype)] = function
+    def register(
+        self, dtype: np.dtype[Any] | None, function: Callable[_Arguments, _Result]
+    ) -> None:
+        self._by_dtype[dtype] = self._by_type[
+            None if dtype is None else numba.from_dtype(dtype)
+        ] = function
 
 
 _DECLARED: dict[Callable[..., Any], PerGame[..., Any]] = {}
@@ -105,9 +119,9 @@ def per_game(declaration: _Function) -> _Function:
 
 
 def implements(
-    declared: Callable[..., Any], dtype: np.dtype[Any]
+    declared: Callable[..., Any], dtype: np.dtype[Any] | None
 ) -> Callable[[_Function], _Function]:
-    """Supply the body of a `per_game` function for records of `dtype`."""
+    """Supply the body of a `per_game` function for records of `dtype`, or for all others."""
 
     def register(function: _Function) -> _Function:
         _DECLARED[declared].register(dtype, function)

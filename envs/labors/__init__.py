@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from twelve.envs.core.game import Game
-from twelve.envs.labors import cards, drawing, events, narration, rules, sight, state, view
+from twelve.envs.labors import cards, drawing, events, narration, options, rules, sight, state, view
 from twelve.envs.registry import register
 
 if TYPE_CHECKING:
@@ -25,9 +25,11 @@ GAME = Game(
     player_counts=range(2, state.MAX_PLAYERS + 1),
     default_players=2,
     is_zero_sum=True,
-    lengths=range(1, cards.LABOR_COUNT + 1),
+    has_scores=True,
+    options=options.OPTIONS,
+    check=options.check,
     state=state.STATE,
-    hand_limit=state.HAND_LIMIT,
+    hand_limit=options.HAND_LIMIT,
     copies=cards.COPIES,
     layout=sight.LAYOUT,
     action_names=state.ACTION_NAMES,

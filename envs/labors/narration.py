@@ -69,6 +69,8 @@ def choice(action: str, scene: Scene) -> str:
             return f"Move to {title(name)} ({effect})"
         case "opponent":
             return f"Steal from {scene.names[scene.seat_at(int(name))]}"
+        case "pass" if view["phase"] == "move":
+            return "Roll the die instead"
         case "draw":
             return "Draw a card"
         case "take_discard":

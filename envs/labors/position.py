@@ -16,7 +16,7 @@ from twelve.envs.labors.cards import (
     TIER_SIZE,
     Space,
 )
-from twelve.envs.labors.state import REVEALED_LABORS, LaborsState, NextMove, Phase
+from twelve.envs.labors.state import LaborsState, NextMove, Phase
 from twelve.envs.positions import (
     Count,
     Names,
@@ -133,7 +133,7 @@ def _load_labors(position: Model, game: LaborsState, random: np.random.Generator
     done, revealed, top = map(
         stock.take, (position.labors_done, position.labors, position.labor_deck)
     )
-    showing = min(REVEALED_LABORS, int(game.length) - len(done))
+    showing = min(int(game.revealed_limit), int(game.labor_count) - len(done))
     require(showing > 0, "all the Labors are done")
     require(len(revealed) <= showing, f"at most {showing} Labors can be revealed")
     rest = sorted(stock.shuffled(random), key=lambda labor: labor >= TIER_SIZE)

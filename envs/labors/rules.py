@@ -7,7 +7,6 @@ from twelve.envs.core.state import NOBODY, Status, allow, left_of, pass_turn
 from twelve.envs.jit.compiled import Array, compiled, implements, inlined
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
-    COPIES,
     KIND_COUNT,
     LABOR_COUNT,
     LOCATION,
@@ -24,13 +23,11 @@ from twelve.envs.labors.state import (
     ADVENTURE,
     DISCARD,
     DRAW,
-    HAND_LIMIT,
     KEEP,
     LABOR,
     MOVE,
     OPPONENT,
     PASS,
-    REVEALED_LABORS,
     STATE,
     TAKE_DISCARD,
     TRAVEL,
@@ -46,10 +43,10 @@ POINT_WORTH = 0.05  # of a win, in the shaped reward
 def set_up(game: LaborsState) -> None:
     for seat in range(game.players):
         game.spaces[seat] = Space.MYCENAE
-    hands.deal_hands(game, COPIES)
+    hands.deal_hands(game)
     game.labor_deck_size = LABOR_COUNT
     _stack_labors(game, (1 << LABOR_COUNT) - 1)
-    for _ in range(REVEALED_LABORS):
+    for _ in range(game.revealed_limit):
         _reveal_labor(game)
     game.adventure_deck_size = ADVENTURE_COUNT
     _stack_adventures(game, ((1 << ADVENTURE_COUNT) - 1) << LABOR_COUNT)
@@ -81,7 +78,7 @@ def _stack_adventures(game: LaborsState, quests: int) -> None:
 
 @compiled
 def _reveal_labor(game: LaborsState) -> None:
-    if LABOR_COUNT - game.labor_deck_size >= game.length:
+    if LABOR_COUNT - game.labor_deck_size >= game.labor_count:
         return
     game.labor_deck_size -= 1
     labor = game.labor_deck[game.labor_deck_size]
@@ -122,6 +119,8 @@ def list_options(game: LaborsState) -> None:
     if phase == Phase.MOVE:
         for space in range(SPACE_COUNT):
             allow(game, MOVE + space, game.destinations >> space & 1 == 1)
+        if game.may_roll_after_mycenae:
+            allow(game, PASS, game.next_moves[game.seat] == NextMove.ANY_EMPTY)
     elif phase == Phase.DRAW_OR_TRAVEL:
         allow(game, DRAW, True)
         allow(game, TRAVEL, True)
@@ -158,7 +157,11 @@ def list_options(game: LaborsState) -> None:
 def apply(game: LaborsState, action: int) -> None:
     phase = game.phase
     if phase == Phase.START:
-        _start_turn(game)
+        begin_turn(game)
+        _find_destinations(game)
+    elif phase == Phase.MOVE and action == PASS:
+        game.next_moves[game.seat] = NextMove.ROLL
+        _find_destinations(game)
     elif phase == Phase.MOVE:
         _move(game, action - MOVE)
     elif phase == Phase.STEAL:
@@ -184,8 +187,7 @@ def _either_way(space: int, die: int) -> int:
 
 
 @compiled
-def _start_turn(game: LaborsState) -> None:
-    begin_turn(game)
+def _find_destinations(game: LaborsState) -> None:
     seat = game.seat
     space, how = int(game.spaces[seat]), game.next_moves[seat]
     if how == NextMove.TRAVEL:
@@ -311,7 +313,7 @@ def _complete_labor(game: LaborsState, labor: int) -> None:
 
 @compiled
 def _end_phase(game: LaborsState) -> None:
-    if game.hand_sizes[game.seat] > HAND_LIMIT:
+    if game.hand_sizes[game.seat] > game.hand_limit:
         game.phase = Phase.DISCARD
     else:
         game.phase = Phase.START
@@ -326,6 +328,11 @@ def result(game: LaborsState, seat: int) -> float:
             return 0.0
         winners += int(game.points[other] == game.points[seat])
     return 1 / winners
+
+
+@implements(engine.score, STATE)
+def score(game: LaborsState, seat: int) -> int:
+    return int(game.points[seat])
 
 
 @implements(engine.progress, STATE)

@@ -31,7 +31,7 @@ from twelve.envs.labors.cards import (
 from twelve.envs.labors.rules import can_pay, kinds_held, top_adventure
 from twelve.envs.labors.state import (
     MAX_PLAYERS,
-    REVEALED_LABORS,
+    MAX_REVEALED,
     STATE,
     LaborsState,
     NextMove,
@@ -58,7 +58,7 @@ class LaborsSight(Pawn, Sight):
     labors_done: Array = part("The completed Labors", LABOR_COUNT)
     labors_left: int = part("Labors to complete before the game ends", unit=8, most=LABOR_COUNT)
     lacking: Array = part(
-        "Revealed Labors that need a kind not held", KIND_COUNT, unit=2, most=REVEALED_LABORS
+        "Revealed Labors that need a kind not held", KIND_COUNT, unit=2, most=MAX_REVEALED
     )
     ready: Array = part("The spaces where the hand could pay for a revealed Labor", SPACE_COUNT)
     adventure: Array = part("What the top Adventure needs; a point for each card", KIND_COUNT)
@@ -83,7 +83,7 @@ def look(game: LaborsState, seat: int, sight: LaborsSight) -> None:
     _look_at_pawn(game, seat, sight)
     spread(game.destinations, sight.destinations)
     copy(game.done, sight.labors_done)
-    sight.labors_left = game.length - LABOR_COUNT + game.labor_deck_size + game.revealed_count
+    sight.labors_left = game.labor_count - LABOR_COUNT + game.labor_deck_size + game.revealed_count
     held, needed = kinds_held(game.hands[seat]), 0
     for slot in range(game.revealed_count):
         labor = game.revealed[slot]

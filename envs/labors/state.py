@@ -2,12 +2,11 @@
 
 from enum import IntEnum
 
-from twelve.envs.core.state import State
+from twelve.envs.core.state import Rules, State
 from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.fields import field, record_type
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
-    COPIES,
     KIND_COUNT,
     KIND_NAMES,
     LABOR_COUNT,
@@ -16,8 +15,7 @@ from twelve.envs.labors.cards import (
 )
 
 MAX_PLAYERS = 4
-HAND_LIMIT = 7
-REVEALED_LABORS = 4
+MAX_REVEALED = 4
 
 
 class Phase(IntEnum):
@@ -66,13 +64,19 @@ LABOR = ACTION_NAMES.index("labor:lion")
 PASS = ACTION_NAMES.index("pass")
 
 
-class LaborsState(State):
+class LaborsRules(Rules):
+    labor_count: int = field("i1")  # to complete
+    revealed_limit: int = field("i1")
+    may_roll_after_mycenae: int = field("i1")
+
+
+class LaborsState(LaborsRules, State):
     destinations: int = field("i2")  # a bit for each space that this turn's move can reach
     spaces: Array = field("i1", MAX_PLAYERS)
     next_moves: Array = field("i1", MAX_PLAYERS)
     points: Array = field("i1", MAX_PLAYERS)
     revealed_count: int = field("i1")
-    revealed: Array = field("i1", REVEALED_LABORS)  # ascending
+    revealed: Array = field("i1", MAX_REVEALED)  # ascending
     done: Array = field("i1", LABOR_COUNT)
     labor_deck_size: int = field("i1")
     labor_deck: Array = field("i1", LABOR_COUNT)
@@ -80,4 +84,4 @@ class LaborsState(State):
     adventure_deck: Array = field("i1", ADVENTURE_COUNT)  # as quests; the top one shows
 
 
-STATE = record_type(LaborsState, seats=MAX_PLAYERS, kinds=KIND_COUNT, cards=COPIES.sum())
+STATE = record_type(LaborsState, seats=MAX_PLAYERS, kinds=KIND_COUNT)

@@ -47,6 +47,13 @@ def games_at(setup: Setup, start: Start) -> Array:
     return games
 
 
+def stored(setup: Setup, start: Start) -> int | dict[str, Any]:
+    """A start as files keep it: a seed, or a whole position."""
+    from twelve.envs import positions  # pydantic is slow to import
+
+    return start if isinstance(start, int) else positions.dump(setup, games_at(setup, start))
+
+
 class Chronicle:
     """Plays a game again one action at a time, forced ones included, and lists the events.
 
