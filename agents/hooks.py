@@ -1,8 +1,11 @@
 """What each game supplies for its agents. Only `rate` is needed for scripted play."""
 
+from collections.abc import Sequence
+
 from twelve.envs.core.sight import Sight
-from twelve.envs.core.state import State
+from twelve.envs.core.state import Rules, State
 from twelve.envs.jit.compiled import Array, per_game
+from twelve.envs.jit.fields import Record
 
 RANDOM, GREEDY = 0, 1  # every game's first two styles
 
@@ -14,10 +17,17 @@ def rate(sight: Sight, players: int, style: int, action: int, whim: float) -> fl
 
 
 @per_game
-def describe(sight: Sight, players: int, actions: Array, summary: Array, features: Array) -> None:
-    """For the scoring network: sum up the position, and fill a row for each legal action.
+def describe(
+    sight: Sight,
+    rules: Rules,
+    actions: Array,
+    summary: Record,
+    features: Sequence[Record],
+    scratch: Record,
+) -> None:
+    """For the scoring network: sum up the position, and describe each legal action.
 
-    Both start as zeros. `features` has one more row, which is scratch space.
+    The last three are the records that the game's `Features` declares, and start as zeros.
     """
 
 

@@ -1,32 +1,69 @@
 """Each game's scripted styles, network features and search settings."""
 
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from twelve.agents.brothers import features as brothers_features
-from twelve.agents.brothers import outlook as brothers_outlook
-from twelve.agents.brothers import scripted as brothers_scripted
-from twelve.agents.labors import features as labors_features
-from twelve.agents.labors import outlook as labors_outlook
-from twelve.agents.labors import scripted as labors_scripted
+from twelve.envs.jit.compiled import Array
+from twelve.envs.jit.fields import Field, Record, fields_of, record_type
+from twelve.support.errors import TwelveError
+
+
+@dataclass(frozen=True)
+class Feature(Field):
+    meaning: str
+
+
+def feature(meaning: str, *shape: int) -> Any:
+    return Feature("f4", shape, meaning)
+
+
+class FeatureSet:
+    """A record of features, which is also a row of floats."""
+
+    def __init__(self, declaration: type[Record]) -> None:
+        self.dtype = record_type(declaration)
+        self.size = self.dtype.itemsize // 4
+        self.meanings = {name: each.meaning for name, each in fields_of(declaration).items()}
+        places: Any = self.dtype.fields
+        self.layout = {
+            name: slice(start // 4, (start + kind.itemsize) // 4)
+            for name, (kind, start) in places.items()
+        }
+
+
+class Features(NamedTuple):
+    """What `hooks.describe` writes."""
+
+    summary: FeatureSet
+    action: FeatureSet
+    scratch: FeatureSet  # compiled code cannot allocate
+    groups: Array  # by action: those in one group share a learned bias
+
+
+class Search(NamedTuple):
+    """The defaults of `ismcts`."""
+
+    simulations: int  # enough for 10 to 20 ms a decision
+    turns: int  # of every seat, in one simulation
 
 
 class Roster(NamedTuple):
+    """A game's folder under agents/ adds its own to `ROSTERS`."""
+
     styles: type[IntEnum]
-    held_out: str  # the style that no shipped agent was trained or tuned against
-    features: Any  # a module with SUMMARY_SIZE, ACTION_SIZE and ACTION_GROUPS
-    outlook: Any  # a module that implements the hooks for search
-    simulations: int  # the default search budget, 10 to 20 ms a decision
-    turns: int  # the default length of a simulation, in turns for each seat
+    features: Features | None = None
+    search: Search | None = None
 
     @property
     def names(self) -> list[str]:
         return [style.name.lower() for style in self.styles]
 
 
-ROSTERS = {
-    "labors": Roster(labors_scripted.Style, "planner", labors_features, labors_outlook, 4400, 3),
-    "brothers": Roster(
-        brothers_scripted.Style, "schemer", brothers_features, brothers_outlook, 2000, 3
-    ),
-}
+ROSTERS: dict[str, Roster] = {}
+
+
+def features_of(game: str) -> Features:
+    if (features := ROSTERS[game].features) is None:
+        raise TwelveError(f"{game} has no features for the scoring network; use the flat one")
+    return features

@@ -21,7 +21,7 @@ from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.envs.jit.fields import Record, field, record_type
 from twelve.envs.jit.records import bytes_of, copy_record, fill
 from twelve.envs.options import Setup
-from twelve.support.errors import whole_number
+from twelve.support.errors import TwelveError, whole_number
 
 MAX_SIMULATIONS = 10**7
 _TREE_SIZE = 512
@@ -162,10 +162,11 @@ class SearchAgent(Agent):
         self, name: str, game: str, simulations: int | None = None, turns: int | None = None
     ) -> None:
         super().__init__(name, game)
-        roster = ROSTERS[game]
-        simulations = roster.simulations if simulations is None else simulations
+        if (usual := ROSTERS[game].search) is None:
+            raise TwelveError(f"{game} has no search")
+        simulations = usual.simulations if simulations is None else simulations
         self.simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
-        self.turns = whole_number("turns", roster.turns if turns is None else turns, 1, 10**6)
+        self.turns = whole_number("turns", usual.turns if turns is None else turns, 1, 10**6)
 
     def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
         actions, worlds, sight = (

@@ -1,7 +1,6 @@
 """Questions about a Brothers sight that several players ask."""
 
 from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES
-from twelve.envs.brothers.options import FAVORITES
 from twelve.envs.brothers.sight import BrothersOpponent, BrothersSight
 from twelve.envs.jit.compiled import compiled
 
@@ -52,10 +51,14 @@ def evidence(attacks: int, saves: int) -> float:
 
 
 @compiled
-def chance_held(sight: BrothersSight, opponent: BrothersOpponent, brother: int) -> float:
+def chance_held(
+    sight: BrothersSight, opponent: BrothersOpponent, brother: int, favorites_each: int
+) -> float:
     """A rough probability that an opponent holds a brother, if opponents play for their own."""
     if opponent.known_favorites[brother]:
         return 1.0
     copies = FAVORITE_COPIES - int(sight.favorites[brother]) - int(sight.abandoned[brother])
-    odds = copies * FAVORITES / 26 * evidence(opponent.attacks[brother], opponent.saves[brother])
+    odds = (
+        copies * favorites_each / 26 * evidence(opponent.attacks[brother], opponent.saves[brother])
+    )
     return odds / (1 + odds)

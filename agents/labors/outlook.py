@@ -11,9 +11,9 @@ from twelve.envs.labors.rules import can_pay, kinds_held, top_adventure
 from twelve.envs.labors.state import STATE, LaborsState, NextMove
 
 # In points, from the same fit as the prospects.
-_NEXT_MOVE = np.array([0.0, 0.19, 0.06, 0.0])
-_EACH_COPY = np.where(COPIES == 4, 0.09, 0.05)  # any card shields the others from a thief
-_FIRST_COPY = 0.38 * NEEDS[LABOR_COUNT:].mean(axis=0) - 0.02  # for Adventures to come
+NEXT_MOVE = np.array([0.0, 0.19, 0.06, 0.0])
+EACH_COPY = np.where(COPIES == 4, 0.09, 0.05)  # any card shields the others from a thief
+FIRST_COPY = 0.38 * NEEDS[LABOR_COUNT:].mean(axis=0) - 0.02  # for Adventures to come
 
 
 @compiled
@@ -29,12 +29,12 @@ def _prospects(world: LaborsState, seat: int) -> float:
         if can_pay(held, labor) and (how == NextMove.ANY_EMPTY or is_bound_there):
             expected += ARRIVING * POINTS[labor]
         best, total = max(best, expected), total + expected
-    worth = world.points[seat] + BEST_SHARE * best + (1 - BEST_SHARE) * total + _NEXT_MOVE[how]
+    worth = world.points[seat] + BEST_SHARE * best + (1 - BEST_SHARE) * total + NEXT_MOVE[how]
     quest = top_adventure(world)
     if quest != NOBODY and can_pay(held, quest):
         worth += ADVENTURE_SHARE * POINTS[quest]
     for kind in range(KIND_COUNT):
-        worth += hand[kind] * _EACH_COPY[kind] + (hand[kind] > 0) * _FIRST_COPY[kind]
+        worth += hand[kind] * EACH_COPY[kind] + (hand[kind] > 0) * FIRST_COPY[kind]
     return float(worth)
 
 

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from twelve.agents.labors.inputs import Prospects
 from twelve.agents.labors.reading import adventure_points, count_bits, occupant, without
 from twelve.envs.core.sight import card_at, marked
-from twelve.envs.jit.compiled import Array, compiled
+from twelve.envs.core.state import Rules
+from twelve.envs.jit.compiled import compiled
 from twelve.envs.labors.cards import (
     COPIES,
     KIND_COUNT,
@@ -16,28 +18,25 @@ from twelve.envs.labors.cards import (
     SPACE_COUNT,
     Space,
 )
-from twelve.envs.labors.options import HAND_LIMIT
 from twelve.envs.labors.sight import LaborsOpponent, LaborsSight
 
-# The constants are rounded from a least-squares fit to the points that followed in greedy's games.
+# The constants follow a least-squares fit to the points that came next in greedy's games, which
+# benchmarks/fit_constants.py makes. They are part of twelve-policy 1, so a refit cannot move them.
 # A Labor's likelihood is indexed by effort: 2 for each card lacking, or 3 if the card is rare.
-_LIKELIHOOD = np.array(
+LIKELIHOOD = np.array(
     [0.64, 0.0, 0.29, 0.21, 0.16, 0.12, 0.085, 0.063, 0.045, 0.03, 0.018] + [0.01] * 8
 )
-_RARE_KINDS = int((COPIES == 4) @ (1 << np.arange(KIND_COUNT)))
+RARE_KINDS = int((COPIES == 4) @ (1 << np.arange(KIND_COUNT)))
 BEST_SHARE = 0.85  # only one Labor at a time can be chased
 ADVENTURE_SHARE = 0.22
 ARRIVING = 0.23  # for each point of a Labor that can be paid and reached next turn
-# A table holds each kind's gain, each kind's chance of being drawn, the two cheapest losses,
-# and the worth of landing on each space.
-GAIN, CHANCE, LOSS, LANDING = 0, KIND_COUNT, 2 * KIND_COUNT, 2 * KIND_COUNT + 2
 
 
 @compiled
 def expected_points(held: int, labor: int) -> float:
     lacking = NEED_BITS[labor] & ~held
     return float(
-        POINTS[labor] * _LIKELIHOOD[2 * count_bits(lacking) + count_bits(lacking & _RARE_KINDS)]
+        POINTS[labor] * LIKELIHOOD[2 * count_bits(lacking) + count_bits(lacking & RARE_KINDS)]
     )
 
 
@@ -57,50 +56,52 @@ def prospect(sight: LaborsSight, held: int) -> float:
 
 
 @compiled
-def tabulate(sight: LaborsSight, players: int, held: int, table: Array) -> None:
+def tabulate(sight: LaborsSight, rules: Rules, held: int, table: Prospects) -> None:
+    players, table.hand_limit = int(rules.players), rules.hand_limit
     now, unseen = prospect(sight, held), 1e-6
     cheapest = second = 3.0
     for kind in range(KIND_COUNT):
-        copies = COPIES[kind] - sight.discard[kind] - sight.hand[kind]
+        copies = int(rules.copies[kind]) - int(sight.discard[kind]) - int(sight.hand[kind])
         for index in range(players - 1):
-            copies -= sight.opponents[index].known_hand[kind]
-        table[CHANCE + kind] = copies
+            copies -= int(sight.opponents[index].known_hand[kind])
+        table.chance[kind] = table.unseen[kind] = copies
         unseen += copies
         if sight.hand[kind] == 0:
-            table[GAIN + kind] = prospect(sight, held | 1 << kind) - now
+            table.gain[kind] = prospect(sight, held | 1 << kind) - now
         else:
             loss = now - prospect(sight, without(sight.hand, held, kind))
             cheapest, second = min(cheapest, loss), min(second, max(cheapest, loss))
     for kind in range(KIND_COUNT):
-        table[CHANCE + kind] /= unseen
-    table[LOSS], table[LOSS + 1] = cheapest, second
+        table.chance[kind] /= unseen
+    table.loss[0], table.loss[1] = cheapest, second
     for space in range(SPACE_COUNT):
-        table[LANDING + space] = _landing_worth(sight, players, held, table, space)
+        table.landing[space] = _landing_worth(sight, players, held, table, space)
 
 
 @compiled
-def net_gain(table: Array, kind: int, cards_held: int) -> float:
+def net_gain(table: Prospects, kind: int, cards_held: int) -> float:
     """A card's gain, less what the hand limit would then cost."""
-    cost = table[LOSS + min(cards_held - HAND_LIMIT, 1)] if cards_held >= HAND_LIMIT else 0.0
-    return float(max(table[GAIN + kind] - cost, 0.0))
+    excess = int(cards_held) - int(table.hand_limit)
+    cost = table.loss[min(excess, 1)] if excess >= 0 else 0.0
+    return float(max(table.gain[kind] - cost, 0.0))
 
 
 @compiled
-def random_gain(table: Array, cards_held: int) -> float:
+def random_gain(table: Prospects, cards_held: int) -> float:
     total = 0.0
     for kind in range(KIND_COUNT):
-        total += table[CHANCE + kind] * net_gain(table, kind, cards_held)
+        total += table.chance[kind] * net_gain(table, kind, cards_held)
     return total
 
 
 @compiled
-def draw_gain(sight: LaborsSight, table: Array, place: int, cards_held: int) -> float:
+def draw_gain(sight: LaborsSight, table: Prospects, place: int, cards_held: int) -> float:
     kind = card_at(sight.known_deck, place)
     return net_gain(table, kind, cards_held) if kind >= 0 else random_gain(table, cards_held)
 
 
 @compiled
-def _best_of_three(sight: LaborsSight, table: Array, cards_held: int) -> float:
+def _best_of_three(sight: LaborsSight, table: Prospects, cards_held: int) -> float:
     if card_at(sight.known_deck, 1) >= 0:
         first, second = (
             draw_gain(sight, table, 0, cards_held),
@@ -111,26 +112,26 @@ def _best_of_three(sight: LaborsSight, table: Array, cards_held: int) -> float:
     for kind in range(KIND_COUNT):
         better = 0.0
         for other in range(KIND_COUNT):
-            difference = table[GAIN + other] - table[GAIN + kind]
-            better += table[CHANCE + other] * (
+            difference = table.gain[other] - table.gain[kind]
+            better += table.chance[other] * (
                 (difference > 0) | ((difference == 0) & (other < kind))
             )
-        is_best = (1 - better) ** 3 - (1 - better - table[CHANCE + kind]) ** 3
+        is_best = (1 - better) ** 3 - (1 - better - table.chance[kind]) ** 3
         total += is_best * net_gain(table, kind, cards_held)
     return total
 
 
 @compiled
-def space_gain(sight: LaborsSight, table: Array, space: int) -> float:
+def space_gain(sight: LaborsSight, table: Prospects, space: int) -> float:
     """What the cards to be had on an empty space would add."""
     cards = int(sight.hand_size)
     if space == Space.MOUNT_OLYMPUS:
         return draw_gain(sight, table, 0, cards) + draw_gain(sight, table, 1, cards + 1)
     if space == Space.BLACK_SEA:
         gains = draw_gain(sight, table, 0, cards - 1) + draw_gain(
-            sight, table, 1, cards + (cards >= HAND_LIMIT)
+            sight, table, 1, cards + (cards >= table.hand_limit)
         )
-        return gains - (float(table[LOSS]) if cards else 0.0)
+        return gains - (float(table.loss[0]) if cards else 0.0)
     if space == Space.ITALY:
         return _best_of_three(sight, table, cards)
     if space == Space.GREECE and marked(sight.discard_top) >= 0:
@@ -142,7 +143,7 @@ def space_gain(sight: LaborsSight, table: Array, space: int) -> float:
 
 
 @compiled
-def theft_gain(sight: LaborsSight, table: Array, victim: LaborsOpponent) -> float:
+def theft_gain(sight: LaborsSight, table: Prospects, victim: LaborsOpponent) -> float:
     total, unknown = 0.0, int(victim.hand_size)
     for kind in range(KIND_COUNT):
         total += victim.known_hand[kind] * net_gain(table, kind, sight.hand_size)
@@ -151,7 +152,9 @@ def theft_gain(sight: LaborsSight, table: Array, victim: LaborsOpponent) -> floa
 
 
 @compiled
-def _landing_worth(sight: LaborsSight, players: int, held: int, table: Array, space: int) -> float:
+def _landing_worth(
+    sight: LaborsSight, players: int, held: int, table: Prospects, space: int
+) -> float:
     victim = occupant(sight, players, space)
     if victim >= 0:
         harm = 0.04 * sight.opponents[victim].hand_size / (players - 1)
@@ -162,17 +165,17 @@ def _landing_worth(sight: LaborsSight, players: int, held: int, table: Array, sp
     for labor in range(LABOR_COUNT):
         if sight.labors[labor] and NEED_BITS[labor] & ~held == 0:
             if LOCATION[labor] == space:
-                worth = max(worth, (1 - _LIKELIHOOD[0]) * POINTS[labor])
+                worth = max(worth, (1 - LIKELIHOOD[0]) * POINTS[labor])
             elif space == Space.MYCENAE or ROUTE[space] == LOCATION[labor]:
                 worth = max(worth, ARRIVING * POINTS[labor])
     return max(worth, 0.19) if space == Space.MYCENAE else worth
 
 
 @compiled
-def next_roll_worth(table: Array, space: int) -> float:
+def next_roll_worth(table: Prospects, space: int) -> float:
     """Every other space is one roll away, but which two a roll offers depends on `space`."""
     total = 0.0
     for die in range(1, 7):
         ahead, behind = (space + die) % SPACE_COUNT, (space + SPACE_COUNT - die) % SPACE_COUNT
-        total += max(table[LANDING + ahead], table[LANDING + behind])
+        total += max(table.landing[ahead], table.landing[behind])
     return total / 6

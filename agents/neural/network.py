@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from twelve.agents import hooks
-from twelve.agents.roster import ROSTERS
+from twelve.agents.roster import features_of
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.jit.records import bytes_of, fill
 from twelve.envs.options import Setup
@@ -58,12 +58,13 @@ def _list_legal(masks: Array, rows: Array, actions: Array) -> None:
 def _describe_all(
     observations: Array,
     units: Array,
-    players: int,
+    rules: Array,
     sight: Array,
     rows: Array,
     actions: Array,
     summary: Array,
     features: Array,
+    scratch: Array,
 ) -> None:
     facts = bytes_of(sight[0])
     start = 0
@@ -74,8 +75,9 @@ def _describe_all(
         stop = start
         while stop < len(rows) and rows[stop] == row:
             stop += 1
-        hooks.describe(sight[0], players, actions[start:stop], summary[row], features[start:])
-        fill(features[stop], 0.0)
+        fill(bytes_of(scratch[0]), 0)
+        own: Any = features[start:stop]
+        hooks.describe(sight[0], rules[0], actions[start:stop], summary[row], own, scratch[0])
         start = stop
 
 
@@ -94,10 +96,10 @@ class Architecture:
             }
             tables = {}
         else:
-            features = ROSTERS[setup.game.name].features
-            layers |= {"input": (features.SUMMARY_SIZE, width), "context": (width, half)}
+            features = features_of(setup.game.name)
+            layers |= {"input": (features.summary.size, width), "context": (width, half)}
             layers |= {"hidden": (half, half // 2), "logit": (half // 2, 1)}
-            tables = {"action": (features.ACTION_SIZE, half), "group": (setup.action_count, half)}
+            tables = {"action": (features.action.size, half), "group": (setup.action_count, half)}
         biases = {f"{name}_bias": shape[1:] for name, shape in layers.items()}
         return {**layers, **tables, **biases}
 
@@ -109,12 +111,21 @@ class Architecture:
         rows, actions = rows[:count], actions[:count]
         if self.kind == "flat":
             return Inputs(observations, rows, actions, actions, actions)
-        sizes = ROSTERS[setup.game.name].features
-        summary = np.zeros((len(observations), sizes.SUMMARY_SIZE), np.float32)
-        features = np.zeros((count + 1, sizes.ACTION_SIZE), np.float32)
-        sight, units = setup.new_sight(), 1 / setup.scales
-        _describe_all(observations, units, setup.players, sight, rows, actions, summary, features)
-        return Inputs(summary, rows, actions, sizes.ACTION_GROUPS[actions], features[:count])
+        sizes = features_of(setup.game.name)
+        summary = np.zeros((len(observations), sizes.summary.size), np.float32)
+        features = np.zeros((count, sizes.action.size), np.float32)
+        _describe_all(
+            observations,
+            1 / setup.scales,
+            setup.blank,
+            setup.new_sight(),
+            rows,
+            actions,
+            np.frombuffer(summary, sizes.summary.dtype),
+            np.frombuffer(features, sizes.action.dtype),
+            np.zeros(1, sizes.scratch.dtype),
+        )
+        return Inputs(summary, rows, actions, sizes.groups[actions], features)
 
     def forward(
         self, weights: Mapping[str, Tensor], inputs: Inputs, backend: Backend
