@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from twelve.envs.brothers import cards as brothers
 from twelve.envs.labors import cards as labors
 
 
@@ -21,23 +20,28 @@ def unpacked(tallies, kinds, bits):
 def check(setup, games, scores=True):
     """Cards are conserved, every step is a decision, and all that a seat believes is true."""
     players, kinds = setup.players, len(setup.game.kind_names)
-    is_labors = setup.game.name == "labors"
     hands = games["hands"][:, :players]
     discard = counts(games["discard"], games["discard_size"], kinds)
     loose = counts(games["deck"], games["deck_size"], kinds) + counts(
         games["offer"], games["offer_size"], kinds
     )
     assert (hands >= 0).all()
-    assert (hands.sum(axis=1) + discard + loose == (labors if is_labors else brothers).COPIES).all()
+    assert (hands.sum(axis=1) + discard + loose == setup.copies).all()
     assert (discard == games["discard_counts"]).all()
     assert (hands.sum(axis=2) == games["hand_sizes"][:, :players]).all()
     waiting = np.arange(players) != games["turn_seat"][:, None]
-    assert (games["hand_sizes"][:, :players][waiting] <= (7 if is_labors else 5)).all()
+    assert (games["hand_sizes"][:, :players][waiting] <= setup.hand_limit).all()
     assert (games["option_count"][games["status"] == 0] >= 2).all()
-    known = unpacked(games["known_hands"][:, :players, :players], kinds, 63 // kinds)
+    widths = np.ceil(np.log2(setup.copies + 1)).astype(int)
+    starts = widths.cumsum() - widths
+    known = games["known_hands"][:, :players, :players, None] >> starts & (2**widths - 1)
     assert (known <= hands[:, None]).all(), "a seat believes in a card that is not there"
     assert (games["known_deck"] <= games["deck_size"][:, None]).all()
-    _check_labors(games, scores) if is_labors else _check_brothers(players, games)
+    if setup.game.name == "labors":
+        _check_labors(games, scores)
+        assert (games["revealed_count"] <= setup.rules["revealed_labors"]).all()
+    elif setup.game.name == "brothers":
+        _check_brothers(players, games, setup.rules["favorites"])
 
 
 def _check_labors(games, scores):
@@ -51,7 +55,7 @@ def _check_labors(games, scores):
     assert not scores or (games["points"].sum(axis=1) == earned).all()
 
 
-def _check_brothers(players, games):
+def _check_brothers(players, games, favorites_each):
     piles = (
         ("fate", "fate_size"),
         ("fate_discard", "fate_discard_size"),
@@ -62,7 +66,7 @@ def _check_brothers(players, games):
     ).all()
     assert (games["living"] == 12 - games["dead"].sum(axis=1)).all()
     favorites = unpacked(games["favorites"][:, :players], 12, 2)
-    assert (favorites.sum(axis=2) == 4).all()
+    assert (favorites.sum(axis=2) == favorites_each).all()
     assert (favorites.sum(axis=1) + games["undealt"] + games["abandoned"] == 3).all()
     known = unpacked(games["known_favorites"][:, :players, :players], 12, 2)
     assert (known <= favorites[:, None]).all(), "a seat believes in a Favorite that is not there"

@@ -93,9 +93,9 @@ def trace(env, agent):
     }
 
 
-def check_games(game, players, seed, every=40, search="ismcts:simulations=16"):
+def check_games(game, players, seed, every=40, search="ismcts:simulations=16", **options):
     """Through the AEC API: logs, infos, text, pictures and search as well."""
-    env, checked = twelve.env(game, players, max_turns=120, reward="shaped"), 0
+    env, checked = twelve.env(game, players, max_turns=120, reward="shaped", **options), 0
     for index, _ in enumerate(decisions(env, seed, "greedy" if seed % 2 else "random")):
         if index % every == every - 1:
             world, agent = env.resample(index), env.agent_selection
@@ -153,9 +153,10 @@ def _after_passing(env, position, passer, phase):
     return [trace(env, agent) for agent in env.possible_agents if agent != passer], asked
 
 
-def check_passes(game, players, seed, each=3):
+def check_passes(game, players, seed, each=3, **options):
     """A seat that passed leaves the trace of one that had no choice. Counts the cases by phase."""
-    env, probe, cases = twelve.env(game, players), twelve.env(game, players), Counter()
+    env, probe = (twelve.env(game, players, **options) for _ in range(2))
+    cases = Counter()
     for _ in decisions(env, seed, "greedy", limit=400):
         passer = env.agent_selection
         if "pass" in legal(env) and cases[phase := env.view(passer)["phase"]] < each:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 
@@ -16,6 +17,29 @@ def start(game, players=2, env_options=None, **position):
     env = twelve.env(game, players, **env_options or {})
     env.reset(seed=0, options={"position": position})
     return env
+
+
+def random_options(game, seed):
+    """Any combination that is accepted, often at the edge of what can be stored."""
+    random, described = np.random.default_rng(seed), GAMES[game]
+    while True:
+        deck = {
+            str(kind): int(random.choice([0, 1, 2, 7, 8, 16, 31]))
+            for kind in random.choice(described.kind_names, random.integers(5), replace=False)
+        }
+        options = {
+            name: option.values[random.integers(len(option.values))]
+            for name, option in described.options.items()
+        } | {
+            "players": int(random.choice(described.player_counts)),
+            "hand_limit": int(random.integers(2, 16)),
+            "deck": deck,
+            "recall": [True, True, False, "once"][random.integers(4)],
+            "open_hands": bool(random.random() < 0.2),
+        }
+        with suppress(twelve.TwelveError):
+            twelve.env(game, **options)
+            return options
 
 
 def legal(env):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import gymnasium
 import invariants
+import leak_proof
 import numpy as np
 import pytest
-from support import TABLES, decisions, highest, python
+from support import TABLES, decisions, highest, played, python, random_options
 
 import twelve
 from twelve.agents.arena.runner import seat_streams
@@ -101,6 +102,25 @@ def test_the_gymnasium_env_and_the_vec_env_play_the_same_games(game, players):
             observation, games = env.reset()[0], games + 1
 
 
+def check_drawn_options(game, seed):
+    """The invariants and the leak proof, with every built-in agent playing, under any rules."""
+    options = random_options(game, seed)
+    assert leak_proof.check_positions(game, count=80, seed=seed, size=16, **options) == 80
+    leak_proof.check_games(game, seed=seed, every=100, **options)
+    batch = twelve.batch(game, 16, seed=seed, **options)
+    batch.reset()
+    for _ in range(300):
+        assert (
+            batch.step(batch.random_actions()).observation <= batch.observation_space.high
+        ).all()
+    assert (batch.state() <= batch.state_space.high).all()
+    env = played(twelve.env(game, **options), seed, "champion", 150)
+    if not env.is_over:
+        twin = twelve.env(game, **options)
+        twin.reset(options={"position": env.position()})
+        assert twin.position() == env.position() and np.array_equal(twin.state(), env.state())
+
+
 def fingerprint(tables):
     """A hash of games in which every scripted style, resampling and search take part."""
     digest = hashlib.sha256()
@@ -144,6 +164,7 @@ def test_compiled_code_stays_in_bounds(game):
     code = (
         f"import leak_proof, test_harness; tables = {tables}\n"
         "for table in tables: leak_proof.check_positions(*table, 1000, size=50)\n"
+        f"for seed in range(40): test_harness.check_drawn_options({game!r}, seed)\n"
         "print(test_harness.fingerprint(tables))"
     )
     done = python(

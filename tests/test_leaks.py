@@ -161,8 +161,8 @@ PLANTS = {
     ),
     "knowledge that outlives a theft": (
         "envs/core/hands.py",
-        "    _unlearn(game, thief, victim, stolen)\n",
-        "    _learn(game, thief, victim, stolen)\n",
+        "    unlearn(game, thief, victim, stolen)\n",
+        "    learn(game, thief, victim, stolen)\n",
     ),
     "nothing": ("envs/core/sight.py", _SEEN, _SEEN),
 }
