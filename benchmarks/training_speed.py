@@ -9,7 +9,7 @@ from workloads import Workload, measure
 
 import twelve
 from twelve.envs.jit.compiled import Array
-from twelve.training.ppo.trainer import Trainer
+from twelve.training.ppo.learner import Trainer
 from twelve.training.runs import load_config
 
 

@@ -28,7 +28,7 @@ from twelve.support import machine
 from twelve.support.folders import claim
 from twelve.training import exploit
 from twelve.training.places import run_folder
-from twelve.training.ppo import trainer
+from twelve.training.ppo import learner as trainer
 from twelve.training.runs import load_config, train
 
 TINY = """

@@ -17,7 +17,7 @@ from twelve.evaluation.tournament import run_tournament
 from twelve.support.configuration import SHIPPED
 from twelve.training import checkpoint
 from twelve.training.league import League
-from twelve.training.ppo.trainer import Trainer
+from twelve.training.ppo.learner import Trainer
 from twelve.training.runs import load_config, train
 
 TINY = """

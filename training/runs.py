@@ -81,8 +81,8 @@ def train_in_stages(
     """Start or resume the run in `folder`, pausing whenever it has a new checkpoint."""
     with process_kept():
         # torch takes seconds to import
-        from twelve.training.ppo.global_state import globals_borrowed
-        from twelve.training.ppo.trainer import Trainer, device_for
+        from twelve.training.global_state import globals_borrowed
+        from twelve.training.ppo.learner import Trainer, device_for
 
         with globals_borrowed(device_for(config)):
             trainer = Trainer(config, agents or config.agents())

@@ -28,7 +28,7 @@ from twelve.training.config import CHECKPOINT_FILE, TrainConfig
 from twelve.training.league import League
 from twelve.training.metrics import MetricsLog
 from twelve.training.ppo.critic import CriticVecEnv
-from twelve.training.ppo.global_state import seed_globals
+from twelve.training.global_state import seed_globals
 from twelve.training.ppo.imitation import imitate
 from twelve.training.ppo.policy import Diverged, TwelvePolicy
 
