@@ -1,15 +1,18 @@
 """How much of training the games and their opponents cost, beside a VecEnv that does nothing."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
+import torch
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from workloads import Workload, measure
 
 import twelve
 from twelve.envs.jit.compiled import Array
-from twelve.training.ppo.learner import Trainer
+from twelve.training.loop import Loop
+from twelve.training.ppo.learner import PpoLearner
 from twelve.training.runs import load_config
 
 
@@ -33,18 +36,20 @@ class Idle(VecEnvWrapper):
 
 def training(source: str, kind: str) -> Workload:
     config = load_config(source, "league.snapshot_every=1" if kind == "league" else "league=null")
-    trainer = Trainer(config, config.agents())
+    torch.set_num_threads(config.threads)
+    learner = PpoLearner(config, config.agents())
+    loop = Loop(learner, Path("unused"))
     if kind == "idle":
-        trainer.model.env = Idle(trainer.env)
-    trainer.policy.load_arrays(
-        trainer.policy.arrays() | twelve.agent("champion", config.game).weights
+        learner.model.env = Idle(learner.env)
+    learner.policy.load_arrays(
+        learner.policy.arrays() | twelve.agent("champion", config.game).weights
     )
-    trainer.begin()
+    loop.begin()
 
     def run() -> int:
-        before = trainer.progress.step
-        trainer.update()
-        return trainer.progress.step - before
+        before = loop.progress.step
+        loop.update()
+        return loop.progress.step - before
 
     for _ in range(20):  # fills the league, and gives every snapshot games
         run()

@@ -18,6 +18,7 @@ import pytest
 import torch
 from matplotlib.figure import Figure
 from safetensors.numpy import load_file
+from sb3_contrib import MaskablePPO
 from support import python
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -27,8 +28,8 @@ from twelve.analysis import load_metrics
 from twelve.support import machine
 from twelve.support.folders import claim
 from twelve.training import exploit
+from twelve.training.loop import Loop
 from twelve.training.places import run_folder
-from twelve.training.ppo import learner as trainer
 from twelve.training.runs import load_config, train
 
 TINY = """
@@ -157,14 +158,14 @@ def test_too_little_memory_gets_one_line(command, monkeypatch, tmp_path):
     monkeypatch.setattr(machine, "_CGROUP_LIMITS", [tmp_path / "limit"])
     command("train labors --set ppo.n_steps=8192", fails="there are 1.0 GB; lower ppo.num_envs")
     assert not Path("runs").exists()
-    monkeypatch.setattr(trainer.Trainer, "update", lambda _: torch.empty(2**55))
+    monkeypatch.setattr(MaskablePPO, "train", lambda _: torch.empty(2**55))
     command("train tiny.yaml", fails="out of memory: lower ppo.batch_size")
 
 
 @pytest.mark.parametrize("file", ["resume.safetensors", "tensorboard"])
 def test_a_disk_that_fills_gets_one_line_and_loses_nothing(command, monkeypatch, file):
     """A limit on the size of files stands in for the disk, from the third update on."""
-    update, limits = trainer.Trainer.update, resource.getrlimit(resource.RLIMIT_FSIZE)
+    update, limits = Loop.update, resource.getrlimit(resource.RLIMIT_FSIZE)
 
     def update_and_fill(self):
         if self.progress.step == 256:
@@ -173,7 +174,7 @@ def test_a_disk_that_fills_gets_one_line_and_loses_nothing(command, monkeypatch,
         return update(self)
 
     with monkeypatch.context() as patch:
-        patch.setattr(trainer.Trainer, "update", update_and_fill)
+        patch.setattr(Loop, "update", update_and_fill)
         try:
             command("train tiny.yaml --out run", fails=f"run/{file}")
         finally:

@@ -16,8 +16,8 @@ from twelve.envs.observing import observe_rows
 from twelve.evaluation.tournament import run_tournament
 from twelve.support.configuration import SHIPPED
 from twelve.training import checkpoint
-from twelve.training.league import League
-from twelve.training.ppo.learner import Trainer
+from twelve.training.loop import Loop
+from twelve.training.ppo.learner import PpoLearner
 from twelve.training.runs import load_config, train
 
 TINY = """
@@ -42,11 +42,11 @@ def tiny(tmp_path):
     return tmp_path / "tiny.yaml"
 
 
-def trainer_for(*arguments):
+def loop_for(*arguments):
     config = load_config(*arguments)
-    trainer = Trainer(config, config.agents())
-    trainer.begin()
-    return trainer
+    loop = Loop(PpoLearner(config, config.agents()), Path("unused"))
+    loop.begin()
+    return loop
 
 
 def test_a_run_folder_holds_the_whole_run_and_is_never_overwritten(command, tiny):
@@ -119,12 +119,12 @@ def test_a_run_survives_kills(command, tiny):
 
 
 def test_a_checkpoint_restores_the_optimizer_and_the_league(tiny, tmp_path):
-    first, second = trainer_for(tiny), trainer_for(tiny)
+    first, second = loop_for(tiny), loop_for(tiny)
     for _ in range(5):
         first.update()
-    checkpoint.save(tmp_path / "a", first.policy, first.league, {"step": 5})
-    assert checkpoint.restore(tmp_path / "a", second.policy, second.league) == {"step": 5}
-    checkpoint.save(tmp_path / "b", second.policy, second.league, {"step": 5})
+    checkpoint.save(tmp_path / "a", first.learner, first.league, first.progress)
+    assert checkpoint.restore(tmp_path / "a", second.learner, second.league) == first.progress
+    checkpoint.save(tmp_path / "b", second.learner, second.league, first.progress)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
     assert (
         second.league.weights() == first.league.weights() and len(second.league.learner_rates) == 2
@@ -132,25 +132,26 @@ def test_a_checkpoint_restores_the_optimizer_and_the_league(tiny, tmp_path):
 
 
 def test_the_league_favors_the_snapshots_that_win(tiny):
-    league = League(load_config(tiny))
+    league = loop_for(tiny).league
     assert league.weights() == pytest.approx([0.4, 0.6, 0, 0])
     for step in (512, 1024):
         league.follow({"step": step}, step)
     for _ in range(200):
-        league.record("past-0", 1.0)
-        league.record("past-1", 0.0)
+        league.record("league:past-0", 1.0)
+        league.record("league:past-1", 0.0)
+        league.record("past-1", 1.0)  # a user's agent of that name
     greedy, current, beaten, feared = league.weights()
     assert (greedy, current, beaten + feared) == pytest.approx(
         (0.4, 0.3, 0.3)
     ) and feared > 5 * beaten
     league.follow({"step": 1536}, 1536)
-    assert [agent.weights["step"] for agent in league.selves.values()] == [1536, 1536, 1024]
+    assert [agent.weights["step"] for agent in league.agents()[1:]] == [1536, 1536, 1024]
 
 
 def test_the_critic_sees_hidden_cards_and_the_actor_does_not(tiny):
-    trainer = trainer_for(tiny)
-    trainer.update()
-    policy, env = trainer.policy, trainer.env
+    loop = loop_for(tiny)
+    loop.update()
+    policy, env = loop.learner.policy, loop.learner.env
     both, masks = env.observe_rows(np.arange(16))
     size = env.setup.observation_size
     assert np.array_equal(
@@ -167,15 +168,15 @@ def test_the_critic_sees_hidden_cards_and_the_actor_does_not(tiny):
 
 @pytest.mark.parametrize("kind", ["scorer", "flat"])
 def test_the_saved_agent_is_the_policy_that_learned_however_sharp(tiny, kind):
-    trainer = trainer_for(tiny, f"network.kind={kind}", "network.critic=observation")
+    loop = loop_for(tiny, f"network.kind={kind}", "network.critic=observation")
     for sharpness in (100, 1000):
-        trainer.policy.weights["logit"].data *= sharpness
-        assert np.isfinite(trainer.update()["entropy_loss"])
-        observations, masks = trainer.env.observe_rows(np.arange(16))
-        actions, values, log_probs = trainer.policy(torch.tensor(observations), False, masks)
+        loop.learner.policy.weights["logit"].data *= sharpness
+        assert np.isfinite(loop.update()["entropy_loss"])
+        observations, masks = loop.learner.env.observe_rows(np.arange(16))
+        actions, values, log_probs = loop.learner.policy(torch.tensor(observations), False, masks)
         for row, action in enumerate(actions):
-            odds, value = trainer.policy.snapshot("it").assess(
-                trainer.env.setup, observations[row], masks[row]
+            odds, value = loop.learner.agent(loop.learner.weights()).assess(
+                loop.learner.env.setup, observations[row], masks[row]
             )
             assert (odds[action], value) == pytest.approx(
                 (log_probs[row].exp().item(), values[row].item()), abs=2e-3

@@ -1,1 +1,1 @@
-"""MaskablePPO runs, the self-play league and exploiters."""
+"""Runs, the self-play league and exploiters, and a folder for each built-in learner."""

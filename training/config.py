@@ -1,10 +1,11 @@
 """One typed config is the whole run."""
 
+import re
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from twelve.agents.base import Agent
 from twelve.agents.loading import agent_for
@@ -22,11 +23,21 @@ from twelve.support.configuration import (
     WeightedNames,
     Whole,
 )
+from twelve.support.errors import TwelveError
+from twelve.support.user_code import CODE_NAME, imported
+from twelve.training.learner import Learner
 
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 METRICS_FILE, CHECKPOINT_FILE = "metrics.jsonl", "resume.safetensors"
 MAX_ROLLOUT = 2**22
+# By name, so that reading a config imports no torch.
+LEARNERS = {"ppo": "twelve.training.ppo.learner:PpoLearner"}
+# What the run itself heeds. Each learner lists the other keys that it does.
+RUN_KEYS = (
+    *("game", "players", "options", "seed", "steps", "learner"),
+    *("evaluation", "checkpoint_seconds", "threads"),
+)
 
 
 class Network(Section):
@@ -122,6 +133,8 @@ class TrainConfig(Section):
     options: GameOptions = {}
     seed: Seed = 0
     steps: Count = 5_000_000
+    learner: str = "ppo"
+    settings: GameOptions = {}  # for a user's own learner
     opponents: WeightedNames = {"greedy": 1.0}
     initial_policy: Name | None = None  # a trained agent to go on from
     warm_start: WarmStart | None = None
@@ -133,6 +146,14 @@ class TrainConfig(Section):
     checkpoint_seconds: Weight = 30
     threads: Annotated[Count, Field(le=1024)] = 1  # sums, and so the weights, depend on it
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    _objects: dict[str, Any] = PrivateAttr(default_factory=dict)  # what some names stand for
+
+    @field_validator("learner")
+    @classmethod
+    def _check_learner(cls, name: str) -> str:
+        if name not in LEARNERS and not re.fullmatch(CODE_NAME, name):
+            raise ValueError(f"Input should be {', '.join(LEARNERS)} or module:Class")
+        return name
 
     @model_validator(mode="after")
     def _check_game(self) -> Self:
@@ -171,6 +192,17 @@ class TrainConfig(Section):
         teacher = self.warm_start.teacher if self.warm_start else None
         names = [*self.opponents, *self.evaluation.opponents, teacher, self.initial_policy]
         return {name: agent_for(name, self.setup) for name in names if name is not None}
+
+    def learner_class(self) -> type[Learner]:
+        """The class that `learner` names, if it heeds every key that is set."""
+        name = self.learner
+        found = self._objects.get(name) or imported(LEARNERS.get(name, name), "learner")
+        if not (isinstance(found, type) and issubclass(found, Learner)):
+            raise TwelveError(f"learner {name!r} must subclass twelve.training.learner.Learner")
+        for key, field in type(self).model_fields.items():
+            if key not in (*RUN_KEYS, *found.keys) and getattr(self, key) != field.default:
+                raise TwelveError(f"learner {name!r} has no use for the key {key!r}; leave it out")
+        return found
 
     def derived_seed(self, *purpose: int) -> int:
         """Training, choosing the best checkpoint and reporting each get deals of their own."""

@@ -1,78 +1,102 @@
 """The opponents of a run: fixed agents and, in a league, the policy itself and its snapshots."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from twelve.agents.base import Agent
-from twelve.agents.loading import AgentLike
-from twelve.agents.neural.policy import NeuralAgent
-from twelve.envs.jit.compiled import Array
-from twelve.training.config import TrainConfig
+from twelve.agents.neural.storage import Arrays
+from twelve.training.learner import Learner
+
+if TYPE_CHECKING:
+    from twelve.agents.arena.vec_env import TwelveVecEnv
 
 _MEMORY = 0.995  # of a snapshot's running win rate, for each game
 
 
 class League:
-    """Snapshots live in a fixed number of slots, so the VecEnv's list of agents never changes."""
+    """Snapshots live in a fixed number of slots, so each place in `agents()` keeps its meaning."""
 
-    def __init__(self, config: TrainConfig) -> None:
-        self._fixed, self._rules = config.opponents, config.league
-        slots = range(self._rules.pool if self._rules else 0)
-        names = ["current", *(f"past-{slot}" for slot in slots)] if self._rules else []
-        architecture, setup = config.network.architecture, config.setup
-        blank = {k: np.zeros(shape, np.float32) for k, shape in architecture.shapes(setup).items()}
-        self.selves = {name: NeuralAgent(name, setup, architecture, blank) for name in names}
+    def __init__(self, learner: Learner) -> None:
+        config = learner.config
+        self._learner, self._shares, self._rules = learner, config.opponents, config.league
+        self._fixed = [learner.agents[name] for name in config.opponents]
+        self._prefix = "league:"  # results come back by name, so no other agent may share one
+        while any(agent.name.startswith(self._prefix) for agent in self._fixed):
+            self._prefix += ":"
+        self._selves: dict[str, Agent] = {}
+        self._seated_at: TwelveVecEnv | None = None
+        self.snapshots: dict[str, Arrays] = {}
         self.learner_rates: dict[str, float] = {}  # against each slot that holds a snapshot
         self.last_snapshot_step = 0
+        if self._rules is not None:
+            weights = learner.weights()
+            for slot in ["current", *(f"past-{slot}" for slot in range(self._rules.pool))]:
+                self._fill(slot, weights)
 
-    def opponents(self, named: Mapping[str, Agent]) -> dict[AgentLike, float]:
-        agents = [*(named[name] for name in self._fixed), *self.selves.values()]
-        return dict(zip(agents, self.weights(), strict=True))
+    def _fill(self, slot: str, weights: Arrays) -> None:
+        self._selves[slot] = agent = self._learner.agent(weights)
+        agent.name = self._prefix + slot
+
+    def agents(self) -> list[Agent]:
+        return [*self._fixed, *self._selves.values()]
 
     def weights(self) -> list[float]:
-        fixed = np.array(list(self._fixed.values()))
+        """How often each of `agents()` is to be met."""
+        fixed = np.array(list(self._shares.values()))
         if self._rules is None:
             return list(fixed)
         current, past = self._rules.current, self._rules.past
         fixed *= (1 - current - past) / (fixed.sum() or 1)
         # The more a snapshot beats the learner, the more often it is met.
         threats = np.array(
-            [(1.05 - self.learner_rates.get(name, 1.05)) ** 2 for name in self.selves]
+            [(1.05 - self.learner_rates.get(slot, 1.05)) ** 2 for slot in self._selves]
         )
         threats[0] = 0 if self.learner_rates else 1
         selves = past * threats / threats.sum()
         selves[0] += current
         return [*fixed, *selves]
 
-    def record(self, opponent: str, win: float) -> None:
-        if opponent in self.learner_rates:
-            self.learner_rates[opponent] += (1 - _MEMORY) * (win - self.learner_rates[opponent])
+    def seat(self, env: "TwelveVecEnv") -> None:
+        """Make these the opponents in `env`. Call it before `reset`, and before each rollout."""
+        agents = self.agents()
+        if env is not self._seated_at:
+            env.opponents, self._seated_at = dict(zip(agents, self.weights(), strict=True)), env
+            return
+        # In place, or each game in progress would keep an old policy, with its own forward pass.
+        env.seating.agents[:] = env.tables.agents[: len(agents)] = agents
+        env.seating.set_weights(self.weights())
 
-    def follow(self, weights: dict[str, Array], step: int) -> None:
+    def record(self, opponent: str, win: float) -> None:
+        """Count the learner's win reward in a game against the agent of that name."""
+        slot = opponent.removeprefix(self._prefix)
+        if slot != opponent and slot in self.learner_rates:
+            self.learner_rates[slot] += (1 - _MEMORY) * (win - self.learner_rates[slot])
+
+    def follow(self, weights: Arrays, step: int) -> None:
         """Take up the learner's latest weights. A new snapshot replaces the most beaten one."""
         if self._rules is None:
             return
-        self.selves["current"].weights = weights
+        self._fill("current", weights)
         if step - self.last_snapshot_step >= self._rules.snapshot_every:
             rates = self.learner_rates
-            slot = max(list(self.selves)[1:], key=lambda name: rates.get(name, np.inf))
-            self.selves[slot].weights, self.last_snapshot_step = weights, step
+            slot = max(list(self._selves)[1:], key=lambda name: rates.get(name, np.inf))
+            self._fill(slot, weights)
+            self.snapshots[slot], self.last_snapshot_step = weights, step
             rates[slot] = min(rates.values(), default=0.5)
 
-    def state(self) -> tuple[dict[str, Any], dict[str, Array]]:
+    def state(self) -> tuple[dict[str, Any], Arrays]:
         facts = {"rates": self.learner_rates, "last_snapshot_step": self.last_snapshot_step}
         arrays = {
-            f"{name}/{key}": array
-            for name in self.learner_rates
-            for key, array in self.selves[name].weights.items()
+            f"{slot}/{name}": array
+            for slot, weights in self.snapshots.items()
+            for name, array in weights.items()
         }
         return facts, arrays
 
-    def restore(self, facts: dict[str, Any], arrays: dict[str, Array]) -> None:
+    def restore(self, facts: dict[str, Any], arrays: Arrays) -> None:
         self.learner_rates, self.last_snapshot_step = facts["rates"], facts["last_snapshot_step"]
-        for name in self.learner_rates:
-            self.selves[name].weights = {
-                k: arrays[f"{name}/{k}"] for k in self.selves[name].weights
-            }
+        names = self._learner.weights().keys()
+        for slot in self.learner_rates:
+            self.snapshots[slot] = {name: arrays[f"{slot}/{name}"] for name in names}
+            self._fill(slot, self.snapshots[slot])

@@ -10,6 +10,7 @@ from typing import Any
 from twelve.agents.base import Agent
 from twelve.agents.loading import agent_for
 from twelve.agents.neural.policy import NeuralAgent
+from twelve.agents.neural.storage import read_weights
 from twelve.agents.roster import ROSTERS
 from twelve.evaluation.matches import evaluate
 from twelve.support.configuration import assigned_keys, override, read_mapping
@@ -19,6 +20,7 @@ from twelve.support.folders import claim, holds_work
 from twelve.support.process import process_kept
 from twelve.support.schema import validated
 from twelve.training.config import TrainConfig
+from twelve.training.learner import Learner
 from twelve.training.stored import config_yaml, how_to_resume, stored_config, upgraded
 
 RUN_FILE, RUN_VERSION = "run.json", 1
@@ -65,27 +67,39 @@ def train(
     resume: bool = False,
     show_progress: bool = True,
     agents: Mapping[str, Agent] | None = None,
+    callbacks: Any = None,
 ) -> list[dict[str, Any]]:
-    """Train into `folder`, and return the best policy's match against each baseline."""
+    """Train into `folder`, and return the best policy's match against each baseline.
+
+    `callbacks` are Stable-Baselines3's. If one stops the run, there are no matches yet.
+    """
     folder = user_path(folder)
     refuse_to_overwrite(folder, resume)
-    with closing(train_in_stages(config, folder, show_progress, agents)) as stages:
+    with closing(train_in_stages(config, folder, show_progress, agents, callbacks)) as stages:
         for _ in stages:
             pass
-    return results_of(folder)
+    return results_of(folder) if (folder / RESULTS_FILE).exists() else []
 
 
 def train_in_stages(
-    config: TrainConfig, folder: Path, show_progress: bool, agents: Mapping[str, Agent] | None
+    config: TrainConfig,
+    folder: Path,
+    show_progress: bool,
+    agents: Mapping[str, Agent] | None,
+    callbacks: Any = None,
 ) -> Generator[None, None, None]:
     """Start or resume the run in `folder`, pausing whenever it has a new checkpoint."""
     with process_kept():
         # torch takes seconds to import
         from twelve.training.global_state import globals_borrowed
-        from twelve.training.ppo.learner import Trainer, device_for
+        from twelve.training.loop import Loop
 
-        with globals_borrowed(device_for(config)):
-            trainer = Trainer(config, agents or config.agents())
+        kind, agents = config.learner_class(), agents or config.agents()
+        with globals_borrowed(config):
+            learner = kind(config, agents)
+            if callbacks:
+                learner.attach(callbacks)
+            loop = Loop(learner, folder, show_progress)
             with claim_run(folder, config):
                 if (folder / RESULTS_FILE).exists():
                     print(
@@ -93,8 +107,11 @@ def train_in_stages(
                     )
                     return
                 write_atomically(folder / "config.yaml", config_yaml(config))
-                yield from trainer.run(folder, show_progress)
-                _write_results(config, folder)
+                yield from loop.run()
+                if (step := loop.progress.step) < config.steps:
+                    print(f"{folder} was stopped at step {step}, and can resume", file=sys.stderr)
+                else:
+                    _write_results(learner, folder)
 
 
 def claim_run(folder: Path, config: TrainConfig) -> AbstractContextManager[None]:
@@ -102,8 +119,9 @@ def claim_run(folder: Path, config: TrainConfig) -> AbstractContextManager[None]
     return claim(folder, "run", RUN_VERSION, identity, stored_config, how_to_resume)
 
 
-def _write_results(config: TrainConfig, folder: Path) -> None:
-    policy, options = NeuralAgent.load(folder, "policy"), config.setup.rule_options
+def _write_results(learner: Learner, folder: Path) -> None:
+    config, policy = learner.config, learner.agent(read_weights(folder))
+    policy.name, options = "policy", config.setup.rule_options
     # Fresh deals: the best checkpoint was picked on others.
     games, seed = config.evaluation.final_games, config.derived_seed(3)
     matches = [

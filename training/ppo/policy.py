@@ -11,18 +11,14 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from twelve.agents.neural.network import Architecture, Backend, Inputs
-from twelve.agents.neural.policy import NeuralAgent
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
+from twelve.training.learner import Diverged
 
 _TORCH = Backend(torch.addmm, torch.relu_, lambda x, rows: x.index_select(0, rows))
 _CRITIC = ("critic_input", "critic_trunk", "critic_value")
 _GAINS = {"logit": 0.01, "value": 0.1, "critic_value": 0.1, "context": 1.0, "action": 1.0}
 _MAX_WEIGHT = 1e6  # a few layers of such weights overflow float32
-
-
-class Diverged(ArithmeticError):
-    """The network's numbers have left the range in which they mean anything."""
 
 
 class TwelvePolicy(MaskableActorCriticPolicy):
@@ -132,12 +128,9 @@ class TwelvePolicy(MaskableActorCriticPolicy):
     def load_arrays(self, arrays: dict[str, Array]) -> None:
         self.weights.load_state_dict({name: torch.tensor(each) for name, each in arrays.items()})
 
-    def snapshot(self, name: str) -> NeuralAgent:
-        """The policy as an agent, which leaves the critic of hidden cards behind."""
-        weights = {
-            key: array for key, array in self.arrays().items() if not key.startswith(_CRITIC)
-        }
-        return NeuralAgent(name, self.setup, self.architecture, weights)
+    def playing_arrays(self) -> dict[str, Array]:
+        """An agent leaves the critic of hidden cards behind."""
+        return {key: array for key, array in self.arrays().items() if not key.startswith(_CRITIC)}
 
 
 def _row_sums(values: Tensor, rows: Tensor, count: int) -> Tensor:

@@ -1,0 +1,46 @@
+"""The two files of a trained agent, whatever its kind: a description in JSON, and safetensors."""
+
+import json
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from twelve.envs.jit.compiled import Array
+from twelve.envs.options import Setup
+from twelve.support.errors import TwelveError
+from twelve.support.files import write_atomically
+
+FORMAT, FORMAT_VERSION = "twelve-policy", 1  # version 1 fixes the scorer's features too
+DESCRIPTION_FILE, WEIGHTS_FILE = "policy.json", "policy.safetensors"
+Arrays: TypeAlias = dict[str, Array]
+
+
+def packed(arrays: Arrays, metadata: dict[str, str] | None = None) -> bytes:
+    """safetensors reads an array's memory as it lies, which would scramble a transposed one."""
+    ordered = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    return safetensors.numpy.save(ordered, metadata)
+
+
+def write_policy(folder: Path, setup: Setup, weights: Arrays, facts: dict[str, Any]) -> None:
+    """`facts` name the `network`, and may add anything else, such as the training cost."""
+    description = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "game": setup.game.name,
+        "env_version": setup.game.version,
+        "options": setup.rule_options,
+        **facts,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    write_atomically(folder / WEIGHTS_FILE, packed(weights))
+    write_atomically(folder / DESCRIPTION_FILE, json.dumps(description, indent=2) + "\n")
+
+
+def read_weights(folder: Path) -> Arrays:
+    try:
+        return safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
+    except (KeyError, TypeError, OSError, SafetensorError) as error:
+        raise TwelveError(f"the policy in {folder} is damaged: {error!r}") from error

@@ -1,0 +1,148 @@
+"""A learner's updates, with the league, evaluation, metrics and checkpoints between them."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from twelve.agents.neural.storage import Arrays
+from twelve.evaluation.matches import evaluate
+from twelve.support.errors import TwelveError, whole_number
+from twelve.training import checkpoint
+from twelve.training.config import CHECKPOINT_FILE
+from twelve.training.global_state import device_for, seed_globals
+from twelve.training.league import League
+from twelve.training.learner import Diverged, Learner
+from twelve.training.metrics import MetricsLog
+
+
+class Loop:
+    """Building one writes nothing."""
+
+    def __init__(self, learner: Learner, folder: Path, show_progress: bool = True) -> None:
+        self.learner, self.config, self.folder = learner, learner.config, folder
+        self.league, self.progress = League(learner), checkpoint.Progress()
+        self._is_quiet = not show_progress
+
+    def run(self) -> Iterator[None]:
+        """Train from the folder's checkpoint, if any, pausing after each new one."""
+        if (file := self.folder / CHECKPOINT_FILE).exists():
+            self.progress = checkpoint.restore(file, self.learner, self.league)
+        self._saved_at = time.monotonic()
+        self._started_at = self._saved_at - self.progress.seconds
+        with self._explaining_divergence():
+            yield from self._warm_up()
+            self.begin()
+            yield from self._learn()
+            self.learner.end()
+
+    @contextmanager
+    def _explaining_divergence(self) -> Iterator[None]:
+        try:
+            yield
+        except Diverged as error:
+            raise TwelveError(
+                f"training diverged after step {self.progress.step}: {error}; "
+                "the checkpoints that were saved are sound"
+            ) from error
+
+    def _warm_up(self) -> Iterator[None]:
+        if self.config.warm_start is None:
+            return
+        total = self.config.warm_start.decisions
+        with tqdm(desc="imitating", total=total, disable=self._is_quiet) as bar:
+            for seen in self.learner.warm_up(self.progress.imitated):
+                self._sound_weights()
+                self.progress.imitated = seen
+                bar.update(min(seen, total) - bar.n)
+                yield from self._checkpoint_if_due()
+
+    def begin(self) -> None:
+        """Seed from the step count, so that a resumed run does not repeat its draws."""
+        step = self.progress.step
+        seed_globals(self.config.derived_seed(1, step) % 2**32, device_for(self.config))
+        self.league.follow(self._sound_weights(), step)
+        self.learner.begin(step, self.league)
+
+    def update(self) -> dict[str, float] | None:
+        """One update's metrics, or None if the learner stops."""
+        if (update := self.learner.update(self.progress.step, self.league)) is None:
+            return None
+        steps, metrics = update
+        weights = self._sound_weights()
+        self.progress.step += whole_number("an update's steps", steps, 1, 10**12)
+        self.league.follow(weights, self.progress.step)
+        return {name: float(value) for name, value in metrics.items() if np.isfinite(value)}
+
+    def _sound_weights(self) -> Arrays:
+        weights = self.learner.weights()
+        for name, array in weights.items():
+            if np.isnan(array).any():
+                raise Diverged(f"the weights {name!r} are NaN")
+        return weights
+
+    def _learn(self) -> Iterator[None]:
+        config, progress = self.config, self.progress
+        log = MetricsLog(self.folder, progress.step, progress.metrics_bytes)
+        with tqdm(
+            desc="training",
+            total=config.steps,
+            initial=min(progress.step, config.steps),
+            unit="step",
+            unit_scale=True,
+            mininterval=1,
+            disable=self._is_quiet,
+        ) as bar:
+            while progress.step < config.steps:
+                if (metrics := self.update()) is None:
+                    self._keep(self._sound_weights(), is_best=progress.best_win_rate < 0)
+                    yield from self._checkpoint_if_due()
+                    return
+                is_last = progress.step >= config.steps
+                if is_last or progress.step - progress.evaluated_step >= config.evaluation.every:
+                    metrics |= self._evaluate()
+                    bar.set_postfix(win_rate=f"{metrics['win_rate']:.3f}", refresh=False)
+                seconds = time.monotonic() - self._started_at
+                progress.metrics_bytes = log.add(progress.step, seconds, metrics)
+                self.learner.logged(progress.step, metrics)
+                bar.update(min(progress.step, config.steps) - bar.n)
+                yield from self._checkpoint_if_due()
+
+    def _evaluate(self) -> dict[str, float]:
+        """Play the judges, keep this checkpoint, and make it the run's policy if it is the best."""
+        config, progress, weights = self.config, self.progress, self.learner.weights()
+        agent, judges = self.learner.agent(weights), config.evaluation.opponents
+        terms: dict[str, Any] = {"games": config.evaluation.games, "seed": config.derived_seed(2)}
+        terms |= config.setup.rule_options
+        rates = {
+            name: evaluate(config.game, agent, self.learner.agents[name], **terms).win_rate().value
+            for name in dict.fromkeys(judges)
+        }
+        mean = float(np.mean([rates[name] for name in judges]))
+        self._keep(weights, is_best=mean >= progress.best_win_rate)
+        progress.best_win_rate = max(mean, progress.best_win_rate)
+        progress.evaluated_step = progress.step
+        return {"win_rate": mean, **{f"win_rate/{name}": rate for name, rate in rates.items()}}
+
+    def _keep(self, weights: Arrays, is_best: bool) -> None:
+        step = self.progress.step
+        facts: dict[str, Any] = {
+            "steps": step,
+            "seconds": round(time.monotonic() - self._started_at),
+            "threads": self.config.threads,
+        }
+        self.learner.store(weights, self.folder / "checkpoints" / f"{step:012d}", facts)
+        if is_best:
+            self.learner.store(weights, self.folder, facts)
+        self._saved_at = -np.inf  # the checkpoint must not lag behind the best policy
+
+    def _checkpoint_if_due(self) -> Iterator[None]:
+        now = time.monotonic()
+        if now - self._saved_at >= self.config.checkpoint_seconds:
+            self.progress.seconds, self._saved_at = now - self._started_at, now
+            checkpoint.save(self.folder / CHECKPOINT_FILE, self.learner, self.league, self.progress)
+            yield
