@@ -7,6 +7,7 @@ from support import legal, play, start, view
 
 import twelve
 from twelve.envs.brothers.cards import BROTHER_NAMES, COPIES, FLAVORS, KIND_NAMES
+from twelve.envs.render.history import games_at
 
 ATTACK = ["kill", "plot"]  # with these in hand, the Kill phase is a decision
 PAIR = ["charles", "william"]
@@ -49,7 +50,7 @@ def test_cards_add_up_to_the_rulebooks_totals():
 def test_nine_players_hold_all_36_favorites():
     env = twelve.env("brothers", 9)
     env.reset(seed=1)
-    assert env.chronicle().first["hand_sizes"].tolist() == [[2] * 9]
+    assert games_at(env.setup, env.start)["hand_sizes"].tolist() == [[2] * 9]
     assert Counter(
         name for seat in range(9) for name in view(env, seat)["favorites"]
     ) == dict.fromkeys(BROTHER_NAMES, 3)
@@ -312,7 +313,7 @@ def test_the_game_goes_on_while_two_live_even_with_every_favorite_dead():
 def test_a_shorter_game_starts_with_brothers_dead():
     env = twelve.env("brothers", brothers=5)
     env.reset(seed=0)
-    assert env.chronicle().first["dead"].sum() == 7
+    assert games_at(env.setup, env.start)["dead"].sum() == 7
 
 
 def test_the_shaped_reward_is_the_change_in_the_share_of_the_living():

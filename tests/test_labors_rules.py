@@ -7,6 +7,7 @@ from support import legal, play, start, view
 
 import twelve
 from twelve.envs.labors.cards import ADVENTURES, HEROES, LABORS, SPACE_NAMES
+from twelve.envs.render.history import games_at
 
 EASY = ["lion", "hydra", "hind", "boar", "stables", "birds"]
 HARD = ["bull", "mares", "belt", "cattle", "apples", "cerberus"]
@@ -59,7 +60,7 @@ def test_cards_add_up_to_the_rulebooks_totals():
 def test_setup(seed):
     env = twelve.env("labors", 3)
     env.reset(seed=seed)
-    first = env.chronicle().first[0]
+    first = games_at(env.setup, env.start)[0]
     assert first.hand_sizes.tolist() == [2, 2, 2, 0]
     assert [SPACE_NAMES[space] for space in first.spaces[:3]] == ["mycenae"] * 3
     assert not first.next_moves.any()  # starting on Mycenae grants nothing
