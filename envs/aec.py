@@ -1,9 +1,9 @@
 """The PettingZoo AEC environment."""
 
+import copy
 import operator
 import warnings
-from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -17,9 +17,10 @@ from twelve.envs.core.game import View
 from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.records import from_bytes
+from twelve.envs.journal import Story, tell_endings
 from twelve.envs.options import Setup
 from twelve.envs.render import narration, window
-from twelve.envs.render.history import Chronicle, Happening, Start, games_at
+from twelve.envs.render.history import Chronicle, Start, games_at
 from twelve.envs.render.scene import LOG_LINES, Scene
 from twelve.support.errors import TwelveError, unknown
 
@@ -63,12 +64,8 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         self.state_layout = observing.state_layout(setup)
         self.agents, self.agent_selection = [], self.possible_agents[0]
         self.games = setup.new_games(1)  # the true state: never hand it to an agent
-        self.start: Start | None = None
-        self.actions = bytearray()
+        self._story: Story | None = None
         self._next_seed: np.uint64 | None = None
-        self._past: Callable[[], list[Happening]] = list  # what was seen before `start`
-        self._chronicle: Chronicle | None = None
-        self._narrators: dict[int | None, narration.Narrator] = {}
         self._window: window.Window | None = None
 
     # Scratch space is made when first used, since most resampled worlds never need it.
@@ -109,7 +106,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         """Start exactly this deal or checked record, even if it ends before a decision."""
         self.games = games_at(self.setup, start)
         single.settle(self.games)
-        self.start, self.actions, self._past, self._chronicle = start, bytearray(), list, None
+        self._story = Story(self.setup, start)
         self.agents = self.possible_agents[:]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -123,11 +120,26 @@ class TwelveEnv(AECEnv[str, Any, Any]):
             self._finish()
 
     @property
+    def story(self) -> Story:
+        """The game's start and actions, which give away every secret."""
+        if self._story is None:
+            raise TwelveError("no game is in progress; call reset() first")
+        return self._story
+
+    @property
+    def start(self) -> Start | None:
+        return None if self._story is None else self._story.start
+
+    @property
+    def actions(self) -> bytearray:
+        return self.story.actions
+
+    @property
     def is_over(self) -> bool:
         return bool(self.games["status"][0] != Status.PLAYING)
 
     def step(self, action: int | None) -> None:
-        if not self.agents:
+        if not self.agents or self._story is None:
             raise TwelveError("no game is in progress; call reset() first")
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
@@ -144,7 +156,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         if seat == single.ILLEGAL:
             raise setup.illegal(index, self.games)
         if not (forfeits and self.games["offender"][0] >= 0):
-            self.actions.append(index)
+            self._story.actions.append(index)
         if setup.shaping or seat == single.OVER:
             self._cumulative_rewards[agent] = 0.0
             self._pay()
@@ -169,15 +181,14 @@ class TwelveEnv(AECEnv[str, Any, Any]):
             for agent, seat in self._seats.items()
         }
         self.agent_selection = self.agents[0]
+        tell_endings(self.setup, self.games, {0: self.story})
 
     def require_start(self) -> Start:
-        if self.start is None:
-            raise TwelveError("no game is in progress; call reset() first")
-        return self.start
+        return self.story.start
 
     def seat_of(self, agent: str) -> int:
-        self.require_start()
-        if agent not in self._seats:
+        if self._story is None or agent not in self._seats:
+            self.require_start()
             raise unknown("agent", agent, self._seats)
         return self._seats[agent]
 
@@ -214,21 +225,14 @@ class TwelveEnv(AECEnv[str, Any, Any]):
 
     def chronicle(self) -> Chronicle:
         """The events so far, with every secret."""
-        if self._chronicle is None:
-            self._chronicle = Chronicle(self.setup, self.require_start(), self._past())
-            self._narrators = {}
-        self._chronicle.follow(self.actions[self._chronicle.decisions :])
-        return self._chronicle
+        return self.story.chronicle()
 
     def log(self, viewer: str) -> list[str]:
         """The game so far in plain sentences, as an agent or "all" saw it."""
         return self._sentences(viewer) + narration.outcome(self.setup, self.games)
 
     def _sentences(self, viewer: str) -> list[str]:
-        chronicle, seat = self.chronicle(), self.viewing_seat(viewer)
-        if seat not in self._narrators:
-            self._narrators[seat] = narration.Narrator(chronicle, seat)
-        return self._narrators[seat].texts()
+        return self.story.sentences(self.viewing_seat(viewer))
 
     def scene(self, viewer: str | None = None) -> Scene:
         """The table as `viewer` sees it: `str()` gives text, and a notebook shows the picture."""
@@ -268,52 +272,47 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         twin.infos = {agent: {} for agent in self.agents}
         twin.__dict__.pop("_sight", None)
         twin.__dict__.pop("_step_rewards", None)
-        twin._chronicle = twin._window = None
+        twin._window = None
         return twin
 
     def clone(self) -> Self:
         """An independent copy with the same future."""
-        self.require_start()
         twin = self._twin(self.setup.copy_of(self.games))
-        twin.actions, twin.rewards = self.actions[:], self.rewards.copy()
+        twin._story, twin.rewards = self.story.clone(), self.rewards.copy()
         twin.infos = {agent: info.copy() for agent, info in self.infos.items()}
         twin.terminations, twin.truncations = self.terminations.copy(), self.truncations.copy()
         return twin
 
     def resample(self, seed: int | None = None) -> Self:
         """A copy in which all that the seat to move cannot know is dealt afresh."""
-        if self.start is None or not self.agents:
+        if not self.agents:
             raise TwelveError("no game is in progress; call reset() first")
-        viewer, world_seed = self._seats[self.agent_selection], checked_seed(seed)
         if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
             raise TwelveError("the game is over, so there is no seat to move")
-        twin = self._twin(from_bytes(self.games.itemsize, self.games.dtype))
-        single.redeal(self.games, viewer, world_seed, twin.games)
-        twin._past = partial(_seen, self.setup, self.start, bytes(self.actions), self._past, viewer)
-        twin.start, twin.actions, twin._next_seed = twin.games.tobytes(), bytearray(), world_seed
+        story, viewer = self.story, self._seats[self.agent_selection]
+        twin = self.world_around(self.games, story, viewer, checked_seed(seed))
+        if story.memories:
+            own = {key: memory for key, memory in story.memories.items() if key[1] == viewer}
+            twin.story.memories = copy.deepcopy(own)
         if self.setup.shaping:  # the others' shaped rewards follow from their secrets
             agent, nothing = self.agent_selection, dict.fromkeys(self.agents, 0.0)
             twin.rewards = nothing | {agent: self.rewards[agent]}
             twin._cumulative_rewards = nothing | {agent: self._cumulative_rewards[agent]}
         return twin
 
+    def world_around(self, games: Array, story: Story, viewer: int, seed: np.uint64) -> Self:
+        """A twin of this env that plays `games[0]`, dealt afresh around its seat to move."""
+        twin = self._twin(from_bytes(games.itemsize, games.dtype))
+        single.redeal(games, viewer, seed, twin.games)
+        twin._story, twin._next_seed = story.dealt_around(viewer, twin.games.tobytes()), seed
+        twin.agent_selection = self.possible_agents[viewer]
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
-        # The past is worked out now, so that a dealt world takes nothing of the real game along.
-        rebuilt: dict[str, Any] = {"_chronicle": None, "_narrators": {}, "_window": None}
-        past: Any = partial(list, self._past())
-        return {**self.__dict__, **rebuilt, "games": self.games.tobytes(), "_past": past}
+        return {**self.__dict__, "_window": None, "games": self.games.tobytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Numba recognizes a record type quickly only if it is the very same dtype object.
         self.__dict__.update(state)
         self.games = from_bytes(state["games"], self.setup.game.state)
         self._sight = self.setup.new_sight()
-
-
-def _seen(
-    setup: Setup, start: Start, actions: bytes, past: Callable[[], list[Happening]], viewer: int
-) -> list[Happening]:
-    """Of the real game's events, only what the viewer saw is true of a world dealt around it."""
-    real = Chronicle(setup, start, past())
-    real.follow(actions)
-    return real.seen_by(viewer)

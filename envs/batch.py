@@ -15,6 +15,7 @@ from twelve.envs.core.chance import advance, checked_seed, derived_seeds, first_
 from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.envs.jit.records import copy_record, fill, prefetch
+from twelve.envs.journal import Journal, Stories, Story, tell_endings
 from twelve.envs.options import MAX_BATCH, Setup
 from twelve.envs.render.history import stored
 from twelve.support.errors import TwelveError, whole_number
@@ -149,13 +150,15 @@ class Batch:
             from twelve.envs.starts import Starts  # pydantic is slow to import
 
             self._starts = Starts(setup, positions, self.size)
-        self._placed: dict[int, bytes] = {}  # how each game from a position started
         self.games = setup.new_games(self.size)
         self.recordings: list[Recording] = []
         self._finals = setup.new_games(self.size)  # untouched pages cost no memory
         self._seed(checked_seed(seed))
         self._buffers = self._new_step() if reuse_buffers else None
-        self._trails: list[list[int]] | None = [[] for _ in range(self.size)] if record else None
+        self._records = record
+        self._journal = Journal(setup, self.size)
+        if record or self._starts:
+            self._journal.keep_actions()
         bounds = np.linspace(0, self.size, threads + 1, dtype=int).tolist()
         self._shares = [(setup.new_sight(), *share) for share in pairwise(bounds)]
         self._pools: dict[int, ThreadPoolExecutor] = {}
@@ -163,7 +166,7 @@ class Batch:
     def _seed(self, seed: np.uint64) -> None:
         self.seeds = first_seeds(seed, self.size)  # of the games in progress
         self._streams = derived_seeds(~seed, np.arange(self.size))
-        self._is_dealt = False
+        self._is_dealt = self._has_stepped = False
         if self._starts:
             self._starts.rewind()
 
@@ -185,27 +188,17 @@ class Batch:
         elif self._is_dealt:
             self.seeds = np.array([next_seed(each) for each in self.seeds])
         self._is_dealt = True
-        for trail in self._trails or ():
-            trail.clear()
-        return self._run(np.zeros(self.size, np.int64), is_reset=True)
+        step = self._run(np.zeros(self.size, np.int64), is_reset=True)
+        self._begin(np.arange(self.size), step)
+        self._has_stepped = False
+        return step
 
     def step(self, actions: ArrayLike) -> Step:
         self._require_games()
         checked = checked_actions(self.setup, self.games, actions)
-        if self._trails is None:
-            return self._run(checked, is_reset=False)
-        starts = [self._placed.get(row, seed) for row, seed in enumerate(self.seeds.tolist())]
-        step = self._run(checked, is_reset=False)
-        for trail, action in zip(self._trails, checked.tolist(), strict=True):
-            trail.append(action)
-        for row in np.flatnonzero(step.terminated | step.truncated):
-            forfeited = self._finals["offender"][row] >= 0
-            self.recordings.append(
-                Recording(
-                    stored(self.setup, starts[row]), self._trails[row][: -1 if forfeited else None]
-                )
-            )
-            self._trails[row].clear()
+        step, self._has_stepped = self._run(checked, is_reset=False), True
+        if self._journal.keeps_actions:
+            self._write_up(checked, step)
         return step
 
     def _run(self, actions: Array, is_reset: bool) -> Step:
@@ -219,14 +212,47 @@ class Batch:
         run(*self._shares[0])
         for other in others:
             other.result()
-        if self._starts:
-            rows = np.flatnonzero(step.terminated | step.truncated | is_reset)
-            for row in rows.tolist():
-                self._placed[row] = self._starts.place(self.games, row, self.seeds[row])
-            step.seat[rows] = self.games["seat"][rows]
-            seen = observing.observe_rows(setup, self.games, rows)
-            step.observation[rows], step.action_mask[rows] = seen
         return step
+
+    def journal(self) -> Journal:
+        """For agents. A batch that nobody asks for this spends no time on it."""
+        self._require_games()
+        journal, rows = self._journal, np.arange(self.size)
+        if not journal.keeps_actions:
+            journal.begin(rows, self.seeds)
+            journal.keep_actions()
+            if not self._has_stepped:
+                journal.begin(rows, self.seeds)  # so these games are known from their start
+        return journal
+
+    def glance(self) -> Stories:
+        """For an agent that reads no history: stories that say only how each game was dealt."""
+        self._require_games()
+        if self._journal.keeps_actions:
+            return self._journal.story
+        return lambda row: Story(self.setup, int(self.seeds[row]))
+
+    def _write_up(self, actions: Array, step: Step) -> None:
+        journal, has_ended = self._journal, step.terminated | step.truncated
+        ended = np.flatnonzero(has_ended)
+        journal.note(np.arange(self.size), actions)
+        journal.lengths[ended] -= self._finals["offender"][ended] >= 0  # a forfeit is no move
+        if self._records:
+            for story in map(journal.story, ended.tolist()):
+                start = stored(self.setup, story.start)
+                self.recordings.append(Recording(start, list(story.actions)))
+        stories = journal.stories_in_use(ended.tolist())
+        self._begin(ended, step)
+        tell_endings(self.setup, self._finals, stories)
+
+    def _begin(self, rows: Array, step: Step) -> None:
+        self._journal.begin(rows, self.seeds)
+        if self._starts:
+            for row in rows.tolist():
+                self._journal.begin_at(row, self._starts.place(self.games, row, self.seeds[row]))
+            step.seat[rows] = self.games["seat"][rows]
+            seen = observing.observe_rows(self.setup, self.games, rows)
+            step.observation[rows], step.action_mask[rows] = seen
 
     def _pool(self) -> ThreadPoolExecutor:
         """Threads do not survive a fork, so each process starts its own."""
