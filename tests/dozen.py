@@ -16,7 +16,7 @@ from twelve.envs import positions
 from twelve.envs.core import engine, hands
 from twelve.envs.core.chance import begin_turn, roll
 from twelve.envs.core.events import FIRST_OWN_EVENT, Event, note
-from twelve.envs.core.game import Game, Option
+from twelve.envs.core.game import Game, Option, Rulebook
 from twelve.envs.core.sight import (
     Layout,
     Opponent,
@@ -168,8 +168,8 @@ register(
             title=lambda name, times_played=None: name.title(),
             table=lambda scene: [f"Charm: {scene.view['charm']}"],
             choice=lambda action, scene: action.replace(":", " ").capitalize(),
-            rules=lambda setup: __doc__,
         ),
+        rulebook=lambda rules: Rulebook("Play the most cards of your charm.", [], {}),
         draw=lambda canvas, scene: canvas.text(16, 80, f"Charm: {scene.view['charm']}"),
         positions=lambda: positions.PositionFormat(Model, dump, load, lambda phase: 1),
     )

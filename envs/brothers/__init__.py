@@ -8,6 +8,7 @@ from twelve.envs.brothers import (
     events,
     narration,
     options,
+    rulebook,
     rules,
     sight,
     state,
@@ -50,6 +51,7 @@ GAME = Game(
     accounts=events.ACCOUNTS,
     view=view.view,
     words=narration,
+    rulebook=rulebook.rulebook,
     draw=drawing.draw,
     positions=_positions,
 )

@@ -55,6 +55,14 @@ class Words(Protocol):
         """A legal action, for a person."""
 
 
+class Rulebook(NamedTuple):
+    """A game's rules at one table, in words that a stranger can play from."""
+
+    goal: str
+    course: list[str]  # paragraphs, on the setup and then on a turn
+    meanings: dict[str, str]  # of each card, space and the like, by name
+
+
 @dataclass(frozen=True)
 class Game:
     name: str
@@ -78,6 +86,7 @@ class Game:
     accounts: Mapping[int, Account]  # an event of its own that has none is secret
     view: Callable[[Any, Any], View]  # the game's own keys, from its state and its sight
     words: Words
+    rulebook: Callable[[Any], Rulebook]  # given its `Rules`
     draw: Callable[["Canvas", "Scene"], None]
     positions: Callable[[], "PositionFormat"]  # a function, because pydantic is slow to import
 

@@ -3,7 +3,18 @@
 from typing import TYPE_CHECKING
 
 from twelve.envs.core.game import Game
-from twelve.envs.labors import cards, drawing, events, narration, options, rules, sight, state, view
+from twelve.envs.labors import (
+    cards,
+    drawing,
+    events,
+    narration,
+    options,
+    rulebook,
+    rules,
+    sight,
+    state,
+    view,
+)
 from twelve.envs.registry import register
 
 if TYPE_CHECKING:
@@ -44,6 +55,7 @@ GAME = Game(
     accounts=events.ACCOUNTS,
     view=view.view,
     words=narration,
+    rulebook=rulebook.rulebook,
     draw=drawing.draw,
     positions=_positions,
 )
