@@ -3,98 +3,214 @@
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from twelve.agents import asking
+from twelve.agents.asking import AgentFailure, Choice
+from twelve.agents.decisions import Decisions, Endings
+from twelve.agents.identity import digest
 from twelve.envs.aec import TwelveEnv
-from twelve.envs.core.chance import checked_seed, next_noise
+from twelve.envs.batch import Batch
+from twelve.envs.core.chance import checked_seed, derived_seeds, next_noise
 from twelve.envs.jit.compiled import Array
-from twelve.envs.observing import observe_rows
+from twelve.envs.journal import Stories
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 
-_FIRST_ROW = np.zeros(1, np.int64)
 
+class Agent:
+    """A player. Subclass it and write `choose`; the rest is optional.
 
-class AgentFailure(TwelveError):
-    """An agent raised, or chose an illegal action, in the game at `row`."""
+    Keep what you know of a game in `decisions.memory`, not on `self`: one agent plays many games
+    at once, and each worker has a copy of its own.
+    """
 
-    def __init__(self, row: int, problem: str) -> None:
-        super().__init__(problem)
-        self.row = row
+    game: str | None = None
+    """The only game that it can play, if there is one."""
+    games_at_once: int | None = None
+    """The most games that a match deals it at a time. A slow agent may lower it."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.row, str(self))
+    def __init__(self, name: str | None = None, game: str | None = None) -> None:
+        if name is not None:
+            self.name = name
+        if game is not None:
+            self.game = game
 
+    @cached_property
+    def name(self) -> str:
+        """What results call it. By default that is `module:Class`."""
+        return f"{type(self).__module__}:{type(self).__qualname__}"
 
-class Agent(ABC):
-    """A player of one game. Its only randomness is the noise it is handed for each decision."""
+    def choose(self, decisions: Decisions) -> Any:
+        """One legal action for each of the decisions, or a `Choice`."""
+        raise NotImplementedError
 
-    style = -1  # for a scripted agent, the number by which compiled code knows it
-
-    def __init__(self, name: str, game: str) -> None:
-        self.name, self.game = name, game
-        self._stream = np.zeros(1, np.uint64)
-
-    def seed(self, seed: int | None) -> None:
-        """Restart the noise that `act` uses."""
-        self._stream[0] = checked_seed(seed)
+    def finish(self, endings: Endings) -> None:
+        """Called, if a subclass has it, when games that the agent played in have ended."""
 
     def check(self, setup: Setup) -> None:
         """Refuse a table that this agent cannot play at."""
-        if setup.game.name != self.game:
+        if self.game not in (None, setup.game.name):
             raise TwelveError(f"agent {self.name!r} plays {self.game}, not {setup.game.name}")
+
+    def identity(self) -> str:
+        """A text that changes whenever the agent's play may have: by default a digest of its
+        source, weights and attributes. Results carry it, and a resume checks it."""
+        return digest(type(self), {k: v for k, v in vars(self).items() if k not in _INCIDENTAL})
+
+    @cached_property
+    def _noise_stream(self) -> Array:
+        return np.zeros(1, np.uint64)
+
+    def seed(self, seed: int | None) -> None:
+        """Restart the randomness of `act` and `advise`."""
+        self._noise_stream[0] = checked_seed(seed)
+
+    def act(self, source: Any) -> Any:
+        """The action for the seat to move in an AEC or Gymnasium env, or an array with one for
+        each game of a batch or of another agent's decisions. The game keeps the agent's memory."""
+        return consult(self, source, with_figures=False).actions
+
+    def advise(self, source: Any) -> Choice:
+        """As `act`, with the probabilities and values of an agent that has them."""
+        return consult(self, source, with_figures=True)
+
+    def _tell_endings(
+        self, setup: Setup, games: Array, rows: Array, seats: Array, stories: Stories
+    ) -> None:
+        endings = Endings(self.name, setup, games, rows, seats, stories)
+        try:
+            asking.call(self.finish, endings)
+        finally:
+            endings._is_open = False
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}{f' for {self.game}' * bool(self.game)}>"
+
+
+_INCIDENTAL = ("name", "_noise_stream", "_loaded_from")
+
+
+class BuiltIn(Agent, ABC):
+    """An agent of this package, which may run in compiled code on the games' records."""
+
+    style = -1  # for a scripted agent, the number by which compiled code knows it
 
     @abstractmethod
     def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
-        """An action for the seat to move in each of `games[rows]`.
+        """An action for the seat to move in each of `games[rows]`, with `noise` for randomness.
 
-        This is the boundary. An implementation passes on only the seat's sight or observation,
-        or worlds dealt afresh around its knowledge.
+        The records hold every secret. An implementation passes on only the seat's sight or
+        observation, or worlds dealt afresh around its knowledge, and joins the leak proof.
         """
 
-    def ask(self, setup: Setup, games: Array, rows: Array, noise: Array, seeds: Array) -> Array:
-        """`decide`, with errors that say how to find the failure again."""
-        try:
-            return self.decide(setup, games, rows, noise)
-        except AgentFailure as failure:
-            seed, turn = seeds[failure.row], games["turn"][failure.row]
-            where = f"agent {self.name!r} failed in the game with seed {seed} on turn {turn}"
-            raise TwelveError(f"{where}: {failure}") from failure.__cause__
+    def explain(self, setup: Setup, games: Array, rows: Array) -> tuple[Array | None, Array | None]:
+        """The probabilities and values behind `decide`, where there are any."""
+        return None, None
 
-    def act(self, env: Any) -> int:
-        """The action for the seat to move in an AEC or Gymnasium environment."""
-        table: TwelveEnv = getattr(env.unwrapped, "aec", env.unwrapped)
-        self.check(table.setup)
-        if not table.agents or table.is_over:
-            raise TwelveError("no seat is to move: the game is over or has not been reset")
-        return int(self.decide(table.setup, table.games, _FIRST_ROW, next_noise(self._stream))[0])
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.name!r} for {self.game}>"
+    def choose(self, decisions: Decisions) -> Array:
+        return self.decide(decisions.setup, decisions._games, decisions._rows, decisions._noise)
 
 
 class FunctionAgent(Agent):
     """A user's `function(observation, action_mask) -> action`."""
 
-    def __init__(self, name: str, game: str, function: Callable[[Array, Array], Any]) -> None:
-        super().__init__(name, game)
+    def __init__(self, name: str, function: Callable[[Array, Array], Any]) -> None:
+        super().__init__(name)
         self.function = function
 
-    def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
-        observations, masks = observe_rows(setup, games, rows)
-        actions = np.empty(len(rows), np.int64)
-        for index, row in enumerate(rows):
+    def choose(self, decisions: Decisions) -> Array:
+        actions = np.empty(len(decisions), np.int64)
+        for index, seen in enumerate(
+            zip(decisions.observation, decisions.action_mask, strict=True)
+        ):
             try:
-                choice = self.function(observations[index], masks[index].copy())
-            except Exception as error:
-                raise AgentFailure(row, f"raised {error!r}") from error
+                choice = self.function(*seen)
+            except (Exception, SystemExit) as error:
+                raise AgentFailure(index, f"raised {error!r}") from error
             try:
-                action = operator.index(choice)
-            except TypeError:
-                raise AgentFailure(row, f"returned {choice!r}, not an action's index") from None
-            if not (0 <= action < setup.action_count and masks[index, action]):
-                raise AgentFailure(row, str(setup.illegal(action, games, row)))
-            actions[index] = action
+                actions[index] = operator.index(choice)
+            except (TypeError, OverflowError):
+                raise AgentFailure(index, f"returned {choice!r}, not an action's index") from None
         return actions
+
+
+# The tools use these functions rather than methods, whose names a subclass may have taken.
+
+
+def listens(agent: Agent) -> bool:
+    """Whether it wants to be told how its games end."""
+    return getattr(agent.finish, "__func__", None) is not Agent.finish
+
+
+def answer(agent: Agent, decisions: Decisions, with_figures: bool = False) -> Choice:
+    def explained(decisions: Decisions) -> Any:
+        chosen = agent.choose(decisions)
+        if with_figures and isinstance(agent, BuiltIn):
+            return Choice(
+                chosen, *agent.explain(decisions.setup, decisions._games, decisions._rows)
+            )
+        return chosen
+
+    return asking.checked(decisions, asking.call(explained, decisions))
+
+
+def ask(
+    agent: Agent,
+    setup: Setup,
+    games: Array,
+    rows: Array,
+    noise: Array,
+    stories: Stories,
+    with_figures: bool = False,
+) -> Choice:
+    """The checked answer for the seat to move in each of `games[rows]`."""
+    decisions = Decisions(agent.name, setup, games, rows, noise, stories)
+    try:
+        return answer(agent, decisions, with_figures)
+    finally:
+        decisions._is_open = False
+
+
+def consult(agent: Agent, source: Any, with_figures: bool, noise: Array | None = None) -> Choice:
+    """Ask for the next move in an env, a batch or decisions. For an env there is no batch axis."""
+    if isinstance(source, Decisions):
+        agent.check(source.setup)
+        return answer(agent, source, with_figures)
+    stories: Stories
+    if isinstance(source, Batch):
+        setup, games = source.setup, source.games
+        stories = source.glance() if isinstance(agent, BuiltIn) else source.journal().story
+        noise = derived_seeds(next_noise(agent._noise_stream)[0], np.arange(len(games)))
+    else:
+        table = _table_of(source)
+        setup, games, stories = table.setup, table.games, lambda _: table.story
+        noise = next_noise(agent._noise_stream) if noise is None else noise
+    agent.check(setup)
+    if listens(agent):
+        for row, seat in enumerate(games["seat"].tolist()):
+            stories(row).listeners[agent._tell_endings, seat] = None
+    choice = ask(agent, setup, games, np.arange(len(games)), noise, stories, with_figures)
+    if isinstance(source, Batch):
+        return choice
+    actions, probabilities, values = choice
+    return Choice(
+        int(actions[0]),
+        None if probabilities is None else probabilities[0],
+        None if values is None else float(values[0]),
+    )
+
+
+def _table_of(env: Any) -> TwelveEnv:
+    inner = getattr(env, "unwrapped", None)
+    table = getattr(inner, "aec", inner)
+    if not isinstance(table, TwelveEnv):
+        raise TwelveError(
+            f"an agent acts in an AEC env, a Gymnasium env or a batch, not a {type(env).__name__}"
+        )
+    if not table.agents or table.is_over:
+        raise TwelveError("no seat is to move: the game is over or has not been reset")
+    return table

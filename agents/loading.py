@@ -1,22 +1,31 @@
-"""Agents by name: a built-in, a run folder or `module:attribute`, with options as `:key=value`."""
+"""Agents from what users give: a name, a folder, a function, a model or an `Agent`."""
 
+import copy
 import importlib
-import re
-import sys
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from twelve.agents import sb3
 from twelve.agents.base import Agent, FunctionAgent
+from twelve.agents.names import SB3_PREFIX, Name, is_attribute, split_options
 from twelve.agents.neural.policy import DESCRIPTION_FILE, NeuralAgent
 from twelve.agents.roster import ROSTERS
 from twelve.agents.scripted import ScriptedAgent
 from twelve.agents.search import SearchAgent
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
+from twelve.support import values
 from twelve.support.errors import TwelveError, unknown
+from twelve.support.files import user_path
+from twelve.support.sources import working_folder_importable
 
-AgentLike: TypeAlias = str | Path | Agent | Callable[[Array, Array], Any]
+if TYPE_CHECKING:
+    from stable_baselines3.common.base_class import BaseAlgorithm
+
+AgentLike: TypeAlias = "str | Path | Agent | Callable[[Array, Array], Any] | BaseAlgorithm"
 CHAMPIONS = Path(__file__).with_name("champions")
 
 
@@ -24,80 +33,89 @@ def load_agent(
     source: AgentLike, game: str, players: int | None = None, seed: int | None = None
 ) -> Agent:
     agent = agent_for(source, Setup(game, players=players))
-    agent.seed(seed)
+    Agent.seed(agent, seed)
     return agent
 
 
 def agent_for(source: AgentLike, setup: Setup) -> Agent:
-    """The agent that `source` names, checked against the table it is to sit at."""
-    if isinstance(source, Agent):
-        agent = source
-    elif callable(source):
-        agent = FunctionAgent(getattr(source, "__name__", repr(source)), setup.game.name, source)
+    """The agent that `source` is or names, checked against the table it is to sit at."""
+    if isinstance(source, str | os.PathLike):
+        agent = _named(source, setup)
     else:
-        agent = _named(str(source), setup)
+        agent = _adopted(source() if isinstance(source, type) else source, None)
+    if type(agent).choose is Agent.choose and "choose" not in vars(agent):
+        hint = ", which has replaced decide (see the changelog)" * hasattr(agent, "decide")
+        raise TwelveError(f"agent {agent.name!r} needs the method choose(decisions){hint}")
     agent.check(setup)
     return agent
 
 
-def split_options(name: str) -> tuple[str, dict[str, str]]:
-    """`ismcts:simulations=50,turns=4` as its stem and options."""
-    match = re.fullmatch(r"(.*?)((?:[:,]\w+=[^:,=/\\]*)*)", name, re.DOTALL)
-    assert match is not None  # the pattern takes any text
-    return match[1], dict(re.findall(r"(\w+)=([^:,]*)", match[2]))
-
-
-def names_code(name: str) -> bool:
-    """Whether a name has the form `module:attribute`."""
-    return re.fullmatch(r"[\w.]+:[\w.]+", split_options(name)[0]) is not None
-
-
-def user_modules(agents: Iterable[Agent]) -> set[str]:
-    """The top modules of users' own agents, other than installed ones."""
-    tops = {
-        agent.name.split(":")[0].split(".")[0]
-        for agent in agents
-        if isinstance(agent, FunctionAgent)
-    }
-    return {
-        top
-        for top in tops & sys.modules.keys()
-        if "site-packages" not in str(sys.modules[top].__spec__)
-    }
-
-
-def _named(name: str, setup: Setup) -> Agent:
-    game, roster = setup.game.name, ROSTERS[setup.game.name]
-    stem, options = split_options(name)
-
-    def accept(*allowed: str) -> None:
-        for key in options.keys() - allowed:
-            raise unknown(f"option for agent {stem!r}:", key, allowed or ["(none)"])
-
-    if stem in roster.names:
-        accept()
-        return ScriptedAgent(name, game, roster.names.index(stem))
-    if stem == "ismcts":
-        accept("simulations", "turns")
-        numbers: dict[str, Any] = {k: int(v) if v.isdecimal() else v for k, v in options.items()}
-        return SearchAgent(name, game, **numbers)
-    folder = (
-        _champion_folder(setup, options.get("players"))
-        if stem == "champion"
-        else Path(stem).expanduser()
+def _adopted(thing: Any, name: str | None) -> Agent:
+    if isinstance(thing, Agent):
+        if name is None:
+            return thing
+        renamed = copy.copy(thing)  # a module's own instance keeps its name and randomness
+        vars(renamed).pop("_noise_stream", None)
+        vars(renamed).update(name=name, _loaded_from=name)
+        return renamed
+    if sb3.is_model(thing):
+        return sb3.Sb3Agent(thing, name)
+    if callable(thing):
+        agent = FunctionAgent(name or getattr(thing, "__name__", type(thing).__name__), thing)
+        vars(agent)["_loaded_from"] = name
+        return agent
+    raise TwelveError(
+        f"agent {name or thing!r} must be a name, a twelve.Agent, a MaskablePPO or a function of "
+        "(observation, action_mask)"
     )
-    if stem and folder.is_dir():
-        accept("deterministic", *["players"] * (stem == "champion"))
-        deterministic = options.get("deterministic", "false").lower()
-        if deterministic not in ("true", "false"):
-            raise unknown("value for deterministic:", deterministic, ("true", "false"))
+
+
+def _flag(name: Name, key: str) -> bool:
+    try:
+        return values.as_flag(name.options.get(key, "false"))
+    except ValueError:
+        raise unknown(f"value for {key}:", name.options[key], ("true", "false")) from None
+
+
+def _typed(text: str) -> Any:
+    """An option's value in the type that its spelling shows."""
+    for reading in (int, float, values.as_flag):
+        with suppress(ValueError):
+            return reading(text)
+    return text
+
+
+def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
+    game, roster, text = setup.game.name, ROSTERS[setup.game.name], os.fspath(source)
+    name = split_options(source)
+    stem, options = name
+    word = stem if isinstance(source, str) else ""  # a Path is never a built-in or a module
+    if word in roster.names:
+        name.accept()
+        return ScriptedAgent(text, game, roster.names.index(word))
+    if word == "ismcts":
+        name.accept("simulations", "turns")
+        return SearchAgent(text, game, **{k: values.as_option(v) for k, v in options.items()})
+    folder = _champion_folder(setup, options.get("players")) if word == "champion" else None
+    if folder or (stem and os.path.isdir(user_path(stem))):  # noqa: PTH112 - for a long name
+        name.accept("deterministic", *["players"] * bool(folder))
+        folder = folder or user_path(stem)
         if not (folder / DESCRIPTION_FILE).is_file():
             raise TwelveError(f"{folder} holds no {DESCRIPTION_FILE}, so it is not a trained agent")
-        return NeuralAgent.load(folder, name, deterministic == "true")
-    if names_code(stem):
-        accept()
-        return FunctionAgent(name, game, _imported(stem))
-    others = ["ismcts", "champion", "a run folder", "module:attribute"]
+        return NeuralAgent.load(folder, text, _flag(name, "deterministic"))
+    if word.startswith(SB3_PREFIX):
+        name.accept("deterministic", "normalize")
+        file, normalize = user_path(word.removeprefix(SB3_PREFIX)), options.get("normalize")
+        normalize = normalize and str(user_path(normalize))
+        return sb3.Sb3Agent.load(file, text, _flag(name, "deterministic"), normalize)
+    if stem.endswith(".zip") and os.path.isfile(user_path(stem)):  # noqa: PTH113
+        raise TwelveError(
+            f"{stem} is a zip, which can run code as it loads; if it is a MaskablePPO that you "
+            f"trust, name it {SB3_PREFIX}{stem}"
+        )
+    if is_attribute(word):
+        return _adopted(_imported(text, name), text)
+    others = ["ismcts", "champion", "a run folder", "module:attribute", f"{SB3_PREFIX}FILE.zip"]
     raise unknown(f"agent for {game}:", stem, [*roster.names, *others])
 
 
@@ -112,19 +130,18 @@ def _champion_folder(setup: Setup, trained_at: str | None) -> Path:
     return CHAMPIONS / f"{setup.game.name}-{nearest}"
 
 
-def _imported(name: str) -> Callable[[Array, Array], Any]:
-    module, attribute = name.split(":")
-    # The `twelve` command, unlike `python`, does not start with the working folder on its path.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+def _imported(text: str, name: Name) -> Any:
+    """A class is called, with the name's options as its arguments."""
+    module, attribute = name.stem.split(":")
     try:
-        found: Any = importlib.import_module(module)
-        for part in attribute.split("."):
-            found = getattr(found, part)
-        found = found() if isinstance(found, type) else found
-    except Exception as error:
-        raise TwelveError(f"cannot load agent {name!r}: {error!r}") from error
-    if not callable(found):
-        raise TwelveError(f"agent {name!r} must be callable as agent(observation, action_mask)")
-    function: Callable[[Array, Array], Any] = found
-    return function
+        with working_folder_importable():
+            importlib.invalidate_caches()  # the file may be newer than the folder's listing
+            found: Any = importlib.import_module(module)
+            for part in attribute.split("."):
+                found = getattr(found, part)
+            if isinstance(found, type):
+                return found(**{key: _typed(value) for key, value in name.options.items()})
+    except (Exception, SystemExit) as error:
+        raise TwelveError(f"cannot load agent {text!r}: {error!r}") from error
+    name.accept()
+    return found

@@ -3,7 +3,8 @@
 import numpy as np
 
 from twelve.agents import hooks
-from twelve.agents.base import Agent
+from twelve.agents.base import BuiltIn
+from twelve.agents.identity import digest
 from twelve.envs.core import engine
 from twelve.envs.core.chance import derive, fraction
 from twelve.envs.core.sight import Sight
@@ -38,10 +39,13 @@ def _choose_all(
         actions[index] = choose(games[rows[index]], sight[0], style, noise[index])
 
 
-class ScriptedAgent(Agent):
+class ScriptedAgent(BuiltIn):
     def __init__(self, name: str, game: str, style: int) -> None:
         super().__init__(name, game)
         self.style = style
+
+    def identity(self) -> str:
+        return digest("scripted", self.game, self.style)
 
     def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
         actions = np.empty(len(rows), np.int64)

@@ -11,7 +11,8 @@ same worlds with the same dice, and drops the worse half after each round.
 import numpy as np
 
 from twelve.agents import hooks, scripted
-from twelve.agents.base import Agent
+from twelve.agents.base import BuiltIn
+from twelve.agents.identity import digest
 from twelve.agents.roster import ROSTERS
 from twelve.envs.core import engine, single
 from twelve.envs.core.chance import derive, mix
@@ -155,8 +156,10 @@ def _search(
     return int(known.options[option])
 
 
-class SearchAgent(Agent):
+class SearchAgent(BuiltIn):
     """`simulations` is one decision's budget. Each runs for `turns` turns of every seat."""
+
+    games_at_once = 8
 
     def __init__(
         self, name: str, game: str, simulations: int | None = None, turns: int | None = None
@@ -167,6 +170,9 @@ class SearchAgent(Agent):
         simulations = usual.simulations if simulations is None else simulations
         self.simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
         self.turns = whole_number("turns", usual.turns if turns is None else turns, 1, 10**6)
+
+    def identity(self) -> str:
+        return digest("ismcts", self.game, self.simulations, self.turns)
 
     def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
         actions, worlds, sight = (

@@ -34,6 +34,21 @@ def observe_rows(
 
 
 @kernel
+def _mask_rows(games: Array, rows: Array, masks: Array) -> None:
+    for index in range(len(rows)):
+        game: State = games[rows[index]]
+        for option in range(game.option_count):
+            masks[index, game.options[option]] = 1
+
+
+def mask_rows(setup: Setup, games: Array, rows: Array) -> Array:
+    """The masks of the seats to move, at a fraction of the cost of their observations."""
+    masks = np.zeros((len(rows), setup.action_count), np.int8)
+    _mask_rows(games, rows, masks)
+    return masks
+
+
+@kernel
 def _see(games: Array, seat: int, sight: Array) -> None:
     engine.see(games[0], seat, sight[0])
 

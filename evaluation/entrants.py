@@ -8,7 +8,8 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, Field
 
 from twelve.agents.base import Agent
-from twelve.agents.loading import agent_for, split_options
+from twelve.agents.loading import agent_for
+from twelve.agents.names import split_options
 from twelve.agents.neural.policy import DESCRIPTION_FILE, NeuralAgent
 from twelve.agents.roster import ROSTERS
 from twelve.envs.options import Setup

@@ -43,14 +43,14 @@ def play_deals(
 ) -> Played:
     """The result depends on nothing but the arguments, so any worker may play any deals."""
     players, shape = setup.players, (len(deals), setup.players)
-    agents = list(dict.fromkeys(lineup))
+    agents = list({id(agent): agent for agent in lineup}.values())
     tables = Tables(setup, len(deals) * players, agents, record)
     rows = np.arange(len(tables.games))
     rotations = rows % players
     base = checked_seed(seed)
     tables.seeds[:] = derived_seeds(base, _FIRST_DEAL_INDEX + np.array(deals)).repeat(players)
     for place, agent in enumerate(lineup):
-        tables.seated[rows, (place + rotations) % players] = agents.index(agent)
+        tables.seated[rows, (place + rotations) % players] = [*map(id, agents)].index(id(agent))
     tables.deal(rows, luck=tables.seeds + rotations.astype(np.uint64))
     with one_blas_thread():
         tables.play(rows)
@@ -60,7 +60,7 @@ def play_deals(
         np.stack(rewards, axis=1).reshape(*shape, players),
         tables.games["turn"].reshape(shape).copy(),
         (tables.games["status"] == Status.TRUNCATED).reshape(shape),
-        tables.trails,
+        [tables.journal.actions(row) for row in rows.tolist()] if record else None,
     )
 
 

@@ -8,7 +8,8 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from twelve.agents.loading import agent_for, split_options
+from twelve.agents.loading import agent_for
+from twelve.agents.names import split_options
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.envs.aec import EVERYTHING, TwelveEnv
 from twelve.envs.render import narration

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from twelve.agents.base import Agent
-from twelve.agents.loading import user_modules
+from twelve.agents.packing import user_modules
 from twelve.envs.options import Setup
 from twelve.evaluation.entrants import Entrants, TournamentConfig, gather
 from twelve.evaluation.matches import deal_chunks, play_deals

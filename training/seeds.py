@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from twelve.agents.base import Agent
-from twelve.agents.loading import user_modules
+from twelve.agents.packing import user_modules
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 from twelve.support.folders import claim

@@ -11,16 +11,33 @@ exit_on_interrupt_if_command()
 
 from typing import TYPE_CHECKING, Any
 
+from twelve.agents.asking import Choice
+from twelve.agents.base import Agent
+from twelve.agents.decisions import Decisions, Endings
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.batch import Batch
+from twelve.envs.options import Setup
+from twelve.envs.render.briefing import rules_in_words
 from twelve.support.errors import IllegalAction, TwelveError
 
 if TYPE_CHECKING:
     from twelve.agents.arena.seating import Opponents
     from twelve.agents.arena.vec_env import TwelveVecEnv
-    from twelve.agents.base import Agent
+    from twelve.agents.loading import AgentLike
 
-__all__ = ["IllegalAction", "TwelveError", "agent", "batch", "env", "vec_env"]
+__all__ = [
+    "Agent",
+    "Choice",
+    "Decisions",
+    "Endings",
+    "IllegalAction",
+    "TwelveError",
+    "agent",
+    "batch",
+    "env",
+    "rules",
+    "vec_env",
+]
 __version__ = "0.1.0"
 
 
@@ -59,8 +76,15 @@ def vec_env(
     return TwelveVecEnv(game, num_envs, opponents, seed, players=players, **options)
 
 
-def agent(name: str, game: str, players: int | None = None, seed: int | None = None) -> "Agent":
-    """A player, from a built-in name, a run folder or "module:attribute"."""
+def agent(
+    name: "AgentLike", game: str, players: int | None = None, seed: int | None = None
+) -> Agent:
+    """A player, from a built-in name, a run folder, "module:attribute", a function or a model."""
     from twelve.agents.loading import load_agent
 
     return load_agent(name, game, players, seed)
+
+
+def rules(game: str, players: int | None = None, **options: Any) -> str:
+    """The game's rules under these options, in words that a stranger can play from."""
+    return rules_in_words(Setup(game, players=players, **options))

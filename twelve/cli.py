@@ -10,6 +10,7 @@ from typing import NoReturn
 import twelve
 from twelve.commands import evaluate, exploit, play, replay, tournament, train
 from twelve.support.interrupts import INTERRUPTED, INTERRUPTED_STATUS, interrupts_raised
+from twelve.support.sources import working_folder_importable
 
 _COMMANDS = (train, evaluate, tournament, exploit, play, replay)
 
@@ -38,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.set_defaults(run=module.run)
     parsed = parser.parse_args(arguments)
     try:
-        with interrupts_raised():
+        with interrupts_raised(), working_folder_importable():
             parsed.run(parsed)
             sys.stdout.flush()
     except BrokenPipeError:  # as in `twelve replay game.json | head`

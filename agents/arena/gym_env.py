@@ -9,8 +9,9 @@ from gymnasium import spaces
 
 from twelve.agents.arena.attributes import OptionAttributes
 from twelve.agents.arena.gym_seeds import SeededEnv
-from twelve.agents.arena.runner import seat_streams
+from twelve.agents.arena.runner import CALLER, seat_streams
 from twelve.agents.arena.seating import Opponents
+from twelve.agents.base import consult, listens
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.core import single
 from twelve.envs.core.chance import checked_seed, next_noise
@@ -41,7 +42,7 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         self.opponents, self.render_mode, self.viewer = opponents, render_mode, viewer
         self.observation_space = setup.observation_space()
         self.action_space = spaces.Discrete(setup.action_count)  # type: ignore[assignment]
-        self.state_space = self.aec.state_space
+        self.state_space, self.state_layout = self.aec.state_space, self.aec.state_layout
         self.action_names = self.aec.action_names
         self.observation_layout = self.aec.observation_layout
         self.learner = self.aec.possible_agents[0]
@@ -60,16 +61,18 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         while True:  # a tiny max_turns can end a game before the learner decides
             self.seating.seat(_ONLY_ROW, seeds, is_next, seated, learners)
             aec.reset(int(seeds[0]), options)
-            self._seeds, self._seated, self._agents = seeds, seated, self.seating.agents
+            self._seated, self._agents = seated, self.seating.agents
             self._streams, is_next = seat_streams(seeds[0], players), True
             if options.get("position") is not None:
                 if aec.is_over:
                     raise TwelveError("the position ends before anyone has a decision")
                 self.learner = aec.agent_selection
                 self._seated = np.roll(seated, aec.seat_of(self.learner) - learners[0])
+                self._enlist_listeners()
                 break
             if aec.start == int(seeds[0]):
                 self.learner = aec.possible_agents[learners[0]]
+                self._enlist_listeners()
                 self._play_opponents()
                 if not aec.is_over:
                     break
@@ -78,13 +81,19 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
             self.render()
         return aec.observe(self.learner)["observation"], {}
 
+    def _enlist_listeners(self) -> None:
+        """An opponent hears of the end even if it never has a decision."""
+        for seat, index in enumerate(self._seated[0].tolist()):
+            if index != CALLER and listens(agent := self._agents[index]):
+                self.aec.story.listeners[agent._tell_endings, seat] = None
+
     def _play_opponents(self) -> float:
         aec, reward = self.aec, 0.0
         while not aec.is_over and aec.agent_selection != self.learner:
             seat = aec.seat_of(aec.agent_selection)
             agent = self._agents[self._seated[0, seat]]
             noise = next_noise(self._streams[seat : seat + 1])
-            aec.step(agent.ask(aec.setup, aec.games, _ONLY_ROW, noise, self._seeds)[0])
+            aec.step(consult(agent, aec, with_figures=False, noise=noise).actions)
             reward += aec.rewards[self.learner]
         return reward
 
@@ -109,7 +118,8 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
     def _report(self) -> dict[str, Any]:
         seat = self.aec.seat_of(self.learner)
         on_the_left = self._agents[self._seated[0, (seat + 1) % self.setup.players]]
-        return {"win": single.final_rewards(self.aec.games)[seat], "opponent": on_the_left.name}
+        win = single.final_rewards(self.aec.games)[seat]
+        return {"win": win, "opponent": on_the_left.name, **self.aec.infos[self.learner]}
 
     def action_masks(self) -> Array:
         """All ones after the game: Gymnasium's vector envs then take an action and drop it."""
@@ -132,13 +142,13 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         """A copy in which all that the learner cannot know is dealt afresh."""
         world_seed = checked_seed(seed)
         twin = self._twin(self.aec.resample(int(world_seed)))
-        twin._seeds[0], twin._streams = world_seed, seat_streams(world_seed, len(self._streams))
+        twin._streams = seat_streams(world_seed, len(self._streams))
         twin._seed(int(single.seed_after(world_seed)))
         return twin
 
     def _twin(self, aec: TwelveEnv) -> Self:
         twin = copy.copy(self)
-        twin.aec, twin._seeds = aec, self._seeds.copy()
+        twin.aec = aec
         twin._seated, twin._streams = self._seated.copy(), self._streams.copy()
         return twin
 

@@ -1,20 +1,40 @@
 """Many games with agents seated. Scripted seats play in compiled code, the others in batches."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from twelve.agents import scripted
-from twelve.agents.base import Agent
+from twelve.agents.asking import Choice
+from twelve.agents.base import Agent, BuiltIn, ask, listens
 from twelve.envs.core import engine
 from twelve.envs.core.chance import advance, derive, derived_seeds
 from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, kernel
+from twelve.envs.journal import Journal
 from twelve.envs.options import Setup
 
 CALLER = -1  # in place of an agent: this seat's actions come from outside
+_MORE_ROOM = -2  # in place of an agent: the game's trail of actions is full
 NO_ACTION = -(2**62)
 _SEAT_STREAMS = 100  # indices under a game's seed, clear of its other uses
+
+
+class Assessment(NamedTuple):
+    """What an agent said of one decision."""
+
+    probabilities: list[float] | None  # of the legal actions, in ascending order
+    value: float | None
+
+    @classmethod
+    def of(cls, probabilities: Array | None, value: float | None, legal: Array) -> "Assessment":
+        """Rounded, to keep replays small."""
+        return cls(
+            None if probabilities is None else probabilities[legal].round(4).tolist(),
+            None if value is None else round(float(value), 4),
+        )
 
 
 def seat_streams(luck: np.uint64, players: int) -> Array:
@@ -41,28 +61,44 @@ def _play_on(
     styles: Array,
     streams: Array,
     sight: Array,
+    trails: Array,
+    lengths: Array,
     waiting_for: Array,
     noise: Array,
-) -> None:
-    """Play each game's action, then go on until a seat that is not scripted must decide."""
+) -> int:
+    """Play each game's action, then go on until a seat that is not scripted must decide.
+
+    The games that wait move to the front of `rows`. Returns how many they are.
+    """
+    waiting, room = 0, trails.shape[1]
     for index in range(len(rows)):
         row, action = rows[index], actions[index]
         game: State = games[row]
-        if action == NO_ACTION and game.option_count == 1:
+        is_chosen = action != NO_ACTION
+        if not is_chosen and game.option_count == 1:
             action = game.options[0]
-        waiting_for[index] = CALLER
         while True:
             if action != NO_ACTION:
                 engine.play_or_forfeit(game, action)
             agent = seated[row, game.seat]
-            if game.status != Status.PLAYING or agent == CALLER:
+            if room and is_chosen and game.offender < 0:
+                trails[row, lengths[row]] = action
+                lengths[row] += 1
+            if game.status != Status.PLAYING:
                 break
-            # One stream for each seat: how often the others decided is not a seat's to know.
-            noise[index] = advance(streams[row], game.seat)
-            if styles[agent] < 0:
-                waiting_for[index] = agent
+            if room and lengths[row] == room:
+                agent = _MORE_ROOM
+            elif agent == CALLER:
                 break
-            action = scripted.choose(game, sight[0], styles[agent], noise[index])
+            else:
+                # One stream for each seat: how often the others decided is not a seat's to know.
+                noise[waiting] = advance(streams[row], game.seat)
+            if agent == _MORE_ROOM or styles[agent] < 0:
+                rows[waiting], waiting_for[waiting] = row, agent
+                waiting += 1
+                break
+            action, is_chosen = scripted.choose(game, sight[0], styles[agent], noise[waiting]), True
+    return waiting
 
 
 @kernel
@@ -72,14 +108,27 @@ def _earned(games: Array, seats: Array, shaping: float, earned: Array) -> None:
 
 
 class Tables:
-    """`seated[row, seat]` is an index into `agents`, or CALLER."""
+    """`seated[row, seat]` is an index into `agents`, or CALLER.
 
-    def __init__(self, setup: Setup, size: int, agents: Sequence[Agent], record: bool = False):
+    With `record`, the journal keeps every game's actions. With `assess`, `assessments` keeps the
+    agents' figures, by row and by the decision's place in its game.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        size: int,
+        agents: Sequence[Agent],
+        record: bool = False,
+        assess: bool = False,
+    ) -> None:
         self.setup, self.agents = setup, list(agents)
         self.games = setup.new_games(size)
         self.seeds = np.zeros(size, np.uint64)
         self.seated = np.full((size, setup.players), CALLER)
-        self.trails: list[list[int]] | None = [[] for _ in range(size)] if record else None
+        self.journal = Journal(setup, size)
+        self.assessments: dict[int, dict[int, Assessment]] = defaultdict(dict)
+        self._records, self._assesses = record or assess, assess
         self._streams = np.zeros((size, setup.players), np.uint64)
         self._sight = setup.new_sight()
 
@@ -87,30 +136,69 @@ class Tables:
         """Deal from `seeds`. The agents' noise comes from `luck`, by default the same seeds."""
         luck = self.seeds if luck is None else luck
         _deal(self.games, rows, self.setup.blank, self.seeds, luck, self._streams)
+        if self._records or not all(isinstance(agent, BuiltIn) for agent in self.agents):
+            self.journal.keep_actions()
+        self.journal.begin(rows, self.seeds)
 
-    def play(self, rows: Array, actions: Array | None = None) -> None:
-        """Play `actions`, then the agents, until each game ends or waits for the caller."""
-        # To record, scripted seats come out to Python like the others. They choose the same.
-        styles = np.array([agent.style if self.trails is None else -1 for agent in self.agents])
+    def play(
+        self,
+        rows: Array,
+        actions: Array | None = None,
+        on_progress: Callable[[int], object] | None = None,
+    ) -> None:
+        """Play `actions`, then the agents, until each game ends or waits for the caller.
+
+        `on_progress` is told how many games have come that far since it was last called.
+        """
+        styles = np.array([each.style if isinstance(each, BuiltIn) else -1 for each in self.agents])
         actions = np.full(len(rows), NO_ACTION) if actions is None else actions
-        while len(rows):
-            waiting_for, noise = np.empty(len(rows), np.int64), np.empty(len(rows), np.uint64)
-            seating = self.seated, styles, self._streams, self._sight
-            _play_on(self.games, rows, actions, *seating, waiting_for, noise)
-            waiting = np.flatnonzero(waiting_for != CALLER)
-            rows, waiting_for, noise = rows[waiting], waiting_for[waiting], noise[waiting]
-            actions = np.empty(len(rows), np.int64)
-            for index in set(waiting_for.tolist()):
-                own = waiting_for == index
-                actions[own] = self.agents[index].ask(
-                    self.setup, self.games, rows[own], noise[own], self.seeds
-                )
-            if self.trails is not None:
-                for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
-                    self.trails[row].append(action)
+        waiting, journal = rows.copy(), self.journal
+        waiting_for, noise = np.empty(len(rows), np.int64), np.empty(len(rows), np.uint64)
+        seating = self.seated, styles, self._streams, self._sight
+        while len(waiting):
+            trails = journal.trails, journal.lengths
+            count = _play_on(self.games, waiting, actions, *seating, *trails, waiting_for, noise)
+            if on_progress is not None and count < len(waiting):
+                on_progress(len(waiting) - count)
+            waiting, asked = waiting[:count], waiting_for[:count]
+            indices = np.bincount(asked - _MORE_ROOM).nonzero()[0] + _MORE_ROOM
+            actions = np.empty(count, np.int64)
+            for index in indices.tolist():
+                own = asked == index if len(indices) > 1 else slice(None)
+                actions[own] = self._ask(index, waiting[own], noise[:count][own])
+        self._tell_endings(rows)
+
+    def _ask(self, index: int, rows: Array, noise: Array) -> Array | int:
+        if index == _MORE_ROOM:
+            self.journal.make_room()
+            return NO_ACTION
+        # Copies, since an agent may keep its decisions while these arrays are used again.
+        table = self.setup, self.games, rows.copy(), noise.copy(), self.journal.story
+        choice = ask(self.agents[index], *table, with_figures=self._assesses)
+        if self._assesses and (choice.probabilities is not None or choice.values is not None):
+            self._keep_figures(rows, choice)
+        actions: Array = choice.actions
+        return actions
+
+    def _keep_figures(self, rows: Array, choice: Choice) -> None:
+        for index, row in enumerate(rows.tolist()):
+            legal = self.games["options"][row, : self.games["option_count"][row]]
+            odds, value = (None if each is None else each[index] for each in choice[1:])
+            self.assessments[row][int(self.journal.lengths[row])] = Assessment.of(
+                odds, value, legal
+            )
+
+    def _tell_endings(self, rows: Array) -> None:
+        for index, agent in enumerate(self.agents):
+            if listens(agent):
+                ended = rows[self.games["status"][rows] != Status.PLAYING]
+                places, seats = np.nonzero(self.seated[ended] == index)
+                if len(places):
+                    held = ended[places], seats.copy()
+                    agent._tell_endings(self.setup, self.games, *held, self.journal.story)
 
     def earned(self, seats: Array, shaping: float = 0.0) -> Array:
-        """For one seat of each game: the win reward, plus the dense term so far."""
+        """For one seat of each game: the final reward, plus the dense term so far."""
         earned = np.empty(len(self.games))
         _earned(self.games, seats, shaping, earned)
         return earned

@@ -16,7 +16,7 @@ from twelve.support.errors import TwelveError
 
 # One agent for every other seat; a list that fills them from the learner's left; or a mapping
 # from agents to weights, from which one is drawn for each game.
-Opponents: TypeAlias = AgentLike | Sequence[AgentLike] | Mapping[AgentLike, float]
+Opponents: TypeAlias = "AgentLike | Sequence[AgentLike] | Mapping[AgentLike, float]"
 
 
 @kernel

@@ -11,8 +11,10 @@ import safetensors.numpy
 from safetensors import SafetensorError
 from threadpoolctl import ThreadpoolController
 
-from twelve.agents.base import Agent
-from twelve.agents.neural.network import NUMPY, Architecture
+from twelve.agents.asking import AgentFailure
+from twelve.agents.base import BuiltIn
+from twelve.agents.identity import digest
+from twelve.agents.neural.network import NUMPY, Architecture, Inputs
 from twelve.envs.core.chance import derive, fraction
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.observing import observe_rows
@@ -51,7 +53,7 @@ def _pick(
             actions[row], best = legal[index], rating
 
 
-class NeuralAgent(Agent):
+class NeuralAgent(BuiltIn):
     """Samples its actions unless `deterministic`. A batch of decisions is one forward pass."""
 
     def __init__(
@@ -74,12 +76,33 @@ class NeuralAgent(Agent):
                 f"not {setup.players}"
             )
 
+    def identity(self) -> str:
+        return digest(dict(sorted(self.weights.items())), self.deterministic)
+
+    def _forward(
+        self, setup: Setup, observations: Array, masks: Array
+    ) -> tuple[Inputs, Array, Array]:
+        inputs = self.architecture.inputs(setup, observations, masks)
+        logits, values = self.architecture.forward(self.weights, inputs, NUMPY)
+        if not (is_finite := np.isfinite(logits)).all():
+            raise AgentFailure(inputs.rows[is_finite.argmin()], "its network gives NaN or infinity")
+        return inputs, logits, values
+
     def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
-        inputs = self.architecture.inputs(setup, *observe_rows(setup, games, rows))
-        logits, _ = self.architecture.forward(self.weights, inputs, NUMPY)
+        inputs, logits, _ = self._forward(setup, *observe_rows(setup, games, rows))
         actions = np.empty(len(rows), np.int64)
         _pick(logits, inputs.rows, inputs.actions, noise, not self.deterministic, actions)
         return actions
+
+    def _figures(self, setup: Setup, observations: Array, masks: Array) -> tuple[Array, Array]:
+        inputs, logits, values = self._forward(setup, observations, masks)
+        table = np.full(masks.shape, -np.inf)
+        table[inputs.rows, inputs.actions] = logits
+        odds = np.exp(table - table.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True), values
+
+    def explain(self, setup: Setup, games: Array, rows: Array) -> tuple[Array, Array]:
+        return self._figures(setup, *observe_rows(setup, games, rows))
 
     def assess(self, setup: Setup, observation: Array, mask: Array) -> tuple[Array, float]:
         """The probability of every action, and the value, at one decision."""
@@ -87,11 +110,8 @@ class NeuralAgent(Agent):
         if np.shape(observation) != (setup.observation_size,) or not np.any(mask):
             raise TwelveError("assess needs the observation and mask of the seat to move")
         batch = np.array([observation], np.float32), np.array([mask], np.int8)
-        inputs = self.architecture.inputs(setup, *batch)
-        logits, values = self.architecture.forward(self.weights, inputs, NUMPY)
-        probabilities = np.zeros(setup.action_count)
-        probabilities[inputs.actions] = np.exp(logits - logits.max())
-        return probabilities / probabilities.sum(), float(values[0])
+        probabilities, values = self._figures(setup, *batch)
+        return probabilities[0], float(values[0])
 
     def save(self, folder: Path, **facts: Any) -> None:
         """Write the policy into `folder`, with `facts` such as its training cost."""
@@ -123,9 +143,13 @@ class NeuralAgent(Agent):
         except (KeyError, TypeError, OSError, SafetensorError) as error:
             raise TwelveError(f"the policy in {folder} is damaged: {error!r}") from error
         shapes = {key: array.shape for key, array in weights.items()}
-        is_sound = all(w.dtype == np.float32 and np.isfinite(w).all() for w in weights.values())
+        is_sound = all(array.dtype == np.float32 for array in weights.values())
         if shapes != architecture.shapes(setup) or not is_sound:
             raise TwelveError(
                 f"the weights in {folder} do not fit the network in {DESCRIPTION_FILE}"
+            )
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise TwelveError(
+                f"the weights in {folder} hold NaN or infinity: its training diverged"
             )
         return cls(name, setup, architecture, weights, deterministic)

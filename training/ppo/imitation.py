@@ -20,11 +20,11 @@ def imitate(
     """Learn from one batch of fresh decisions at a time, yielding how many have been seen."""
     setup, random = policy.setup, np.random.default_rng([seed, done])
     games = Batch(setup.game.name, _GAMES, int(random.integers(2**63)), **setup.rule_options)
-    step, rows = games.reset(), np.arange(_GAMES)
+    step = games.reset()
+    Agent.seed(teacher, int(random.integers(2**63)))
     optimizer = torch.optim.Adam(policy.parameters(), _LEARNING_RATE)
     while done < total:
-        noise = random.integers(2**64, size=_GAMES, dtype=np.uint64)
-        actions = teacher.ask(setup, games.games, rows, noise, games.seeds)
+        actions = teacher.act(games)
         lesson = (step.observation, actions, step.action_mask)
         _, log_probs, entropy = policy.evaluate_actions(
             *(torch.tensor(x, device=policy.device) for x in lesson)

@@ -81,7 +81,7 @@ def _seated(opponents: list[str], seat: int, players: int) -> list[str]:
 
 
 def _resumed(arguments: Namespace) -> tuple[TwelveEnv, list[str]]:
-    from twelve.agents.loading import names_code
+    from twelve.agents.names import names_code
     from twelve.evaluation.replays import Replay
 
     replay = Replay.load(arguments.resume)

@@ -11,6 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from itertools import islice
 from multiprocessing.connection import wait as wait_for_sentinel
+from pathlib import Path
 from typing import TypeVar
 
 import cloudpickle
@@ -60,11 +61,12 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _exit_with_parent() -> None:
-    """A pool's workers would otherwise outlive a parent that was killed."""
+def _start_worker() -> None:
+    sys.path.append(str(Path.cwd()))  # where a user's agents are imported from
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops them, without tracebacks
 
     def watch() -> None:
+        """A pool's workers would otherwise outlive a parent that was killed."""
         parent = multiprocessing.parent_process()
         assert parent is not None
         wait_for_sentinel([parent.sentinel])
@@ -77,7 +79,7 @@ def _on_processes(
     function: Callable[[_Task], _Result], tasks: Iterator[_Task], workers: int
 ) -> Iterator[_Result]:
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _exit_with_parent)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
 
     def submit(task: _Task) -> Future[_Result]:
         # A user's agent may be a lambda or a closure, which plain pickle refuses.

@@ -1,0 +1,46 @@
+"""How an agent is named: a stem, and options as `:key=value,key=value`."""
+
+import os
+import re
+from typing import NamedTuple
+
+from twelve.support.errors import TwelveError, unknown
+from twelve.support.files import user_path
+
+SB3_PREFIX = "sb3:"
+
+
+class Name(NamedTuple):
+    stem: str
+    options: dict[str, str]
+
+    def accept(self, *allowed: str) -> None:
+        for key in self.options.keys() - allowed:
+            raise unknown(f"option for agent {self.stem!r}:", key, allowed or ["(none)"])
+
+
+def _exists(stem: str) -> bool:
+    path = user_path(stem.removeprefix(SB3_PREFIX))
+    return os.path.exists(path)  # noqa: PTH110 - Path.exists raises for a long name
+
+
+def split_options(name: str | os.PathLike[str]) -> Name:
+    """A path is a path: the longest stem that exists on disk wins, and a `Path` has no options."""
+    if not isinstance(name, str):
+        return Name(os.fspath(name), {})
+    cuts = [*(match.start() for match in re.finditer(r":(?=\w+=)", name)), len(name)]
+    cut = max((cut for cut in cuts if _exists(name[:cut])), default=cuts[0])
+    pairs = [pair.split("=", 1) for pair in re.split(r"[:,](?=\w+=)", name[cut:])[1:]]
+    if len(options := dict(pairs)) < len(pairs):
+        raise TwelveError(f"agent {name!r} has an option twice")
+    return Name(name[:cut], options)
+
+
+def is_attribute(stem: str) -> bool:
+    return re.fullmatch(r"[\w.]+:[\w.]+", stem) is not None
+
+
+def names_code(name: str) -> bool:
+    """Whether loading it may run code that is not ours. No stored file may cause that."""
+    stem = split_options(name).stem
+    return is_attribute(stem) or stem.startswith(SB3_PREFIX)
