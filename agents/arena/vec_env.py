@@ -21,6 +21,7 @@ from twelve.agents.arena.seating import Opponents
 from twelve.envs import observing
 from twelve.envs.aec import EVERYTHING
 from twelve.envs.batch import checked_actions
+from twelve.envs.core import single
 from twelve.envs.core.chance import checked_seed, first_seeds
 from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array
@@ -28,6 +29,7 @@ from twelve.envs.options import MAX_BATCH, Setup
 from twelve.envs.render import window
 from twelve.envs.render.narration import seat_names
 from twelve.envs.render.scene import Scene
+from twelve.envs.starts import Starts
 from twelve.support.errors import TwelveError, unknown, whole_number
 
 # What SB3 may ask of a single env, besides the game's options.
@@ -35,7 +37,7 @@ _METHODS = ("action_masks", "state", "render", "get_wrapper_attr", "set_wrapper_
 _SETTABLE = ("opponents", "shaping", "render_mode", "viewer")
 _SHARED = (
     *("observation_space", "action_space", "state_space", "action_names", "observation_layout"),
-    *("setup", "metadata", *_SETTABLE),
+    *("state_layout", "setup", "metadata", *_SETTABLE),
 )
 
 
@@ -44,7 +46,8 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
 
     It answers as a `DummyVecEnv` of Gymnasium envs in `Monitor`s does, or refuses. A finished
     game's info has `terminal_observation`, `episode`, `win` (the win reward) and `opponent` (the
-    name of the agent on the left).
+    name of the agent on the left), and `scores` in a game that has them. With `positions`, games
+    start from those in turn, and the learner takes the seat to move.
     """
 
     render_modes = ("ansi", "rgb_array")
@@ -57,17 +60,20 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         seed: int | None = None,
         render_mode: str | None = None,
         viewer: str | None = None,
+        positions: Sequence[dict[str, Any]] | None = None,
         **options: Any,
     ) -> None:
         self.setup = setup = Setup(game, **options)
         size = whole_number("num_envs", num_envs, 1, MAX_BATCH)
         self.opponents, self.render_mode, self.viewer = opponents, render_mode, viewer
         self.tables = Tables(setup, size, self.seating.agents)
+        self._starts = None if positions is None else Starts(setup, positions, size)
         self.shaping = setup.shaping  # may be changed between steps
         self.seats = np.zeros(size, np.int64)  # the learner's
         self.action_names = setup.game.action_names
         self.observation_layout = setup.game.layout.slices(setup.players)
         self.state_space = observing.state_space(setup)
+        self.state_layout = observing.state_layout(setup)
         self._rows = np.arange(size)
         self._returns, self._lengths = np.zeros(size), np.zeros(size, np.int64)
         self._made_at = time.time()
@@ -98,15 +104,15 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
 
     def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
         if any(options) if isinstance(options, list) else options:
-            raise TwelveError(
-                "the VecEnv takes no reset options; start positions in the Gymnasium env"
-            )
+            raise TwelveError("the VecEnv takes no reset options; make it with positions=[...]")
 
     def reset(self) -> Array:
         if self._first_seeds is None and not self._has_dealt:
             self._first_seeds = first_seeds(checked_seed(None), self.num_envs)
         if self._first_seeds is not None:
             self.tables.seeds[:] = self._first_seeds
+            if self._starts:
+                self._starts.rewind()
         self._masks = self._actions = None
         self._restart(self._rows, is_next=self._first_seeds is None)
         self._first_seeds, self._has_dealt = None, True
@@ -129,8 +135,18 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         while len(rows):  # a tiny max_turns can end a game before the learner decides
             self.seating.seat(rows, tables.seeds, is_next, tables.seated, self.seats)
             tables.deal(rows)
+            if self._starts:
+                self._place(rows, self._starts)
             tables.play(rows)
             rows, is_next = rows[tables.games["status"][rows] != Status.PLAYING], True
+
+    def _place(self, rows: Array, starts: Starts) -> None:
+        tables = self.tables
+        for row in rows.tolist():
+            tables.journal.begin_at(row, starts.place(tables.games, row, tables.seeds[row]))
+            mover = tables.games["seat"][row]
+            tables.seated[row] = np.roll(tables.seated[row], mover - self.seats[row])
+            self.seats[row] = mover
 
     def _observe(self) -> Array:
         observations, self._masks = self.observe_rows(self._rows)
@@ -171,17 +187,18 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
     def _report(self, ended: Array, infos: list[dict[str, Any]]) -> None:
         tables, seats = self.tables, self.seats[ended]
         finals, _ = self.observe_rows(ended)
-        wins = tables.earned(self.seats)
+        outcome = single.outcomes(tables.games[ended])
         opponents = tables.seated[ended, (seats + 1) % self.setup.players]
         seconds = round(time.time() - self._made_at, 6)
-        for row, final, opponent in zip(ended, finals, opponents, strict=True):
+        for index, (row, seat) in enumerate(zip(ended, seats, strict=True)):
             earned, length = round(float(self._returns[row]), 6), int(self._lengths[row])
             infos[row] = {
-                "terminal_observation": final,
+                "terminal_observation": finals[index],
                 "TimeLimit.truncated": bool(tables.games["status"][row] == Status.TRUNCATED),
                 "episode": {"r": earned, "l": length, "t": seconds},
-                "win": float(wins[row]),
-                "opponent": tables.agents[opponent].name,
+                "win": float(outcome.wins[index, seat]),
+                "opponent": tables.agents[opponents[index]].name,
+                **observing.final_info(self.setup, outcome.scores[index], seat),
             }
 
     def state(self) -> Array:
