@@ -26,6 +26,21 @@ class Choice(NamedTuple):
     """Shape (n,): the reward that the agent expects."""
 
 
+class Assessment(NamedTuple):
+    """What an agent said of one decision."""
+
+    probabilities: list[float] | None  # of the legal actions, in ascending order
+    value: float | None
+
+    @classmethod
+    def of(cls, probabilities: Array | None, value: float | None, legal: Array) -> "Assessment":
+        """From figures for every action, and the legal ones. Rounded, to keep replays small."""
+        return cls(
+            None if probabilities is None else probabilities[legal].round(4).tolist(),
+            None if value is None else round(float(value), 4),
+        )
+
+
 class AgentFailure(TwelveError):
     """What went wrong in the decision at `index` of those that were asked."""
 

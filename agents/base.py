@@ -122,6 +122,9 @@ class FunctionAgent(Agent):
         super().__init__(name)
         self.function = function
 
+    def identity(self) -> str:
+        return digest(self.function)
+
     def choose(self, decisions: Decisions) -> Array:
         actions = np.empty(len(decisions), np.int64)
         for index, seen in enumerate(
@@ -144,6 +147,16 @@ class FunctionAgent(Agent):
 def listens(agent: Agent) -> bool:
     """Whether it wants to be told how its games end."""
     return getattr(agent.finish, "__func__", None) is not Agent.finish
+
+
+def identity_of(agent: Agent) -> str:
+    try:
+        return str(agent.identity())
+    except Exception as error:
+        raise TwelveError(
+            f"cannot work out the identity of agent {agent.name!r} ({error!r}); give it a method "
+            "identity() that returns its version as a text"
+        ) from error
 
 
 def answer(agent: Agent, decisions: Decisions, with_figures: bool = False) -> Choice:

@@ -36,7 +36,8 @@ class Survey:
         self._hash = hashlib.sha256()
         self._seen: dict[int, Any] = {}  # the objects are held, so that no id is used again
         # An agent that comes from an installed package is that package's code.
-        self._packages = {sources.package_of(each) for each in things} - {"twelve", "builtins"}
+        code = [each for each in things if isinstance(each, type | FunctionType)]
+        self._packages = {str(each.__module__).partition(".")[0] for each in code} - {"twelve"}
         for thing in things:
             self._add(thing)
         for file in sorted(sources.files_reached(self.modules.values(), self._packages)):
@@ -52,6 +53,7 @@ class Survey:
             return True
         if is_own := sources.is_users(module, self._packages):
             self.modules[module.__name__] = module
+            sources.as_imported(module)  # noted now, so that a later edit is noticed
         return is_own
 
     def _add(self, thing: Any, depth: int | None = None) -> None:
@@ -80,6 +82,7 @@ class Survey:
         if isinstance(thing, ModuleType):
             self._is_own(thing.__name__)
         elif isinstance(thing, type):
+            self._note(thing.__qualname__)
             for base in (each for each in thing.__mro__ if self._is_own(each.__module__)):
                 # Python and its libraries leave their own notes under names with an underscore.
                 for name, member in vars(base).items():

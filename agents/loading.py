@@ -37,33 +37,45 @@ def load_agent(
     return agent
 
 
-def agent_for(source: AgentLike, setup: Setup) -> Agent:
-    """The agent that `source` is or names, checked against the table it is to sit at."""
+def agent_for(source: AgentLike, setup: Setup | None) -> Agent:
+    """The agent that `source` is or names, checked against the table it is to sit at.
+
+    An object can do without a table for now.
+    """
     if isinstance(source, str | os.PathLike):
+        assert setup is not None
         agent = _named(source, setup)
     else:
         agent = _adopted(source() if isinstance(source, type) else source, None)
     if type(agent).choose is Agent.choose and "choose" not in vars(agent):
         hint = ", which has replaced decide (see the changelog)" * hasattr(agent, "decide")
         raise TwelveError(f"agent {agent.name!r} needs the method choose(decisions){hint}")
-    agent.check(setup)
+    if setup is not None:
+        agent.check(setup)
     return agent
+
+
+def is_built_in(stem: str, game: str) -> bool:
+    """Such a name wins over a folder of the same name, which `./` in front of it reaches."""
+    return stem in (*ROSTERS[game].names, "ismcts", "champion")
+
+
+def renamed(agent: Agent, name: str) -> Agent:
+    """A shallow copy, so that the user's own object keeps its name and randomness."""
+    twin = copy.copy(agent)
+    for own in ("_noise_stream", "_loaded_from"):
+        vars(twin).pop(own, None)
+    vars(twin)["name"] = name
+    return twin
 
 
 def _adopted(thing: Any, name: str | None) -> Agent:
     if isinstance(thing, Agent):
-        if name is None:
-            return thing
-        renamed = copy.copy(thing)  # a module's own instance keeps its name and randomness
-        vars(renamed).pop("_noise_stream", None)
-        vars(renamed).update(name=name, _loaded_from=name)
-        return renamed
+        return thing if name is None else renamed(thing, name)
     if sb3.is_model(thing):
         return sb3.Sb3Agent(thing, name)
     if callable(thing):
-        agent = FunctionAgent(name or getattr(thing, "__name__", type(thing).__name__), thing)
-        vars(agent)["_loaded_from"] = name
-        return agent
+        return FunctionAgent(name or getattr(thing, "__name__", type(thing).__name__), thing)
     raise TwelveError(
         f"agent {name or thing!r} must be a name, a twelve.Agent, a MaskablePPO or a function of "
         "(observation, action_mask)"
@@ -114,7 +126,9 @@ def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
             f"trust, name it {SB3_PREFIX}{stem}"
         )
     if is_attribute(word):
-        return _adopted(_imported(text, name), text)
+        agent = _adopted(_imported(text, name), text)
+        vars(agent)["_loaded_from"] = text
+        return agent
     others = ["ismcts", "champion", "a run folder", "module:attribute", f"{SB3_PREFIX}FILE.zip"]
     raise unknown(f"agent for {game}:", stem, [*roster.names, *others])
 

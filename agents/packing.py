@@ -1,14 +1,76 @@
 """Agents on their way to workers."""
 
+import pickle
+import sys
 from collections.abc import Iterable
 
-from twelve.agents.base import Agent
+import cloudpickle
+
+from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.identity import Survey
+from twelve.agents.loading import agent_for
+from twelve.envs.options import Setup
 from twelve.support import sources
+from twelve.support.errors import TwelveError
 
 
 def user_modules(agents: Iterable[Agent]) -> set[str]:
-    """The top modules of users' own code in these agents, other than installed ones."""
+    """The modules of users' own code in these agents, other than installed ones."""
     found = Survey(*(part for agent in agents for part in (type(agent), vars(agent)))).modules
-    files = {name.partition(".")[0]: sources.file_of(module) for name, module in found.items()}
+    files = {name: sources.file_of(module) for name, module in found.items()}
     return {name for name, file in files.items() if file and not sources.is_installed(file)}
+
+
+class Packed:
+    """An agent as it stands now. Each piece of work unpacks a fresh copy, so that what a user's
+    agent keeps on `self` cannot make results depend on how the pieces are shared out.
+
+    With `has_no_files`, the workers cannot import the user's modules, which go along by value.
+    """
+
+    def __init__(self, agent: Agent, setup: Setup, has_no_files: bool = False) -> None:
+        self._name, self._setup = agent.name, setup
+        modules = {name: sys.modules[name] for name in user_modules([agent])}
+        self._sources = (
+            {} if has_no_files else {k: sources.as_imported(v) for k, v in modules.items()}
+        )
+        self._content: Agent | bytes | None = agent
+        if modules or not isinstance(agent, BuiltIn):
+            self._content = _pickled(agent, modules if has_no_files else ())
+
+    def unpack(self) -> Agent:
+        content = self._content
+        if content is None:
+            return agent_for(self._name, self._setup)
+        try:
+            agent: Agent = pickle.loads(content) if isinstance(content, bytes) else content
+        except Exception as error:
+            raise TwelveError(f"a worker cannot load agent {self._name!r}: {error!r}") from error
+        for name, source in self._sources.items():
+            if name in sys.modules and sources.as_imported(sys.modules[name]) != source:
+                raise TwelveError(
+                    f"the module {name} of agent {self._name!r} was edited after it was imported, "
+                    "so workers would play other code; reload it, or start again"
+                )
+        return agent
+
+
+def _pickled(agent: Agent, by_value: Iterable[str]) -> bytes | None:
+    """None for an agent that has to be made again from its name, such as one with a connection."""
+    added = [
+        sys.modules[name] for name in {*by_value} - cloudpickle.list_registry_pickle_by_value()
+    ]
+    for module in added:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(agent))
+    except Exception as error:
+        if vars(agent).get("_loaded_from") and not added:
+            return None
+        raise TwelveError(
+            f"agent {agent.name!r} cannot be copied for workers ({error}); name it as "
+            "module:Class, or let it open what cannot be pickled at its first decision"
+        ) from error
+    finally:
+        for module in added:
+            cloudpickle.unregister_pickle_by_value(module)

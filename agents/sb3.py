@@ -11,9 +11,10 @@ from twelve.agents.asking import Choice
 from twelve.agents.base import Agent
 from twelve.agents.decisions import Decisions
 from twelve.agents.identity import digest
+from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
-from twelve.support.process import process_kept
+from twelve.support.process import global_generators_seeded, process_kept
 
 
 def is_model(thing: object) -> bool:
@@ -47,8 +48,12 @@ class Sb3Agent(Agent):
         # Not the model itself, which holds its envs and cannot go to a worker.
         self.policy: Any = model.policy
         self.deterministic = deterministic
-        self.normalizer = normalizer or model.get_vec_normalize_env()
-        self._has_lost_its_normalizer = self.normalizer is None and (
+        normalizer = normalizer or model.get_vec_normalize_env()
+        # Likewise its parts, since a VecNormalize that was loaded cannot be pickled again.
+        self._scaling = None
+        if normalizer is not None and normalizer.norm_obs:
+            self._scaling = normalizer.obs_rms, normalizer.epsilon, normalizer.clip_obs
+        self._has_lost_its_normalizer = normalizer is None and (
             model._last_original_obs is not None  # SB3 sets this only under a VecNormalize
         )
 
@@ -59,8 +64,8 @@ class Sb3Agent(Agent):
             from sb3_contrib import MaskablePPO
 
             try:
-                # With its stored seed, loading would reseed the global generators.
-                model = MaskablePPO.load(file, device="cpu", custom_objects={"seed": None})
+                with global_generators_seeded(0):  # loading draws from them, or reseeds them
+                    model = MaskablePPO.load(file, device="cpu", custom_objects={"seed": None})
                 is_given = normalize not in (None, "false")
                 normalizer = pickle.loads(Path(str(normalize)).read_bytes()) if is_given else None
             except Exception as error:
@@ -86,15 +91,19 @@ class Sb3Agent(Agent):
             )
 
     def identity(self) -> str:
-        scales = getattr(self.normalizer, "obs_rms", None)
-        return digest(self.policy, self.deterministic, scales and (scales.mean, scales.var))
+        return digest(self.policy, self.deterministic, self._scaling)
+
+    def _scaled(self, observations: Array) -> Array:
+        if self._scaling is None:
+            return observations
+        moments, epsilon, limit = self._scaling
+        scaled: Array = (observations - moments.mean) / np.sqrt(moments.var + epsilon)
+        return scaled.clip(-limit, limit).astype(np.float32)
 
     def choose(self, decisions: Decisions) -> Choice:
         import torch
 
-        policy, seen = self.policy, decisions.observation
-        if self.normalizer is not None:
-            seen = self.normalizer.normalize_obs(seen)
+        policy, seen = self.policy, self._scaled(decisions.observation)
         was_training = policy.training
         policy.set_training_mode(False)
         try:

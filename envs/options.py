@@ -1,7 +1,7 @@
 """A game with its options checked: what every API is built from."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -124,9 +124,12 @@ class Setup:
 
     def __str__(self) -> str:
         """The table in words: the game, the players and each option that is not the default."""
-        changes = [f"{k}={json.dumps(v)}" for k, v in self.changes.items() if k != "players"]
-        name = f"{self.game.name}-v{self.game.version}"
-        return ", ".join([name, f"{self.players} players", *changes])
+        return tables_in_words([self], self.game.version)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if "action_count" in vars(self):  # the last one that is set
+            raise TwelveError(f"{name} is fixed once a game is set up; make another to change it")
+        super().__setattr__(name, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Setup, self.game.name, **self.options), ()
@@ -164,3 +167,11 @@ class Setup:
             f"{where}action {action} is illegal for player_{games['seat'][row]} on turn "
             f"{games['turn'][row]}; the legal actions are {legal}"
         )
+
+
+def tables_in_words(setups: Sequence[Setup], version: int) -> str:
+    """One game's tables that differ only in the number of players."""
+    changes = {k: v for setup in setups for k, v in setup.changes.items() if k != "players"}
+    counts = " and ".join(str(setup.players) for setup in setups)
+    options = (f"{name}={json.dumps(value)}" for name, value in changes.items())
+    return ", ".join([f"{setups[0].game.name}-v{version}", f"{counts} players", *options])

@@ -1,81 +1,49 @@
-"""Matches: every deal is played once in each rotation of the seats."""
+"""Matches: one agent among opponents, with every deal played in every rotation of the seats."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from twelve.agents.arena.runner import Tables
 from twelve.agents.arena.seating import fill_seats
-from twelve.agents.base import Agent
+from twelve.agents.base import Agent, BuiltIn, identity_of
 from twelve.agents.loading import AgentLike, agent_for
-from twelve.agents.neural.policy import one_blas_thread
-from twelve.agents.search import SearchAgent
-from twelve.envs.core.chance import checked_seed, derived_seeds
-from twelve.envs.core.state import Status
+from twelve.agents.packing import Packed
+from twelve.envs.core.chance import checked_seed
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
+from twelve.evaluation.deals import (
+    GAMES_AT_ONCE,
+    MAX_GAMES,
+    Chunk,
+    Played,
+    deal_chunks,
+    games_at_once,
+    play_deals,
+)
 from twelve.evaluation.replays import Replay
 from twelve.evaluation.statistics import Estimate, paired_difference, win_rate
-from twelve.support.errors import whole_number
+from twelve.support.errors import TwelveError, whole_number
+from twelve.support.workers import MAX_WORKERS, run_tasks
 
-MAX_GAMES = 10**8
-_GAMES_AT_ONCE, _SEARCH_GAMES_AT_ONCE = 2048, 8
-# Deals for evaluation come from a different range of indices than a batch's or a VecEnv's games.
-_FIRST_DEAL_INDEX = 2**40
-
-
-@dataclass(frozen=True)
-class Played:
-    """Arrays by [deal, rotation]. In rotation r, the lineup's place p sits in seat p + r."""
-
-    seeds: Array
-    rewards: Array  # and by place in the lineup
-    turns: Array
-    truncated: Array
-    actions: list[list[int]] | None  # by game, if they were recorded
-
-
-def play_deals(
-    setup: Setup, lineup: Sequence[Agent], seed: int, deals: range, record: bool = False
-) -> Played:
-    """The result depends on nothing but the arguments, so any worker may play any deals."""
-    players, shape = setup.players, (len(deals), setup.players)
-    agents = list({id(agent): agent for agent in lineup}.values())
-    tables = Tables(setup, len(deals) * players, agents, record)
-    rows = np.arange(len(tables.games))
-    rotations = rows % players
-    base = checked_seed(seed)
-    tables.seeds[:] = derived_seeds(base, _FIRST_DEAL_INDEX + np.array(deals)).repeat(players)
-    for place, agent in enumerate(lineup):
-        tables.seated[rows, (place + rotations) % players] = [*map(id, agents)].index(id(agent))
-    tables.deal(rows, luck=tables.seeds + rotations.astype(np.uint64))
-    with one_blas_thread():
-        tables.play(rows)
-    rewards = [tables.earned((place + rotations) % players) for place in range(players)]
-    return Played(
-        tables.seeds.reshape(shape),
-        np.stack(rewards, axis=1).reshape(*shape, players),
-        tables.games["turn"].reshape(shape).copy(),
-        (tables.games["status"] == Status.TRUNCATED).reshape(shape),
-        [tables.journal.actions(row) for row in rows.tolist()] if record else None,
-    )
-
-
-def deal_chunks(games: int, lineup: Sequence[Agent]) -> Iterator[range]:
-    """Enough deals for `games` games, rounded up to whole rotations."""
-    is_slow = any(isinstance(agent, SearchAgent) for agent in lineup)
-    at_once = _SEARCH_GAMES_AT_ONCE if is_slow else _GAMES_AT_ONCE
-    deals, step = -(-games // len(lineup)), max(at_once // len(lineup), 1)
-    return (range(first, min(first + step, deals)) for first in range(0, deals, step))
+_QUICK_GAMES = 8 * GAMES_AT_ONCE  # of compiled agents: fewer take less time than starting workers
 
 
 @dataclass(frozen=True)
 class Match:
+    """The results of `evaluate`. An `index` counts the agents as they were given."""
+
+    setup: Setup
+    seed: int
     names: list[str]
+    identities: list[str]
+    trained_at: list[Setup | None]  # for an agent that learned at another table than this
     by_deal: Array  # [deal, named agent] -> mean win reward over rotations and seats
+    owners: Array  # which named agent has each place in the lineup
+    scores: Array | None  # [game, place in the lineup] -> final points, in a game that has them
     games: int
     truncated: int
     shared_wins: int
@@ -83,22 +51,55 @@ class Match:
     mean_turns: float
 
     def win_rate(self, index: int = 0) -> Estimate:
+        """The mean win reward, with its 95% interval."""
         return win_rate(self.by_deal[:, index])
 
     def gain_over(self, other: "Match") -> Estimate:
         """The first agents' paired difference, when both matches had the same seed and field."""
         return paired_difference(self.by_deal[:, 0], other.by_deal[:, 0])
 
+    def _points(self, index: int) -> dict[str, float]:
+        if self.scores is None:
+            return {}
+        places = np.flatnonzero(self.owners == index)
+        rivals = [np.delete(self.scores, place, axis=1).max(axis=1).mean() for place in places]
+        own = float(self.scores[:, places].mean())
+        return {"mean_score": own, "mean_margin": own - float(np.mean(rivals))}
+
     def to_json(self) -> dict[str, Any]:
+        """The table, the counts, and each agent's identity and figures."""
         counts = ("games", "truncated", "shared_wins", "no_winner", "mean_turns")
         results = [
             {
                 "agent": name,
+                "identity": self.identities[index],
                 **dict(zip(("win_rate", "low", "high"), self.win_rate(index), strict=True)),
+                **self._points(index),
+                **({} if elsewhere is None else {"trained_at": elsewhere.table}),
             }
-            for index, name in enumerate(self.names)
+            for index, (name, elsewhere) in enumerate(zip(self.names, self.trained_at, strict=True))
         ]
-        return {**{key: getattr(self, key) for key in counts}, "results": results}
+        return {
+            **self.setup.table,
+            "seed": str(self.seed),  # as text, since many JSON readers round numbers above 2^53
+            **{key: getattr(self, key) for key in counts},
+            "results": results,
+        }
+
+
+def match_setup(game: str, **options: Any) -> Setup:
+    setup = Setup(game, **options)
+    if setup.shaping or setup.on_illegal != "raise":
+        raise TwelveError(
+            "a match counts wins and stops at an illegal action, so it takes neither "
+            'reward="shaped" nor on_illegal="terminate"'
+        )
+    return setup
+
+
+def trained_elsewhere(agent: Agent, setup: Setup) -> Setup | None:
+    home = getattr(agent, "trained_on", None)
+    return home if isinstance(home, Setup) and home.rules != setup.rules else None
 
 
 def evaluate(
@@ -109,35 +110,95 @@ def evaluate(
     seed: int = 0,
     on_replay: Callable[[Replay], object] | None = None,
     show_progress: bool = False,
+    workers: int | None = None,
     **options: Any,
 ) -> Match:
     """Seat `agent` once, fill the other seats from `opponents` in order, and count wins.
 
-    `on_replay` is called with each game. `options` are those of the game, such as `players`.
+    `on_replay` is called with each game. By default your own objects play, in this process. With
+    `workers`, copies of them play on that many cores. `options` are those of the game.
     """
-    setup = Setup(game, **options)
+    setup = match_setup(game, **options)
     named = [agent_for(source, setup) for source in (agent, *opponents)]
+    identities = [identity_of(each) for each in named]
     owners = np.array([0, *(1 + fill_seats(len(opponents), setup.players - 1))])
-    lineup = [named[owner] for owner in owners]
-    by_deal, counts = [], np.zeros(5, np.int64)
-    games = whole_number("games", games, 1, MAX_GAMES)
-    chunks = list(deal_chunks(games, lineup))
-    for deals in tqdm(chunks, "playing", unit="chunk", delay=2, disable=not show_progress):
-        played = play_deals(setup, lineup, seed, deals, record=on_replay is not None)
-        means = [
-            played.rewards[..., owners == index].mean(axis=(1, 2)) for index in range(len(named))
-        ]
-        by_deal.append(np.stack(means, axis=1))
-        winners = np.count_nonzero(played.rewards, axis=2)
-        no_winner = (winners == 0) & ~played.truncated
-        counts += [
-            winners.size,
-            *map(np.sum, (played.truncated, winners > 1, no_winner, played.turns)),
-        ]
-        if on_replay is not None:
-            for row, actions in enumerate(played.actions or ()):
-                seats = [lineup[(seat - row) % setup.players].name for seat in range(setup.players)]
-                on_replay(Replay(setup, int(played.seeds.flat[row]), actions, seats))
+    games, seed = whole_number("games", games, 1, MAX_GAMES), int(checked_seed(seed))
+    at_once = min(games_at_once(each, games) for each in named)
+    chunks = list(deal_chunks(games, setup.players, at_once))
+    record = on_replay is not None
+    by_deal, scores, counts = [], [], np.zeros(5, np.int64)
+    total = chunks[-1].stop * setup.players
+    with tqdm(desc="playing", total=total, unit="game", delay=2, disable=not show_progress) as bar:
+        if workers is None:
+            lineup = [named[owner] for owner in owners]
+            results = (
+                play_deals(setup, lineup, seed, deals, record, record, bar.update)
+                for deals in chunks
+            )
+        else:
+            workers = min(whole_number("workers", workers, 1, MAX_WORKERS), len(chunks))
+            is_compiled = at_once >= GAMES_AT_ONCE and all(isinstance(a, BuiltIn) for a in named)
+            packed = [Packed(each, setup) for each in named]
+            places = [packed[owner] for owner in owners]
+            work = [Chunk(setup, places, seed, deals, record, record) for deals in chunks]
+            results = _in_order(work, 1 if is_compiled and games < _QUICK_GAMES else workers, bar)
+        with closing(results):
+            for played in results:
+                rewards = (played.rewards[..., owners == index] for index in range(len(named)))
+                by_deal.append(np.stack([each.mean(axis=(1, 2)) for each in rewards], axis=1))
+                if setup.game.has_scores:
+                    scores.append(played.scores.reshape(-1, setup.players))
+                counts += _counts(played)
+                if on_replay is not None:
+                    labels = [(named[owner].name, identities[owner]) for owner in owners]
+                    for replay in _replays(setup, played, labels):
+                        on_replay(replay)
     total, truncated, shared, unwon, turns = counts.tolist()
-    names = [each.name for each in named]
-    return Match(names, np.concatenate(by_deal), total, truncated, shared, unwon, turns / total)
+    return Match(
+        setup=setup,
+        seed=seed,
+        names=[each.name for each in named],
+        identities=identities,
+        trained_at=[trained_elsewhere(each, setup) for each in named],
+        by_deal=np.concatenate(by_deal),
+        owners=owners,
+        scores=np.concatenate(scores) if scores else None,
+        games=total,
+        truncated=truncated,
+        shared_wins=shared,
+        no_winner=unwon,
+        mean_turns=turns / total,
+    )
+
+
+def _play_numbered(numbered: tuple[int, Chunk]) -> tuple[int, Played]:
+    return numbered[0], numbered[1].play()
+
+
+def _in_order(chunks: list[Chunk], workers: int, bar: "tqdm[Any]") -> Generator[Played, None, None]:
+    if workers == 1:
+        yield from (chunk.play(bar.update) for chunk in chunks)
+        return
+    early: dict[int, Played] = {}
+    due = 0
+    with closing(run_tasks(_play_numbered, enumerate(chunks), workers)) as results:
+        for number, played in results:
+            bar.update(played.seeds.size)
+            early[number] = played
+            while due in early:
+                yield early.pop(due)
+                due += 1
+
+
+def _counts(played: Played) -> list[int]:
+    winners = np.count_nonzero(played.rewards, axis=2)
+    no_winner = (winners == 0) & ~played.truncated
+    return [winners.size, *map(np.sum, (played.truncated, winners > 1, no_winner, played.turns))]
+
+
+def _replays(setup: Setup, played: Played, labels: Sequence[tuple[str, str]]) -> Iterator[Replay]:
+    for row, actions in enumerate(played.actions or ()):
+        by_seat = [labels[(seat - row) % setup.players] for seat in range(setup.players)]
+        names, identities = map(list, zip(*by_seat, strict=True))
+        seed = int(played.seeds.flat[row])
+        yield Replay(setup, seed, actions, names, identities, played.assessments.get(row, {}))

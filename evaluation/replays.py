@@ -2,13 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from twelve.agents.asking import Assessment
+from twelve.agents.base import Agent, identity_of
+from twelve.agents.loading import agent_for
+from twelve.agents.names import names_code
 from twelve.envs import positions
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.core import single
@@ -17,7 +22,7 @@ from twelve.envs.options import Setup
 from twelve.envs.render import narration
 from twelve.envs.render.history import Chronicle, stored
 from twelve.support.errors import TwelveError
-from twelve.support.files import read_json, write_new
+from twelve.support.files import read_json, user_path, write_new
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,21 +38,27 @@ class Replay:
     start: int | dict[str, Any]  # a seed or a whole position
     actions: Sequence[int]
     agents: Sequence[str] = ()  # by seat
+    identities: Sequence[str | None] = ()  # by seat, where they are known
+    assessments: Mapping[int, Assessment] = field(default_factory=dict)  # by index in `actions`
 
     def __post_init__(self) -> None:
-        if len(self.agents) not in (0, self.setup.players):
+        if {len(self.agents), len(self.identities)} - {0, self.setup.players}:
             raise TwelveError(
                 f"a replay names one agent for each of the {self.setup.players} seats"
             )
-        for _ in self.steps():
-            pass
+        for index, (env, _) in enumerate(self.steps()):
+            odds = self.assessments[index].probabilities if index in self.assessments else None
+            if odds is not None and len(odds) != env.games["option_count"][0]:
+                raise TwelveError(f"decision {index} has probabilities for other actions")
 
     @classmethod
-    def of(cls, env: Any, agents: Sequence[str] = ()) -> Self:
-        """The game so far in an AEC or Gymnasium environment."""
+    def of(cls, env: Any, agents: Sequence[str | Agent] = ()) -> Self:
+        """The game so far in an AEC or Gymnasium env, with agents or their names by seat."""
         table: TwelveEnv = getattr(env.unwrapped, "aec", env.unwrapped)
         start = stored(table.setup, table.require_start())
-        return cls(table.setup, start, list(table.actions), agents)
+        names = [each.name if isinstance(each, Agent) else str(each) for each in agents]
+        identities = [_identity(each, table.setup) for each in agents]
+        return cls(table.setup, start, list(table.actions), names, identities)
 
     def _start(self) -> int | bytes:
         if isinstance(self.start, dict):
@@ -110,6 +121,15 @@ class Replay:
             ),
             "actions": " ".join(game.action_names[action] for action in self.actions),
         }
+        figures = self.assessments.items()
+        optional = {
+            "identities": list(self.identities) if any(self.identities) else None,
+            "probabilities": {
+                str(index): " ".join(map(str, odds)) for index, (odds, _) in figures if odds
+            },
+            "values": {str(index): value for index, (_, value) in figures if value is not None},
+        }
+        document |= {key: value for key, value in optional.items() if value}
         return {**document, "checksum": _checksum(document)}
 
     def text(self) -> str:
@@ -117,11 +137,11 @@ class Replay:
 
     def save(self, path: str | Path) -> None:
         """Write a new file. An existing one is never overwritten."""
-        write_new(Path(path), self.text())
+        write_new(user_path(path), self.text())
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        document = read_json(Path(path), FORMAT, FORMAT_VERSION)
+        document = read_json(user_path(path), FORMAT, FORMAT_VERSION)
         if document.pop("checksum", None) != _checksum(document):
             raise TwelveError(f"{path} was edited or damaged: it does not match its checksum")
         try:
@@ -131,10 +151,32 @@ class Replay:
                 document["actions"].split(), setup.game.action_names, "action"
             )
             start = document["position"] if "position" in document else int(document["seed"])
-            return cls(setup, start, actions, [str(name) for name in document["agents"]])
+            names = [str(name) for name in document["agents"]]
+            identities = [each and str(each) for each in document.get("identities", ())]
+            return cls(setup, start, actions, names, identities, _assessments(document))
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             reason = error if isinstance(error, TwelveError) else repr(error)
             raise TwelveError(f"{path} cannot be replayed: {reason}") from error
+
+
+def _identity(agent: str | Agent, setup: Setup) -> str | None:
+    """A name may be any label, such as a person's, and is no reason to run code."""
+    if isinstance(agent, Agent):
+        return identity_of(agent)
+    with suppress(TwelveError):
+        return None if names_code(str(agent)) else identity_of(agent_for(agent, setup))
+    return None
+
+
+def _assessments(document: dict[str, Any]) -> dict[int, Assessment]:
+    odds, values = document.get("probabilities", {}), document.get("values", {})
+    return {
+        int(index): Assessment(
+            [*map(float, odds[index].split())] if index in odds else None,
+            float(values[index]) if index in values else None,
+        )
+        for index in {**odds, **values}
+    }
 
 
 def _checksum(document: dict[str, Any]) -> str:

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from twelve.envs.jit.compiled import Array
-from twelve.envs.options import Setup
-from twelve.evaluation.entrants import TournamentConfig
+from twelve.envs.options import tables_in_words
+from twelve.evaluation.entrants import TournamentConfig, seat_key
 from twelve.evaluation.ratings import estimate_ratings
 from twelve.evaluation.replays import Replay
 from twelve.evaluation.statistics import interquartile_win_rate, paired_difference, win_rate
@@ -59,6 +59,9 @@ class Standings:
         self.config = validated(TournamentConfig, manifest["config"], self.folder)
         self.agents: list[str] = manifest["agents"]
         self.groups: dict[str, list[str]] = manifest["groups"]
+        # By "name at players". The first release kept neither.
+        self.identities: dict[str, str] = manifest.get("identities", {})
+        self.trained_at: dict[str, str] = manifest.get("trained_at", {})
         self._env_version = manifest["env_version"]
         self._setups = {setup.players: setup for setup in self.config.setups()}
         self._game = next(iter(self._setups.values())).game
@@ -121,7 +124,8 @@ class Standings:
 
     def games(self) -> pd.DataFrame:
         """One row for each seat of each game."""
-        games: pd.DataFrame = pa.concat_tables(map(_read_chunk, self._chunk_files())).to_pandas()
+        chunks = map(_read_chunk, self._chunk_files())  # the first release's have no `score`
+        games: pd.DataFrame = pa.concat_tables(chunks, promote_options="default").to_pandas()
         return games
 
     def leaderboard(self, players: int | None = None, field: str | None = None) -> pd.DataFrame:
@@ -194,20 +198,12 @@ class Standings:
                     row["focal" if seat == row["seat"] else "field"]
                     for seat in range(row["players"])
                 ]
-                yield Replay(
-                    self._setups[row["players"]], row["seed"], list(row["actions"]), agents
-                )
+                setup, actions = self._setups[row["players"]], list(row["actions"])
+                identities = [self.identities.get(seat_key(a, setup.players)) for a in agents]
+                yield Replay(setup, row["seed"], actions, agents, identities)
 
     def _table_name(self, *counts: int) -> str:
-        """The game, its version, the player counts, and the options that are not the defaults."""
-        changed = {
-            f"{name}={value}": None
-            for players in counts
-            for name, value in self._setups[players].rule_options.items()
-            if value != Setup(self._game.name, players=players).rule_options.get(name)
-        }
-        seats = f"{' and '.join(map(str, counts))} players"
-        return ", ".join([f"{self._game.name}-v{self._env_version}", seats, *changed])
+        return tables_in_words([self._setups[count] for count in counts], self._env_version)
 
     def __str__(self) -> str:
         sections, every_table = {}, f"{self._table_name(*self._setups)}:"
@@ -234,10 +230,12 @@ class Standings:
         sections[f"{every_table} games that did not end with one winner"] = (
             self.outcomes().groupby("players").sum()
         )
-        return "\n\n".join(
+        texts = [
             f"{title}\n{frame.to_string(float_format='{:.3f}'.format)}"
             for title, frame in sections.items()
-        )
+        ]
+        notes = [f"{key} players was trained at {home}." for key, home in self.trained_at.items()]
+        return "\n\n".join([*texts, "\n".join(notes)]).rstrip()
 
     def _numbered(self, matrix: pd.DataFrame) -> pd.DataFrame:
         """Run folders have long names, so the columns refer to the rows by number."""

@@ -4,6 +4,7 @@ A finished chunk is a Parquet file, so a killed tournament loses only the chunks
 """
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,44 +13,57 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from twelve.agents.base import Agent
-from twelve.agents.packing import user_modules
-from twelve.envs.options import Setup
-from twelve.evaluation.entrants import Entrants, TournamentConfig, gather
-from twelve.evaluation.matches import deal_chunks, play_deals
+from twelve.agents.base import Agent, FunctionAgent
+from twelve.agents.packing import Packed
+from twelve.evaluation.deals import GAMES_AT_ONCE, Chunk, deal_chunks, games_at_once
+from twelve.evaluation.entrants import (
+    Entrants,
+    TournamentConfig,
+    gather,
+    seat_key,
+    with_objects_named,
+)
+from twelve.evaluation.matches import trained_elsewhere
 from twelve.evaluation.standings import GAMES_FOLDER, TOURNAMENT_VERSION, Standings, pairings
 from twelve.support.configuration import read_mapping
-from twelve.support.files import write_atomically
+from twelve.support.files import user_path, write_atomically
 from twelve.support.folders import claim
 from twelve.support.schema import validated
 from twelve.support.workers import run_tasks
 
 
-class Chunk(NamedTuple):
+class Task(NamedTuple):
     file_name: str
-    setup: Setup
-    lineup: list[Agent]  # the focal agent, then the field
-    seed: int
-    deals: range
-    record: bool
+    names: list[str]  # the focal agent, then the field in each other seat
+    chunk: Chunk
 
 
-def _chunks(config: TournamentConfig, entrants: Entrants) -> Iterator[Chunk]:
+def _games_at_once(agent: Agent, games: int) -> int:
+    """A folder's files are named by their first deal, so these sizes can never change."""
+    return GAMES_AT_ONCE if isinstance(agent, FunctionAgent) else games_at_once(agent, games)
+
+
+def _tasks(
+    config: TournamentConfig, entrants: Entrants, packed: dict[int, list[Packed]]
+) -> Iterator[Task]:
     for setup in config.setups():
-        agents = list(entrants.by_players[setup.players].values())
-        for first, second in pairings(len(agents), setup.players):
-            lineup = [agents[first], *[agents[second]] * (setup.players - 1)]
-            for deals in deal_chunks(config.games, lineup):
-                name = f"{setup.players}p-{first:03d}-{second:03d}-{deals.start:09d}.parquet"
-                yield Chunk(name, setup, lineup, config.seed, deals, config.record)
+        players, agents = setup.players, entrants.by_players[setup.players].values()
+        sizes = [_games_at_once(agent, config.games) for agent in agents]
+        for first, second in pairings(len(agents), players):
+            places = [first, *[second] * (players - 1)]
+            names = [entrants.names[place] for place in places]
+            lineup = [packed[players][place] for place in places]
+            for deals in deal_chunks(config.games, players, min(sizes[first], sizes[second])):
+                name = f"{players}p-{first:03d}-{second:03d}-{deals.start:09d}.parquet"
+                yield Task(name, names, Chunk(setup, lineup, config.seed, deals, config.record))
 
 
-def play_chunk(chunk: Chunk) -> tuple[str, bytes]:
-    """One row for each seat of each game, as a Parquet file's name and content."""
-    players = chunk.setup.players
-    played = play_deals(chunk.setup, chunk.lineup, chunk.seed, chunk.deals, chunk.record)
+def _play(task: Task) -> tuple[str, int, bytes]:
+    """A Parquet file's name, its games, and its content: one row for each seat of each game."""
+    chunk, players = task.chunk, task.chunk.setup.players
+    played = chunk.play()
     deal, rotation, place = np.indices(played.rewards.shape).reshape(3, -1)
-    names = pa.array([agent.name for agent in chunk.lineup])
+    names = pa.array(task.names)
     columns: dict[str, Any] = {
         "players": np.full(len(deal), players, np.int8),
         "focal": names.take(np.zeros_like(deal)),
@@ -65,6 +79,8 @@ def play_chunk(chunk: Chunk) -> tuple[str, bytes]:
         "turns": played.turns[deal, rotation],
         "truncated": played.truncated[deal, rotation],
     }
+    if chunk.setup.game.has_scores:
+        columns["score"] = played.scores.ravel()
     if played.actions is not None:
         trails = [bytes(trail) for trail in played.actions]
         columns["actions"] = [
@@ -72,7 +88,7 @@ def play_chunk(chunk: Chunk) -> tuple[str, bytes]:
         ]
     file = pa.BufferOutputStream()
     pq.write_table(pa.table(columns), file, compression="zstd")
-    return chunk.file_name, file.getvalue().to_pybytes()
+    return task.file_name, played.seeds.size, file.getvalue().to_pybytes()
 
 
 def run_tournament(
@@ -82,34 +98,49 @@ def run_tournament(
     ray: str | None = None,
     show_progress: bool = True,
 ) -> Standings:
-    """Play what `folder` still lacks of a YAML file's tournament, or of the same keys in a dict."""
+    """Play what `folder` still lacks of a YAML file's tournament, or of the same keys in a dict.
+
+    In a dict, an agent may be an object as well as a name.
+    """
     is_file = not isinstance(config, dict)
-    mapping = config if isinstance(config, dict) else read_mapping(config)
+    mapping, objects = (
+        with_objects_named(config) if isinstance(config, dict) else (read_mapping(config), {})
+    )
     checked = validated(TournamentConfig, mapping, config if is_file else "tournament")
-    folder, entrants, setups = Path(folder), gather(checked), checked.setups()
+    folder, entrants, setups = user_path(folder), gather(checked, objects), checked.setups()
+    seated = {setup: entrants.by_players[setup.players] for setup in setups}
     identity = {
         "env_version": setups[0].game.version,
         "config": checked.model_dump() | {"players": [setup.players for setup in setups]},
         "agents": entrants.names,
         "groups": entrants.groups,
         "weights": entrants.weight_digests(),
+        "identities": entrants.identities(),
+        "trained_at": {
+            seat_key(name, setup.players): str(home)
+            for setup, agents in seated.items()
+            for name, agent in agents.items()
+            if (home := trained_elsewhere(agent, setup))
+        },
+    }
+    packed = {
+        setup.players: [Packed(agent, setup, ray is not None) for agent in agents.values()]
+        for setup, agents in seated.items()
     }
     with claim(folder, "tournament", TOURNAMENT_VERSION, identity):
         games = folder / GAMES_FOLDER
         games.mkdir(exist_ok=True)
-        done = {file.name for file in games.glob("*.parquet")}
-        total = sum(1 for _ in _chunks(checked, entrants))
-        if len(done) < total:
-            missing = (chunk for chunk in _chunks(checked, entrants) if chunk.file_name not in done)
-            modules = user_modules(entrants.by_players[setups[0].players].values())
-            results = run_tasks(play_chunk, missing, workers, ray, modules)
-            for name, content in tqdm(
-                results,
-                "playing",
-                total,
-                initial=len(done),
-                unit="chunk",
-                disable=not show_progress,
-            ):
-                write_atomically(games / name, content)
+        done, played, total = {file.name for file in games.iterdir()}, 0, 0
+        for task in _tasks(checked, entrants, packed):
+            size = len(task.chunk.deals) * task.chunk.setup.players
+            played, total = played + size * (task.file_name in done), total + size
+        if played < total:
+            missing = (t for t in _tasks(checked, entrants, packed) if t.file_name not in done)
+            bar = tqdm(
+                None, "playing", total, initial=played, unit="game", disable=not show_progress
+            )
+            with bar, closing(run_tasks(_play, missing, workers, ray)) as results:
+                for name, size, content in results:
+                    write_atomically(games / name, content)
+                    bar.update(size)
     return Standings(folder)

@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from twelve.agents import scripted
-from twelve.agents.asking import Choice
+from twelve.agents.asking import Assessment, Choice
 from twelve.agents.base import Agent, BuiltIn, ask, listens
 from twelve.envs.core import engine
 from twelve.envs.core.chance import advance, derive, derived_seeds
@@ -20,21 +19,6 @@ CALLER = -1  # in place of an agent: this seat's actions come from outside
 _MORE_ROOM = -2  # in place of an agent: the game's trail of actions is full
 NO_ACTION = -(2**62)
 _SEAT_STREAMS = 100  # indices under a game's seed, clear of its other uses
-
-
-class Assessment(NamedTuple):
-    """What an agent said of one decision."""
-
-    probabilities: list[float] | None  # of the legal actions, in ascending order
-    value: float | None
-
-    @classmethod
-    def of(cls, probabilities: Array | None, value: float | None, legal: Array) -> "Assessment":
-        """Rounded, to keep replays small."""
-        return cls(
-            None if probabilities is None else probabilities[legal].round(4).tolist(),
-            None if value is None else round(float(value), 4),
-        )
 
 
 def seat_streams(luck: np.uint64, players: int) -> Array:

@@ -1,15 +1,16 @@
 """A user's own code: telling it from libraries, importing it, and finding its files."""
 
 import ast
+import hashlib
 import sys
 import sysconfig
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+_first_seen: dict[str, tuple[object, bytes]] = {}
 
 
 @contextmanager
@@ -24,10 +25,6 @@ def working_folder_importable() -> Iterator[None]:
     finally:
         if is_missing and folder in sys.path:
             sys.path.remove(folder)
-
-
-def package_of(thing: Any) -> str:
-    return str(getattr(thing, "__module__", None) or type(thing).__module__).partition(".")[0]
 
 
 def file_of(module: ModuleType | None) -> Path | None:
@@ -59,6 +56,16 @@ def text_of(file: Path) -> bytes:
         return b"\n".join(file.read_bytes().splitlines())
     except OSError:  # it was moved after its import, and the live code is all there is
         return b""
+
+
+def as_imported(module: ModuleType) -> bytes:
+    """A digest of the module's file as it was when first seen since its import or reload."""
+    spec, file = module.__spec__, file_of(module)
+    known = _first_seen.get(module.__name__)
+    if known is None or known[0] is not spec:
+        digest = hashlib.sha256(text_of(file) if file else b"").digest()
+        known = _first_seen[module.__name__] = spec, digest
+    return known[1]
 
 
 def files_reached(modules: Iterable[ModuleType], packages: Collection[str]) -> set[Path]:
