@@ -6,11 +6,13 @@ runs them on that many positions, spread over both games and all player counts.
 """
 
 import copy
+import pickle
 import sys
 from collections import Counter
 
 import invariants
 import numpy as np
+from own_agents import First
 from support import TABLES, decisions, legal
 
 import twelve
@@ -78,6 +80,55 @@ def check_positions(game, players, count, seed=0, agents=("champion",), **argume
     return checked
 
 
+class Witness(First):
+    """Writes down all that its decisions offer."""
+
+    def choose(self, decisions):
+        world = decisions.resample(0)
+        self.offered = {
+            "observation": decisions.observation.tolist(),
+            "action_mask": decisions.action_mask.tolist(),
+            "seat": decisions.seat.tolist(),
+            "memory": list(decisions.memory),
+            "rng": decisions.rng(0).random(),
+            "sample": decisions.sample(decisions.action_mask).tolist(),
+            "setup": decisions.setup.options,
+            "rules": decisions.rules,
+            "view": decisions.view(0),
+            "events": copy.deepcopy(decisions.events(0)),
+            "text": decisions.text(0),
+            "choices": decisions.choices(0),
+            "resample": public_face(world),
+        }
+        assert self.offered.keys() == {name for name in dir(decisions) if name[0] != "_"}
+        return super().choose(decisions)
+
+
+def public_face(world):
+    """What a dealt world shows of itself: by its attributes, in a pickle, and in its next deal."""
+    story, plain = world.story, (int, float, str, bytes, bytearray, list, dict, np.ndarray)
+    facts = {
+        name: value.tobytes() if isinstance(value, np.ndarray) else repr(value)
+        for thing in (world, story)
+        for name in dir(thing)
+        if name[0] != "_" and isinstance(value := getattr(thing, name), plain)
+    }
+    facts["pickled"] = [
+        log := pickle.loads(pickle.dumps(world)).log("all"),
+        world.log("all") == log,
+    ]
+    facts["events"] = [story.events(seat) for seat in range(world.setup.players)]
+    world.reset()
+    return facts | {"next": world.start}
+
+
+def offered(env):
+    """All that an agent of the user's own is given for the seat to move."""
+    witness = Witness()
+    witness.act(env)
+    return witness.offered
+
+
 def trace(env, agent):
     """All that the AEC API gives one seat."""
     seen, scene = env.observe(agent), env.scene(agent)
@@ -90,6 +141,8 @@ def trace(env, agent):
         "log": env.log(agent),
         "text": str(scene),
         "picture": scene.canvas().shapes,
+        "events": copy.deepcopy(env.story.events(env.seat_of(agent))),
+        "decisions": offered(env) if agent == env.agent_selection and not env.is_over else None,
     }
 
 
@@ -100,6 +153,8 @@ def check_games(game, players, seed, every=40, search="ismcts:simulations=16", *
         if index % every == every - 1:
             world, agent = env.resample(index), env.agent_selection
             assert trace(env, agent) == trace(world, agent), "the AEC API shows the truth"
+            faces = [public_face(each.resample(0)) for each in (env, world)]
+            assert faces[0] == faces[1], "a dealt world shows the truth"
             choices = {twelve.agent(search, game, players, seed).act(each) for each in (env, world)}
             assert len(choices) == 1, "search chooses by the truth"
             checked += 1
@@ -153,6 +208,41 @@ def _after_passing(env, position, passer, phase):
     return [trace(env, agent) for agent in env.possible_agents if agent != passer], asked
 
 
+def check_histories(game, players, seed, **options):
+    """Two games that differ only in hidden cards offer the mover the same, for as long as it
+    sees the same. This also covers the past, which a world has from the real game by design."""
+    real, checked = twelve.env(game, players, max_turns=60, **options), 0
+    for index, _ in enumerate(decisions(real, seed, "greedy", limit=60)):
+        if index % 6 == 0:
+            viewer = real.agent_selection
+            games = [twelve.env(game, players, max_turns=60, **options) for _ in range(2)]
+            for env, world in zip(games, (real, real.resample(index)), strict=True):
+                env.reset(0, {"position": world.position() | {"chance": real.position()["chance"]}})
+            checked += _follow_alike(games, viewer)
+    return checked
+
+
+def _follow_alike(games, viewer):
+    """Play the same moves in both, through one stretch of the other seats' decisions."""
+    has_waited = False
+    while not any(env.is_over for env in games):
+        movers = {env.agent_selection for env in games}
+        if movers == {viewer} and has_waited:
+            if games[0].log(viewer) != games[1].log(viewer):
+                return 0
+            first, second = map(offered, games)
+            assert first == second, "the history shows the truth"
+            return 1
+        has_waited |= movers != {viewer}
+        passers = [e for e in games if e.agent_selection != viewer and "pass" in legal(e)]
+        shared = ["pass"] if passers else sorted({*legal(games[0])} & {*legal(games[1])})
+        if not shared or (not passers and len(movers) > 1):
+            return 0
+        for env in passers or games:
+            env.step(env.action_names.index(shared[-1]))
+    return 0
+
+
 def check_passes(game, players, seed, each=3, **options):
     """A seat that passed leaves the trace of one that had no choice. Counts the cases by phase."""
     env, probe = (twelve.env(game, players, **options) for _ in range(2))
@@ -176,6 +266,7 @@ if __name__ == "__main__":
         total += check_positions(*table, -(-int(float(sys.argv[1])) // len(TABLES)), seed=2026)
         for game_seed in range(2026, 2046):
             through_api += check_games(*table, game_seed)
+            through_api += check_histories(*table, game_seed)
             passes += check_passes(*table, game_seed)
     print(f"no leak in {total} positions, {through_api} more through the AEC API")
     print(f"no trace of {passes.total()} passes: {dict(passes)}")

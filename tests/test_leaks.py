@@ -25,6 +25,11 @@ def test_nor_under_the_research_options(game, options):
     assert leak_proof.check_positions(game, 3, 400, size=40, **options) == 400
 
 
+@pytest.mark.parametrize("game", ["labors", "brothers"])
+def test_a_seats_history_shows_no_card_or_pause_of_another(game):
+    assert sum(leak_proof.check_histories(game, 3, seed) for seed in range(6)) >= 4
+
+
 @pytest.mark.parametrize(
     ("game", "phases"),
     [("labors", {"adventure", "labor"}), ("brothers", {"event", "kill", "save", "fooled_again"})],
@@ -164,6 +169,31 @@ PLANTS = {
         "    unlearn(game, thief, victim, stolen)\n",
         "    learn(game, thief, victim, stolen)\n",
     ),
+    "events with every secret": (
+        "envs/journal.py",
+        "self.chronicle().seen_by(viewer)",
+        "self.chronicle().seen_by(None)",
+    ),
+    "a text that tells all": (
+        "agents/decisions.py",
+        "story.sentences(seat)",
+        "story.sentences(None)",
+    ),
+    "a count of the others' pauses": (
+        "agents/decisions.py",
+        "return story.events(seat)",
+        "return [*story.events(seat), len(story.actions)]",
+    ),
+    "a generator from the dice to come": (
+        "agents/decisions.py",
+        "self._noise[index].tobytes()",
+        'self._games["chance"].tobytes()',
+    ),
+    "a world that keeps the real seed": (
+        "envs/aec.py",
+        "story.dealt_around(viewer, twin.games.tobytes()), seed",
+        "story.dealt_around(viewer, twin.games.tobytes()), games['chance'][0]",
+    ),
     "nothing": ("envs/core/sight.py", _SEEN, _SEEN),
 }
 
@@ -177,7 +207,10 @@ def test_the_proof_fails_when_a_leak_is_planted(plant, tmp_path):
     assert source.count(old) == 1
     (tmp_path / "twelve" / file).write_text(source.replace(old, new))
     proof = "import leak_proof as p; p.check_positions('brothers', 3, 80, agents=(), size=8); "
-    proof += "p.check_passes('brothers', 3, 0)"
+    proof += "p.check_passes('brothers', 3, 0); "
+    closer = "p.check_games('brothers', 3, 1, search='greedy'); p.check_histories('brothers', 3, 0)"
+    is_of_decisions = file in ("envs/journal.py", "agents/decisions.py", "envs/aec.py")
+    proof = f"import leak_proof as p; {closer}" if is_of_decisions else proof + closer
     path = os.pathsep.join([str(tmp_path), str(Path(__file__).parent)])
     variables = os.environ | {
         "NUMBA_DISABLE_JIT": "1",
