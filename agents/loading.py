@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from twelve.agents import sb3
 from twelve.agents.base import Agent, FunctionAgent
 from twelve.agents.names import SB3_PREFIX, Name, is_attribute, split_options
-from twelve.agents.neural.policy import DESCRIPTION_FILE, NeuralAgent
+from twelve.agents.neural.folders import load_policy
+from twelve.agents.neural.storage import DESCRIPTION_FILE
 from twelve.agents.roster import ROSTERS
 from twelve.agents.scripted import ScriptedAgent
 from twelve.agents.search import SearchAgent
@@ -73,6 +74,9 @@ def _adopted(thing: Any, name: str | None) -> Agent:
     if isinstance(thing, Agent):
         return thing if name is None else renamed(thing, name)
     if sb3.is_model(thing):
+        if hasattr(thing.policy, "snapshot"):  # the model of `twelve train`, as a callback has it
+            snapshot: Agent = thing.policy.snapshot(name or "policy")
+            return snapshot
         return sb3.Sb3Agent(thing, name)
     if callable(thing):
         return FunctionAgent(name or getattr(thing, "__name__", type(thing).__name__), thing)
@@ -110,11 +114,11 @@ def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
         return SearchAgent(text, game, **{k: values.as_option(v) for k, v in options.items()})
     folder = _champion_folder(setup, options.get("players")) if word == "champion" else None
     if folder or (stem and os.path.isdir(user_path(stem))):  # noqa: PTH112 - for a long name
-        name.accept("deterministic", *["players"] * bool(folder))
+        name.accept("deterministic", "players" if folder else "network")
         folder = folder or user_path(stem)
         if not (folder / DESCRIPTION_FILE).is_file():
             raise TwelveError(f"{folder} holds no {DESCRIPTION_FILE}, so it is not a trained agent")
-        return NeuralAgent.load(folder, text, _flag(name, "deterministic"))
+        return load_policy(folder, text, _flag(name, "deterministic"), options.get("network"))
     if word.startswith(SB3_PREFIX):
         name.accept("deterministic", "normalize")
         file, normalize = user_path(word.removeprefix(SB3_PREFIX)), options.get("normalize")

@@ -42,5 +42,5 @@ def is_attribute(stem: str) -> bool:
 
 def names_code(name: str) -> bool:
     """Whether loading it may run code that is not ours. No stored file may cause that."""
-    stem = split_options(name).stem
-    return is_attribute(stem) or stem.startswith(SB3_PREFIX)
+    stem, options = split_options(name)
+    return is_attribute(stem) or stem.startswith(SB3_PREFIX) or "network" in options

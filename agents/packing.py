@@ -3,6 +3,7 @@
 import pickle
 import sys
 from collections.abc import Iterable
+from itertools import chain
 
 import cloudpickle
 
@@ -14,9 +15,10 @@ from twelve.support import sources
 from twelve.support.errors import TwelveError
 
 
-def user_modules(agents: Iterable[Agent]) -> set[str]:
-    """The modules of users' own code in these agents, other than installed ones."""
-    found = Survey(*(part for agent in agents for part in (type(agent), vars(agent)))).modules
+def user_modules(agents: Iterable[Agent | type]) -> set[str]:
+    """The modules of users' own code in these agents or classes, other than installed ones."""
+    parts = ((each,) if isinstance(each, type) else (type(each), vars(each)) for each in agents)
+    found = Survey(*chain.from_iterable(parts)).modules
     files = {name: sources.file_of(module) for name, module in found.items()}
     return {name for name, file in files.items() if file and not sources.is_installed(file)}
 

@@ -15,7 +15,8 @@ from twelve.agents import sb3
 from twelve.agents.base import Agent, identity_of
 from twelve.agents.loading import agent_for, is_built_in, renamed
 from twelve.agents.names import names_code, split_options
-from twelve.agents.neural.policy import DESCRIPTION_FILE, NeuralAgent
+from twelve.agents.neural.policy import NeuralAgent
+from twelve.agents.neural.storage import DESCRIPTION_FILE
 from twelve.envs.options import Setup
 from twelve.evaluation.deals import MAX_GAMES
 from twelve.support.configuration import (
@@ -129,7 +130,7 @@ def _expand(entry: str, game: str) -> list[str]:
         return [entry]
     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for a long name
         places = [path]
-    elif "*" in stem and not names_code(entry):
+    elif "*" in stem and not names_code(stem):
         places = sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207 - it may be absolute
     else:
         return [entry]

@@ -95,6 +95,7 @@ def test_cuda_asks_for_a_gpu(cluster, tmp_path):
     cluster.failures[1] = KeyboardInterrupt()
     with pytest.raises(KeyboardInterrupt):
         train_seeds(load_config(TINY, "device=cuda", "threads=2"), [0], tmp_path, ray="stand-in")
+    assert (tmp_path / "seed-0").is_dir()
     assert cluster.requests == [{"num_cpus": 2, "num_gpus": 1}]
 
 
@@ -109,3 +110,6 @@ def test_seeds_go_on_from_their_checkpoints_after_an_interrupt_or_a_death(cluste
     assert (tmp_path / "seed-3/metrics.jsonl").read_text().startswith(kept)
     assert load_metrics(tmp_path)["step"].tolist() == list(range(256, 2049, 256))
     assert len(cluster.actors) == 3 and len(list(tmp_path.glob("seed-3/checkpoints/*"))) == 2
+    train_seeds(config.changed(steps=2304), [3], tmp_path, resume=True, ray="stand-in")
+    assert load_metrics(tmp_path)["step"].tolist() == list(range(256, 2305, 256))
+    assert len(list(tmp_path.glob("seed-3/results*.json"))) == 2

@@ -39,6 +39,7 @@ def read(tmp_path):
         ("opponents: [greedy, greedy, thief]", "opponents: {greedy: 2, thief: 1}"),
         ("ppo:\nnetwork:\nshaping:\nevaluation:\noptions:\nplayers:\ninitial_policy:", ""),
         ("league:\nwarm_start:", "league: {}\nwarm_start: {}"),
+        ("settings: {a: no, b: 1.0}", "settings: {a: false, b: 1e0}"),
         ("league: null\nwarm_start: ~", ""),
         ("opponents: [lr=1, lr=2, 'a=1,b=2']", "opponents: {lr=1: 1, lr=2: 1, 'a=1,b=2': 1}"),
     ],
@@ -107,7 +108,7 @@ def test_an_exploiter_keeps_the_default_config_and_its_aim():
     config = exploiter_config("labors", "champion", "evaluation={games: 8}")
     assert (config.network.critic, config.initial_policy) == ("state", "champion")
     assert (config.opponents, config.evaluation.opponents) == ({"champion": 1}, ["champion"])
-    for change in ("initial_policy=null", "warm_start.decisions=2e5"):
+    for change in ("initial_policy=null", "warm_start.decisions=2e5", "network.kind=flat"):
         config = exploiter_config("labors", "champion", change)
         assert (config.initial_policy, config.warm_start) == (None, WarmStart(teacher="champion"))
     assert exploiter_config("labors", "thief", "initial_policy=champion").warm_start is None

@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import joblib
@@ -27,9 +28,11 @@ from twelve import plots
 from twelve.analysis import load_metrics
 from twelve.support import machine
 from twelve.support.folders import claim
-from twelve.training import exploit
+from twelve.training import manifest, seeds
+from twelve.training.exploit import exploit, exploiter_config
 from twelve.training.loop import Loop
 from twelve.training.places import run_folder
+from twelve.training.ppo.learner import PpoLearner
 from twelve.training.runs import load_config, train
 
 TINY = """
@@ -42,7 +45,7 @@ network: {width: 8}
 ppo: {num_envs: 16, n_steps: 8, batch_size: 128}
 evaluation: {every: 256, games: 12, final_games: 12}
 """
-TABLE = "brothers-v0, 3 players, max_turns=3000, brothers=4"
+TABLE = "brothers-v0, 3 players, brothers=4"
 
 
 @pytest.fixture(autouse=True)
@@ -64,11 +67,11 @@ def test_a_run_goes_on_from_its_initial_policy(command):
         assert weights[name] == pytest.approx(array, abs=1e-6)
 
 
-def test_results_name_their_table(command, monkeypatch):
-    monkeypatch.setattr(exploit, "_GAMES", 12)
+def test_results_name_their_table(command):
     assert TABLE in command("train tiny.yaml --out run")
     line = (
-        "exploit brothers run --out best --resume --steps 128 --set players=3 "
+        "exploit brothers run --out best --resume --steps 128 --games 12 --workers 1 "
+        "--set players=3 "
         "--set options.brothers=4 --set ppo.num_envs=4 --set ppo.batch_size=128 "
         "--set evaluation.games=12 --set evaluation.final_games=12"
     )
@@ -77,6 +80,104 @@ def test_results_name_their_table(command, monkeypatch):
         result = json.loads(text)
         assert (result["game"], result["env_version"], result["players"]) == ("brothers", 0, 3)
         assert result["options"]["brothers"] == 4
+
+
+def test_more_steps_extend_a_run_even_if_that_is_interrupted(command, monkeypatch, capsys):
+    command("train tiny.yaml --steps 256")
+    folder = Path("runs/tiny")
+    results, rows = ((folder / name).read_text() for name in ("results.json", "metrics.jsonl"))
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    for place, name in ((manifest, "write_atomically"), (Loop, "update")):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(place, name, interrupt)
+            train(load_config("tiny.yaml"), folder, resume=True, show_progress=False)
+        assert not (folder / "results.json").exists()
+    assert "at step 256 learning_rate is 0.00155, not 0.0001" in capsys.readouterr().err
+    command("train tiny.yaml --resume --steps 256", fails="to resume it, give --steps 512")
+    command("train tiny.yaml --resume --steps 640")
+    assert (folder / "results-256.json").read_text() == results
+    assert (folder / "metrics.jsonl").read_text().startswith(rows)
+    assert load_metrics("runs")["step"].tolist() == [128, 256, 384, 512, 640]
+    assert load_file(folder / "resume.safetensors")["optimizer/0/step"] == 5
+    assert load_config(folder / "config.yaml").steps == 640
+
+
+def test_seeds_are_extended_together(command, monkeypatch):
+    monkeypatch.setattr(seeds, "core_count", lambda: 1)
+    command("train tiny.yaml --seeds 0 1 --steps 128")
+    command("train tiny.yaml --seeds 0 --steps 256 --resume", fails="add 1 to --seeds")
+    command("train tiny.yaml --seeds 0 1 --steps 256 --resume")
+    assert load_metrics("runs")["step"].tolist() == [128, 256] * 2
+    command("train tiny.yaml --seeds 0 1 --steps 128 --resume", fails="give --steps 256")
+
+
+def test_a_run_refuses_an_agent_that_has_changed(command, monkeypatch):
+    monkeypatch.setattr(seeds, "core_count", lambda: 1)
+    run("frozen", "steps=128"), run("other", "steps=128", "seed=1")
+    aimed = "exploit brothers frozen --config tiny.yaml --games 6 --workers 1 --json"
+    lines = [aimed, "train tiny.yaml --seeds 0 --set opponents=frozen"]
+    command(f"{lines[1]} --steps 128 --resume")
+    command(f"{aimed} --steps 128")
+    report = json.loads(command(f"{aimed} --steps 256 --resume"))
+    identity = twelve.agent("frozen", "brothers").identity()
+    assert (report["steps"], report["identities"]["frozen"]) == (256, identity)
+    results = json.loads(Path("runs/exploit-brothers/results.json").read_text())
+    assert results["identities"] == {"frozen": identity}
+    shutil.copy("other/policy.safetensors", "frozen")
+    for line in lines:
+        command(f"{line} --steps 256 --resume", fails="'frozen' has changed since runs/")
+    command(f"{aimed} --games 0 --out never", fails="games must be")
+    assert not Path("never").exists()
+
+
+@dataclass
+class Recaller(twelve.Agent):
+    """It has no hash, and fails if its memory is not that of one game and seat."""
+
+    name: str = "current"
+
+    def choose(self, decisions):
+        for index, memory in enumerate(decisions.memory):
+            events = decisions.events(index)
+            assert memory.setdefault("events", events) is events
+        return decisions.sample(decisions.action_mask)
+
+
+def test_objects_take_every_part_in_a_run():
+    mine, twin = Recaller(), Recaller("league:past-0")
+    env = twelve.vec_env("brothers", 2, 3, brothers=4)
+    model = MaskablePPO("MlpPolicy", env, policy_kwargs={"net_arch": []})
+    config = load_config(
+        "tiny.yaml",
+        "options.max_turns=20",
+        steps=256,
+        opponents=[mine, twin, model, "greedy"],
+        warm_start={"teacher": mine, "decisions": 1024},
+        league={"snapshot_every": 128},
+        evaluation={"opponents": [mine, model], "games": 3, "final_games": 3},
+    )
+    train(config, "run", show_progress=False)
+    assert {"win_rate/<current>", "win_rate/<MaskablePPO>"} <= set(load_metrics("run"))
+    names = [each.name for each in Loop(PpoLearner(config, config.agents()), None).league.agents()]
+    assert len(set(names)) == len(names)
+    with pytest.raises(twelve.TwelveError, match="<current> was a Python object"):
+        train(load_config("run/config.yaml"), "run", resume=True)
+    aimed = exploiter_config("brothers", model, "warm_start.decisions=1", base="tiny.yaml", steps=1)
+    report = exploit(aimed, "best", show_progress=False, games=3)
+    assert report["identities"]["frozen"] == twelve.agent(model, "brothers", 3).identity()
+
+
+def test_the_margin_is_learned_from_and_the_win_is_judged():
+    changes = "game=labors", "options={reward: margin, max_turns: 9}", "steps=128"
+    config = load_config("tiny.yaml", *changes)
+    assert PpoLearner(config, config.agents()).env.setup.reward == "margin"
+    run("run", *changes)
+    assert "reward" not in json.loads(Path("run/results.json").read_text())["options"]
+    with pytest.raises(twelve.TwelveError, match="see the key shaping"):
+        load_config("labors", "options.reward=shaped")
 
 
 def test_a_judge_named_twice_counts_twice():

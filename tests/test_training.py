@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -201,25 +202,32 @@ def test_ppo_learns_from_nothing(tmp_path):
 
 @pytest.mark.parametrize("where", ["", "--ray local"])
 def test_several_seeds_train_and_aggregate(command, tiny, where):
-    command(f"train tiny.yaml --seeds 1 2 --out sweep {where}")
-    command("train tiny.yaml --seed 2 --out alone")
+    """With a network from the working folder, which Ray's workers get by value."""
+    shutil.copy(Path(__file__).parents[1] / "examples/own_network.py", "swept.py")
+    own = "--set network.kind=swept:Scorer"
+    command(f"train tiny.yaml --seeds 1 2 --out sweep {own} {where}")
+    command(f"train tiny.yaml --seed 2 --out alone {own}")
+    command(f"train tiny.yaml --seed 2 --out sweep/seed-2 {own} --resume")
     assert (
         Path("sweep/seed-2/policy.safetensors").read_bytes()
         == Path("alone/policy.safetensors").read_bytes()
     )
     config = {
         "game": "brothers",
-        "agents": ["sweep", "alone/checkpoints"],
+        "agents": ["sweep:network=swept:Scorer", "alone/checkpoints:network=swept:Scorer"],
         "games": 8,
         "options": {"brothers": 4},
     }
     standings = run_tournament(config, "results", workers=1)
-    assert len(standings.agents) == 5 and standings.aggregates().loc["sweep", "seeds"] == 2
+    assert len(standings.agents) == 5 and standings.aggregates()["seeds"].tolist() == [2]
+    del sys.modules["swept"]
 
 
 def test_an_exploiter_finds_the_holes_in_greedy(command):
     report = json.loads(
-        command("exploit brothers greedy --steps 7e5 --set evaluation.final_games=4 --json")
+        command(
+            "exploit brothers greedy --steps 7e5 --set evaluation.final_games=4 --workers 1 --json"
+        )
     )
     assert report["gain"]["value"] == pytest.approx(
         report["exploiter"]["value"] - report["frozen"]["value"]

@@ -1,16 +1,24 @@
 """One typed config is the whole run."""
 
-import re
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, PrivateAttr, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PrivateAttr,
+    field_validator,
+    model_validator,
+)
 
-from twelve.agents.base import Agent
+from twelve.agents.base import Agent, identity_of
+from twelve.agents.identity import digest
 from twelve.agents.loading import agent_for
-from twelve.agents.neural.network import Architecture, Kind
 from twelve.agents.neural.policy import MAX_WIDTH
+from twelve.agents.packing import Packed
 from twelve.envs.options import Setup
 from twelve.support.configuration import (
     GameOptions,
@@ -24,12 +32,19 @@ from twelve.support.configuration import (
     Whole,
 )
 from twelve.support.errors import TwelveError
-from twelve.support.user_code import CODE_NAME, imported
+from twelve.support.schema import validated
+from twelve.support.user_code import imported_class, is_class_name
+from twelve.support.values import as_option
 from twelve.training.learner import Learner
+from twelve.training.objects import is_placeholder, with_names
 
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
+# Only texts are read as options are, so that `no` is false and `1.0` stays a float.
+_read_text = BeforeValidator(lambda value: as_option(value) if isinstance(value, str) else value)
+Settings = dict[str, Annotated[JsonValue, _read_text]]
 Share = Annotated[Number, Field(ge=0, le=1)]
 METRICS_FILE, CHECKPOINT_FILE = "metrics.jsonl", "resume.safetensors"
+RESULTS_FILE = "results.json"
 MAX_ROLLOUT = 2**22
 # By name, so that reading a config imports no torch.
 LEARNERS = {"ppo": "twelve.training.ppo.learner:PpoLearner"}
@@ -40,14 +55,35 @@ RUN_KEYS = (
 )
 
 
+def _built_in_or_class(name: str, built_in: Iterable[str]) -> str:
+    if name not in built_in and not is_class_name(name):
+        raise ValueError(f"Input should be {', '.join(built_in)} or module:Class")
+    return name
+
+
 class Network(Section):
-    kind: Kind = "scorer"
+    kind: str = "scorer"
     width: Annotated[Whole, Field(ge=4, le=MAX_WIDTH)] = 96
+    arguments: Settings = {}  # for a user's own class
     critic: Literal["observation", "state"] = "observation"  # whether it sees the hidden cards
 
+    @field_validator("kind")
+    @classmethod
+    def _check_kind(cls, name: str) -> str:
+        return _built_in_or_class(name, ("scorer", "flat"))
+
     @property
-    def architecture(self) -> Architecture:
-        return Architecture(self.kind, self.width)
+    def is_own(self) -> bool:
+        return is_class_name(self.kind)
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        if self.arguments and not self.is_own:
+            raise ValueError("arguments are for a network of your own")
+        has_width = self.width != type(self).model_fields["width"].default
+        if has_width and self.is_own and self.critic != "state":
+            raise ValueError("width does not reach a network of your own; use arguments")
+        return self
 
 
 class Ppo(Section):
@@ -134,7 +170,7 @@ class TrainConfig(Section):
     seed: Seed = 0
     steps: Count = 5_000_000
     learner: str = "ppo"
-    settings: GameOptions = {}  # for a user's own learner
+    settings: Settings = {}  # for a user's own learner
     opponents: WeightedNames = {"greedy": 1.0}
     initial_policy: Name | None = None  # a trained agent to go on from
     warm_start: WarmStart | None = None
@@ -147,21 +183,33 @@ class TrainConfig(Section):
     threads: Annotated[Count, Field(le=1024)] = 1  # sums, and so the weights, depend on it
     device: Literal["auto", "cpu", "cuda"] = "auto"
     _objects: dict[str, Any] = PrivateAttr(default_factory=dict)  # what some names stand for
+    _identities: dict[str, str] | None = PrivateAttr(None)
+
+    @classmethod
+    def of(cls, mapping: Mapping[str, Any], source: object) -> Self:
+        """Validate `mapping`, which may hold objects in place of names. It imports nothing."""
+        objects: dict[str, Any] = {}
+        config = validated(cls, with_names(mapping, objects), source)
+        config._objects = objects
+        return config
+
+    def changed(self, **values: Any) -> Self:
+        """A copy with other values for some keys, which must name nothing new."""
+        config = validated(type(self), self.model_dump() | values, "the config")
+        config._objects, config._identities = self._objects, self._identities
+        return config
 
     @field_validator("learner")
     @classmethod
     def _check_learner(cls, name: str) -> str:
-        if name not in LEARNERS and not re.fullmatch(CODE_NAME, name):
-            raise ValueError(f"Input should be {', '.join(LEARNERS)} or module:Class")
-        return name
+        return _built_in_or_class(name, LEARNERS)
 
     @model_validator(mode="after")
     def _check_game(self) -> Self:
-        for name in self.options.keys() & {"players", "reward", "on_illegal"}:
-            raise ValueError(
-                f"options.{name} is not for training; see the keys players and shaping"
-            )
-        _ = self.setup
+        for name in self.options.keys() & {"players", "on_illegal"}:
+            raise ValueError(f"options.{name} is not for training; see the key players")
+        if self.setup.reward == "shaped":
+            raise ValueError("options.reward=shaped is not for training; see the key shaping")
         return self
 
     @model_validator(mode="after")
@@ -173,36 +221,64 @@ class TrainConfig(Section):
         return self
 
     @property
-    def table(self) -> dict[str, Any]:
-        """Where the run's results hold, ready for JSON."""
-        setup = self.setup
-        return {
-            "game": self.game,
-            "env_version": setup.game.version,
-            "players": setup.players,
-            "options": setup.rule_options,
-        }
-
-    @property
     def setup(self) -> Setup:
         return Setup(self.game, players=self.players, **self.options)
+
+    def agent(self, name: str) -> Agent:
+        if name not in self._objects and is_placeholder(name):
+            raise TwelveError(f"agent {name} was a Python object; give it to load_config again")
+        source = self._objects.get(name, name)
+        return agent_for(source.unpack() if isinstance(source, Packed) else source, self.setup)
 
     def agents(self) -> dict[str, Agent]:
         """Every agent that the run names, loaded and checked."""
         teacher = self.warm_start.teacher if self.warm_start else None
         names = [*self.opponents, *self.evaluation.opponents, teacher, self.initial_policy]
-        return {name: agent_for(name, self.setup) for name in names if name is not None}
+        return {name: self.agent(name) for name in dict.fromkeys(names) if name is not None}
+
+    def own_classes(self) -> dict[str, type]:
+        """The learner and the network, where they are the user's."""
+        named = {self.learner: "learner", self.network.kind: "network"}
+        return {
+            name: self._objects.get(name) or imported_class(name, what)
+            for name, what in named.items()
+            if is_class_name(name)
+        }
 
     def learner_class(self) -> type[Learner]:
         """The class that `learner` names, if it heeds every key that is set."""
         name = self.learner
-        found = self._objects.get(name) or imported(LEARNERS.get(name, name), "learner")
-        if not (isinstance(found, type) and issubclass(found, Learner)):
+        found = self.own_classes().get(name) or imported_class(LEARNERS[name], "learner")
+        if not issubclass(found, Learner):
             raise TwelveError(f"learner {name!r} must subclass twelve.training.learner.Learner")
-        for key, field in type(self).model_fields.items():
-            if key not in (*RUN_KEYS, *found.keys) and getattr(self, key) != field.default:
+        fields = type(self).model_fields
+        given = [key for key, field in fields.items() if getattr(self, key) != field.default]
+        for key in [*given, *["options.reward"] * (self.setup.reward != "win")]:
+            if key not in (*RUN_KEYS, *found.keys):
                 raise TwelveError(f"learner {name!r} has no use for the key {key!r}; leave it out")
         return found
+
+    def loaded(self) -> Self:
+        """A copy that holds all that it names, as it is now."""
+        if self._identities is not None:
+            return self
+        config, agents, classes = self.changed(), self.agents(), self.own_classes()
+        config._objects = agents | classes
+        config._identities = {name: identity_of(agent) for name, agent in agents.items()}
+        config._identities |= {name: digest(kind) for name, kind in classes.items()}
+        return config
+
+    def packed(self, has_no_files: bool) -> Self:
+        """As `loaded`, for workers. Each run gets fresh copies of the agents."""
+        config = self.loaded().changed()
+        config._objects = config._objects | {
+            name: Packed(agent, self.setup, has_no_files) for name, agent in config.agents().items()
+        }
+        return config
+
+    def identities(self) -> dict[str, str]:
+        """Of each agent and class that the run names, from before any of them played."""
+        return dict(self.loaded()._identities or {})
 
     def derived_seed(self, *purpose: int) -> int:
         """Training, choosing the best checkpoint and reporting each get deals of their own."""

@@ -1,5 +1,6 @@
 """The opponents of a run: fixed agents and, in a league, the policy itself and its snapshots."""
 
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,22 @@ if TYPE_CHECKING:
     from twelve.agents.arena.vec_env import TwelveVecEnv
 
 _MEMORY = 0.995  # of a snapshot's running win rate, for each game
+
+
+class _Shares(Mapping[Any, float]):
+    """A dict cannot hold an agent that has no hash, as a dataclass has not."""
+
+    def __init__(self, agents: list[Agent], weights: list[float]) -> None:
+        self._agents, self._weights = agents, dict(zip(map(id, agents), weights, strict=True))
+
+    def __getitem__(self, agent: Agent) -> float:
+        return self._weights[id(agent)]
+
+    def __iter__(self) -> Iterator[Agent]:
+        return iter(self._agents)
+
+    def __len__(self) -> int:
+        return len(self._agents)
 
 
 class League:
@@ -61,7 +78,7 @@ class League:
         """Make these the opponents in `env`. Call it before `reset`, and before each rollout."""
         agents = self.agents()
         if env is not self._seated_at:
-            env.opponents, self._seated_at = dict(zip(agents, self.weights(), strict=True)), env
+            env.opponents, self._seated_at = _Shares(agents, self.weights()), env
             return
         # In place, or each game in progress would keep an old policy, with its own forward pass.
         env.seating.agents[:] = env.tables.agents[: len(agents)] = agents

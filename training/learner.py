@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from twelve.agents.base import Agent
+from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays, write_policy
 from twelve.support.errors import TwelveError
 from twelve.support.user_code import class_name
@@ -62,10 +63,13 @@ class Learner(ABC):
     def store(self, weights: Arrays, folder: Path, facts: dict[str, Any]) -> None:
         """Write policy.json, and `weights` as policy.safetensors.
 
-        By default they load as `FOLDER:network=module:Class`, which calls `Class(weights)`.
+        An agent of the user's own loads as `FOLDER:network=module:Class`, by `Class(weights)`.
         """
-        kind = class_name(type(self.agent(weights)))
-        write_policy(folder, self.config.setup, weights, {"network": kind, **facts})
+        if isinstance(agent := self.agent(weights), NeuralAgent):
+            agent.save(folder, **facts)
+        else:
+            kind = class_name(type(agent))
+            write_policy(folder, self.config.setup, weights, {"network": kind, **facts})
 
     @classmethod
     def schedules(cls, config: TrainConfig, step: int) -> dict[str, float]:

@@ -7,10 +7,9 @@ from itertools import count
 from pathlib import Path
 
 from twelve.support.errors import TwelveError
-from twelve.support.files import read_json
 from twelve.support.folders import holds_work
 from twelve.training.config import TrainConfig
-from twelve.training.runs import RUN_VERSION
+from twelve.training.manifest import read_manifest
 from twelve.training.stored import stored_config
 
 _RUNS = Path("runs")
@@ -49,7 +48,7 @@ def _reserve(stem: str) -> Path:
 
 
 def _to_resume(stem: str, config: TrainConfig, kind: str) -> Path | None:
-    """The last folder that was started with `config`, or else the last, which says what differs."""
+    """The last folder with `config`, or with fewer steps, or the last, which says what differs."""
     numbered = [
         (int(match[1] or 1), folder)
         for folder in _RUNS.glob("*")
@@ -58,14 +57,18 @@ def _to_resume(stem: str, config: TrainConfig, kind: str) -> Path | None:
         and holds_work(folder)
     ]
     folders = [folder for _, folder in sorted(numbered)]
-    folders = [folder for folder in folders if _started_with(folder, config, kind)] or folders
+    steps = {folder: _steps_if_alike(folder, config, kind) for folder in folders}
+    same = [folder for folder in folders if steps[folder] == config.steps]
+    shorter = [folder for folder in folders if 0 < steps[folder] < config.steps]
+    folders = same or shorter or folders
     return folders[-1] if folders else None
 
 
-def _started_with(folder: Path, config: TrainConfig, kind: str) -> bool:
+def _steps_if_alike(folder: Path, config: TrainConfig, kind: str) -> int:
+    """The folder's steps if nothing else differs from `config`, and otherwise 0."""
     try:
-        manifest = read_json(folder / f"{kind}.json", f"twelve-{kind}", RUN_VERSION)
+        manifest = read_manifest(folder, kind)
     except TwelveError:  # a folder of another kind
-        return False
-    # A folder of seeds stores no seed.
-    return stored_config({"seed": config.seed} | manifest["config"]) == config.model_dump()
+        return 0
+    stored = stored_config({"seed": config.seed} | manifest["config"])  # "seeds" store no seed
+    return stored["steps"] if stored | {"steps": config.steps} == config.model_dump() else 0

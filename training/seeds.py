@@ -1,5 +1,6 @@
 """One config trained under several seeds, into `seed-N` folders that a tournament aggregates."""
 
+import sys
 import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
@@ -9,33 +10,27 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from twelve.agents.base import Agent
 from twelve.agents.packing import user_modules
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
-from twelve.support.folders import claim
 from twelve.support.machine import core_count
 from twelve.support.process import process_kept
 from twelve.support.ray_workers import stages_on_ray
-from twelve.support.schema import validated
 from twelve.support.workers import run_tasks
 from twelve.training import mirror
-from twelve.training.config import TrainConfig
+from twelve.training.config import RESULTS_FILE, TrainConfig
+from twelve.training.manifest import RUN_FILE, claim_run, extension_notice, read_manifest
 from twelve.training.runs import (
-    RESULTS_FILE,
+    learner_for,
     refuse_to_overwrite,
     results_of,
     train,
     train_in_stages,
 )
-from twelve.training.stored import how_to_resume, stored_config
-
-SEEDS_VERSION = 1
 
 
 class _Job(NamedTuple):
     config: TrainConfig
-    agents: dict[str, Agent]
     folder: Path
 
 
@@ -49,7 +44,7 @@ def _naming_seed(config: TrainConfig) -> Iterator[None]:
 
 def _train_here(job: _Job) -> None:
     with _naming_seed(job.config):
-        train(job.config, job.folder, resume=True, show_progress=False, agents=job.agents)
+        train(job.config, job.folder, resume=True, show_progress=False)
 
 
 def _pack(job: _Job) -> tuple[_Job, mirror.Files]:
@@ -63,7 +58,7 @@ def _train_elsewhere(packed: tuple[_Job, mirror.Files]) -> Iterator[mirror.Files
         scratch = Path(name)
         mirror.write(scratch, files)
         changes = mirror.Changes(scratch)
-        with closing(train_in_stages(job.config, scratch, False, job.agents)) as stages:
+        with closing(train_in_stages(job.config, scratch, False)) as stages:
             for _ in stages:
                 yield changes.take()
         yield changes.take()
@@ -71,7 +66,8 @@ def _train_elsewhere(packed: tuple[_Job, mirror.Files]) -> Iterator[mirror.Files
 
 def _on_ray(jobs: list[_Job], address: str) -> Generator[None, None, None]:
     """Keep each job's folder up to date, and yield as each finishes."""
-    config, modules = jobs[0].config, user_modules(jobs[0].agents.values())
+    config = jobs[0].config
+    modules = user_modules(config.own_classes().values())
     tasks = {job.folder: partial(_pack, job) for job in jobs}
     gpus = int(config.device == "cuda")
     stages = stages_on_ray(_train_elsewhere, tasks, address, modules, config.threads, gpus)
@@ -80,6 +76,16 @@ def _on_ray(jobs: list[_Job], address: str) -> Generator[None, None, None]:
             mirror.write(folder, files)
             if RESULTS_FILE in files:
                 yield
+
+
+def _check_all_are_extended(folder: Path, config: TrainConfig, seeds: list[int]) -> None:
+    """A tournament would otherwise aggregate runs of different lengths."""
+    for manifest in sorted(folder.glob(f"seed-*/{RUN_FILE}")):
+        stored = read_manifest(manifest.parent)["config"]
+        if stored["steps"] < config.steps and stored["seed"] not in seeds:
+            raise TwelveError(
+                f"the seeds in {folder} are extended together; add {stored['seed']} to --seeds"
+            )
 
 
 @process_kept()
@@ -92,19 +98,27 @@ def train_seeds(
     show_progress: bool = True,
 ) -> dict[int, list[dict[str, Any]]]:
     """Returns each seed's matches against the baselines."""
-    folder, agents = user_path(folder), config.agents()
-    resolved = config.model_dump(exclude={"seed"})
+    folder, config = user_path(folder), config.packed(has_no_files=ray is not None)
     if len(set(seeds)) < len(seeds):
         raise TwelveError(f"the seeds must differ: {seeds}")
-    configs = [validated(TrainConfig, {**resolved, "seed": seed}, "--seeds") for seed in seeds]
-    refuse_to_overwrite(folder, resume)
     places = {seed: folder / f"seed-{seed}" for seed in seeds}
-    with claim(folder, "seeds", SEEDS_VERSION, {"config": resolved}, stored_config, how_to_resume):
-        jobs = [
-            _Job(each, agents, places[each.seed])
-            for each in configs
-            if not (places[each.seed] / RESULTS_FILE).exists()
-        ]
+    jobs = [_Job(config.changed(seed=seed), place) for seed, place in places.items()]
+    refuse_to_overwrite(folder, resume)
+    _check_all_are_extended(folder, config, seeds)
+    # A fault must show before the manifest holds the folder to the faulty config or class.
+    config.learner_class()
+    if ray is None and config.own_classes():
+        with learner_for(config):
+            pass
+    with claim_run(folder, config, "seeds") as former_steps:
+        if former_steps is not None:
+            print(extension_notice(folder, config, former_steps), file=sys.stderr)
+        for job in jobs:
+            job.folder.mkdir(exist_ok=True)  # so a tournament misses no seed that never started
+            if (job.folder / RUN_FILE).exists():
+                with claim_run(job.folder, job.config):  # checks it, and extends it if need be
+                    pass
+        jobs = [job for job in jobs if not (job.folder / RESULTS_FILE).exists()]
         if ray is not None and jobs:
             finished = _on_ray(jobs, ray)
         else:

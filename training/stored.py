@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.representer import RoundTripRepresenter
 
 from twelve.support.schema import validated
+from twelve.support.user_code import is_class_name
 from twelve.support.values import Bare
 from twelve.training.config import TrainConfig
 
@@ -60,9 +61,14 @@ def _arguments(stored: dict[str, Any], wanted: dict[str, Any], prefix: str = "")
         if before == value:
             continue
         is_section = isinstance(before, dict) and isinstance(value, dict)
-        if is_section and key not in ("opponents", "options"):
+        if is_section and key not in ("opponents", "options", "settings", "arguments"):
             yield from _arguments(before, value, f"{key}.")
         elif key in ("steps", "seed"):
             yield f"--{key} {before}"
         else:
-            yield "--set " + shlex.quote(f"{prefix}{key}={json.dumps(before)}")
+            yield set_argument(prefix + key, before)
+
+
+def set_argument(key: str, value: Any) -> str:
+    text = value if is_class_name(value) else json.dumps(value)
+    return "--set " + shlex.quote(f"{key}={text}")

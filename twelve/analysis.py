@@ -17,7 +17,7 @@ from twelve.evaluation.standings import Standings
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path
 from twelve.training.config import METRICS_FILE
-from twelve.training.runs import RUN_FILE, RUN_VERSION
+from twelve.training.manifest import RUN_FILE, RUN_VERSION
 from twelve.training.stored import stored_config
 
 __all__ = ["Standings", "events_frame", "favorite_clues", "load_metrics", "record_games"]
@@ -41,7 +41,9 @@ def load_metrics(folder: str | Path) -> pd.DataFrame:
         name = root.resolve().name if place == root else place.relative_to(root).as_posix()
         labels = {"run": name, "seed": config.pop("seed")}
         del config["checkpoint_seconds"]  # it has no bearing on what is learned
-        recipe = json.dumps([stored["env_version"], config], sort_keys=True)
+        recipe = json.dumps(
+            [stored["env_version"], config, stored.get("extended_from")], sort_keys=True
+        )
         labels["config"] = hashlib.sha256(recipe.encode()).hexdigest()[:8]
         if (file := place / METRICS_FILE).exists():  # a warm start comes before the first update
             *whole_lines, _ = file.read_bytes().split(b"\n")

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from twelve.agents import hooks
 from twelve.agents.roster import features_of
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.jit.records import bytes_of, fill
 from twelve.envs.options import Setup
+from twelve.support.errors import TwelveError
 
 Tensor: TypeAlias = Any  # a NumPy array or a torch tensor
 Kind: TypeAlias = Literal["scorer", "flat"]
@@ -143,3 +145,18 @@ class Architecture:
         bias = take(layer("context", trunk), inputs.rows) + take(weights["group"], inputs.groups)
         scored = relu(affine(bias, inputs.features, weights["action"]))
         return layer("logit", relu(layer("hidden", scored)))[:, 0], values
+
+
+def scorer_inputs(setup: Setup, observations: ArrayLike, masks: ArrayLike) -> Inputs:
+    """The scorer's features for a batch of decisions, which docs/features.md lists."""
+    seen = np.ascontiguousarray(observations, np.float32)
+    legal = np.ascontiguousarray(masks, np.int8)
+    shapes = (len(seen), setup.observation_size), (len(seen), setup.action_count)
+    if (seen.shape, legal.shape) != shapes:
+        raise TwelveError(
+            f"{setup} needs observations and masks of the shapes {shapes[0]} and {shapes[1]}, "
+            f"not {seen.shape} and {legal.shape}"
+        )
+    if not ((seen >= 0) & (seen <= setup.observation_space().high)).all():
+        raise TwelveError("the features need float32 observations as the game gives them, unscaled")
+    return Architecture("scorer").inputs(setup, seen, legal)

@@ -1,29 +1,30 @@
 """Trained policies as agents, stored as safetensors plus JSON. Loading one runs no code."""
 
 import functools
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
-from safetensors import SafetensorError
 from threadpoolctl import ThreadpoolController
 
 from twelve.agents.asking import AgentFailure
 from twelve.agents.base import BuiltIn
 from twelve.agents.identity import digest
 from twelve.agents.neural.network import NUMPY, Architecture, Inputs
+from twelve.agents.neural.storage import (
+    DESCRIPTION_FILE,
+    read_description,
+    read_weights,
+    reading,
+    write_policy,
+)
 from twelve.envs.core.chance import derive, fraction
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.observing import observe_rows
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError, unknown, whole_number
-from twelve.support.files import read_json, write_atomically
 
-FORMAT, FORMAT_VERSION = "twelve-policy", 1  # version 1 fixes the scorer's features too
-DESCRIPTION_FILE, WEIGHTS_FILE = "policy.json", "policy.safetensors"
 MAX_WIDTH = 4096
 
 
@@ -79,11 +80,14 @@ class NeuralAgent(BuiltIn):
     def identity(self) -> str:
         return digest(dict(sorted(self.weights.items())), self.deterministic)
 
+    def _outputs(self, inputs: Inputs) -> tuple[Array, Array]:
+        return self.architecture.forward(self.weights, inputs, NUMPY)
+
     def _forward(
         self, setup: Setup, observations: Array, masks: Array
     ) -> tuple[Inputs, Array, Array]:
         inputs = self.architecture.inputs(setup, observations, masks)
-        logits, values = self.architecture.forward(self.weights, inputs, NUMPY)
+        logits, values = self._outputs(inputs)
         if not (is_finite := np.isfinite(logits)).all():
             raise AgentFailure(inputs.rows[is_finite.argmin()], "its network gives NaN or infinity")
         return inputs, logits, values
@@ -113,35 +117,24 @@ class NeuralAgent(BuiltIn):
         probabilities, values = self._figures(setup, *batch)
         return probabilities[0], float(values[0])
 
+    def network_keys(self) -> dict[str, Any]:
+        """The `network` section of a config that trains such an agent."""
+        return {"kind": self.architecture.kind, "width": self.architecture.width}
+
     def save(self, folder: Path, **facts: Any) -> None:
         """Write the policy into `folder`, with `facts` such as its training cost."""
-        description = {
-            "format": FORMAT,
-            "version": FORMAT_VERSION,
-            "game": self.game,
-            "env_version": self.trained_on.game.version,
-            "options": self.trained_on.rule_options,
-            "network": self.architecture.kind,
-            "width": self.architecture.width,
-            **facts,
-        }
-        folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / WEIGHTS_FILE, safetensors.numpy.save(self.weights))
-        write_atomically(folder / DESCRIPTION_FILE, json.dumps(description, indent=2) + "\n")
+        keys = self.network_keys()
+        facts = {"network": keys.pop("kind"), **keys, **facts}
+        write_policy(folder, self.trained_on, self.weights, facts)
 
     @classmethod
     def load(cls, folder: Path, name: str, deterministic: bool = False) -> "NeuralAgent":
-        description = read_json(folder / DESCRIPTION_FILE, FORMAT, FORMAT_VERSION)
-        try:
-            setup = Setup(description["game"], **description["options"])
-            setup.game.check_version(description["env_version"], f"agent {name!r}")
+        description, setup = read_description(folder, name)
+        with reading(folder):
             if description["network"] not in ("scorer", "flat"):
                 raise unknown("network", description["network"], ("scorer", "flat"))
             width = whole_number("width", description["width"], 4, MAX_WIDTH)
-            architecture = Architecture(description["network"], width)
-            weights = safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
-        except (KeyError, TypeError, OSError, SafetensorError) as error:
-            raise TwelveError(f"the policy in {folder} is damaged: {error!r}") from error
+        architecture, weights = Architecture(description["network"], width), read_weights(folder)
         shapes = {key: array.shape for key, array in weights.items()}
         is_sound = all(array.dtype == np.float32 for array in weights.values())
         if shapes != architecture.shapes(setup) or not is_sound:

@@ -1,6 +1,8 @@
 """The two files of a trained agent, whatever its kind: a description in JSON, and safetensors."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,7 +13,7 @@ from safetensors import SafetensorError
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
-from twelve.support.files import write_atomically
+from twelve.support.files import read_json, write_atomically
 
 FORMAT, FORMAT_VERSION = "twelve-policy", 1  # version 1 fixes the scorer's features too
 DESCRIPTION_FILE, WEIGHTS_FILE = "policy.json", "policy.safetensors"
@@ -39,8 +41,23 @@ def write_policy(folder: Path, setup: Setup, weights: Arrays, facts: dict[str, A
     write_atomically(folder / DESCRIPTION_FILE, json.dumps(description, indent=2) + "\n")
 
 
-def read_weights(folder: Path) -> Arrays:
+@contextmanager
+def reading(folder: Path) -> Iterator[None]:
     try:
-        return safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
+        yield
     except (KeyError, TypeError, OSError, SafetensorError) as error:
         raise TwelveError(f"the policy in {folder} is damaged: {error!r}") from error
+
+
+def read_description(folder: Path, name: str) -> tuple[dict[str, Any], Setup]:
+    """All of policy.json, and the table that the agent `name` was trained at."""
+    description = read_json(folder / DESCRIPTION_FILE, FORMAT, FORMAT_VERSION)
+    with reading(folder):
+        setup = Setup(description["game"], **description["options"])
+        setup.game.check_version(description["env_version"], f"agent {name!r}")
+    return description, setup
+
+
+def read_weights(folder: Path) -> Arrays:
+    with reading(folder):
+        return safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())

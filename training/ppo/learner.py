@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -15,6 +15,8 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from twelve.agents.arena.vec_env import TwelveVecEnv
 from twelve.agents.base import Agent
+from twelve.agents.neural.network import Architecture, Kind
+from twelve.agents.neural.own import OwnNetwork, to_array
 from twelve.agents.neural.policy import NeuralAgent, one_blas_thread
 from twelve.agents.neural.storage import Arrays
 from twelve.support.errors import TwelveError
@@ -26,6 +28,7 @@ from twelve.training.learner import Diverged, Learner, Update
 from twelve.training.ppo.callbacks import Dumps, Results, numbers_in
 from twelve.training.ppo.critic import CriticVecEnv
 from twelve.training.ppo.imitation import imitate
+from twelve.training.ppo.own_policy import OwnPolicy
 from twelve.training.ppo.policy import TwelvePolicy
 
 _LOSSES = ("entropy_loss", "value_loss", "approx_kl", "explained_variance")
@@ -42,6 +45,18 @@ def _check_memory(config: TrainConfig) -> None:
             f"a rollout needs {needed / 1e9:.1f} GB of memory, and there are {limit / 1e9:.1f} GB; "
             "lower ppo.num_envs or ppo.n_steps"
         )
+
+
+def _policy_arguments(config: TrainConfig) -> dict[str, Any]:
+    setup, network = config.setup, config.network
+    if not network.is_own:
+        return {
+            "setup": setup,
+            "architecture": Architecture(cast(Kind, network.kind), network.width),
+        }
+    own = OwnNetwork(network.kind, config.own_classes()[network.kind], network.arguments, setup)
+    inputs_and_critic = replace(own.encoding, width=network.width)
+    return {"setup": setup, "architecture": inputs_and_critic, "network": own}
 
 
 @contextmanager
@@ -64,7 +79,7 @@ class PpoLearner(Learner):
 
     keys = (
         *("opponents", "league", "initial_policy", "warm_start"),
-        *("network", "ppo", "shaping", "device"),
+        *("network", "ppo", "shaping", "options.reward", "device"),
     )
 
     def __init__(self, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
@@ -72,12 +87,12 @@ class PpoLearner(Learner):
         _check_memory(config)
         setup = config.setup
         self.env = (CriticVecEnv if config.network.critic == "state" else TwelveVecEnv)(
-            config.game, config.ppo.num_envs, "random", **setup.rule_options
+            config.game, config.ppo.num_envs, "random", reward=setup.reward, **setup.rule_options
         )
         self.model = MaskablePPO(
-            TwelvePolicy,
+            OwnPolicy if config.network.is_own else TwelvePolicy,
             self.env,
-            policy_kwargs={"setup": setup, "architecture": config.network.architecture},
+            policy_kwargs=_policy_arguments(config),
             device=device_for(config),
             **config.ppo.model_dump(exclude={"num_envs", "final_learning_rate", "final_ent_coef"}),
         )
@@ -95,13 +110,15 @@ class PpoLearner(Learner):
                 f"initial_policy {initial.name!r} is not a trained agent; "
                 "to imitate it, make it warm_start.teacher"
             )
-        theirs, ours = initial.architecture, self.policy.architecture
+        theirs = initial.network_keys()
+        ours = self.agent(self.weights()).network_keys()
         if theirs != ours:
-            raise TwelveError(
-                f"initial_policy {initial.name!r} has network.kind={theirs.kind} and "
-                f"network.width={theirs.width}, not {ours.kind} and {ours.width}"
+            described = (
+                " and ".join(f"network.{key}={value}" for key, value in keys.items())
+                for keys in (theirs, ours)
             )
-        self.policy.load_arrays(self.policy.arrays() | initial.weights)
+            raise TwelveError(f"initial_policy {initial.name!r} has " + ", not ".join(described))
+        self.policy.load_playing(initial.weights)
 
     def attach(self, callbacks: Any) -> None:
         self._attached = list(callbacks) if isinstance(callbacks, list | tuple) else [callbacks]
@@ -115,7 +132,9 @@ class PpoLearner(Learner):
         start = self.config.warm_start
         assert start is not None
         teacher = self.agents[start.teacher]
-        yield from imitate(self.policy, teacher, done, start.decisions, self.config.seed)
+        for seen in imitate(self.policy, teacher, done, start.decisions, self.config.seed):
+            self.policy.check_weights()
+            yield seen
 
     def begin(self, step: int, league: League) -> None:
         model, self._results = self.model, Results(league)
@@ -194,14 +213,11 @@ class PpoLearner(Learner):
         return self.policy.playing_arrays()
 
     def agent(self, weights: Arrays) -> NeuralAgent:
-        return NeuralAgent("policy", self.policy.setup, self.policy.architecture, weights)
-
-    def store(self, weights: Arrays, folder: Path, facts: dict[str, Any]) -> None:
-        self.agent(weights).save(folder, **facts)
+        return self.policy.agent("policy", weights)
 
     def state(self) -> Arrays:
         return {f"policy/{name}": array for name, array in self.policy.arrays().items()} | {
-            f"optimizer/{index}/{name}": value.cpu().numpy()
+            f"optimizer/{index}/{name}": to_array(value)
             for index, moments in self.policy.optimizer.state_dict()["state"].items()
             for name, value in moments.items()
         }

@@ -11,6 +11,8 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from twelve.agents.neural.network import Architecture, Backend, Inputs
+from twelve.agents.neural.policy import NeuralAgent
+from twelve.agents.neural.storage import Arrays
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.training.learner import Diverged
@@ -40,9 +42,10 @@ class TwelvePolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.weights = nn.ParameterDict()
-        shapes = self.architecture.shapes(self.setup)
+        shapes = self._build_player()
         if self.observation_space.shape != (self.setup.observation_size,):
-            widths = (shapes["input"][0], self.architecture.width, self.architecture.width // 2, 1)
+            summary, width = self.architecture.shapes(self.setup)["input"]
+            widths = (summary, width, width // 2, 1)
             for name, pair in zip(_CRITIC, pairwise(widths), strict=True):
                 shapes |= {name: pair, f"{name}_bias": pair[1:]}
         for name, shape in shapes.items():
@@ -53,6 +56,13 @@ class TwelvePolicy(MaskableActorCriticPolicy):
                 nn.init.orthogonal_(weight, _GAINS.get(name, 2**0.5))
             self.weights[name] = nn.Parameter(weight)
         self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+
+    def _build_player(self) -> dict[str, tuple[int, ...]]:
+        """Returns the shapes of the weights that `_outputs` needs."""
+        return self.architecture.shapes(self.setup)
+
+    def _outputs(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        return self.architecture.forward(self.weights, inputs, _TORCH)  # type: ignore[arg-type]
 
     def _inputs(self, observations: Tensor, masks: Any = None) -> Inputs:
         if masks is None:
@@ -78,7 +88,7 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         """The inputs, each legal action's log-probability, and each decision's value."""
         size = self.setup.observation_size
         inputs = self._inputs(observations[:, :size], masks)
-        logits, values = self.architecture.forward(self.weights, inputs, _TORCH)  # type: ignore[arg-type]
+        logits, values = self._outputs(inputs)
         if observations.shape[1] > size:
             values = values + self._hidden_value(observations[:, size:])
         logits = logits - _row_maxima(logits.detach(), inputs.rows, len(values))
@@ -119,18 +129,28 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         return self._assess(obs, None)[2][:, None]
 
     def check_weights(self) -> None:
-        if not all(weight.detach().abs().max() < _MAX_WEIGHT for weight in self.weights.values()):
+        if not all(weight.detach().abs().max() < _MAX_WEIGHT for weight in self.parameters()):
             raise Diverged("the network's weights are NaN or huge")
 
-    def arrays(self) -> dict[str, Array]:
+    def arrays(self) -> Arrays:
         return {name: weight.detach().cpu().numpy().copy() for name, weight in self.weights.items()}
 
-    def load_arrays(self, arrays: dict[str, Array]) -> None:
+    def load_arrays(self, arrays: Arrays) -> None:
         self.weights.load_state_dict({name: torch.tensor(each) for name, each in arrays.items()})
 
-    def playing_arrays(self) -> dict[str, Array]:
+    def playing_arrays(self) -> Arrays:
         """An agent leaves the critic of hidden cards behind."""
         return {key: array for key, array in self.arrays().items() if not key.startswith(_CRITIC)}
+
+    def load_playing(self, weights: Arrays) -> None:
+        self.load_arrays(self.arrays() | weights)
+
+    def agent(self, name: str, weights: Arrays) -> NeuralAgent:
+        return NeuralAgent(name, self.setup, self.architecture, weights)
+
+    def snapshot(self, name: str) -> NeuralAgent:
+        """`agent_for` takes this for the model, so that a callback can evaluate its own."""
+        return self.agent(name, self.playing_arrays())
 
 
 def _row_sums(values: Tensor, rows: Tensor, count: int) -> Tensor:

@@ -1,6 +1,5 @@
 """Arguments and tables that several commands share."""
 
-import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -35,7 +34,9 @@ def add_run_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=path, metavar="DIR", help="default: a new folder under runs/")
     parser.add_argument("--steps", type=whole, metavar="N", help="the learner's decisions")
     parser.add_argument("--seed", type=whole, metavar="N")
-    parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
+    parser.add_argument(
+        "--resume", action="store_true", help="go on from the last checkpoint, or to more --steps"
+    )
     add_set_argument(parser, "change a config key, as in ppo.gamma=0.99")
 
 
@@ -51,14 +52,6 @@ def config_flags(arguments: Namespace, *names: str) -> dict[str, Any]:
     for name in given.keys() & assigned_keys(arguments.set):
         raise TwelveError(f"give --{name} or --set {name}=N, not both")
     return given
-
-
-def table_name(table: dict[str, Any]) -> str:
-    """The game and every rule option of a result."""
-    options = (
-        f"{key}={json.dumps(value)}" for key, value in table["options"].items() if key != "players"
-    )
-    return ", ".join(["{game}-v{env_version}, {players} players".format(**table), *options])
 
 
 def interval(value: float, low: float, high: float) -> str:

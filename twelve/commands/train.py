@@ -1,4 +1,4 @@
-"""Train a policy with MaskablePPO and play it against every baseline."""
+"""Train a policy, by default with MaskablePPO, and play it against every baseline."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from twelve.commands.common import add_run_arguments, aligned, config_flags, rate, table_name, whole
+from twelve.commands.common import add_run_arguments, aligned, config_flags, rate, whole
 from twelve.support.errors import TwelveError
 
 EXAMPLE = "twelve train labors --steps 2e6 --set ppo.gamma=0.99"
@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> None:
         else:
             runs = {folder: train(config, folder, arguments.resume)}
     for place, matches in runs.items():
-        print(f"{place}: {table_name(config.table)}, seats rotated")
+        print(f"{place}: {config.setup}, seats rotated")
         print(_table(matches))
 
 

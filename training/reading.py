@@ -1,0 +1,67 @@
+"""Configs from files, with the changes that a user gives."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from twelve.agents.names import names_code
+from twelve.agents.neural.policy import NeuralAgent
+from twelve.support.configuration import assigned_keys, override, read_mapping
+from twelve.support.errors import TwelveError
+from twelve.support.files import user_path
+from twelve.support.user_code import is_class_name
+from twelve.training.config import TrainConfig
+from twelve.training.manifest import RUN_FILE
+from twelve.training.objects import NAMING_KEYS
+from twelve.training.stored import set_argument, upgraded
+
+
+def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainConfig:
+    """A YAML file or a shipped config's name, changed by `key=value` texts and then by `values`.
+
+    Where a key names an agent or a class, `values` may hold the object itself. An `initial_policy`
+    among the changes takes the place of the file's warm start.
+    """
+    mapping = upgraded(read_mapping(source))
+    override(mapping, assignments)
+    mapping |= values
+    changed = assigned_keys(assignments) | values.keys()
+    if "initial_policy" in changed and "warm_start" not in changed and mapping["initial_policy"]:
+        mapping["warm_start"] = None
+    config = TrainConfig.of(mapping, source)
+    refuse_stored_code(source, config, [*assignments, *values])
+    return with_initial_network(config)
+
+
+def refuse_stored_code(source: str | Path, config: TrainConfig, changes: Iterable[str]) -> None:
+    """The config in a run's folder may be a stranger's, so only the user's `changes` name code."""
+    file = user_path(source)
+    if not (file.name == "config.yaml" and file.with_name(RUN_FILE).exists()):
+        return
+    given, arguments = {change.partition("=")[0].strip() for change in changes}, []
+    for key in NAMING_KEYS:
+        value: Any = config.model_dump()
+        for part in key.split("."):
+            value = value and value[part]
+        names = [value] if isinstance(value, str) else value or []
+        is_code = any(names_code(name) or is_class_name(name) for name in names)
+        if is_code and not given & {key, key.partition(".")[0]}:
+            arguments.append(set_argument(key, value))
+    if arguments:
+        raise TwelveError(
+            f"{source} is part of a stored run, whose code is imported only if you name it; if you "
+            f"trust that code, add {' '.join(arguments)}"
+        )
+
+
+def with_initial_network(config: TrainConfig) -> TrainConfig:
+    """The keys of `network` default to those of the `initial_policy`."""
+    if config.initial_policy is None:
+        return config
+    initial = config.agent(config.initial_policy)
+    if not isinstance(initial, NeuralAgent):
+        return config  # which the learner refuses
+    given, theirs = config.network.model_dump(exclude_unset=True), initial.network_keys()
+    if given.get("kind", theirs["kind"]) != theirs["kind"]:
+        return config
+    return config.changed(network=theirs | given)
