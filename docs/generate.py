@@ -1,10 +1,11 @@
-"""Rewrite the games' action and observation tables, and their pictures, from the code."""
+"""Rewrite the games' action, observation and feature tables, and their pictures, from the code."""
 
 import re
 from itertools import groupby
 from pathlib import Path
 
 import twelve
+from twelve.agents.roster import features_of
 from twelve.envs.core.game import Game
 from twelve.envs.registry import GAMES
 
@@ -53,6 +54,28 @@ def page(game: Game) -> str:
     return text
 
 
+def features_page() -> str:
+    rows = []
+    for game in GAMES:
+        features = features_of(game)
+        for title, each in (("the summary", features.summary), ("an action", features.action)):
+            rows += [
+                f"## {game.title()}: {title}",
+                "",
+                "| Slice | Feature | Meaning |",
+                "|---|---|---|",
+            ]
+            rows += [
+                f"| {place.start}:{place.stop} | `{name}` | {each.meanings[name]} |"
+                for name, place in each.layout.items()
+            ]
+            rows.append("")
+    introduction, marker, _ = (
+        (DOCS / "features.md").read_text("utf-8").partition("<!-- features -->")
+    )
+    return "\n".join([introduction + marker, *rows, "<!-- end -->", ""])
+
+
 def picture(game: str, players: int, phase: str) -> bytes:
     env, agent = twelve.env(game, players), twelve.agent("greedy", game, seed=0)
     env.reset(seed=3)
@@ -64,5 +87,6 @@ def picture(game: str, players: int, phase: str) -> bytes:
 if __name__ == "__main__":
     for each in GAMES.values():
         (DOCS / f"{each.name}.md").write_text(page(each), "utf-8")
+    (DOCS / "features.md").write_text(features_page(), "utf-8")
     (DOCS / "images/labors.png").write_bytes(picture("labors", 4, "move"))
     (DOCS / "images/brothers.png").write_bytes(picture("brothers", 5, "save"))

@@ -21,7 +21,7 @@ _TINY_RUN = (
 )
 QUICK = {
     "train": _TINY_RUN,
-    "exploit": _TINY_RUN,
+    "exploit": f"{_TINY_RUN} --games 4 --workers 1",
     "evaluate": "--games 2 --set max_turns=12",
     "tournament": "--workers 1",
 }
@@ -55,9 +55,18 @@ def test_generated_tables_are_current(game):
     assert generate["page"](GAMES[game]) == (ROOT / f"docs/{game}.md").read_text("utf-8")
 
 
+def test_the_page_of_features_is_current():
+    generate = runpy.run_path(str(ROOT / "docs/generate.py"))
+    assert generate["features_page"]() == (ROOT / "docs/features.md").read_text("utf-8")
+
+
 def test_every_config_key_is_documented():
     schema, page = TrainConfig.model_json_schema(), (ROOT / "docs/training.md").read_text("utf-8")
-    keys = [key for section in (schema, *schema["$defs"].values()) for key in section["properties"]]
+    keys = [
+        key
+        for section in (schema, *schema["$defs"].values())
+        for key in section.get("properties", ())
+    ]
     assert [key for key in keys if not re.search(rf"[`.]{key}[`.]", page)] == []
 
 
