@@ -14,7 +14,7 @@ from twelve.envs.core import engine
 from twelve.envs.core.chance import advance, checked_seed, derived_seeds, first_seeds, next_seed
 from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, compiled, kernel
-from twelve.envs.jit.records import copy_record, fill, prefetch
+from twelve.envs.jit.records import copy_record, fill, prefetch, prefetch_output
 from twelve.envs.journal import Journal, Stories, Story, tell_endings
 from twelve.envs.options import MAX_BATCH, Setup
 from twelve.envs.render.history import stored
@@ -64,6 +64,8 @@ def first_illegal(games: Array, actions: Array) -> int:
 def _step(
     games: Array,
     finals: Array,
+    accrued: Array,
+    has_ended: Array,
     seeds: Array,
     actions: Array,
     is_reset: bool,
@@ -83,13 +85,23 @@ def _step(
     for row in range(start, stop):
         game: State = games[row]
         prefetch(games[min(row + 1, stop - 1)])
+        prefetch_output(observation[row])
+        prefetch_output(action_mask[row])
+        if is_reset or has_ended[row]:
+            fill(accrued[row], 0.0)
         if is_reset:
             fill(rewards[row], 0.0)
         else:
+            mover = game.seat
             engine.play_for_rewards(game, actions[row], shaping, rewards[row])
+            if shaping or game.status != Status.PLAYING:  # nothing else pays
+                accrued[row, mover] = 0.0
+                for payee in range(accrued.shape[1]):
+                    accrued[row, payee] += rewards[row, payee]
+        has_ended[row] = not is_reset and game.status != Status.PLAYING
         terminated[row] = not is_reset and game.status == Status.TERMINATED
         truncated[row] = not is_reset and game.status == Status.TRUNCATED
-        if is_reset or game.status != Status.PLAYING:
+        if is_reset or has_ended[row]:
             if not is_reset:
                 copy_record(game, finals[row])
                 seeds[row] = next_seed(seeds[row])
@@ -140,6 +152,7 @@ class Batch:
         self.setup = setup = Setup(game, **options)
         self.size = whole_number("size", size, 1, MAX_BATCH)
         threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.size)
+        self.players = setup.players
         self.action_names = setup.game.action_names
         self.observation_layout = setup.game.layout.slices(setup.players)
         self.observation_space = setup.observation_space()
@@ -152,8 +165,20 @@ class Batch:
             self._starts = Starts(setup, positions, self.size)
         self.games = setup.new_games(self.size)
         self.recordings: list[Recording] = []
-        self._finals = setup.new_games(self.size)  # untouched pages cost no memory
+        self.finals = setup.new_games(self.size)  # untouched pages cost no memory
+        self._accrued = np.zeros((self.size, setup.players), np.float32)
+        self._has_ended = np.zeros(self.size, bool)  # in the latest step
+        self.clock = 0  # counts steps and resets
         self._seed(checked_seed(seed))
+        self.reuse_buffers = reuse_buffers
+        self._forms = [
+            ((self.size, setup.observation_size), np.dtype(np.float32)),
+            ((self.size, setup.action_count), np.dtype(np.int8)),
+            ((self.size,), np.dtype(np.int64)),
+            ((self.size, setup.players), np.dtype(np.float32)),
+            ((self.size,), np.dtype(bool)),
+            ((self.size,), np.dtype(bool)),
+        ]
         self._buffers = self._new_step() if reuse_buffers else None
         self._records = record
         self._journal = Journal(setup, self.size)
@@ -171,15 +196,22 @@ class Batch:
             self._starts.rewind()
 
     def _new_step(self) -> Step:
-        size, setup = self.size, self.setup
-        return Step(
-            np.empty((size, setup.observation_size), np.float32),
-            np.empty((size, setup.action_count), np.int8),
-            np.empty(size, np.int64),
-            np.empty((size, setup.players), np.float32),
-            np.empty(size, bool),
-            np.empty(size, bool),
-        )
+        return Step(*[np.empty(*form) for form in self._forms])
+
+    def _checked_out(self, out: Step) -> Step:
+        if not isinstance(out, Step):
+            raise TwelveError(f"out must be a Step of arrays, not a {type(out).__name__}")
+        for name, array, form in zip(Step._fields, out, self._forms, strict=True):
+            if not (
+                isinstance(array, np.ndarray)
+                and (array.shape, array.dtype) == form
+                and array.flags.carray
+            ):
+                raise TwelveError(
+                    f"out.{name} must be a writable, contiguous array of shape {form[0]} "
+                    f"and type {form[1]}"
+                )
+        return out
 
     def reset(self, seed: int | None = None) -> Step:
         """Deal new games in every slot."""
@@ -193,19 +225,23 @@ class Batch:
         self._has_stepped = False
         return step
 
-    def step(self, actions: ArrayLike) -> Step:
+    def step(self, actions: ArrayLike, out: Step | None = None) -> Step:
+        """Play an action in each game. With `out`, the result is written into those arrays."""
         self._require_games()
+        out = None if out is None else self._checked_out(out)
         checked = checked_actions(self.setup, self.games, actions)
-        step, self._has_stepped = self._run(checked, is_reset=False), True
+        step, self._has_stepped = self._run(checked, is_reset=False, out=out), True
         if self._journal.keeps_actions:
             self._write_up(checked, step)
         return step
 
-    def _run(self, actions: Array, is_reset: bool) -> Step:
-        setup, step = self.setup, self._buffers or self._new_step()
+    def _run(self, actions: Array, is_reset: bool, out: Step | None = None) -> Step:
+        setup, step = self.setup, out or self._buffers or self._new_step()
+        kept = self.games, self.finals, self._accrued, self._has_ended, self.seeds
+        self.clock += 1
 
         def run(sight: Array, start: int, stop: int) -> None:
-            inputs = (self.games, self._finals, self.seeds, actions, is_reset, setup.blank)
+            inputs = (*kept, actions, is_reset, setup.blank)
             _step(*inputs, sight, setup.scales, setup.shaping, start, stop, *step)
 
         others = [self._pool().submit(run, *share) for share in self._shares[1:]]
@@ -233,17 +269,16 @@ class Batch:
         return lambda row: Story(self.setup, int(self.seeds[row]))
 
     def _write_up(self, actions: Array, step: Step) -> None:
-        journal, has_ended = self._journal, step.terminated | step.truncated
-        ended = np.flatnonzero(has_ended)
+        journal, ended = self._journal, np.flatnonzero(self._has_ended)
         journal.note(np.arange(self.size), actions)
-        journal.lengths[ended] -= self._finals["offender"][ended] >= 0  # a forfeit is no move
+        journal.lengths[ended] -= self.finals["offender"][ended] >= 0  # a forfeit is no move
         if self._records:
             for story in map(journal.story, ended.tolist()):
                 start = stored(self.setup, story.start)
                 self.recordings.append(Recording(start, list(story.actions)))
         stories = journal.stories_in_use(ended.tolist())
         self._begin(ended, step)
-        tell_endings(self.setup, self._finals, stories)
+        tell_endings(self.setup, self.finals, stories)
 
     def _begin(self, rows: Array, step: Step) -> None:
         self._journal.begin(rows, self.seeds)
@@ -271,15 +306,36 @@ class Batch:
         _random_actions(self.games, self._streams, actions)
         return actions
 
-    def final_observations(self, index: int) -> Array:
-        """Every seat's last observation, (players, length), of the last game to end in a slot."""
+    def accrued_rewards(self) -> Array:
+        """What each seat has earned since its last decision, (size, players).
+
+        As in a step's `rewards`, a slot whose game has just ended still shows that game.
+        """
+        self._require_games()
+        return self._accrued.copy()
+
+    def _ended(self, index: int | None = None) -> Array:
+        if index is None:
+            self._require_games()
+            return np.flatnonzero(self._has_ended)
         index = whole_number("index", index, 0, self.size - 1)
-        if self._finals["status"][index] == Status.PLAYING:
+        if self.finals["status"][index] == Status.PLAYING:
             raise TwelveError(f"no game has ended in slot {index} yet")
-        seats = np.arange(self.setup.players)
-        return observing.observe_rows(self.setup, self._finals, np.full_like(seats, index), seats)[
-            0
-        ]
+        return np.array([index])
+
+    def final_observations(self, index: int | None = None) -> Array:
+        """Every seat's last observation, (games, players, length), in the games that just ended.
+
+        With `index`, that is (players, length), of the last game to end in that slot.
+        """
+        setup, rows = self.setup, self._ended(index)
+        seats = np.tile(np.arange(setup.players), len(rows))
+        seen = observing.observe_rows(setup, self.finals, rows.repeat(setup.players), seats)[0]
+        return seen.reshape(len(rows), setup.players, seen.shape[1]) if index is None else seen
+
+    def final_states(self) -> Array:
+        """The true state in which each game that just ended did so, (games, length)."""
+        return observing.true_states(self.setup, self.finals[self._ended()])
 
     def state(self) -> Array:
         """The true state of each game, for centralized critics."""

@@ -13,6 +13,7 @@ from twelve.envs.jit.fields import Record
 
 _BYTES = types.Array(types.uint8, 1, "C")
 _CACHE_LINE = 64
+_USE_ONCE, _KEEP = 0, 3  # LLVM's localities for a prefetch
 
 
 def from_bytes(content: bytes | int, dtype: np.dtype[Any]) -> Array:
@@ -66,17 +67,35 @@ def prefetch(record: Record) -> None:
     """Ask for a record to be cached. A batch is too large to stay there between steps."""
 
 
-def _lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def prefetch_output(row: Array) -> None:
+    """Ask for a row that will soon be written once. In a rollout it is never in the cache."""
+
+
+def _hint(builder: Any, start: Any, offset: Any, locality: int) -> None:
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    address = cgutils.pointer_add(builder, start, offset, cgutils.voidptr_t)
+    builder.call(hint, [address, *map(cgutils.int32_t, (1, locality, 1))])  # to write, and data
+
+
+def _lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     for offset in range(0, signature.args[0].size, _CACHE_LINE):
-        address = cgutils.pointer_add(builder, arguments[0], offset, cgutils.voidptr_t)
-        builder.call(hint, [address, *map(cgutils.int32_t, (1, 3, 1))])  # write, keep, data
+        _hint(builder, arguments[0], offset, _KEEP)
+    return context.get_dummy_value()
+
+
+def _lower_prefetch_output(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    row = make_array(signature.args[0])(context, builder, arguments[0])
+    size = builder.mul(row.nitems, row.itemsize)
+    with cgutils.for_range_slice(builder, size.type(0), size, size.type(_CACHE_LINE)) as (at, _):
+        _hint(builder, row.data, at, _USE_ONCE)
     return context.get_dummy_value()
 
 
 type_callable(prefetch)(lambda _context: lambda record: types.none)
 lower_builtin(prefetch, types.Record)(_lower_prefetch)
+type_callable(prefetch_output)(lambda _context: lambda row: types.none)
+lower_builtin(prefetch_output, types.Array)(_lower_prefetch_output)
 
 
 @inlined
