@@ -15,14 +15,19 @@ class Workload(NamedTuple):
     run: Callable[[], int]  # does a little work, and returns how many decisions it made
 
 
-def measure(workloads: Sequence[Workload], rounds: int, seconds: float) -> dict[str, float]:
+def measure(
+    workloads: Sequence[Workload],
+    rounds: int,
+    seconds: float,
+    clock: Callable[[], float] = time.perf_counter,
+) -> dict[str, float]:
     """Median decisions a second. Turns are short and interleaved, so noise falls on all alike."""
     rates: dict[str, list[float]] = {workload.name: [] for workload in workloads}
     for _ in range(rounds):
         for workload in workloads:
             workload.run()  # compiles the first time, and warms the caches after that
-            started, decisions = time.perf_counter(), 0
-            while (elapsed := time.perf_counter() - started) < seconds:
+            started, decisions = clock(), 0
+            while (elapsed := clock() - started) < seconds:
                 decisions += workload.run()
             rates[workload.name].append(decisions / elapsed)
     return {name: statistics.median(each) for name, each in rates.items()}
@@ -47,8 +52,10 @@ def aec_loop(name: str, env: Any) -> Workload:
     return Workload(name, env.last()[0]["observation"].size, run)
 
 
-def batch_loop(name: str, game: str, size: int, **options: Any) -> Workload:
-    batch = twelve.batch(game, size, seed=0, reuse_buffers=True, **options)
+def batch_loop(
+    name: str, game: str, size: int, reuse_buffers: bool = True, **options: Any
+) -> Workload:
+    batch = twelve.batch(game, size, seed=0, reuse_buffers=reuse_buffers, **options)
     step = batch.reset()
     for _ in range(200):  # past the opening, when hands are small
         batch.step(batch.random_actions())

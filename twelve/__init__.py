@@ -18,6 +18,8 @@ from twelve.envs.aec import TwelveEnv
 from twelve.envs.batch import Batch
 from twelve.envs.options import Setup
 from twelve.envs.render.briefing import rules_in_words
+from twelve.envs.rollout import Rollout
+from twelve.envs.self_play import SelfPlay
 from twelve.support.errors import IllegalAction, TwelveError
 
 if TYPE_CHECKING:
@@ -31,6 +33,8 @@ __all__ = [
     "Decisions",
     "Endings",
     "IllegalAction",
+    "Rollout",
+    "SelfPlay",
     "TwelveError",
     "agent",
     "batch",

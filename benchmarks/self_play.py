@@ -1,0 +1,54 @@
+"""What self-play's bookkeeping costs: rollouts and advantages, beside the bare batch."""
+
+import time
+
+import numpy as np
+from workloads import Workload, batch_loop, measure
+
+import twelve
+
+SIZE, STEPS = 1024, 64
+ROUNDS, SECONDS = 7, 0.2
+
+
+def rollouts(name: str, game: str, reuse_buffers: bool = True, **options) -> Workload:
+    games = twelve.batch(game, SIZE, seed=0, reuse_buffers=reuse_buffers, **options)
+    self_play, values = twelve.SelfPlay(games), np.zeros(SIZE, np.float32)
+
+    def policy(step):
+        return {"action": games.random_actions(), "value": values, "log_probability": values}
+
+    def run() -> int:
+        rollout = self_play.collect(policy, STEPS)
+        rollout.advantages(0.99, 0.9, np.zeros(len(rollout.final_observation)))
+        return len(rollout)
+
+    for _ in range(3):  # past the opening, as the bare batch is
+        run()
+    return Workload(name, 0, run)
+
+
+CASES = {
+    "`reuse_buffers=True`": {},
+    'The same, `reward="shaped"`': {"reward": "shaped"},
+    "The same, `max_turns=100`": {"max_turns": 100},
+    "`reuse_buffers=False`": {"reuse_buffers": False},
+}
+
+
+def main() -> None:
+    print("| Rollouts / bare batch | Labors | Brothers |\n|---|---|---|")
+    for title, options in CASES.items():
+        ratios = []
+        for game in ("labors", "brothers"):
+            pair = [
+                batch_loop("bare", game, SIZE, **options),
+                rollouts("rollouts", game, **options),
+            ]
+            rates = measure(pair, ROUNDS, SECONDS, time.process_time)
+            ratios.append(f"{rates['rollouts'] / rates['bare']:.2f}")
+        print(f"| {title} | {' | '.join(ratios)} |")
+
+
+if __name__ == "__main__":
+    main()
