@@ -281,3 +281,11 @@ def test_the_rules_in_words_follow_the_options_and_cover_every_card():
         described = twelve.env(game).setup.game
         names = {name.partition(":")[2] for name in described.action_names if "keep:" in name}
         assert all(f"\n{described.words.title(name)}: " in twelve.rules(game) for name in names)
+
+
+def test_the_examples_play(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "examples")
+    assert evaluate("brothers", "rule_bot:Avenger", "random", games=40).win_rate().low > 0.5
+    search = "rollout_search:Rollouts:worlds=2,steps=6"
+    match = evaluate("labors", search, "random", games=2, max_turns=40)
+    assert match.to_json()["results"][0]["mean_margin"] > 0
