@@ -10,10 +10,11 @@ from twelve.envs.labors.cards import COPIES, KIND_COUNT, LABOR_COUNT, LOCATION, 
 from twelve.envs.labors.rules import can_pay, kinds_held, top_adventure
 from twelve.envs.labors.state import STATE, LaborsState, NextMove
 
-# In points, from the same fit as the prospects.
+# In points. benchmarks/fit_constants.py fits these with the prospects.
 NEXT_MOVE = np.array([0.0, 0.19, 0.06, 0.0])
 EACH_COPY = np.where(COPIES == 4, 0.09, 0.05)  # any card shields the others from a thief
-FIRST_COPY = 0.38 * NEEDS[LABOR_COUNT:].mean(axis=0) - 0.02  # for Adventures to come
+FIRST_COPY_SLOPE, FIRST_COPY_OFFSET = 0.38, -0.02  # for Adventures to come
+FIRST_COPY = FIRST_COPY_SLOPE * NEEDS[LABOR_COUNT:].mean(axis=0) + FIRST_COPY_OFFSET
 
 
 @compiled

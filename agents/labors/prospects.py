@@ -20,8 +20,8 @@ from twelve.envs.labors.cards import (
 )
 from twelve.envs.labors.sight import LaborsOpponent, LaborsSight
 
-# The constants follow a least-squares fit to the points that came next in greedy's games, which
-# benchmarks/fit_constants.py makes. They are part of twelve-policy 1, so a refit cannot move them.
+# The constants estimate the points that come next in greedy's games. They are part of
+# twelve-policy 1 and cannot move; benchmarks/fit_constants.py fits them afresh for comparison.
 # A Labor's likelihood is indexed by effort: 2 for each card lacking, or 3 if the card is rare.
 LIKELIHOOD = np.array(
     [0.64, 0.0, 0.29, 0.21, 0.16, 0.12, 0.085, 0.063, 0.045, 0.03, 0.018] + [0.01] * 8

@@ -1,0 +1,31 @@
+"""How the champions, which learned under the printed rules, play under others."""
+
+from typing import Any
+
+from twelve.envs.options import Setup
+from twelve.evaluation.matches import evaluate
+
+GAMES, SEED = 2000, 11
+VARIANTS: list[tuple[str, dict[str, Any]]] = [
+    ("labors", {}),
+    ("labors", {"hand_limit": 5}),
+    ("labors", {"hand_limit": 10}),
+    ("labors", {"revealed_labors": 1}),
+    ("labors", {"mycenae": "optional"}),
+    ("brothers", {}),
+    ("brothers", {"hand_limit": 2}),
+    ("brothers", {"deck": {"save": 30}}),
+    ("brothers", {"favorites": 1}),
+    ("brothers", {"fooled_again": "attacker"}),
+]
+
+if __name__ == "__main__":
+    print("| Table | `champion` | `greedy` | Gain | Truncated |\n|---|---|---|---|---|")
+    for game, options in VARIANTS:
+        champion, greedy = (
+            evaluate(game, agent, "greedy", games=GAMES, seed=SEED, **options)
+            for agent in ("champion", "greedy")
+        )
+        gain = "{:+.3f} [{:+.3f}, {:+.3f}]".format(*champion.gain_over(greedy))
+        rates = f"{champion.win_rate().value:.3f} | {greedy.win_rate().value:.3f}"
+        print(f"| {Setup(game, **options)} | {rates} | {gain} | {champion.truncated / GAMES:.0%} |")
