@@ -1,8 +1,9 @@
 # Each target builds the virtual environment it needs from pinned versions.
 PYTHON ?= python3
 BIN := .venv/bin
+FLOOR_TESTS := recorded released gymnasium_contract vec_env_contract sb3_agents configs standings
 
-.PHONY: demo test lint benchmark examples notebooks
+.PHONY: demo test lint benchmark examples notebooks floors
 
 demo: .venv/base.stamp
 	$(BIN)/twelve train labors
@@ -25,6 +26,13 @@ notebooks: .venv/dev.stamp
 examples: .venv-examples/ready.stamp
 	set -e; for name in maskable_ppo rllib_ppo torchrl_ppo tianshou_dqn; do \
 		.venv-examples/bin/python examples/$$name.py; done
+
+# The oldest libraries that pyproject.toml allows: both games, the adapters and a tiny training.
+floors:
+	$(PYTHON) -m venv --clear .venv-floors
+	$(PYTHON) tests/floors.py > .venv-floors/floors.txt
+	.venv-floors/bin/pip install -q -r .venv-floors/floors.txt pytest moviepy -e .
+	.venv-floors/bin/pytest -q $(addprefix tests/test_,$(addsuffix .py,$(FLOOR_TESTS)))
 
 .venv/base.stamp: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
