@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from twelve.support.errors import TwelveError
 
@@ -27,18 +27,24 @@ def naming(path: Path) -> Iterator[None]:
         raise
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
+@contextmanager
+def opened_atomically(path: Path) -> Iterator[BinaryIO]:
     """Whenever the process dies or the disk fills, `path` is either whole or as it was."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     with naming(path):
         try:
             with partial.open("wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    with opened_atomically(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
 
 
 def write_new(path: Path, content: str | bytes) -> None:
