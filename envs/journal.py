@@ -143,8 +143,8 @@ class Journal:
         self.trails[rows, self.lengths[rows]] = actions
         self.lengths[rows] += 1
 
-    def actions(self, row: int) -> list[int]:
-        return list(self.trails[row, : self.lengths[row]].tolist())
+    def actions(self, row: int) -> bytes:
+        return self.trails[row, : self.lengths[row]].tobytes()
 
     def story(self, row: int) -> Story:
         if (story := self._stories.get(row)) is None:

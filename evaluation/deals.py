@@ -33,10 +33,11 @@ class Played:
 
     seeds: Array
     rewards: Array  # the win reward, and by place in the lineup
+    payoffs: Array  # likewise, the final reward that the options ask for
     scores: Array  # likewise; zeros in a game without points
     turns: Array
     truncated: Array
-    actions: list[list[int]] | None  # by game, if they were recorded
+    actions: list[bytes] | None  # by game, if they were recorded
     assessments: Mapping[int, dict[int, Assessment]]  # by game, for those that have any
 
 
@@ -68,6 +69,7 @@ def play_deals(
     return Played(
         tables.seeds.reshape(shape),
         outcome.wins[rows[:, None], seats].reshape(*shape, players),
+        outcome.payoffs[rows[:, None], seats].reshape(*shape, players),
         outcome.scores[rows[:, None], seats].reshape(*shape, players).astype(np.int16),
         tables.games["turn"].reshape(shape).copy(),
         (tables.games["status"] == Status.TRUNCATED).reshape(shape),

@@ -201,4 +201,4 @@ def _replays(setup: Setup, played: Played, labels: Sequence[tuple[str, str]]) ->
         by_seat = [labels[(seat - row) % setup.players] for seat in range(setup.players)]
         names, identities = map(list, zip(*by_seat, strict=True))
         seed = int(played.seeds.flat[row])
-        yield Replay(setup, seed, actions, names, identities, played.assessments.get(row, {}))
+        yield Replay(setup, seed, list(actions), names, identities, played.assessments.get(row, {}))

@@ -82,9 +82,8 @@ def _play(task: Task) -> tuple[str, int, bytes]:
     if chunk.setup.game.has_scores:
         columns["score"] = played.scores.ravel()
     if played.actions is not None:
-        trails = [bytes(trail) for trail in played.actions]
         columns["actions"] = [
-            None if row % players else trails[row // players] for row in range(len(deal))
+            None if row % players else played.actions[row // players] for row in range(len(deal))
         ]
     file = pa.BufferOutputStream()
     pq.write_table(pa.table(columns), file, compression="zstd")
