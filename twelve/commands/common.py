@@ -30,6 +30,16 @@ def add_table_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--players", type=whole, help="default: 2 in labors, 4 in brothers")
 
 
+def add_lineup_arguments(parser: ArgumentParser) -> None:
+    add_table_arguments(parser)
+    parser.add_argument("agent", metavar="AGENT", help="a name, a run folder or module:attribute")
+    parser.add_argument(
+        "opponents", metavar="OPPONENT", nargs="+", help="they fill the other seats"
+    )
+    parser.add_argument("--games", type=whole, default=1000, metavar="N", help="default: 1000")
+    parser.add_argument("--seed", type=whole, default=0, metavar="N")
+
+
 def add_run_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=path, metavar="DIR", help="default: a new folder under runs/")
     parser.add_argument("--steps", type=whole, metavar="N", help="the learner's decisions")

@@ -8,8 +8,8 @@ from itertools import count
 from typing import Any
 
 from twelve.commands.common import (
+    add_lineup_arguments,
     add_set_argument,
-    add_table_arguments,
     aligned,
     interval,
     path,
@@ -23,13 +23,7 @@ EXAMPLE = "twelve evaluate brothers champion greedy --compare greedy --games 400
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_table_arguments(parser)
-    parser.add_argument("agent", metavar="AGENT", help="a name, a run folder or module:attribute")
-    parser.add_argument(
-        "opponents", metavar="OPPONENT", nargs="+", help="they fill the other seats"
-    )
-    parser.add_argument("--games", type=whole, default=1000, metavar="N", help="default: 1000")
-    parser.add_argument("--seed", type=whole, default=0, metavar="N")
+    add_lineup_arguments(parser)
     parser.add_argument(
         "--compare", metavar="AGENT", help="give the paired difference from this agent"
     )
