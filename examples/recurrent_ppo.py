@@ -3,7 +3,7 @@
     python recurrent_ppo.py
     twelve evaluate brothers recurrent_ppo:Player random
 
-Training starts from random weights, and writes them to the working folder for `Player`.
+Training starts from random weights, and leaves the learned ones in the working folder for `Player`.
 """
 
 import argparse
@@ -85,7 +85,7 @@ class EverySeat:
 
 def update(network, optimizer, rollout):
     """One pass of PPO over a rollout."""
-    last = rollout[rollout.truncated]
+    last = rollout[rollout.truncated]  # a game that was cut off is worth what the critic says
     _, final_values, _ = network.step(
         rollout.final_observation, last["action_mask"], last["next_memory"]
     )
@@ -99,10 +99,8 @@ def update(network, optimizer, rollout):
             old["observation"], old["action_mask"], old["memory"][:, 0]
         )
         taken = log_probabilities.gather(-1, old["action"][..., None])[..., 0]
-        ratio, advantage = (
-            (taken - old["log_probability"]).exp(),
-            torch.tensor(advantages[decisions]),
-        )
+        ratio = (taken - old["log_probability"]).exp()
+        advantage = torch.tensor(advantages[decisions])
         gain = torch.min(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
         value_error = (values - torch.tensor(returns[decisions])) ** 2
         entropy = -(log_probabilities.exp() * log_probabilities).sum(-1)
