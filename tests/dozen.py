@@ -160,6 +160,7 @@ register(
         kind_names=KINDS,
         phases=Phase,
         piles={"deck": "deck_size"},
+        secrets={},
         events=DozenEvent,
         accounts={},
         view=lambda game, sight: {"charm": KINDS[sight.charm.argmax()]},

@@ -24,6 +24,7 @@ QUICK = {
     "exploit": f"{_TINY_RUN} --games 4 --workers 1",
     "evaluate": "--games 2 --set max_turns=12",
     "tournament": "--workers 1",
+    "dataset": "--games 40 --workers 1",
 }
 
 

@@ -47,6 +47,7 @@ GAME = Game(
     kind_names=cards.KIND_NAMES,
     phases=state.Phase,
     piles={"deck": "deck_size", "fate": "fate_size"},
+    secrets={"favorites": cards.BROTHER_NAMES},
     events=events.BrothersEvent,
     accounts=events.ACCOUNTS,
     view=view.view,

@@ -82,6 +82,9 @@ class Game:
     kind_names: tuple[str, ...]
     phases: type[IntEnum]
     piles: Mapping[str, str]  # the face-down piles, each with the field that holds its size
+    # Beside its hand, each part of a seat's sight that the others know only as `known_` that part,
+    # with the names of its entries.
+    secrets: Mapping[str, tuple[str, ...]]
     events: type[IntEnum]  # its own
     accounts: Mapping[int, Account]  # an event of its own that has none is secret
     view: Callable[[Any, Any], View]  # the game's own keys, from its state and its sight

@@ -51,6 +51,7 @@ GAME = Game(
         "labor_deck": "labor_deck_size",
         "adventure_deck": "adventure_deck_size",
     },
+    secrets={},
     events=events.LaborsEvent,
     accounts=events.ACCOUNTS,
     view=view.view,
