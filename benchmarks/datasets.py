@@ -12,6 +12,7 @@ import pyarrow.dataset
 # With this deck nobody dies, so every game lasts until it is cut off.
 ENDLESS = "--set=deck={kill: 1, plot: 1, accomplice: 0, save: 60}"
 CASES = {
+    "Brothers, 330 games": ["brothers", "--games=330"],
     "Brothers, 3,300 games": ["brothers", "--games=3300"],
     "Labors, 2,100 games": ["labors", "--games=2100"],
     "Brothers, 4 games of 300,000 turns": ["brothers", "--games=4", "--set=max_turns=3e5", ENDLESS],

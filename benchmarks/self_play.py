@@ -9,10 +9,15 @@ import twelve
 
 SIZE, STEPS = 1024, 64
 ROUNDS, SECONDS = 7, 0.2
+CASES = {
+    "Default options": {},
+    '`reward="shaped"`': {"reward": "shaped"},
+    "`max_turns=100`": {"max_turns": 100},
+}
 
 
-def rollouts(name: str, game: str, reuse_buffers: bool = True, **options) -> Workload:
-    games = twelve.batch(game, SIZE, seed=0, reuse_buffers=reuse_buffers, **options)
+def rollouts(name: str, game: str, **options) -> Workload:
+    games = twelve.batch(game, SIZE, seed=0, **options)
     self_play, values = twelve.SelfPlay(games), np.zeros(SIZE, np.float32)
 
     def policy(step):
@@ -26,14 +31,6 @@ def rollouts(name: str, game: str, reuse_buffers: bool = True, **options) -> Wor
     for _ in range(3):  # past the opening, as the bare batch is
         run()
     return Workload(name, 0, run)
-
-
-CASES = {
-    "`reuse_buffers=True`": {},
-    'The same, `reward="shaped"`': {"reward": "shaped"},
-    "The same, `max_turns=100`": {"max_turns": 100},
-    "`reuse_buffers=False`": {"reuse_buffers": False},
-}
 
 
 def main() -> None:

@@ -52,10 +52,8 @@ def aec_loop(name: str, env: Any) -> Workload:
     return Workload(name, env.last()[0]["observation"].size, run)
 
 
-def batch_loop(
-    name: str, game: str, size: int, reuse_buffers: bool = True, **options: Any
-) -> Workload:
-    batch = twelve.batch(game, size, seed=0, reuse_buffers=reuse_buffers, **options)
+def batch_loop(name: str, game: str, size: int, **options: Any) -> Workload:
+    batch = twelve.batch(game, size, seed=0, reuse_buffers=True, **options)
     step = batch.reset()
     for _ in range(200):  # past the opening, when hands are small
         batch.step(batch.random_actions())

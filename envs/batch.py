@@ -170,7 +170,6 @@ class Batch:
         self._has_ended = np.zeros(self.size, bool)  # in the latest step
         self.clock = 0  # counts steps and resets
         self._seed(checked_seed(seed))
-        self.reuse_buffers = reuse_buffers
         self._forms = [
             ((self.size, setup.observation_size), np.dtype(np.float32)),
             ((self.size, setup.action_count), np.dtype(np.int8)),

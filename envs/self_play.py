@@ -1,5 +1,6 @@
 """Collecting rollouts from a batch in which every seat learns."""
 
+import weakref
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -61,6 +62,29 @@ def _link(
     return count
 
 
+class _Recycler:
+    """Large arrays, whose memory is used again once nothing refers to them or to a view of them.
+
+    Fresh memory costs a page fault for every few decisions.
+    """
+
+    def __init__(self) -> None:
+        self._lent: dict[str, list[tuple[Array, weakref.ref[Array]]]] = {}
+
+    def new(self, name: str, like: Array, times: int) -> Array:
+        size, lent = times * like.nbytes, self._lent.get(name, [])
+        free = [memory for memory, array in lent if array() is None and len(memory) == size]
+        memory = free[0] if free else np.zeros(size, np.uint8)
+        array = np.frombuffer(memory.data, like.dtype)  # every view has this as its base
+        # Two are kept, since a training loop still holds one rollout while it collects the next.
+        others = [each for each in lent if each[0] is not memory]
+        self._lent[name] = [*others[-1:], (memory, weakref.ref(array))]
+        return array.reshape(times, *like.shape)
+
+    def __reduce__(self) -> tuple[type["_Recycler"], tuple[()]]:
+        return _Recycler, ()
+
+
 class SelfPlay:
     """Resets a batch, plays it with one policy in every seat, and hands out each decision once.
 
@@ -79,7 +103,7 @@ class SelfPlay:
         self._is_held = np.zeros((games.size, games.players), bool)
         self._held: dict[str, Array] = {}  # by column, those decisions in the order of `_is_held`
         self._forms: dict[str, tuple[tuple[int, ...], np.dtype[np.generic]]] = {}  # the policy's
-        self._buffers: dict[str, Array] = {}
+        self._arrays = _Recycler()
 
     def collect(self, policy: Policy, steps: int) -> Rollout:
         """Step the batch so many times.
@@ -89,17 +113,14 @@ class SelfPlay:
         """
         games, size, players = self.games, self.games.size, self.games.players
         steps = whole_number("steps, to fit in memory,", steps, 1, self._most_steps)
-        if games.clock != self._clock:
-            raise TwelveError(
-                "the batch was stepped or reset outside a finished rollout, so its decisions can "
-                "no longer be followed; make a new SelfPlay"
-            )
+        self._require_clock(self._clock)
         # Each array is by time and slot, and the batch writes straight into them. Before the first
         # step lies one place in time for each seat, for the decisions that were held over.
         times = players + steps + 1
-        seen = Step(*(self._buffer(*part, times) for part in self._latest._asdict().items()))
+        seen = Step(*(self._arrays.new(*part, times) for part in self._latest._asdict().items()))
         columns = {name: getattr(seen, name) for name in _SEEN}
-        step, *later = map(Step._make, zip(*(array[players:] for array in seen), strict=True))
+        later = map(Step._make, zip(*(array[players:] for array in seen), strict=True))
+        step = next(later)
         for array, latest in zip(step, self._latest, strict=True):
             array[:] = latest
         accrued, cut_off = games.accrued_rewards(), bytearray()
@@ -108,15 +129,23 @@ class SelfPlay:
             answer = self._checked(policy(step))
             for name, values in answer.items():
                 if time == players:
-                    columns[name] = self._buffer(f"the policy's {name}", values, times)
+                    columns[name] = self._arrays.new(f"the policy's {name}", values, times)
                 columns[name][time] = values
             step = games.step(answer["action"], out)
             for slot in step.truncated.nonzero()[0].tolist():
                 cut_off += records[slot].data
+        self._require_clock(self._clock + steps)
         self._latest, self._clock = Step(*(array.copy() for array in step)), games.clock
         flat = {name: each.reshape(times * size, *each.shape[2:]) for name, each in columns.items()}
         links = self._linked(seen, flat, accrued)
         return Rollout(games.setup, size, flat, links, np.frombuffer(cut_off, games.finals.dtype))
+
+    def _require_clock(self, expected: int) -> None:
+        if self.games.clock != expected:
+            raise TwelveError(
+                "the batch was stepped or reset by others, or a rollout broke off, so its "
+                "decisions can no longer be followed; make a new SelfPlay"
+            )
 
     def _linked(self, seen: Step, columns: Mapping[str, Array], accrued: Array) -> Links:
         """Bring in the decisions that were held, link all, and hold those that now wait."""
@@ -135,14 +164,6 @@ class SelfPlay:
         self._held = {name: each.take(waiting[self._is_held], 0) for name, each in columns.items()}
         return Links(*(array[:count] for array in links))
 
-    def _buffer(self, name: str, like: Array, times: int) -> Array:
-        buffer = self._buffers.get(name)
-        if buffer is None or len(buffer) != times:
-            buffer = np.zeros((times, *like.shape), like.dtype)
-        if self.games.reuse_buffers:
-            self._buffers[name] = buffer
-        return buffer
-
     def _checked(self, answer: object) -> dict[str, Array]:
         """A policy's answer as arrays. Every answer must have the form of the first."""
         if not isinstance(answer, Mapping) or "action" not in answer:
@@ -151,13 +172,13 @@ class SelfPlay:
         forms = {name: (array.shape, array.dtype) for name, array in arrays.items()}
         if forms == self._forms:
             return arrays
-        for name, (shape, _) in forms.items():
+        for name, (shape, dtype) in forms.items():
             if name in _SEEN:
                 raise TwelveError(f"a rollout stores {name!r} itself; rename the policy's")
-            if shape[:1] != (self.games.size,):
+            if shape[:1] != (self.games.size,) or dtype.hasobject:
                 raise TwelveError(
-                    f"the policy's {name!r} must have an entry for each of the {self.games.size} "
-                    f"games, not the shape {shape}"
+                    f"the policy's {name!r} must have numbers for each of the {self.games.size} "
+                    f"games, not the shape {shape} and type {dtype}"
                 )
         if self._forms:
             changed = [
@@ -169,6 +190,3 @@ class SelfPlay:
             )
         self._forms = forms
         return arrays
-
-    def __getstate__(self) -> dict[str, object]:
-        return {**self.__dict__, "_buffers": {}}

@@ -113,7 +113,7 @@ def update(network, optimizer, rollout):
 
 def train(game, updates, seed, has_gru, **options):
     torch.manual_seed(seed)
-    games = twelve.batch(game, GAMES, seed=seed, reward="shaped", reuse_buffers=True, **options)
+    games = twelve.batch(game, GAMES, seed=seed, reward="shaped", **options)
     network = Network(games.observation_space.shape[0], len(games.action_names), has_gru)
     optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, eps=1e-5, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, updates)

@@ -122,15 +122,13 @@ def check(rollout, due, met):
         ("labors", {"labors": 1, "reward": "margin"}, {"terminated", "paid on another's move"}),
     ],
 )
-@pytest.mark.parametrize("reuse_buffers", [False, True])
-def test_rollouts_agree_with_the_aec_env_game_by_game(game, options, cases, reuse_buffers):
-    games = twelve.batch(game, 5, seed=3, reuse_buffers=reuse_buffers, threads=2, **options)
+@pytest.mark.parametrize("is_kept", [False, True], ids=["memory recycled", "rollouts kept"])
+def test_rollouts_agree_with_the_aec_env_game_by_game(game, options, cases, is_kept):
+    games = twelve.batch(game, 5, seed=3, threads=2, **options)
     self_play, policy, rollouts = twelve.SelfPlay(games), Logged(games), []
-    for steps in (1, 40, 40, 2, 2, 1, 1, 7, 60):
+    for steps in (1, 30, 30, 30, 2, 2, 2, 1, 1, 1, 7, 50):
         first, rollout = policy.time, self_play.collect(policy, steps)
-        rollouts.append(
-            (range(first, policy.time), deepcopy(rollout) if reuse_buffers else rollout)
-        )
+        rollouts.append((range(first, policy.time), rollout if is_kept else deepcopy(rollout)))
     met = Counter()
     decisions = oracle(twelve.env(game, **options), policy.moves, met)
     for times, rollout in rollouts:
@@ -205,6 +203,21 @@ def test_sequences_hold_each_decision_once_and_never_cross_a_trajectorys_end(sel
     assert rollout[decisions]["action_mask"].any(axis=2).all()
 
 
+def test_memory_is_recycled_only_once_nothing_refers_to_it(self_play):
+    addresses, kept = [], []
+
+    def policy(step):
+        addresses.append(step.observation.ctypes.data)
+        if not kept:
+            kept.extend([torch.from_numpy(step.observation[1:]), step.observation[1:].copy()])
+        return first_legal(step)
+
+    for _ in range(4):
+        self_play.collect(policy, 1)
+    assert addresses[0] != addresses[1] == addresses[2] == addresses[3]
+    assert np.array_equal(*kept)
+
+
 def test_a_pickled_self_play_goes_on_alike_and_changed_rewards_count(self_play):
     self_play.collect(first_legal, 5)
     twin = pickle.loads(pickle.dumps(self_play))
@@ -218,7 +231,8 @@ def test_a_pickled_self_play_goes_on_alike_and_changed_rewards_count(self_play):
     [
         (lambda answer: answer["action"], 'mapping with an "action"'),
         (lambda answer: answer | {"seat": answer["action"]}, "stores 'seat' itself"),
-        (lambda answer: answer | {"value": 0.0}, "an entry for each of the 4 games"),
+        (lambda answer: answer | {"value": 0.0}, "numbers for each of the 4 games"),
+        (lambda answer: answer | {"value": [{}] * 4}, "type object"),
         (lambda answer: answer | {"value": answer["action"]}, "'value' has changed"),
         (lambda answer: {"action": answer["action"]}, "'value' has changed"),
         (lambda answer: answer | {"action": answer["action"] - 200}, "is illegal"),
@@ -243,8 +257,10 @@ def test_mistakes_that_would_spoil_advantages_are_refused(self_play):
     with pytest.raises(twelve.TwelveError, match="to fit in memory"):
         self_play.collect(first_legal, 10**12)
     self_play.games.step(self_play.games.random_actions())
-    with pytest.raises(twelve.TwelveError, match="outside a finished rollout"):
+    with pytest.raises(twelve.TwelveError, match="stepped or reset by others"):
         self_play.collect(first_legal, 1)
+    with pytest.raises(twelve.TwelveError, match="stepped or reset by others"):
+        twelve.SelfPlay(self_play.games).collect(lambda _: first_legal(self_play.games.reset()), 1)
     columns = twelve.SelfPlay(self_play.games).collect(
         lambda step: first_legal(step) | {"value": step.observation[:, :1]}, 9
     )
