@@ -12,7 +12,7 @@ import numpy as np
 
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, identity_of
-from twelve.agents.loading import agent_for
+from twelve.agents.loading import AgentLike, agent_for
 from twelve.agents.names import names_code
 from twelve.envs import positions
 from twelve.envs.aec import TwelveEnv
@@ -26,6 +26,8 @@ from twelve.support.files import read_json, user_path, write_new
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from twelve.evaluation.page.replay_page import ReplayPage
 
 FORMAT, FORMAT_VERSION = "twelve-replay", 1
 
@@ -86,6 +88,25 @@ class Replay:
     def narrate(self, viewer: str = "all") -> list[str]:
         seats = zip(narration.seat_names(len(self.agents)), self.agents, strict=True)
         return [*(f"{seat} is {agent}." for seat, agent in seats), *self.env().log(viewer)]
+
+    def page(
+        self,
+        viewer: str = "all",
+        review: "AgentLike | None" = None,
+        agents: Sequence[AgentLike] = (),
+    ) -> "ReplayPage":
+        """The game as a web page, which can be saved or shown in a notebook.
+
+        With a seat as `viewer`, it holds that point of view and nothing else. `review` is an agent
+        that goes over the decisions: the viewer's, else the person's if one played, else all.
+        `agents` are some that played, for figures that the replay does not hold.
+        """
+        from twelve.evaluation.page.replay_page import ReplayPage
+
+        return ReplayPage(self, viewer, review, agents)
+
+    def _repr_html_(self) -> str:
+        return self.page()._repr_html_()
 
     def events(self) -> list[dict[str, Any]]:
         chronicle = Chronicle(self.setup, self._start())

@@ -165,13 +165,11 @@ register(
         accounts={},
         view=lambda game, sight: {"charm": KINDS[sight.charm.argmax()]},
         words=SimpleNamespace(
-            MILESTONE="play",
             title=lambda name, times_played=None: name.title(),
             table=lambda scene: [f"Charm: {scene.view['charm']}"],
             choice=lambda action, scene: action.replace(":", " ").capitalize(),
         ),
         rulebook=lambda rules: Rulebook("Play the most cards of your charm.", [], {}),
-        draw=lambda canvas, scene: canvas.text(16, 80, f"Charm: {scene.view['charm']}"),
         positions=lambda: positions.PositionFormat(Model, dump, load, lambda phase: 1),
     )
 )

@@ -140,7 +140,7 @@ def trace(env, agent):
         "reward": env.rewards[agent],
         "log": env.log(agent),
         "text": str(scene),
-        "picture": scene.canvas().shapes,
+        "picture": scene.shapes(),
         "events": copy.deepcopy(env.story.events(env.seat_of(agent))),
         "decisions": offered(env) if agent == env.agent_selection and not env.is_over else None,
     }

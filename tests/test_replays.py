@@ -1,18 +1,18 @@
 """Replays, narration and pictures."""
 
 import json
-import shutil
+from itertools import islice
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
 from pins import RECORDED, narration
-from support import TABLES, decisions, highest, legal, played, start
+from support import TABLES, decisions, highest, legal, play, played, start
 
 import twelve
 from twelve.analysis import events_frame, record_games
-from twelve.evaluation.replay_page import page, page_data
+from twelve.envs.render.canvas import HEIGHT, WIDTH, Label, text_width
 from twelve.evaluation.replays import Replay
 
 
@@ -115,56 +115,18 @@ def test_record_video(tmp_path):
     assert next(tmp_path.glob("videos/*.mp4")).stat().st_size > 10_000
 
 
-def test_a_seats_page_holds_only_its_own_decisions():
-    replay = Replay.load(RECORDED[0])
-    (view,) = page_data(replay, "player_1")["views"]
-    assert {frame["decision"]["seat"] for frame in view["frames"][:-1]} == {"player_1"}
-    assert view["log"] == replay.env().log("player_1")
+@pytest.mark.parametrize(("game", "players"), [("labors", 4), ("brothers", 9)])
+@pytest.mark.parametrize("hand_limit", [None, 15])
+def test_the_picture_holds_the_whole_of_a_crowded_table(game, players, hand_limit):
+    deck = {"kill": 30, "save": 40} if game == "brothers" else {}
+    options = {"hand_limit": 10 if deck else hand_limit, "deck": deck} if hand_limit else {}
+    env = twelve.env(game, players, **options)
+    for _ in islice(decisions(env, 0), 0, 900, 30):
+        for label in (each for each in env.scene("all").shapes() if isinstance(each, Label)):
+            assert label.x + text_width(label.text, label.size) <= WIDTH and label.y < HEIGHT - 3
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-@pytest.mark.parametrize(
-    ("game", "milestone"), [("labors", "completes the Labor"), ("brothers", "is killed")]
-)
-def test_the_page_in_a_browser(game, milestone, tmp_path):
-    from playwright.sync_api import expect, sync_playwright
-
-    hostile = "</script><script>alert(1)</script>"
-    real = record_games(game, "champion", "greedy", games=1)[0]
-    replay = Replay(real.setup, real.start, real.actions, ["champion", hostile, *real.agents[2:]])
-    (file := tmp_path / "game.html").write_text(page(replay))
-    assert file.stat().st_size < 5_000_000
-    with sync_playwright() as driver:
-        tab, surprises = (
-            driver.chromium.launch(executable_path=shutil.which("chromium")).new_page(),
-            [],
-        )
-        for event in ("dialog", "pageerror", "request"):
-            tab.on(event, surprises.append)
-        tab.goto(file.as_uri())
-        place, frames = tab.locator("#place"), len(replay.actions) + 1
-        expect(place).to_contain_text(f"1 / {frames},")
-        opening = tab.locator("canvas").screenshot()
-        for key, number in (
-            ("ArrowRight", 2),
-            ("PageDown", 12),
-            ("ArrowLeft", 11),
-            ("End", frames),
-            ("Home", 1),
-        ):
-            tab.keyboard.press(key)
-            assert place.inner_text().startswith(f"{number} /")
-        tab.keyboard.press("n")
-        assert milestone in "".join(tab.locator("#log .new").all_inner_texts())
-        assert tab.locator("canvas").screenshot() != opening
-        tab.keyboard.press("v")
-        expect(tab.locator("#decider")).to_contain_text("player_0 chooses (value")
-        assert sum(
-            float(text.split("%")[0]) for text in tab.locator("#choices li").all_inner_texts()
-        ) == pytest.approx(100, abs=1)
-        tab.locator("#scrub").fill("5")
-        assert place.inner_text().startswith("6 /")
-        tab.locator("#milestones").select_option(index=3)
-        assert milestone in "".join(tab.locator("#log .new").all_inner_texts())
-        assert tab.locator("#viewer option").all_inner_texts()[2] == f"player_1 ({hostile})"
-        assert [getattr(each, "url", each) for each in surprises] == [file.as_uri()]
+def test_attacks_on_the_dead_are_still_told():
+    env = start("brothers", phase="kill", hands=[["kill", "plot"], []], active=["ivan", "robert"])
+    play(env, "kill:ivan")
+    assert "has attacked Ivan" in env.scene().table() and "ivan" in env.view("player_0")["dead"]

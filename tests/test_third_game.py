@@ -13,6 +13,7 @@ def check():
 
     import twelve
     from twelve.evaluation.matches import evaluate
+    from twelve.evaluation.replays import Replay
 
     for table in (("dozen", 2), ("dozen", 3)):
         harness.test_cards_are_conserved_and_observations_stay_in_their_space(*table)
@@ -25,6 +26,8 @@ def check():
     omens = [line for line in env.log("all") if "omen" in line]
     own = [line for line in omens if line.startswith("player_0")]
     assert [line for line in env.log("player_0") if "omen" in line] == own != omens
+    page = Replay.of(env).page("player_0", review="greedy")
+    assert "Charm: " in str(page.game["pieces"]) and env.scene().pixels().std() > 0
     twin = twelve.env("dozen")
     twin.reset(options={"position": env.position()})
     assert twin.position() == env.position()

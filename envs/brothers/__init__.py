@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from twelve.envs.brothers import (
     cards,
-    drawing,
     events,
     narration,
     options,
@@ -12,6 +11,7 @@ from twelve.envs.brothers import (
     rules,
     sight,
     state,
+    tabletop,
     view,
 )
 from twelve.envs.core.game import Game
@@ -53,7 +53,7 @@ GAME = Game(
     view=view.view,
     words=narration,
     rulebook=rulebook.rulebook,
-    draw=drawing.draw,
     positions=_positions,
+    tabletop=tabletop.BrothersTabletop,
 )
 register(GAME)

@@ -1,12 +1,19 @@
 """Twelve Brothers in words: titles, sentences, the table as text, and choices for a person."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 from twelve.envs.brothers.cards import BROTHER_NAMES, BROTHER_TITLES, FLAVORS
 from twelve.envs.core import names
 from twelve.envs.render.narration import counted_titles, joined
 from twelve.envs.render.scene import Scene
 
-MILESTONE = "death"
-EFFECTS = {
+EFFECTS = {  # short enough to be printed on the card
+    "kill": "attack, with a Plot",
+    "plot": "attack, with a Kill",
+    "save": "stop an attack",
+    "accomplice": "stands in for a Plot or a Kill",
+    "fooled_again": "cancel a Save",
     "intrigue": "steal a random card",
     "subterfuge": "see one of an opponent's Favorites",
     "miraculous_recovery": "bring back a dead brother",
@@ -31,15 +38,13 @@ def title(name: str, times_played: int | None = None) -> str:
     return _TITLES.get(name) or names.title(name)
 
 
-def first_names(brothers: list[str], empty: str = "") -> str:
+def first_names(brothers: Iterable[str], empty: str = "") -> str:
     return ", ".join(counted_titles([name.title() for name in brothers])) or empty
 
 
-def deeds(scene: Scene, key: str, seat: int) -> str:
-    """The living brothers whom a seat has attacked, or saved, most often first."""
-    counts = scene.by_seat(key)[seat]
-    living = [name for name in counts if counts[name] and name not in scene.view["dead"]]
-    return ", ".join(name.title() for name in sorted(living, key=lambda name: -counts[name]))
+def deeds(scene: Scene, key: str, seat: int) -> Counter[str]:
+    """How often a seat has attacked, or saved, each brother, dead or alive. Most often first."""
+    return Counter(dict((+Counter(scene.by_seat(key)[seat])).most_common()))
 
 
 def attempt(scene: Scene) -> str:
@@ -58,8 +63,8 @@ def table(scene: Scene) -> list[str]:
     for seat, favorites in enumerate(scene.by_seat("known_favorites")):
         notes = {
             "Favorites": first_names(favorites),
-            "has saved": deeds(scene, "saves", seat),
-            "has attacked": deeds(scene, "attacks", seat),
+            "has saved": first_names(deeds(scene, "saves", seat).elements()),
+            "has attacked": first_names(deeds(scene, "attacks", seat).elements()),
         }
         facts = [scene.holding(seat), *(f"{label} {text}" for label, text in notes.items() if text)]
         rows.append(f"  {scene.names[seat]}: {'; '.join(facts)}")

@@ -24,6 +24,12 @@ _CARDS = {
     "change_fate": "Event: abandon a Favorite, dead or alive, face up, and draw a new one.",
     "manipulation": "Event: draw two more Active Brothers, then dismiss down to two.",
 }
+_PIECES = {
+    "brother": "He can be attacked only while he is Active. If he is the last one alive, all who "
+    "hold him as a Favorite win.",
+    "fate_deck": "It has a card for each living brother, and calls the Active Brothers. Its "
+    "discards are reshuffled when it runs out.",
+}
 
 
 def rulebook(rules: BrothersRules) -> Rulebook:
@@ -50,4 +56,4 @@ def rulebook(rules: BrothersRules) -> Rulebook:
         for kind, copies in zip(KIND_NAMES, rules.copies.tolist(), strict=True)
         if copies
     }
-    return Rulebook(goal, course, cards)
+    return Rulebook(goal, course, cards | _PIECES)

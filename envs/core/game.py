@@ -15,8 +15,8 @@ from twelve.support.errors import TwelveError, unknown, whole_number
 
 if TYPE_CHECKING:
     from twelve.envs.positions import PositionFormat
-    from twelve.envs.render.canvas import Canvas
     from twelve.envs.render.scene import Scene
+    from twelve.envs.render.tabletop import Tabletop
 
 View: TypeAlias = dict[str, Any]
 
@@ -42,8 +42,6 @@ class Option(NamedTuple):
 
 class Words(Protocol):
     """What a game's `narration` module offers."""
-
-    MILESTONE: str  # the event that a replay jumps between
 
     def title(self, name: str, times_played: int | None = None) -> str:
         """How a card, or any other subject of an event, is written."""
@@ -90,8 +88,8 @@ class Game:
     view: Callable[[Any, Any], View]  # the game's own keys, from its state and its sight
     words: Words
     rulebook: Callable[[Any], Rulebook]  # given its `Rules`
-    draw: Callable[["Canvas", "Scene"], None]
     positions: Callable[[], "PositionFormat"]  # a function, because pydantic is slow to import
+    tabletop: "type[Tabletop] | None" = None  # without one, pages and pictures show `words.table`
 
     @property
     def env_id(self) -> str:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from twelve.envs.core.game import Game
 from twelve.envs.labors import (
     cards,
-    drawing,
     events,
     narration,
     options,
@@ -13,6 +12,7 @@ from twelve.envs.labors import (
     rules,
     sight,
     state,
+    tabletop,
     view,
 )
 from twelve.envs.registry import register
@@ -57,7 +57,7 @@ GAME = Game(
     view=view.view,
     words=narration,
     rulebook=rulebook.rulebook,
-    draw=drawing.draw,
     positions=_positions,
+    tabletop=tabletop.LaborsTabletop,
 )
 register(GAME)

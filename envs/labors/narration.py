@@ -5,22 +5,21 @@ from twelve.envs.labors.cards import HEROES, LABORS, ROUTES, Space
 from twelve.envs.render.narration import joined
 from twelve.envs.render.scene import Scene
 
-MILESTONE = "labor"
-INSTRUCTIONS = {
-    "greece": "draw or take discard",
-    "mycenae": "next: any empty space",
-    "delphi": "see 7 cards",
+INSTRUCTIONS = {  # short enough to be printed on the space
+    "greece": "draw, or take the top discard",
+    "mycenae": "next turn, go to any empty space",
+    "delphi": "see the next 7 cards",
     "mount_olympus": "draw 2",
     "black_sea": "discard 1, draw 2",
-    "mediterranean": "Adventure",
+    "mediterranean": "complete the Adventure",
     "italy": "draw 3, keep 1",
-    "crete": "next: two dice",
-    **{start.name.lower(): f"draw or to {end.name.title()}" for start, end in ROUTES.items()},
+    "crete": "next turn, roll two dice",
+    **{start.name.lower(): f"draw, or go to {end.name.title()}" for start, end in ROUTES.items()},
 }
 _TITLES = {
     **{hero.name: hero.title for hero in HEROES},
     **{name: labor.title for name, labor in LABORS.items()},
-    **{name: names.title(name) for name in INSTRUCTIONS},
+    **{name: names.title(name) for name in (*INSTRUCTIONS, "adventure")},
 }
 
 

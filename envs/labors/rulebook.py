@@ -2,8 +2,13 @@
 
 from twelve.envs.core.game import Rulebook
 from twelve.envs.core.names import title
-from twelve.envs.labors.cards import HEROES, LABORS, ROUTES, SPACE_NAMES, TIER_SIZE
+from twelve.envs.labors.cards import ADVENTURES, HEROES, LABORS, ROUTES, SPACE_NAMES, TIER_SIZE
 from twelve.envs.labors.state import LaborsRules
+
+_ADVENTURE = {
+    "adventure": "A small quest, done at Mediterranean by discarding the cards that it needs. "
+    "The next one then shows."
+}
 
 
 def _spaces(rules: LaborsRules) -> dict[str, str]:
@@ -37,6 +42,12 @@ def _labors(rules: LaborsRules) -> dict[str, str]:
     }
 
 
+def _uses(kind: str, labors: list[str]) -> str:
+    needing = sum(kind in LABORS[name].needs.split() for name in labors)
+    adventures = sum(kind in quest.needs.split() for quest in ADVENTURES)
+    return f"{needing} of the Labors and {adventures} of the Adventures need one."
+
+
 def rulebook(rules: LaborsRules) -> Rulebook:
     goal = (
         "Collect Hero cards and spend them on Labors and Adventures, which score a point for each "
@@ -54,9 +65,10 @@ def rulebook(rules: LaborsRules) -> Rulebook:
         "this is, by discarding one card for each of its needs.",
         f"At the end of your turn, discard down to {rules.hand_limit} cards.",
     ]
+    labors = _labors(rules)
     heroes = {
-        hero.name: f"A Hero card, with {copies} in the game."
+        hero.name: f"A Hero card, with {copies} in the game. {_uses(hero.name, list(labors))}"
         for hero, copies in zip(HEROES, rules.copies.tolist(), strict=True)
         if copies
     }
-    return Rulebook(goal, course, _spaces(rules) | _labors(rules) | heroes)
+    return Rulebook(goal, course, _spaces(rules) | labors | _ADVENTURE | heroes)

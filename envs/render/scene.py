@@ -8,8 +8,10 @@ import numpy as np
 from twelve.envs.jit.compiled import Array
 from twelve.envs.observing import view_of
 from twelve.envs.options import Setup
-from twelve.envs.render.canvas import HEIGHT, MUTED, WIDTH, Canvas
+from twelve.envs.render import canvas
 from twelve.envs.render.narration import counted_titles, joined, seat_names
+from twelve.envs.render.picture import lay_out
+from twelve.envs.render.tabletop import Tabletop, plural
 
 LOG_LINES = 4
 
@@ -26,7 +28,8 @@ class Scene:
 
     def by_seat(self, key: str) -> list[Any]:
         """One of the view's lists, in the order of the seats rather than from the viewer."""
-        return [self.view[key][(seat - self.seat) % self.players] for seat in range(self.players)]
+        values, first = list(self.view[key]), -self.seat % self.players
+        return values[first:] + values[:first]
 
     def seat_at(self, places: int) -> int:
         return (self.seat + places) % self.players
@@ -37,7 +40,7 @@ class Scene:
     def holding(self, seat: int) -> str:
         """A seat's hand size, and the cards known to be in it."""
         size, known = self.by_seat("hand_sizes")[seat], self.by_seat("known_hands")[seat]
-        cards = f"{size} card{'' if size == 1 else 's'}"
+        cards = plural(size, "card")
         if not known or seat == self.seat:
             return cards
         unknown = [f"{size - len(known)} unknown"] * (size > len(known))
@@ -70,30 +73,19 @@ class Scene:
     def __str__(self) -> str:
         return "\n".join([self.table(), *(f"  | {line}" for line in self.log)])
 
-    def canvas(self) -> Canvas:
-        """The game's `drawing` has the space above y = 520."""
-        canvas = Canvas()
-        canvas.text(16, 20, self.game.title, 20)
-        canvas.text(520, 20, self.heading, 15, MUTED, 430)
-        self.game.draw(canvas, self)
-        canvas.text(16, 534, self._piles(), 13, MUTED, WIDTH - 32)
-        canvas.pawn(26, 564, self.seat)
-        canvas.text(42, 564, "Hand", 15)
-        end = canvas.chips(88, 564, counted_titles(self.titles(self.view["hand"])))
-        if offer := self.view["offer"]:
-            canvas.text(end + 10, 564, "Keep one:")
-            canvas.chips(end + 80, 564, self.titles(offer), [True] * len(offer), 12)
-        canvas.box(12, 586, WIDTH - 24, HEIGHT - 594)
-        for index, line in enumerate(self.log):
-            canvas.text(22, 599 + 17 * index, line, 13, room=WIDTH - 44)
-        return canvas
+    def tabletop(self) -> Tabletop:
+        return (self.game.tabletop or Tabletop)(self)
+
+    def shapes(self) -> list[canvas.Box | canvas.Label]:
+        table = self.tabletop()
+        return lay_out(self.game.title, self.heading, table.news(), table.zones(), self.log)
 
     def pixels(self) -> Array:
-        return np.array(self.canvas().image())
+        return np.array(canvas.image(self.shapes()))
 
     def png(self) -> bytes:
         file = io.BytesIO()
-        self.canvas().image().save(file, "png")
+        canvas.image(self.shapes()).save(file, "png")
         return file.getvalue()
 
     _repr_png_ = png

@@ -1,0 +1,80 @@
+"""What an agent makes of the decisions in a game that it may not have played."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from twelve.agents.asking import Assessment
+from twelve.agents.base import Agent, BuiltIn, consult
+from twelve.agents.neural.policy import one_blas_thread
+from twelve.envs.aec import TwelveEnv
+from twelve.envs.jit.compiled import Array
+from twelve.evaluation.replays import Replay
+
+
+class Opinion(NamedTuple):
+    """The action that an agent likes best at one decision, and its figures if it gives any."""
+
+    action: int
+    probabilities: list[float] | None  # of the legal actions, in ascending order
+    value: float | None
+
+
+def ask_at(agent: Agent, env: TwelveEnv) -> tuple[int, Assessment]:
+    """The randomness belongs to the decision, so a resume or a hint changes no later choice."""
+    place = repr((env.start, len(env.actions))).encode()
+    noise = np.frombuffer(bytearray(hashlib.blake2b(place, digest_size=8).digest()), np.uint64)
+    with one_blas_thread():
+        action, odds, value = consult(agent, env, with_figures=True, noise=noise)
+    return action, Assessment.of(odds, value, _legal(env))
+
+
+def _legal(env: TwelveEnv) -> Array:
+    return env.observe(env.agent_selection)["action_mask"].nonzero()[0]
+
+
+def may_remember(agent: Agent) -> bool:
+    return not isinstance(agent, BuiltIn)
+
+
+class Onlooker:
+    """An agent that follows a game from some of its seats, knowing what each seat knows.
+
+    It has a copy of the game to itself, so that its memory touches nobody else's. That copy never
+    ends, so the agent is not told of a result that is not its own.
+    """
+
+    def __init__(self, agent: Agent, replay: Replay, seats: Collection[int]) -> None:
+        self._agent, self._seats = agent, seats
+        self._env, _ = next(replay.steps())
+        self.opinions: dict[int, Opinion] = {}  # by the number of actions before the decision
+
+    def opinion_after(self, actions: Sequence[int]) -> Opinion:
+        """An agent with memory is first asked, once each, at the decisions that it has missed."""
+        for action in actions[len(self._env.actions) :]:
+            if may_remember(self._agent):
+                self._consider()
+            self._env.step(action)
+        self._consider()
+        return self.opinions[len(actions)]
+
+    def opinions_on(self, actions: Sequence[int]) -> dict[int, Opinion]:
+        """At each of the seats' decisions that led to one of the game's `actions`."""
+        for index, action in enumerate(actions, 1):
+            self._consider()
+            if index < len(actions):
+                self._env.step(action)
+        return self.opinions
+
+    def _consider(self) -> None:
+        env = self._env
+        if (
+            env.seat_of(env.agent_selection) in self._seats
+            and len(env.actions) not in self.opinions
+        ):
+            action, (odds, value) = ask_at(self._agent, env)
+            if odds is not None:
+                action = int(_legal(env)[np.argmax(odds)])
+            self.opinions[len(env.actions)] = Opinion(action, odds, value)

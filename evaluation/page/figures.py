@@ -1,0 +1,68 @@
+"""The probabilities and values that a page shows for a seat: the player's own, or none."""
+
+from collections.abc import Sequence
+
+from twelve.agents.base import Agent, BuiltIn
+from twelve.agents.neural.policy import NeuralAgent
+from twelve.evaluation.opinions import Onlooker, Opinion
+from twelve.evaluation.players import HUMAN, identity_at, played_at, stored_player
+from twelve.evaluation.replays import Replay
+from twelve.support.errors import TwelveError
+
+
+def own_figures(
+    replay: Replay, seats: Sequence[int], named: Sequence[Agent]
+) -> tuple[dict[int, Opinion], dict[int, str]]:
+    """The figures by decision, and for each agent's seat that has none, why."""
+    for agent in named:
+        if not any(played_at(agent, replay, seat) for seat in range(replay.setup.players)):
+            raise TwelveError(
+                f"{agent.name} did not play in this game, or has changed since; "
+                "any agent can review it"
+            )
+    figures: dict[int, Opinion] = {}
+    reasons = {}
+    recorded = _recorded(replay)
+    for seat in seats:
+        try:
+            figures |= recorded.get(seat) or _worked_out(replay, seat, named)
+        except _Unavailable as reason:
+            reasons[seat] = str(reason)
+    return figures, reasons
+
+
+class _Unavailable(Exception):
+    """Why a seat has no figures."""
+
+
+def _recorded(replay: Replay) -> dict[int, dict[int, Opinion]]:
+    by_seat: dict[int, dict[int, Opinion]] = {}
+    for index, (env, action) in enumerate(replay.steps()):
+        if action is not None and index in replay.assessments:
+            seat = env.seat_of(env.agent_selection)
+            by_seat.setdefault(seat, {})[index] = Opinion(action, *replay.assessments[index])
+    return by_seat
+
+
+def _worked_out(replay: Replay, seat: int, named: Sequence[Agent]) -> dict[int, Opinion]:
+    if not replay.agents:
+        raise _Unavailable("the replay does not say who played")
+    name = replay.agents[seat]
+    if name == HUMAN:
+        return {}
+    player = next((agent for agent in named if played_at(agent, replay, seat)), None)
+    if player is None:
+        try:
+            player = stored_player(replay, seat)
+        except TwelveError as error:
+            raise _Unavailable(f"{error}; --agent can name the one that played") from None
+        is_run = isinstance(player, NeuralAgent) and not name.startswith("champion")
+        if is_run and not identity_at(replay, seat):
+            raise _Unavailable(
+                f"the replay does not say which weights {name} had; --agent can vouch for them"
+            )
+    if not isinstance(player, BuiltIn) or type(player).explain is not BuiltIn.explain:
+        opinions = Onlooker(player, replay, [seat]).opinions_on(replay.actions)
+        if not opinions or any(each[1:] != (None, None) for each in opinions.values()):
+            return opinions
+    raise _Unavailable(f"{name} gives no probabilities or values")

@@ -1,0 +1,69 @@
+"""A recorded game as one self-contained page."""
+
+import html
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from twelve.agents.loading import AgentLike, agent_for
+from twelve.envs.render.narration import joined
+from twelve.evaluation.opinions import Onlooker
+from twelve.evaluation.page.document import replay_document
+from twelve.evaluation.page.figures import own_figures
+from twelve.evaluation.page.storyboard import Storyboard
+from twelve.evaluation.players import HUMAN
+from twelve.evaluation.replays import Replay
+from twelve.support.errors import TwelveError
+from twelve.support.files import user_path, write_new
+
+MAX_DECISIONS = 50_000
+_NOTEBOOK_HEIGHT = 780  # pixels
+
+
+class ReplayPage:
+    """What `Replay.page` returns. `save` writes it, and a notebook shows it."""
+
+    def __init__(
+        self, replay: Replay, viewer: str, review: "AgentLike | None", agents: Sequence[AgentLike]
+    ) -> None:
+        if len(replay.actions) > MAX_DECISIONS:
+            raise TwelveError(
+                f"a page holds at most {MAX_DECISIONS} decisions; narrate this game as text"
+            )
+        setup, (env, _) = replay.setup, next(replay.steps())
+        names, only_seat = env.possible_agents, env.viewing_seat(viewer)
+        seats = list(range(setup.players)) if only_seat is None else [only_seat]
+        reviewer = None if review is None else agent_for(review, setup)
+        figures, reasons = own_figures(replay, seats, [agent_for(each, setup) for each in agents])
+        opinions = {}
+        if reviewer is not None:
+            people = [seat for seat in seats if replay.agents and replay.agents[seat] == HUMAN]
+            opinions = Onlooker(reviewer, replay, people or seats).opinions_on(replay.actions)
+
+        storyboard = Storyboard(replay, [viewer, *names] if only_seat is None else [viewer])
+        self.game = storyboard.to_json(replay.agents, figures, opinions)
+        """All that the page holds, as JSON."""
+        if not self.game["views"]:
+            raise TwelveError(f"the replay stops before the first decision of {viewer}")
+        self.game["reviewer"] = None if reviewer is None else reviewer.name
+        for seat, reason in reasons.items():
+            self.game["seats"][seat]["whyNoFigures"] = f"No figures: {reason}."
+        self.notes = [
+            f"no figures for {joined(names[s] for s in reasons if reasons[s] == reason)}: {reason}"
+            for reason in dict.fromkeys(reasons.values())
+        ]
+        """Which seats have no probabilities or values, and why."""
+
+    @cached_property
+    def html(self) -> str:
+        return replay_document(self.game)
+
+    def save(self, path: str | Path) -> None:
+        """Write a new file. An existing one is never overwritten."""
+        write_new(user_path(path), self.html)
+
+    def _repr_html_(self) -> str:
+        # The frame keeps the page's styles and keys apart from the notebook's.
+        size = f'width="100%" height="{_NOTEBOOK_HEIGHT}" style="border: 0"'
+        content = html.escape(self.html)
+        return f'<iframe title="Replay" sandbox="allow-scripts" {size} srcdoc="{content}"></iframe>'

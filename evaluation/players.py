@@ -1,0 +1,56 @@
+"""Finds again the very agent that a replay names. No name in a file ever gets code loaded."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import filterfalse
+
+from twelve.agents.base import Agent, identity_of
+from twelve.agents.loading import CHAMPIONS, agent_for
+from twelve.agents.names import names_code, split_options
+from twelve.agents.neural.storage import DESCRIPTION_FILE
+from twelve.evaluation.replays import Replay
+from twelve.support.errors import TwelveError
+from twelve.support.files import user_path
+
+HUMAN = "human"  # a person's name in a replay
+
+
+def played_at(agent: Agent, replay: Replay, seat: int) -> bool:
+    """By its identity, or by its name in a replay that has none for that seat."""
+    if identity := identity_at(replay, seat):
+        return identity_of(agent) == identity
+    return bool(replay.agents) and agent.name == replay.agents[seat]
+
+
+def identity_at(replay: Replay, seat: int) -> str | None:
+    return replay.identities[seat] if replay.identities else None
+
+
+def stored_player(replay: Replay, seat: int) -> Agent:
+    """The built-in agent or stored policy at `seat`. The error says why there is none."""
+    name = replay.agents[seat]
+    if names_code(name):
+        raise TwelveError(f"the file would import {name}, which no file may do by itself")
+    reason = f"{name} has changed since this game"
+    try:
+        if played_at(agent := agent_for(name, replay.setup), replay, seat):
+            return agent
+    except (TwelveError, OSError):
+        reason = f"{name} cannot be loaded from this folder"
+    if identity_at(replay, seat):
+        for earlier in filterfalse(names_code, _earlier_versions(name, replay.setup.game.name)):
+            with suppress(TwelveError, OSError):
+                if played_at(agent := agent_for(earlier, replay.setup), replay, seat):
+                    return agent
+    raise TwelveError(reason)
+
+
+def _earlier_versions(name: str, game: str) -> Iterator[str]:
+    """A run's checkpoints, latest first, or all of the game's champions."""
+    stem, options = split_options(name)
+    flag = f":deterministic={options['deterministic']}" if "deterministic" in options else ""
+    found = user_path(stem).glob(f"checkpoints/*/{DESCRIPTION_FILE}")
+    if stem == "champion":
+        found = CHAMPIONS.glob(f"{game}-*/{DESCRIPTION_FILE}")
+    with suppress(OSError, ValueError):  # the name may be no path at all
+        yield from (f"{file.parent}{flag}" for file in sorted(found, reverse=True))

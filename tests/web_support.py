@@ -1,0 +1,55 @@
+"""Agents and saved games for the tests of play and of the page."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+import twelve
+from twelve.envs.options import Setup
+from twelve.evaluation.replays import Replay
+
+
+class Passer(twelve.Agent):
+    """Passes in Brothers whenever it may."""
+
+    name = "passer"
+
+    def choose(self, decisions):
+        return decisions.action_mask.argmax(axis=1)
+
+
+class Rememberer(twelve.Agent):
+    """Plays by chance and by how often it has been asked, which it gives as its value."""
+
+    def choose(self, decisions):
+        actions, counts = [], []
+        for index, memory in enumerate(decisions.memory):
+            memory["asked"] = memory.get("asked", 0) + 1
+            legal = decisions.action_mask[index].nonzero()[0]
+            actions.append(legal[(memory["asked"] + decisions.rng(index).integers(2)) % len(legal)])
+            counts.append(memory["asked"])
+        even = decisions.action_mask / decisions.action_mask.sum(axis=1, keepdims=True)
+        return twelve.Choice(np.array(actions), even, counts)
+
+
+def saved_attack(folder, card):
+    """The person is about to attack Ivan. Both opponents secretly hold `card`."""
+    position = {
+        "phase": "kill",
+        "active": ["ivan", "robert"],
+        "hands": [["kill", "plot", "spies"], [card], [card]],
+        "deck": ["plot"] * 3,
+    }
+    setup = Setup("brothers", players=3)
+    env = twelve.env("brothers", 3)
+    env.reset(seed=0, options={"position": position})
+    whole = env.position()
+    file = folder / f"{card}.json"
+    Replay(setup, whole, [], ["human", "passer", "passer"]).save(file)
+    return file
+
+
+def retrain(run):
+    """Give a run other weights, as training it further would. Its checkpoints stay."""
+    shutil.copy(min(Path(run).glob("checkpoints/*/policy.safetensors")), run)
