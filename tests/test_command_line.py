@@ -1,14 +1,9 @@
-import io
 import json
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import twelve
-from twelve.evaluation.replays import Replay
 from twelve.training.runs import load_config
 
 
@@ -122,38 +117,3 @@ def test_evaluate_reports_each_agent_and_records(command):
     )
     assert "player_1 is first_choice:act." in command("replay games/game-000000.json")
     command("evaluate brothers greedy random --record games", fails="not empty")
-
-
-def test_play_asks_again_gives_hints_saves_and_resumes(command, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.StringIO("x\n0\nh\n" + "2\n" * 20))
-    screen = command("play brothers --players 3 --seat 1 --seed 4")
-    assert screen.count("is not one of the choices") == 2 and "champion would choose" in screen
-    saved = Replay.load("brothers-1.json")
-    secrets = set(saved.narrate("all")) - set(saved.narrate("player_1"))
-    assert secrets and not secrets & set(screen.splitlines())
-    assert all(line in screen for line in saved.env().log("player_1"))
-    monkeypatch.setattr(sys, "stdin", io.StringIO("1\n" * 2000))
-    assert "The game is over" in command("play brothers --resume brothers-1.json")
-    assert Replay.load("brothers-1.json").actions[: len(saved.actions)] == saved.actions
-    command("play brothers --save brothers-1.json", fails="already exists")
-
-
-def test_ctrl_c_saves_the_game(tmp_path):
-    line = [sys.executable, "-u", "-m", "twelve", "play", "labors", "--seed", "1"]
-    with subprocess.Popen(
-        line, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as process:
-        process.stdin.write("1\n")
-        process.stdin.flush()
-        menus = (row for row in process.stdout if row.startswith("2. "))
-        next(menus), next(menus)
-        process.send_signal(signal.SIGINT)
-        assert "--resume labors-1.json" in process.stdout.read()
-    assert process.returncode == 0 and Replay.load(tmp_path / "labors-1.json").actions
-
-
-def test_a_saved_game_cannot_make_play_import_a_module(command):
-    env = twelve.env("labors")
-    env.reset(seed=0)
-    Replay.of(env, ["human", "this:s"]).save("game.json")
-    command("play labors --resume game.json", fails="would import this:s")

@@ -1,21 +1,21 @@
-"""Play in the terminal against any agents. Ctrl-C saves the game."""
+"""Play against any agents, in the terminal or in a browser. Every move is saved at once."""
 
 import shlex
+import threading
+import webbrowser
 from argparse import ArgumentParser, Namespace
-from itertools import count
-from pathlib import Path
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any
 
-from twelve.commands.common import add_table_arguments, whole
-from twelve.envs.aec import TwelveEnv
-from twelve.support.errors import TwelveError, whole_number
-from twelve.support.files import write_atomically
+from twelve.commands.common import add_set_argument, add_table_arguments, path, whole
+from twelve.commands.game_options import game_options
+from twelve.support.errors import TwelveError
 
 if TYPE_CHECKING:
-    from twelve.agents.base import Agent
+    from twelve.evaluation.human_game import HumanGame
 
-EXAMPLE = "twelve play brothers --players 3 --against champion greedy"
-HUMAN = "human"
+EXAMPLE = "twelve play brothers --web --players 3 --against champion greedy"
+_RECAP_LINES = 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,116 +23,134 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--against", nargs="+", metavar="AGENT", help="default: greedy")
     parser.add_argument("--seat", type=whole, metavar="N", help="default: 0, who starts")
     parser.add_argument("--seed", type=whole, metavar="N")
-    parser.add_argument("--hints", default="champion", metavar="AGENT", help="default: champion")
+    parser.add_argument(
+        "--hints", default="champion", metavar="AGENT", help="it also reviews; default: champion"
+    )
+    add_set_argument(parser, "a game option, as in hand_limit=6")
     files = parser.add_mutually_exclusive_group()
-    files.add_argument("--save", type=Path, metavar="FILE", help="default: GAME-N.json")
-    files.add_argument("--resume", type=Path, metavar="FILE", help="go on with a saved game")
+    files.add_argument("--save", type=path, metavar="FILE", help="default: GAME-N.json")
+    files.add_argument("--resume", type=path, metavar="FILE", help="go on with a saved game")
+    parser.add_argument("--web", action="store_true", help="play in a browser")
+    parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
+    parser.add_argument("--port", type=whole, metavar="N", help="default: any free one")
 
 
 def run(arguments: Namespace) -> None:
-    from twelve.agents.loading import agent_for
-    from twelve.evaluation.replays import Replay
+    if arguments.web:
+        _play_in_browser(arguments)
+    elif arguments.no_browser or arguments.port is not None:
+        raise TwelveError("--no-browser and --port need --web")
+    else:
+        with _opened(arguments) as game:
+            try:
+                _play_in_terminal(game)
+            except (KeyboardInterrupt, EOFError):
+                print()
+            _say_goodbye(game, arguments)
 
-    env, names = _resumed(arguments) if arguments.resume else _new_game(arguments)
-    seat = names.index(HUMAN)
-    # The person's own seat holds the agent that gives hints.
-    agents = [agent_for(arguments.hints if name == HUMAN else name, env.setup) for name in names]
-    for index, agent in enumerate(agents):
-        agent.seed(None if arguments.seed is None else (arguments.seed + index) % 2**64)
-    if arguments.save and arguments.save.exists():
-        raise TwelveError(f"{arguments.save} already exists; use --resume, or another name")
-    numbered = (Path(f"{arguments.game}-{number}.json") for number in count(1))
-    path = arguments.resume or arguments.save or next(p for p in numbered if not p.exists())
 
-    def save() -> None:
-        write_atomically(path, Replay.of(env, names).text())
+def _opened(arguments: Namespace) -> "AbstractContextManager[HumanGame]":
+    from twelve.envs.options import Setup
+    from twelve.evaluation import human_game
 
-    path.parent.mkdir(parents=True, exist_ok=True)
-    save()  # a file that cannot be written should fail before the game, not after
-    print(
-        *(
-            f"{agent} is {'you' if name == HUMAN else name}."
-            for agent, name in zip(env.possible_agents, names, strict=True)
-        )
+    options = game_options(arguments)
+    for name in options.keys() & {"reward", "on_illegal"}:
+        raise TwelveError(f"{name} has no bearing on a person's game")
+    if arguments.resume:
+        _check_resumable(arguments, options)
+        return human_game.resumed(arguments.resume, arguments.against or (), arguments.hints)
+    return human_game.started(
+        Setup(arguments.game, **options),
+        arguments.against or ["greedy"],
+        arguments.hints,
+        arguments.seat or 0,
+        arguments.seed,
+        arguments.save,
     )
-    try:
-        _play(env, seat, agents)
-    except (KeyboardInterrupt, EOFError):
-        print(f"\nGo on with: twelve play {arguments.game} --resume {shlex.quote(str(path))}")
-    finally:
-        save()
-    print(f"The game is saved in {path}")
 
 
-def _new_game(arguments: Namespace) -> tuple[TwelveEnv, list[str]]:
-    env = TwelveEnv(arguments.game, players=arguments.players)
-    env.reset(arguments.seed)
-    seat = whole_number("--seat", arguments.seat or 0, 0, env.setup.players - 1)
-    return env, _seated(arguments.against or ["greedy"], seat, env.setup.players)
-
-
-def _seated(opponents: list[str], seat: int, players: int) -> list[str]:
-    from twelve.agents.arena.seating import fill_seats
-
-    if HUMAN in opponents:
-        raise TwelveError("only one person can play; --against takes agents")
-    lineup = [HUMAN, *(opponents[index] for index in fill_seats(len(opponents), players - 1))]
-    return [lineup[(other - seat) % players] for other in range(players)]
-
-
-def _resumed(arguments: Namespace) -> tuple[TwelveEnv, list[str]]:
-    from twelve.agents.names import names_code
+def _check_resumable(arguments: Namespace, options: dict[str, Any]) -> None:
+    """The command that began a game may be repeated with --resume, but not changed."""
+    from twelve.envs.options import Setup
+    from twelve.evaluation.players import HUMAN
     from twelve.evaluation.replays import Replay
 
     replay = Replay.load(arguments.resume)
-    names, setup = list(replay.agents), replay.setup
-    if setup.game.name != arguments.game or names.count(HUMAN) != 1:
+    if replay.setup.game.name != arguments.game or replay.agents.count(HUMAN) != 1:
         raise TwelveError(
             f"{arguments.resume} is not a game of {arguments.game} saved by twelve play"
         )
-    if arguments.players not in (None, setup.players) or arguments.seat not in (
-        None,
-        names.index(HUMAN),
+    rules = replay.setup.rule_options
+    if (
+        Setup(arguments.game, **rules | options).rule_options != rules
+        or arguments.seat not in (None, replay.agents.index(HUMAN))
+        or arguments.seed not in (None, replay.start)
     ):
-        raise TwelveError("a resumed game keeps its --players and --seat")
-    if arguments.against:
-        names = _seated(arguments.against, names.index(HUMAN), setup.players)
-    elif code := next(filter(names_code, names), None):
-        raise TwelveError(
-            f"the saved game would import {code}; name it with --against to allow that"
-        )
-    return replay.env(), names
+        raise TwelveError("a resumed game keeps its --players, --seat, --seed and options")
 
 
-def _play(env: TwelveEnv, seat: int, agents: list["Agent"]) -> None:
+def _say_goodbye(game: "HumanGame", arguments: Namespace) -> None:
+    from twelve.agents.names import names_code
+
+    if not game.env.is_over:
+        words = ["twelve", "play", arguments.game, "--resume", str(game.path)]
+        words += ["--web"] * arguments.web
+        if any(map(names_code, game.names)):
+            words += ["--against", *arguments.against]
+        print(f"Go on with: {shlex.join(words)}")
+    print(f"The game is saved in {game.path}")
+
+
+def _play_in_browser(arguments: Namespace) -> None:
+    from twelve.evaluation.page import server
+
+    # The port comes first, so that a taken one leaves no file behind.
+    with server.listening(arguments.port or 0) as socket, _opened(arguments) as game:
+        table = server.Table(game)
+        try:
+            with server.serving(table, socket) as address:
+                print(f"Play at {address}")
+                print(f"Every move is saved in {game.path}. Ctrl-C stops the server.", flush=True)
+                if not arguments.no_browser:  # a text browser would not return until it is closed
+                    threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+                table.wait_for_failure()
+        except KeyboardInterrupt:
+            print()
+        _say_goodbye(game, arguments)
+
+
+def _play_in_terminal(game: "HumanGame") -> None:
     """Nothing is printed between the person's decisions: a pause would show who had a choice."""
-    person = env.possible_agents[seat]
-    told = max(len(env.log(person)) - 10, 0) if env.actions else 0  # a resumed game gets a recap
+    env, person = game.env, game.person
+    seats = zip(env.possible_agents, game.names, strict=True)
+    print(*(f"{seat} is {'you' if seat == person else name}." for seat, name in seats))
+    told = max(len(env.log(person)) - _RECAP_LINES, 0) if game.decisions_made else 0
     while True:
-        while not env.is_over and env.agent_selection != person:
-            env.step(agents[env.seat_of(env.agent_selection)].act(env))
         log = env.log(person)
         print("", *log[told:], "", env.scene(person).table(), sep="\n")
         told = len(log)
         if env.is_over:
             return
-        env.step(_ask(env, person, agents[seat]))
+        game.move(_ask(game))
 
 
-def _ask(env: TwelveEnv, person: str, adviser: "Agent") -> int:
-    scene, words = env.scene(person), env.setup.game.words
-    actions = env.observe(person)["action_mask"].nonzero()[0].tolist()
-    choices = [f"{n}. {words.choice(env.action_names[a], scene)}" for n, a in enumerate(actions, 1)]
-    by_number = {str(number): action for number, action in enumerate(actions, 1)}
-    print("", *choices, sep="\n")
+def _ask(game: "HumanGame") -> int:
+    from twelve.envs.render.briefing import choices_in_words, rules_in_words
+
+    choices = choices_in_words(game.env.scene(game.person), list(game.choices().values()))
+    by_number = {str(number): action for number, action in enumerate(choices, 1)}
+    lines = {action: f"{number}. {choices[action]}" for number, action in by_number.items()}
+    print("", *lines.values(), sep="\n")
     while True:
-        answer = input(f"Your choice (1-{len(actions)}, h for a hint, q to save and quit): ")
+        answer = input(f"Your choice (1-{len(lines)}, h for a hint, r for the rules, q to quit): ")
         answer = answer.strip().rstrip(".").lower()
         if answer in by_number:
-            return int(by_number[answer])
+            return by_number[answer]
         if answer in ("q", "quit"):
             raise EOFError
         if answer in ("h", "hint", "?"):
-            print(f"{adviser.name} would choose {choices[actions.index(adviser.act(env))]}")
+            print(f"{game.adviser.name} would choose {lines[game.hint().action]}")
+        elif answer in ("r", "rules"):
+            print(rules_in_words(game.env.setup))
         else:
             print(f"{answer!r} is not one of the choices.")

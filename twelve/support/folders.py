@@ -18,6 +18,10 @@ _LOCK = ".lock"
 _LIBRARIES = ("twelve-games", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
 
+class InUse(TwelveError):
+    """Another process holds the lock."""
+
+
 def holds_work(folder: Path) -> bool:
     """Whether there is anything in `folder` but a lock and half-written files."""
     if folder.exists() and not folder.is_dir():
@@ -44,7 +48,7 @@ def claim(
     if holds_work(folder) and not manifest.exists():
         raise TwelveError(f"{folder} is not empty and holds no {kind}; choose another --out")
     folder.mkdir(parents=True, exist_ok=True)
-    with _lock(folder):
+    with lock(folder, folder / _LOCK):
         identity = json.loads(json.dumps(identity))
         if manifest.exists():
             stored = read_json(manifest, format_name, version)
@@ -67,12 +71,12 @@ def claim(
         yield
 
 
-def _lock(folder: Path) -> AbstractContextManager[object]:
-    file = folder / _LOCK
+def lock(work: Path, file: Path) -> AbstractContextManager[object]:
+    """Keep other processes from `work`, a folder or a file, by means of the lock `file`."""
     try:
         return FileLock(file).acquire(timeout=0)
     except Timeout:
-        problem = f"another process is using {folder}"
+        problem = f"another process is using {work}"
         # The system's lock dies with its process. Without one, filelock names the holder in the
         # file, and cannot tell from another machine whether the holder still lives.
         with suppress(FileNotFoundError):
@@ -81,9 +85,9 @@ def _lock(folder: Path) -> AbstractContextManager[object]:
                     ", or was killed: this file system has no locks to tell which. If it no longer "
                     f"runs, remove {file}, which holds none of the work, and repeat the command"
                 )
-        raise TwelveError(problem) from None
+        raise InUse(problem) from None
     except OSError as error:
-        raise TwelveError(f"cannot lock {folder}: {error.strerror}") from error
+        raise TwelveError(f"cannot lock {work}: {error.strerror}") from error
 
 
 def _comparable(

@@ -1,0 +1,211 @@
+"""A person's game against agents, as the terminal and the web page both play it."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from twelve.agents.arena.seating import fill_seats
+from twelve.agents.asking import Assessment
+from twelve.agents.base import Agent, identity_of
+from twelve.agents.loading import AgentLike, agent_for
+from twelve.envs.aec import TwelveEnv
+from twelve.envs.options import Setup
+from twelve.evaluation.opinions import Onlooker, Opinion, ask_at, may_remember
+from twelve.evaluation.pacing import Pace
+from twelve.evaluation.players import HUMAN, played_at, stored_player
+from twelve.evaluation.replays import Replay
+from twelve.support.errors import TwelveError, whole_number
+from twelve.support.files import write_atomically
+from twelve.support.folders import InUse, lock
+
+_TRIAL_SEED = 2**63 - 12  # one that nobody picks for a real game
+
+
+class HumanGame:
+    """Between calls it stands at the person's decision or at the end, and its file says the same.
+
+    `started` and `resumed` make one, and keep other processes from the file until their block ends.
+    """
+
+    def __init__(
+        self, replay: Replay, opponents: dict[int, Agent], adviser: Agent, path: Path
+    ) -> None:
+        self.adviser, self.path, self.names = adviser, path, replay.agents
+        self.hints: dict[int, Opinion] = {}  # by the number of actions before the decision
+        self.decisions_made = 0  # by the person
+        self._saved, self._opponents = replay, opponents
+        self._assessments = dict(replay.assessments)
+        self._pace = Pace()
+        is_over = replay.env().is_over
+        for env, action in replay.steps():
+            if action is None:
+                break
+            if (opponent := opponents.get(env.seat_of(env.agent_selection))) is None:
+                self.decisions_made += 1
+            elif may_remember(opponent) and not is_over:
+                ask_at(opponent, env)  # only to rebuild its memory: the recorded action stands
+        self.env = env
+        seat = replay.agents.index(HUMAN)
+        self.person = env.possible_agents[seat]
+        self._onlooker = Onlooker(adviser, replay, [seat])
+        if not is_over:
+            self._time_opponents()
+            self._play_on(time.monotonic(), len(env.log(self.person)))
+
+    def replay(self) -> Replay:
+        """The game as it was last saved."""
+        return self._saved
+
+    def choices(self) -> dict[str, int]:
+        """The person's legal actions, by name."""
+        legal = self.env.observe(self.person)["action_mask"].nonzero()[0].tolist()
+        return {self.env.action_names[action]: action for action in legal}
+
+    def move(self, action: int) -> None:
+        """Make the person's move, and the opponents' until the person is to decide again."""
+        start, told = time.monotonic(), len(self.env.log(self.person))
+        self.env.step(action)
+        self.decisions_made += 1
+        self._play_on(start, told)
+
+    def hint(self) -> Opinion:
+        hint = self.hints[len(self.env.actions)] = self._onlooker.opinion_after(self.env.actions)
+        return hint
+
+    def _time_opponents(self) -> None:
+        """On another deal. A first decision loads code, and its delay would give it away."""
+        env = TwelveEnv(self.env.setup.game.name, **self.env.setup.rule_options)
+        env.reset(seed=_TRIAL_SEED)
+        for opponent in {id(each): each for each in self._opponents.values()}.values():
+            ask_at(opponent, env.clone())
+            with self._pace.timing(id(opponent)):
+                ask_at(opponent, env.clone())
+
+    def _play_on(self, start: float, told: int) -> None:
+        env = self.env
+        self._save()
+        while not env.is_over and env.agent_selection != self.person:
+            opponent = self._opponents[env.seat_of(env.agent_selection)]
+            with self._pace.timing(id(opponent)):
+                action, assessment = ask_at(opponent, env)
+            if assessment != Assessment(None, None):
+                self._assessments[len(env.actions)] = assessment
+            env.step(action)
+        if len(env.actions) > len(self._saved.actions):
+            self._save()
+        # Nearly every decision but a pass adds a line to the log, and each seat may have passed.
+        self._pace.wait(start, len(env.log(self.person)) - told + env.setup.players)
+
+    def _save(self) -> None:
+        actions, assessments = list(self.env.actions), dict(self._assessments)
+        replay = replace(self._saved, actions=actions, assessments=assessments)
+        write_atomically(self.path.resolve(), replay.text())
+        self._saved = replay
+
+
+@contextmanager
+def started(
+    setup: Setup,
+    against: Sequence[AgentLike],
+    adviser: AgentLike,
+    seat: int = 0,
+    seed: int | None = None,
+    path: Path | None = None,
+) -> Iterator[HumanGame]:
+    """A new game, saved by default in the first GAME-N.json that is free."""
+    opponents = _seated(setup, against, whole_number("--seat", seat, 0, setup.players - 1))
+    hints = agent_for(adviser, setup)
+    env = TwelveEnv(setup.game.name, **setup.rule_options)
+    env.reset(seed)
+    seated = [opponents.get(each) for each in range(setup.players)]
+    replay = replace(
+        Replay.of(env),
+        agents=[HUMAN if agent is None else agent.name for agent in seated],
+        identities=[None if agent is None else identity_of(agent) for agent in seated],
+    )
+    with _new_file(path) if path else _numbered_file(setup.game.name) as held:
+        yield HumanGame(replay, opponents, hints, held)
+
+
+@contextmanager
+def resumed(path: Path, against: Sequence[AgentLike], adviser: AgentLike) -> Iterator[HumanGame]:
+    """A saved game, with the opponents that began it. Users' own must be named in `against`."""
+    Replay.load(path)  # a wrong path must not leave a lock or a folder behind
+    with _held(path):
+        replay = Replay.load(path)
+        if replay.agents.count(HUMAN) != 1:
+            raise TwelveError(f"{path} is not a game that twelve play saved")
+        opponents = _same_opponents(replay, against)
+        names = [
+            opponents[s].name if against and s in opponents else name
+            for s, name in enumerate(replay.agents)
+        ]
+        yield HumanGame(
+            replace(replay, agents=names), opponents, agent_for(adviser, replay.setup), path
+        )
+
+
+def _same_opponents(replay: Replay, against: Sequence[AgentLike]) -> dict[int, Agent]:
+    setup, names = replay.setup, replay.agents
+    if against:
+        opponents = _seated(setup, against, names.index(HUMAN))
+        for seat, agent in opponents.items():
+            if not played_at(agent, replay, seat):
+                raise TwelveError(
+                    f"{agent.name} is not the {names[seat]} that began this game as "
+                    f"player_{seat}, or has changed since; a resumed game keeps its opponents"
+                )
+        return opponents
+    try:
+        return {s: stored_player(replay, s) for s, name in enumerate(names) if name != HUMAN}
+    except TwelveError as error:
+        raise TwelveError(f"{error}; name the game's opponents with --against") from None
+
+
+def _seated(setup: Setup, against: Sequence[AgentLike], person: int) -> dict[int, Agent]:
+    agents = [] if HUMAN in against else [agent_for(each, setup) for each in against]
+    if not agents or any(agent.name == HUMAN for agent in agents):
+        raise TwelveError("only one person can play; --against takes agents")
+    order = enumerate(fill_seats(len(agents), setup.players - 1), person + 1)
+    return {seat % setup.players: agents[index] for seat, index in order}
+
+
+class _Exists(TwelveError):
+    """The file holds a game already, or something else."""
+
+
+@contextmanager
+def _held(path: Path) -> Iterator[Path]:
+    """The lock is a file beside the game's, which is replaced at every save."""
+    real = path.resolve()
+    lock_file = real.with_name(f".{real.name}.lock")
+    with lock(path, lock_file):
+        try:
+            yield path
+        finally:
+            with suppress(OSError):  # Windows removes it as the lock is released
+                lock_file.unlink()
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[Path]:
+    with ExitStack() as stack:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(_held(path))
+        if path.exists():  # perhaps only since the first look
+            raise _Exists(f"{path} already exists; use --resume, or another name")
+        yield path
+
+
+@contextmanager
+def _numbered_file(game: str) -> Iterator[Path]:
+    with ExitStack() as stack:
+        for number in count(1):
+            with suppress(InUse, _Exists):
+                path = stack.enter_context(_new_file(Path(f"{game}-{number}.json")))
+                break
+        yield path

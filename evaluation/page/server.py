@@ -1,0 +1,196 @@
+"""Serves one person's game to their own browser. All that it sends is their seat's to know."""
+
+import os
+import secrets
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from twelve.evaluation.human_game import HumanGame
+from twelve.evaluation.page.document import play_document
+from twelve.evaluation.page.storyboard import Json, Storyboard
+from twelve.evaluation.players import HUMAN
+from twelve.support.errors import TwelveError, whole_number
+
+try:
+    from flask import Flask, Response, abort, request
+    from waitress import wasyncore
+    from waitress.server import create_server
+    from werkzeug.exceptions import HTTPException
+except ImportError as missing:
+    raise TwelveError("--web needs the `web` extra, which is Flask and Waitress") from missing
+
+LOOPBACK = "127.0.0.1"
+MAX_BODY_BYTES = 256
+MAX_HEADER_BYTES = 32 * 1024  # cookies ignore ports, so other local servers' ones come along
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+_Reply = tuple[Json | str, int]
+
+
+class Table:
+    """The game as the browser may have it. One request is handled at a time."""
+
+    def __init__(self, game: HumanGame) -> None:
+        self._game, self._lock = game, threading.Lock()
+        self._storyboard = Storyboard(game.replay(), [game.person])
+        self._review: str | None = None
+        self._failure: Exception | None = None
+
+    def wait_for_failure(self) -> NoReturn:
+        """Raises what stopped the game, such as an opponent's error or a full disk."""
+        while self._failure is None:
+            time.sleep(0.2)  # on Windows, Ctrl-C does not end the wait for a lock
+        raise self._failure
+
+    def handle(self, action: Callable[..., _Reply], *arguments: Any) -> _Reply:
+        """An agent's error names the seed and its legal actions, so it goes to the terminal."""
+        with self._lock:
+            if self._failure is not None:
+                _stopped()
+            try:
+                return action(*arguments)
+            except TwelveError as error:
+                print(f"twelve: {error}", file=sys.stderr)
+                abort(500, f"{self._game.adviser.name} failed. The terminal says why.")
+
+    def state(self, shown: str | None = None) -> _Reply:
+        game = self._game
+        version = f"{game.decisions_made}-{len(game.hints)}"
+        if shown == version:
+            return "", 204
+        self._storyboard.follow(game.env.actions)
+        names = ["you" if name == HUMAN else name for name in game.names]
+        story = self._storyboard.to_json(names, {}, game.hints)
+        story |= {"reviewer": game.adviser.name, "isPlayed": True}
+        return {"version": version, "game": story}, 200
+
+    def move(self, decision: int, action: str) -> _Reply:
+        if refusal := self._refusal(decision):
+            return refusal
+        if (legal := self._game.choices().get(action)) is None:
+            abort(400, "That is not one of your choices.")
+        try:
+            self._game.move(legal)
+        except Exception as error:
+            self._failure = error  # the game may stand at an opponent's decision
+            _stopped()
+        return self.state()
+
+    def hint(self, decision: int) -> _Reply:
+        if refusal := self._refusal(decision):
+            return refusal
+        self._game.hint()
+        return self.state()
+
+    def review(self) -> _Reply:
+        game = self._game
+        if not game.env.is_over:
+            abort(403, "The review shows every secret, so it waits for the end of the game.")
+        self._review = self._review or game.replay().page(review=game.adviser).html
+        return self._review, 200
+
+    def _refusal(self, decision: int) -> _Reply | None:
+        """For a request that was repeated, or came from a tab that had fallen behind."""
+        if decision == self._game.decisions_made and not self._game.env.is_over:
+            return None
+        state: Any = self.state()[0]
+        return state | {"error": "The game had moved on. This is the table now."}, 409
+
+
+def _stopped() -> NoReturn:
+    abort(500, "The game has stopped, and the terminal says why. It can go on with --resume.")
+
+
+def _fields(**kinds: type) -> list[Any]:
+    body = request.get_json()
+    if not isinstance(body, dict) or {key: type(value) for key, value in body.items()} != kinds:
+        abort(400, f"The request must be a JSON object with {' and '.join(kinds)}.")
+    return [body[key] for key in kinds]
+
+
+def _application(table: Table, token: str) -> Flask:
+    app = Flask(__name__, static_folder=None)
+
+    @app.before_request
+    def admit() -> None:
+        # Another site's page can reach loopback, under its own name too if it controls its DNS.
+        port, host = request.environ["SERVER_PORT"], request.headers.get("Host")
+        if host not in (f"{LOOPBACK}:{port}", f"localhost:{port}"):
+            abort(403, "This server answers only under its own address.")
+        if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
+            abort(403, "This server answers only its own page.")
+        if not secrets.compare_digest(request.args.get("token", "").encode(), token.encode()):
+            abort(403, "Open the whole address that twelve play printed. It is new at each start.")
+
+    @app.after_request
+    def protect(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
+
+    @app.errorhandler(HTTPException)
+    def explain(error: HTTPException) -> _Reply:
+        return {"error": error.description}, error.code or 500
+
+    @app.get("/")
+    def page() -> str:
+        return play_document()
+
+    @app.get("/state")
+    def state() -> _Reply:
+        return table.handle(table.state, request.args.get("shown"))
+
+    @app.post("/move")
+    def move() -> _Reply:
+        return table.handle(table.move, *_fields(decision=int, action=str))
+
+    @app.post("/hint")
+    def hint() -> _Reply:
+        return table.handle(table.hint, *_fields(decision=int))
+
+    @app.get("/review")
+    def review() -> _Reply:
+        return table.handle(table.review)
+
+    return app
+
+
+def listening(port: int = 0) -> socket.socket:
+    """By default on any free port."""
+    try:
+        return socket.create_server((LOOPBACK, whole_number("--port", port, 0, 65535)))
+    except OSError as error:
+        raise TwelveError(
+            f"cannot listen on port {port}: {os.strerror(error.errno or 0)}"
+        ) from error
+
+
+@contextmanager
+def serving(table: Table, listener: socket.socket) -> Iterator[str]:
+    """Serve in the background. Yields the address to open."""
+    token = secrets.token_urlsafe(24)
+    connections: dict[int, Any] = {}
+    server: Any = create_server(
+        _application(table, token),
+        map=connections,
+        sockets=[listener],
+        max_request_body_size=MAX_BODY_BYTES,
+        max_request_header_size=MAX_HEADER_BYTES,
+    )
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    try:
+        yield f"http://{LOOPBACK}:{server.effective_port}/?token={token}"
+    finally:
+        server.task_dispatcher.shutdown()  # lets a move in progress be saved and answered
+        server.trigger.pull_trigger(lambda: wasyncore.close_all(connections))
+        thread.join()
