@@ -1,11 +1,18 @@
-"""Rewrite the games' action, observation and feature tables, and their pictures, from the code."""
+"""Rewrite the games' action, observation and feature tables, and the pictures, from the code.
+
+The screenshot of the page needs chromium on PATH.
+"""
 
 import re
+import shutil
 from itertools import groupby
 from pathlib import Path
 
+from playwright.sync_api import sync_playwright
+
 import twelve
 from twelve.agents.roster import features_of
+from twelve.analysis import record_games
 from twelve.envs.core.game import Game
 from twelve.envs.registry import GAMES
 
@@ -84,9 +91,22 @@ def picture(game: str, players: int, phase: str) -> bytes:
     return env.scene().png()
 
 
+def screenshot() -> bytes:
+    """A game in which the champion reviews its opponents, at a move that it would not have made."""
+    replay = record_games("labors", "champion", "greedy", "thief", players=3, games=1, seed=1)[0]
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = browser.new_page(viewport={"width": 1366, "height": 800})
+        tab.set_content(replay.page(review="champion").html)
+        tab.locator("#review button", has_text="Move to").first.click()
+        tab.locator("#log-tab").click()
+        return tab.screenshot()
+
+
 if __name__ == "__main__":
     for each in GAMES.values():
         (DOCS / f"{each.name}.md").write_text(page(each), "utf-8")
     (DOCS / "features.md").write_text(features_page(), "utf-8")
     (DOCS / "images/labors.png").write_bytes(picture("labors", 4, "move"))
     (DOCS / "images/brothers.png").write_bytes(picture("brothers", 5, "save"))
+    (DOCS / "images/page.png").write_bytes(screenshot())
