@@ -94,8 +94,7 @@ class HumanGame:
             if assessment != Assessment(None, None):
                 self._assessments[len(env.actions)] = assessment
             env.step(action)
-        if len(env.actions) > len(self._saved.actions):
-            self._save()
+        self._save()  # even if nobody moved, which the time for a write would otherwise tell
         # Nearly every decision but a pass adds a line to the log, and each seat may have passed.
         self._pace.wait(start, len(env.log(self.person)) - told + env.setup.players)
 
