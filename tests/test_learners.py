@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from safetensors.numpy import load_file
+from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 from stable_baselines3.common.logger import CSVOutputFormat
 
@@ -20,7 +21,7 @@ from twelve.training.runs import load_config, train
 TINY = """
 game: brothers
 players: 3
-options: {brothers: 4}
+options: {brothers: 4, max_turns: 60}
 steps: 512
 checkpoint_seconds: 0
 league: {snapshot_every: 128, pool: 2}
@@ -171,6 +172,13 @@ def test_callbacks_get_the_life_cycle_and_the_logger_of_sb3():
         for each in (tracker.model, "run/checkpoints/000000000512")
     )
     assert np.array_equal(live, stored)
+
+
+def test_sb3_s_evaluation_callback_works_beside_a_critic_of_hidden_cards():
+    env = twelve.vec_env("brothers", 2, 3, max_turns=9, seed=0)
+    judge = MaskableEvalCallback(env, eval_freq=12, n_eval_episodes=2, verbose=0, warn=False)
+    train(ppo(network={"critic": "state"}), "run", show_progress=False, callbacks=judge)
+    assert load_metrics("run")["eval/mean_ep_length"].notna().tolist() == [False, True, True, False]
 
 
 def test_a_callback_stops_a_run_that_can_be_used_and_resumed():

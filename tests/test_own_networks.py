@@ -17,6 +17,7 @@ from twelve.agents.names import names_code
 from twelve.agents.neural.network import scorer_inputs
 from twelve.agents.neural.own import ModuleAgent, OwnNetwork, arrays_of
 from twelve.agents.roster import features_of
+from twelve.analysis import record_games
 from twelve.envs.options import Setup
 from twelve.training.runs import load_config, train
 
@@ -72,8 +73,11 @@ def test_a_network_goes_through_every_tool(command, kind):
 
 def test_a_stored_run_imports_nothing_and_says_what_to_type(command):
     run("mine:Scorer")
+    name = "run:network=mine:Scorer"
+    record_games("brothers", name, "greedy", games=1, max_turns=5)[0].save("game.json")
     del sys.modules["mine"]
-    hint = "name the agent run:network=mine:Scorer"
+    command("replay game.json --html page.html")
+    hint = f"name the agent {name}"
     command("evaluate brothers run greedy", fails=hint)
     command("exploit brothers run", fails=hint)
     command("train tiny.yaml --set initial_policy=run", fails=hint)
@@ -83,7 +87,7 @@ def test_a_stored_run_imports_nothing_and_says_what_to_type(command):
     command("train tiny.yaml --out run --resume", fails=f"to resume it, give {advice}")
     command("train run/config.yaml --out run --resume", fails=f"trust that code, add {advice}")
     command("exploit brothers greedy --config run/config.yaml", fails=f"add {advice}")
-    assert "mine" not in sys.modules and names_code("run:network=mine:Scorer")
+    assert "mine" not in sys.modules and names_code(name)
     command("train run/config.yaml --out run --resume", *shlex.split(advice))
     command("evaluate brothers run:network=mine:Perceptron greedy", fails="does not fit the stored")
     command("evaluate brothers champion:network=mine:Scorer greedy", fails="unknown option")

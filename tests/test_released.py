@@ -55,6 +55,13 @@ def test_an_interrupted_run_goes_on_from_its_checkpoint(command):
     assert load_file("interrupted/resume.safetensors")["optimizer/0/step"] == 2 * 32
 
 
+def test_a_finished_run_is_extended(command):
+    results = Path("run/results.json").read_bytes()
+    command("train tiny.yaml --out run --steps 2304 --resume")
+    assert Path("run/results-2048.json").read_bytes() == results
+    assert load_file("run/resume.safetensors")["optimizer/0/step"] == 2 * 9
+
+
 def test_a_sweep_takes_another_seed_and_enters_a_tournament(command):
     command(f"train tiny.yaml --out sweep --resume {SWEEP.replace('0 1', '0 1 2')}")
     Path("seeds.yaml").write_text("{game: brothers, agents: sweep, games: 4}")

@@ -204,7 +204,7 @@ def test_ppo_learns_from_nothing(tmp_path):
 def test_several_seeds_train_and_aggregate(command, tiny, where):
     """With a network from the working folder, which Ray's workers get by value."""
     shutil.copy(Path(__file__).parents[1] / "examples/own_network.py", "swept.py")
-    own = "--set network.kind=swept:Scorer"
+    own = "--set network.kind=swept:Scorer --set options.max_turns=12"
     command(f"train tiny.yaml --seeds 1 2 --out sweep {own} {where}")
     command(f"train tiny.yaml --seed 2 --out alone {own}")
     command(f"train tiny.yaml --seed 2 --out sweep/seed-2 {own} --resume")
@@ -216,7 +216,7 @@ def test_several_seeds_train_and_aggregate(command, tiny, where):
         "game": "brothers",
         "agents": ["sweep:network=swept:Scorer", "alone/checkpoints:network=swept:Scorer"],
         "games": 8,
-        "options": {"brothers": 4},
+        "options": {"brothers": 4, "max_turns": 12},
     }
     standings = run_tournament(config, "results", workers=1)
     assert len(standings.agents) == 5 and standings.aggregates()["seeds"].tolist() == [2]
@@ -226,7 +226,8 @@ def test_several_seeds_train_and_aggregate(command, tiny, where):
 def test_an_exploiter_finds_the_holes_in_greedy(command):
     report = json.loads(
         command(
-            "exploit brothers greedy --steps 7e5 --set evaluation.final_games=4 --workers 1 --json"
+            "exploit brothers greedy --steps 7e5 --games 12000 --workers 1 --json "
+            "--set evaluation.final_games=4"
         )
     )
     assert report["gain"]["value"] == pytest.approx(

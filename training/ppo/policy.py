@@ -15,6 +15,7 @@ from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
+from twelve.support.errors import TwelveError
 from twelve.training.learner import Diverged
 
 _TORCH = Backend(torch.addmm, torch.relu_, lambda x, rows: x.index_select(0, rows))
@@ -112,6 +113,13 @@ class TwelvePolicy(MaskableActorCriticPolicy):
             0, inputs.rows, candidates, "amax"
         )
         return inputs.actions[chosen], values[:, None], log_probs[chosen]
+
+    def obs_to_tensor(self, observation: Any) -> tuple[Tensor, bool]:
+        """A callback's own env has no hidden cards, which only the critic would read."""
+        tensor = torch.as_tensor(observation, dtype=torch.float32, device=self.device)
+        if tensor.shape[-1:] not in ((self.setup.observation_size,), self.observation_space.shape):
+            raise TwelveError(f"these observations are not those of {self.setup}")
+        return torch.atleast_2d(tensor), tensor.ndim > 1  # type: ignore[no-untyped-call]
 
     def _predict(
         self, observation: Any, deterministic: bool = False, action_masks: Any = None
