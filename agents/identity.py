@@ -8,7 +8,7 @@ import dis
 import hashlib
 import sys
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from enum import Enum
 from functools import partial
 from numbers import Number
@@ -97,6 +97,8 @@ class Survey:
             self._add([thing.__func__, thing.__self__])
         elif isinstance(thing, partial):
             self._add([thing.func, thing.args, thing.keywords])
+        elif "__wrapped__" in getattr(thing, "__dict__", ()):  # its caches fill during play
+            self._add(thing.__wrapped__)
         elif isinstance(thing, staticmethod | classmethod | property):
             self._add(thing.fget if isinstance(thing, property) else thing.__func__)
         else:
@@ -131,8 +133,8 @@ class Survey:
 
     def _add_parts(self, thing: Any, depth: int | None) -> None:
         kind, deeper = type(thing), None if depth is None else depth - 1
-        if isinstance(thing, Mapping):
-            for pair in thing.items():
+        if isinstance(thing, dict):
+            for pair in dict.items(thing):  # a subclass's own method may import or download
                 for each in pair:
                     self._add(each, deeper)
         elif isinstance(thing, list | tuple | deque | np.ndarray):

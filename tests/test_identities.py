@@ -122,6 +122,15 @@ def test_identities_differ_with_code_options_and_weights_and_repeat_otherwise():
     assert first == second and len(set(first)) == len(first)
 
 
+def test_an_identity_does_not_wake_a_librarys_lazy_tables():
+    class Lazy(dict):
+        def items(self):
+            pytest.fail("it was read")
+
+    agent = Everything(Lazy(size=1))
+    assert agent.identity() != Everything(Lazy(size=2)).identity()
+
+
 def test_a_match_names_its_table_and_where_an_agent_trained(command):
     line = f"evaluate labors {POLICY} greedy --games 3 --players 3 --set open_hands=yes"
     heading, *_, note = command(line, "--set", "max_turns=1e1").splitlines()
