@@ -3,7 +3,7 @@
 A finished chunk is a Parquet file, so a killed tournament loses only the chunks in flight.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ from twelve.evaluation.entrants import (
 )
 from twelve.evaluation.matches import trained_elsewhere
 from twelve.evaluation.standings import GAMES_FOLDER, TOURNAMENT_VERSION, Standings, pairings
-from twelve.support.configuration import read_mapping
+from twelve.support.configuration import override, read_mapping
 from twelve.support.files import user_path, write_atomically
 from twelve.support.folders import claim
 from twelve.support.schema import validated
@@ -96,15 +96,17 @@ def run_tournament(
     workers: int | None = None,
     ray: str | None = None,
     show_progress: bool = True,
+    changes: Sequence[str] = (),
 ) -> Standings:
     """Play what `folder` still lacks of a YAML file's tournament, or of the same keys in a dict.
 
-    In a dict, an agent may be an object as well as a name.
+    In a dict, an agent may be an object as well as a name. `changes` are `key=value` texts.
     """
     is_file = not isinstance(config, dict)
     mapping, objects = (
         with_objects_named(config) if isinstance(config, dict) else (read_mapping(config), {})
     )
+    override(mapping, changes)
     checked = validated(TournamentConfig, mapping, config if is_file else "tournament")
     folder, entrants, setups = user_path(folder), gather(checked, objects), checked.setups()
     seated = {setup: entrants.by_players[setup.players] for setup in setups}

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from twelve.commands.common import path, whole
+from twelve.commands.common import add_set_argument, path, whole
 from twelve.support.errors import whole_number
 
 EXAMPLE = "twelve tournament tournament-labors --out results/baselines"
@@ -18,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--ray", metavar="ADDRESS", help="play on a Ray cluster; `local` starts one"
     )
+    add_set_argument(parser, "change a config key, as in games=100")
 
 
 def run(arguments: Namespace) -> None:
@@ -28,6 +29,8 @@ def run(arguments: Namespace) -> None:
         whole_number("--workers", arguments.workers, 1, MAX_WORKERS)
     folder = arguments.out or Path("results", Path(arguments.config).stem)
     with redirect_stdout(sys.stderr):  # what Ray or an agent prints is no result
-        standings = run_tournament(arguments.config, folder, arguments.workers, arguments.ray)
+        standings = run_tournament(
+            arguments.config, folder, arguments.workers, arguments.ray, changes=arguments.set
+        )
     print(standings)
     print(f"results folder: {folder}", file=sys.stderr)
