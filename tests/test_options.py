@@ -173,3 +173,36 @@ def test_what_cannot_be_stored_or_played_is_refused(game, options, reason):
 def test_the_smallest_hand_limits_that_are_accepted_can_finish_labors(options):
     env = twelve.env("labors", max_turns=10**6, **options)
     assert played(env, 0, "greedy", 50_000).terminations["player_0"]
+
+
+def test_the_vec_env_starts_and_restarts_from_positions_with_the_learner_to_move():
+    positions = [
+        {
+            "turn_seat": seat,
+            "points": [0, 0, 20],
+            "labors": ["hind"],
+            "phase": "move",
+            "destinations": ["italy", "africa"],
+        }
+        for seat in (2, 1, 0)
+    ]
+    options = {
+        "players": 3,
+        "labors": 1,
+        "reward": "margin",
+        "max_turns": 300,
+        "deck": {"track": 12},
+    }
+    venv = twelve.vec_env("labors", 1, seed=0, positions=positions, **options)
+    greedy, seats, finals = twelve.agent("greedy", "labors"), [], []
+    venv.reset()
+    while len(finals) < 4:
+        seats += [int(venv.seats[0])] * (len(seats) == len(finals))
+        games, noise = venv.tables.games, np.zeros(1, np.uint64)
+        _, [reward], [done], [info] = venv.step(
+            greedy.decide(venv.setup, games, np.arange(1), noise)
+        )
+        finals += [(reward, info)] * int(done)
+    assert seats == [2, 1, 0, 2]
+    for seat, (reward, info) in zip(seats, finals, strict=True):
+        assert reward == info["scores"][0] - max(info["scores"][1:]) and info["win"] == (seat == 2)
