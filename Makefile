@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FLOOR_TESTS := recorded released gymnasium_contract vec_env_contract sb3_agents configs standings
 
-.PHONY: demo test lint benchmark examples notebooks floors
+.PHONY: demo test lint docs benchmark examples notebooks floors
 
 demo: .venv/base.stamp
 	$(BIN)/twelve train labors
@@ -11,11 +11,14 @@ demo: .venv/base.stamp
 test: .venv/dev.stamp
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
-lint: .venv/dev.stamp
+lint: docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --strict -p twelve
+
+docs: .venv/dev.stamp
+	$(BIN)/sphinx-build -q --fail-on-warning --fresh-env docs build/manual
 
 benchmark: .venv/peers.stamp
 	$(BIN)/python benchmarks/speed.py --chart docs/images/speed.png
