@@ -197,7 +197,8 @@ def consult(agent: Agent, source: Any, with_figures: bool, noise: Array | None =
     if isinstance(source, Batch):
         setup, games = source.setup, source.games
         stories = source.glance() if isinstance(agent, BuiltIn) else source.journal().story
-        noise = derived_seeds(next_noise(agent._noise_stream)[0], np.arange(len(games)))
+        if noise is None:
+            noise = derived_seeds(next_noise(agent._noise_stream)[0], np.arange(len(games)))
     else:
         table = _table_of(source)
         setup, games, stories = table.setup, table.games, lambda _: table.story

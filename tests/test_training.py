@@ -226,8 +226,7 @@ def test_several_seeds_train_and_aggregate(command, tiny, where):
 def test_an_exploiter_finds_the_holes_in_greedy(command):
     report = json.loads(
         command(
-            "exploit brothers greedy --steps 7e5 --games 12000 --workers 1 --json "
-            "--set evaluation.final_games=4"
+            "exploit brothers greedy --steps 7e5 --workers 1 --json --set evaluation.final_games=4"
         )
     )
     assert report["gain"]["value"] == pytest.approx(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from twelve.agents.base import Agent
+from twelve.agents.base import Agent, consult
 from twelve.envs.batch import Batch
 from twelve.training.ppo.policy import TwelvePolicy
 
@@ -21,10 +21,10 @@ def imitate(
     setup, random = policy.setup, np.random.default_rng([seed, done])
     games = Batch(setup.game.name, _GAMES, int(random.integers(2**63)), **setup.rule_options)
     step = games.reset()
-    Agent.seed(teacher, int(random.integers(2**63)))
     optimizer = torch.optim.Adam(policy.parameters(), _LEARNING_RATE)
     while done < total:
-        actions = teacher.act(games)
+        noise = random.integers(2**64, size=_GAMES, dtype=np.uint64)
+        actions = consult(teacher, games, with_figures=False, noise=noise).actions
         lesson = (step.observation, actions, step.action_mask)
         _, log_probs, entropy = policy.evaluate_actions(
             *(torch.tensor(x, device=policy.device) for x in lesson)
