@@ -35,12 +35,11 @@ class Survey:
         self.modules: dict[str, ModuleType] = {}  # the user's own
         self._hash = hashlib.sha256()
         self._seen: dict[int, Any] = {}  # the objects are held, so that no id is used again
-        # An agent that comes from an installed package is that package's code.
-        code = [each for each in things if isinstance(each, type | FunctionType)]
-        self._packages = {str(each.__module__).partition(".")[0] for each in code} - {"twelve"}
+        # An agent from an installed package is its module's code, without the rest of the package.
+        self._homes = {each.__module__ for each in things if isinstance(each, type | FunctionType)}
         for thing in things:
             self._add(thing)
-        for file in sorted(sources.files_reached(self.modules.values(), self._packages)):
+        for file in sorted(sources.files_reached(self.modules.values())):
             self._hash.update(sources.text_of(file))
         self.digest = self._hash.hexdigest()[:16]
 
@@ -51,7 +50,7 @@ class Survey:
         module = sys.modules.get(module_name or "")
         if module is None:  # as for code that was run from a text
             return True
-        if is_own := sources.is_users(module, self._packages):
+        if is_own := sources.is_users(module, self._homes):
             self.modules[module.__name__] = module
             sources.as_imported(module)  # noted now, so that a later edit is noticed
         return is_own

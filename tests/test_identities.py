@@ -15,6 +15,7 @@ from own_agents import Everything
 from pettingzoo.utils import random_demo
 
 import twelve
+from twelve.agents.identity import Survey
 from twelve.agents.loading import CHAMPIONS
 from twelve.envs.core import single
 from twelve.evaluation.matches import evaluate
@@ -129,6 +130,10 @@ def test_an_identity_does_not_wake_a_librarys_lazy_tables():
 
     agent = Everything(Lazy(size=1))
     assert agent.identity() != Everything(Lazy(size=2)).identity()
+
+
+def test_an_identity_stops_at_the_module_of_an_installed_class():
+    assert list(Survey(torch.nn.Flatten).modules) == ["torch.nn.modules.flatten"]
 
 
 def test_a_match_names_its_table_and_where_an_agent_trained(command):

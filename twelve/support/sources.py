@@ -41,13 +41,12 @@ def is_installed(file: Path) -> bool:
     )
 
 
-def is_users(module: ModuleType, packages: Collection[str] = ()) -> bool:
-    """Whether it is neither installed nor ours, or else belongs to one of `packages`."""
-    package = module.__name__.partition(".")[0]
-    if package in ("__main__", "__mp_main__", *packages):
-        return True
-    file = file_of(module)
-    return package != "twelve" and file is not None and not is_installed(file)
+def is_users(module: ModuleType, also: Collection[str] = ()) -> bool:
+    """Whether it is not ours, and either not installed or named in `also`."""
+    name, file = module.__name__, file_of(module)
+    if name.partition(".")[0] == "twelve":
+        return False
+    return name in ("__main__", "__mp_main__", *also) or not (file is None or is_installed(file))
 
 
 def text_of(file: Path) -> bytes:
@@ -68,7 +67,7 @@ def as_imported(module: ModuleType) -> bytes:
     return known[1]
 
 
-def files_reached(modules: Iterable[ModuleType], packages: Collection[str]) -> set[Path]:
+def files_reached(modules: Iterable[ModuleType]) -> set[Path]:
     """The modules' files, and those beside them that they import, even inside a function."""
     waiting = [(module.__name__, file) for module in modules if (file := file_of(module))]
     found: set[Path] = set()
@@ -77,11 +76,13 @@ def files_reached(modules: Iterable[ModuleType], packages: Collection[str]) -> s
         if file in found:
             continue
         found.add(file)
+        if is_installed(file):
+            continue
         package = name.split(".")[: None if file.stem == "__init__" else -1]
-        root = file.parents[len(package)]
+        root = file.parents[min(len(package), len(file.parents) - 1)]
         for parts in _imports(file, package):
             stem = root.joinpath(*parts)
-            if parts and parts[0] != "twelve" and (parts[0] in packages or not is_installed(stem)):
+            if parts and parts[0] != "twelve":
                 files = (stem.with_suffix(".py"), stem / "__init__.py")
                 waiting += [(".".join(parts), each) for each in files if each.is_file()]
     return found
