@@ -202,7 +202,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         observation = np.empty(setup.observation_size, np.float32)
         mask = np.empty(setup.action_count, np.int8)
         single.observe(
-            self.games, self.seat_of(agent), self._sight, setup.scales, observation, mask
+            self.games, self.seat_of(agent), self._sight, setup.carriers, observation, mask
         )
         return {"observation": observation, "action_mask": mask}
 

@@ -1,18 +1,18 @@
 """Many games stepped at once, in compiled code, with every seat played by the caller."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from twelve.envs import observing
 from twelve.envs.core import engine
 from twelve.envs.core.chance import advance, checked_seed, derived_seeds, first_seeds, next_seed
-from twelve.envs.core.state import State, Status
+from twelve.envs.core.state import OPTIONS, State, Status, copy_options
+from twelve.envs.jit import crew
 from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.envs.jit.records import copy_record, fill, prefetch, prefetch_output
 from twelve.envs.journal import Journal, Stories, Story, tell_endings
@@ -26,7 +26,7 @@ MAX_THREADS = 1024
 class Step(NamedTuple):
     """Where a game has just ended, the first three fields are already those of its successor."""
 
-    observation: Array  # (size, length) float32, for the seat to move
+    observation: Array  # (size, length) float32 or uint8, for the seat to move
     action_mask: Array  # (size, actions) int8
     seat: Array  # (size,) the seat to move
     rewards: Array  # (size, players) float32, by absolute seat
@@ -62,36 +62,39 @@ def first_illegal(games: Array, actions: Array) -> int:
 
 @kernel
 def _step(
+    sight: Array,
+    start: int,
+    stop: int,
     games: Array,
     finals: Array,
+    options: Array,
     accrued: Array,
     has_ended: Array,
     seeds: Array,
     actions: Array,
     is_reset: bool,
+    is_cold: bool,
     blank: Array,
-    sight: Array,
-    scales: Array,
+    carriers: Array,
     shaping: float,
-    start: int,
-    stop: int,
     observation: Array,
     action_mask: Array,
     seat: Array,
     rewards: Array,
     terminated: Array,
     truncated: Array,
+    helpers: Array,
 ) -> None:
+    crew.start_helpers(helpers)
     for row in range(start, stop):
         game: State = games[row]
         prefetch(games[min(row + 1, stop - 1)])
-        prefetch_output(observation[row])
-        prefetch_output(action_mask[row])
+        if is_cold:
+            prefetch_output(observation[row])
+            prefetch_output(action_mask[row])
         if is_reset or has_ended[row]:
             fill(accrued[row], 0.0)
-        if is_reset:
-            fill(rewards[row], 0.0)
-        else:
+        if not is_reset:
             mover = game.seat
             engine.play_for_rewards(game, actions[row], shaping, rewards[row])
             if shaping or game.status != Status.PLAYING:  # nothing else pays
@@ -107,25 +110,32 @@ def _step(
                 seeds[row] = next_seed(seeds[row])
             seeds[row] = _deal_playable(game, blank[0], seeds[row])
         seat[row] = game.seat
-        engine.observe(game, seat[row], sight[0], scales, observation[row], action_mask[row])
+        engine.observe(game, seat[row], sight[0], carriers, observation[row], action_mask[row])
+        copy_options(game, options[row])
+    crew.await_helpers(helpers)
 
 
 @kernel
-def _random_actions(games: Array, streams: Array, actions: Array) -> None:
-    for row in range(len(games)):
-        actions[row] = engine.random_option(games[row], advance(streams, row))
+def _random_actions(options: Array, streams: Array, actions: Array) -> None:
+    for row in range(len(options)):
+        actions[row] = engine.random_option(options[row], advance(streams, row))
 
 
-def checked_actions(setup: Setup, games: Array, actions: ArrayLike) -> Array:
-    """One action for each game, as int64. Nothing is played unless all can be."""
+def checked_actions(
+    setup: Setup, games: Array, actions: ArrayLike, options: Array | None = None
+) -> Array:
+    """One action for each game, as int64. Nothing is played unless all can be.
+
+    `options` may stand in for the games, since it is quicker to read.
+    """
     array = np.asarray(actions)
     if array.shape != games.shape or array.dtype.kind not in "iu":
         raise TwelveError(
             f"actions must be {len(games)} whole numbers, "
             f"not an array of shape {array.shape} and type {array.dtype}"
         )
-    checked = np.ascontiguousarray(array, np.int64)
-    if setup.on_illegal == "raise" and (row := first_illegal(games, checked)) >= 0:
+    checked, options = np.ascontiguousarray(array, np.int64), games if options is None else options
+    if setup.on_illegal == "raise" and (row := first_illegal(options, checked)) >= 0:
         raise setup.illegal(array[row], games, row, f"game {row}: ")
     return checked
 
@@ -135,7 +145,8 @@ class Batch:
 
     With `reuse_buffers`, each step overwrites the arrays of the one before. With `record`, finished
     games collect in `recordings`. With `positions`, games start from those in turn. The other
-    options are those of `Setup`.
+    options are those of `Setup`. With `observation_dtype="uint8"`, observations are plain counts,
+    which `observation_scales` turns into the float32 ones.
     """
 
     def __init__(
@@ -147,6 +158,7 @@ class Batch:
         reuse_buffers: bool = False,
         record: bool = False,
         positions: Sequence[dict[str, Any]] | None = None,
+        observation_dtype: DTypeLike = "float32",
         **options: Any,
     ) -> None:
         self.setup = setup = Setup(game, **options)
@@ -155,7 +167,9 @@ class Batch:
         self.players = setup.players
         self.action_names = setup.game.action_names
         self.observation_layout = setup.game.layout.slices(setup.players)
-        self.observation_space = setup.observation_space()
+        self.observation_dtype = dtype = observing.checked_dtype(observation_dtype)
+        self.observation_scales = observing.observation_scales(setup, dtype)
+        self.observation_space = setup.observation_space(dtype)
         self.state_space = observing.state_space(setup)
         self.state_layout = observing.state_layout(setup)
         self._starts = None
@@ -166,12 +180,14 @@ class Batch:
         self.games = setup.new_games(self.size)
         self.recordings: list[Recording] = []
         self.finals = setup.new_games(self.size)  # untouched pages cost no memory
+        # Kept apart, so that choosing and checking actions drags no game through the cache.
+        self._options = np.zeros(self.size, OPTIONS)
         self._accrued = np.zeros((self.size, setup.players), np.float32)
         self._has_ended = np.zeros(self.size, bool)  # in the latest step
         self.clock = 0  # counts steps and resets
         self._seed(checked_seed(seed))
         self._forms = [
-            ((self.size, setup.observation_size), np.dtype(np.float32)),
+            ((self.size, setup.observation_size), dtype),
             ((self.size, setup.action_count), np.dtype(np.int8)),
             ((self.size,), np.dtype(np.int64)),
             ((self.size, setup.players), np.dtype(np.float32)),
@@ -185,7 +201,7 @@ class Batch:
             self._journal.keep_actions()
         bounds = np.linspace(0, self.size, threads + 1, dtype=int).tolist()
         self._shares = [(setup.new_sight(), *share) for share in pairwise(bounds)]
-        self._pools: dict[int, ThreadPoolExecutor] = {}
+        self._crew = crew.Crew()
 
     def _seed(self, seed: np.uint64) -> None:
         self.seeds = first_seeds(seed, self.size)  # of the games in progress
@@ -228,7 +244,7 @@ class Batch:
         """Play an action in each game. With `out`, the result is written into those arrays."""
         self._require_games()
         out = None if out is None else self._checked_out(out)
-        checked = checked_actions(self.setup, self.games, actions)
+        checked = checked_actions(self.setup, self.games, actions, self._options)
         step, self._has_stepped = self._run(checked, is_reset=False, out=out), True
         if self._journal.keeps_actions:
             self._write_up(checked, step)
@@ -236,17 +252,21 @@ class Batch:
 
     def _run(self, actions: Array, is_reset: bool, out: Step | None = None) -> Step:
         setup, step = self.setup, out or self._buffers or self._new_step()
-        kept = self.games, self.finals, self._accrued, self._has_ended, self.seeds
+        kept = self.games, self.finals, self._options, self._accrued, self._has_ended, self.seeds
+        is_cold = step is not self._buffers
+        shared = (
+            *kept,
+            actions,
+            is_reset,
+            is_cold,
+            setup.blank,
+            setup.carriers,
+            setup.shaping,
+            *step,
+        )
         self.clock += 1
-
-        def run(sight: Array, start: int, stop: int) -> None:
-            inputs = (*kept, actions, is_reset, setup.blank)
-            _step(*inputs, sight, setup.scales, setup.shaping, start, stop, *step)
-
-        others = [self._pool().submit(run, *share) for share in self._shares[1:]]
-        run(*self._shares[0])
-        for other in others:
-            other.result()
+        step.rewards.fill(0)
+        self._crew.run([partial(_step, *share, *shared) for share in self._shares])
         return step
 
     def journal(self) -> Journal:
@@ -284,15 +304,13 @@ class Batch:
         if self._starts:
             for row in rows.tolist():
                 self._journal.begin_at(row, self._starts.place(self.games, row, self.seeds[row]))
+            for name in OPTIONS.names or ():
+                self._options[name][rows] = self.games[name][rows]
             step.seat[rows] = self.games["seat"][rows]
-            seen = observing.observe_rows(self.setup, self.games, rows)
+            seen = observing.observe_rows(
+                self.setup, self.games, rows, dtype=self.observation_dtype
+            )
             step.observation[rows], step.action_mask[rows] = seen
-
-    def _pool(self) -> ThreadPoolExecutor:
-        """Threads do not survive a fork, so each process starts its own."""
-        if os.getpid() not in self._pools:
-            self._pools[os.getpid()] = ThreadPoolExecutor(len(self._shares) - 1)
-        return self._pools[os.getpid()]
 
     def _require_games(self) -> None:
         if not self._is_dealt:
@@ -302,7 +320,7 @@ class Batch:
         """A uniformly random legal action for each game, from the batch's seed."""
         self._require_games()
         actions = np.empty(self.size, np.int64)
-        _random_actions(self.games, self._streams, actions)
+        _random_actions(self._options, self._streams, actions)
         return actions
 
     def accrued_rewards(self) -> Array:
@@ -329,7 +347,8 @@ class Batch:
         """
         setup, rows = self.setup, self._ended(index)
         seats = np.tile(np.arange(setup.players), len(rows))
-        seen = observing.observe_rows(setup, self.finals, rows.repeat(setup.players), seats)[0]
+        places = rows.repeat(setup.players), seats
+        seen = observing.observe_rows(setup, self.finals, *places, self.observation_dtype)[0]
         return seen.reshape(len(rows), setup.players, seen.shape[1]) if index is None else seen
 
     def final_states(self) -> Array:
@@ -340,6 +359,3 @@ class Batch:
         """The true state of each game, for centralized critics."""
         self._require_games()
         return observing.true_states(self.setup, self.games)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_pools": {}}

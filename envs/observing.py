@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import DTypeLike
 
 from twelve.envs.core import engine
 from twelve.envs.core.game import View
@@ -12,24 +13,43 @@ from twelve.envs.core.sight import Sight
 from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.options import Setup
+from twelve.support.errors import unknown
+
+
+def checked_dtype(observation_dtype: Any) -> np.dtype[Any]:
+    for each in (np.float32, np.uint8):
+        if observation_dtype in (each, each.__name__):
+            return np.dtype(each)
+    raise unknown("observation_dtype", observation_dtype, ("float32", "uint8"))
+
+
+def observation_scales(setup: Setup, dtype: np.dtype[Any]) -> Array:
+    """What observations of this type are multiplied by to give the float32 ones, exactly."""
+    return setup.scales.copy() if dtype == np.uint8 else np.ones_like(setup.scales)
 
 
 @kernel
 def _observe_rows(
-    games: Array, rows: Array, seats: Array, sight: Array, scales: Array, out: Array, masks: Array
+    games: Array, rows: Array, seats: Array, sight: Array, carriers: Array, out: Array, masks: Array
 ) -> None:
     for index in range(len(rows)):
-        engine.observe(games[rows[index]], seats[index], sight[0], scales, out[index], masks[index])
+        engine.observe(
+            games[rows[index]], seats[index], sight[0], carriers, out[index], masks[index]
+        )
 
 
 def observe_rows(
-    setup: Setup, games: Array, rows: Array, seats: Array | None = None
+    setup: Setup,
+    games: Array,
+    rows: Array,
+    seats: Array | None = None,
+    dtype: DTypeLike = np.float32,
 ) -> tuple[Array, Array]:
     """Observations and masks in some of the games, by default for the seats to move."""
     seats = (games["seat"][rows] if seats is None else seats).astype(np.int64)
-    observations = np.empty((len(rows), setup.observation_size), np.float32)
+    observations = np.empty((len(rows), setup.observation_size), dtype)
     masks = np.empty((len(rows), setup.action_count), np.int8)
-    _observe_rows(games, rows, seats, setup.new_sight(), setup.scales, observations, masks)
+    _observe_rows(games, rows, seats, setup.new_sight(), setup.carriers, observations, masks)
     return observations, masks
 
 
@@ -37,13 +57,12 @@ def observe_rows(
 def _mask_rows(games: Array, rows: Array, masks: Array) -> None:
     for index in range(len(rows)):
         game: State = games[rows[index]]
-        for option in range(game.option_count):
-            masks[index, game.options[option]] = 1
+        engine.write_mask(game, game.seat, masks[index])
 
 
 def mask_rows(setup: Setup, games: Array, rows: Array) -> Array:
     """The masks of the seats to move, at a fraction of the cost of their observations."""
-    masks = np.zeros((len(rows), setup.action_count), np.int8)
+    masks = np.empty((len(rows), setup.action_count), np.int8)
     _mask_rows(games, rows, masks)
     return masks
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import DTypeLike
 
 from twelve.envs.core.game import Option
 from twelve.envs.core.hands import STARTING_HAND
@@ -14,6 +15,7 @@ from twelve.envs.core.knowledge import TALLY_BITS
 from twelve.envs.core.state import MAX_DECK, OFFER_SIZE, OVERDRAW, Rules
 from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.records import from_bytes
+from twelve.envs.jit.words import carriers_of
 from twelve.envs.registry import game_named
 from twelve.support.errors import IllegalAction, TwelveError, unknown, whole_number
 
@@ -70,6 +72,7 @@ class Setup:
         self.shaping = float(self.reward == "shaped")  # the weight of the dense term
         self.blank["pays_margin"] = self.reward == "margin"
         self.scales = described.layout.scales(self.players)
+        self.carriers = carriers_of(self.scales)  # the scales as compiled code takes them
         self.observation_size = len(self.scales)
         self.action_count = len(described.action_names)
 
@@ -143,7 +146,7 @@ class Setup:
     def copy_of(self, games: Array) -> Array:
         return from_bytes(games.tobytes(), self.game.state)
 
-    def observation_space(self) -> spaces.Box:
+    def observation_space(self, dtype: DTypeLike = np.float32) -> spaces.Box:
         """The printed game's, unless the options need more. SB3 loads a model only into its own."""
         printed, used = self.game.copies, self.copies
         highs = self.game.layout.highs(
@@ -152,6 +155,8 @@ class Setup:
             cards=max(printed.sum(), used.sum()),
             copies=max(printed.max(), used.max()),
         )
+        if np.dtype(dtype) == np.uint8:
+            return spaces.Box(0, (highs / self.scales).astype(np.uint8), dtype=np.uint8)
         return spaces.Box(0, highs, dtype=np.float32)
 
     def legal_names(self, games: Array, row: int) -> list[str]:

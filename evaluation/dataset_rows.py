@@ -31,7 +31,7 @@ def _replay(
     decided: Array,
     blank: Array,
     sight: Array,
-    scales: Array,
+    carriers: Array,
     offsets: Array,
     seeds: Array,
     steps: Array,
@@ -53,7 +53,7 @@ def _replay(
         seat, open_hands = int(game.seat), game.open_hands
         seats[row], turns[row], decisions[row] = seat, game.turn, decided[seat]
         decided[seat] += 1
-        engine.observe(game, seat, sight[0], scales, observations[row], masks[row])
+        engine.observe(game, seat, sight[0], carriers, observations[row], masks[row])
         game.open_hands = 1
         engine.see(game, seat, sight[0])
         game.open_hands = open_hands
@@ -90,7 +90,7 @@ def blocks(
     starts = np.cumsum([0, *map(len, played.actions)])
     names, identities = map(pa.array, zip(*labels, strict=True))
     in_progress = setup.new_games(1), np.zeros(players, np.int64)
-    constants = setup.blank, setup.new_sight(), setup.scales, np.array([*offsets.values()])
+    constants = setup.blank, setup.new_sight(), setup.carriers, np.array([*offsets.values()])
     for first in range(0, max(len(all_actions), 1), BLOCK_ROWS):
         actions = all_actions[first : first + BLOCK_ROWS].astype(np.int64)
         size, rows = len(actions), first + np.arange(len(actions))

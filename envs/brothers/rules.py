@@ -32,9 +32,12 @@ from twelve.envs.brothers.state import (
 from twelve.envs.core import engine, hands
 from twelve.envs.core.chance import begin_turn, shuffle
 from twelve.envs.core.events import Event, note
-from twelve.envs.core.state import NOBODY, Status, allow, left_of, pass_turn
+from twelve.envs.core.state import NOBODY, Status, allow, allow_each, left_of, pass_turn
 from twelve.envs.jit.compiled import Array, compiled, implements
 from twelve.envs.jit.records import fill
+from twelve.envs.jit.words import nonzero_bits
+
+_AIMED_AT_A_HAND = 1 << Card.INTRIGUE | 1 << Card.MISLEAD | 1 << Card.SPIES
 
 
 @implements(engine.set_up, STATE)
@@ -64,23 +67,11 @@ def can_attack(hand: Array) -> bool:
 
 @compiled
 def _allow_events(game: BrothersState) -> None:
-    cards_elsewhere = -int(game.hand_sizes[game.seat])
-    for seat in range(game.players):
-        cards_elsewhere += int(game.hand_sizes[seat])
-    for card in range(FIRST_EVENT, KIND_COUNT):
-        has_target = True
-        if card == Card.INTRIGUE or card == Card.MISLEAD or card == Card.SPIES:
-            has_target = cards_elsewhere > 0
-        elif card == Card.MIRACULOUS_RECOVERY:
-            has_target = game.living < BROTHER_COUNT
-        allow(game, EVENT + card - FIRST_EVENT, has_target & (game.hands[game.seat, card] > 0))
-
-
-@compiled
-def _allow_active(game: BrothersState, first_action: int) -> None:
-    active = fate.active_bits(game)
-    for brother in range(BROTHER_COUNT):
-        allow(game, first_action + brother, active >> brother & 1 == 1)
+    cards = nonzero_bits(game.hands[game.seat])
+    if nonzero_bits(game.hand_sizes) & ~(1 << int(game.seat)) == 0:
+        cards &= ~_AIMED_AT_A_HAND
+    cards &= ~(int(game.living == BROTHER_COUNT) << Card.MIRACULOUS_RECOVERY.value)
+    allow_each(game, EVENT, KIND_COUNT - FIRST_EVENT, cards >> FIRST_EVENT)
 
 
 @implements(engine.list_options, STATE)
@@ -93,8 +84,7 @@ def list_options(game: BrothersState) -> None:
         _allow_events(game)
     elif phase == Phase.KILL:
         allow(game, PASS, True)
-        if can_attack(hand):
-            _allow_active(game, KILL)
+        allow_each(game, KILL, BROTHER_COUNT, fate.active_bits(game) * int(can_attack(hand)))
     elif phase == Phase.PAY:
         for payment in range(len(PAYMENTS)):
             allow(game, PAY + payment, can_pay(hand, payment))
@@ -109,10 +99,9 @@ def list_options(game: BrothersState) -> None:
     elif phase == Phase.KEEP:
         hands.allow_keeps(game, KEEP)
     elif phase == Phase.DISMISS:
-        _allow_active(game, DISMISS)
+        allow_each(game, DISMISS, BROTHER_COUNT, fate.active_bits(game))
     elif phase == Phase.REVIVE:
-        for brother in range(BROTHER_COUNT):
-            allow(game, REVIVE + brother, game.dead[brother] == 1)
+        allow_each(game, REVIVE, BROTHER_COUNT, nonzero_bits(game.dead))
     elif phase == Phase.ABANDON:
         for brother in range(BROTHER_COUNT):
             allow(game, ABANDON + brother, favorites.copies_held(game, game.seat, brother) > 0)

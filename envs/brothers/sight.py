@@ -23,11 +23,12 @@ from twelve.envs.core.sight import (
     opponent_blocks,
     part,
 )
-from twelve.envs.core.state import NOBODY, left_of
+from twelve.envs.core.state import left_of
 from twelve.envs.core.tally import unpack
 from twelve.envs.jit.compiled import Array, implements, inlined
 from twelve.envs.jit.fields import Record
 from twelve.envs.jit.records import copy
+from twelve.envs.jit.words import spread
 
 
 def _by_brother(meaning: str, unit: int = 1, most: int = 1) -> Any:
@@ -84,10 +85,11 @@ def look(game: BrothersState, seat: int, sight: BrothersSight) -> None:
     copy(game.dead, sight.dead)
     for slot in range(game.active_count):
         sight.active[game.active[slot]] = 1
-    if game.target != NOBODY:
-        sight.target[game.target] = 1
-    for index in range(game.fate_discard_size):
-        sight.fate_discard[game.fate_discard[index]] = 1
+    spread(1 << (int(game.target) + 1) >> 1, sight.target)  # no bit for NOBODY
+    discarded = 0
+    for index in range(BROTHER_COUNT):
+        discarded |= int(index < game.fate_discard_size) << int(game.fate_discard[index])
+    spread(discarded, sight.fate_discard)
     for place in range(game.known_fate[seat]):
         sight.known_fate[game.fate[game.fate_size - 1 - place]] = BROTHER_COUNT - place
     copy(game.abandoned, sight.abandoned)

@@ -5,9 +5,19 @@ import numpy as np
 from twelve.envs.core.chance import below, mix
 from twelve.envs.core.knowledge import forget_cards, redeal_cards
 from twelve.envs.core.sight import Sight
-from twelve.envs.core.state import NOBODY, Recall, State, Status, left_of
+from twelve.envs.core.state import (
+    MAX_ACTIONS,
+    NOBODY,
+    Options,
+    Recall,
+    State,
+    Status,
+    allow_nothing,
+    left_of,
+)
 from twelve.envs.jit.compiled import Array, compiled, implements, inlined, per_game
 from twelve.envs.jit.records import bytes_of, copy_record, fill
+from twelve.envs.jit.words import spread, write_scaled
 
 
 @per_game
@@ -71,7 +81,7 @@ def _forget(game: State, viewer: int) -> None:
 
 @compiled
 def refresh_options(game: State) -> None:
-    game.option_count = 0
+    allow_nothing(game)
     if game.status == Status.PLAYING:
         list_options(game)
 
@@ -121,15 +131,12 @@ def settle(game: State) -> None:
 
 
 @compiled
-def is_legal(game: State, action: int) -> bool:
-    legal = False
-    for index in range(game.option_count):
-        legal |= game.options[index] == action
-    return legal
+def is_legal(game: Options, action: int) -> bool:
+    return 0 <= action < MAX_ACTIONS and int(game.legal[action >> 6]) >> (int(action) & 63) & 1 == 1
 
 
 @compiled
-def random_option(game: State, noise: np.uint64) -> int:
+def random_option(game: Options, noise: np.uint64) -> int:
     return int(game.options[below(noise, game.option_count)])
 
 
@@ -140,7 +147,7 @@ def play_or_forfeit(game: State, action: int) -> None:
     else:
         game.offender = game.seat
         game.status = Status.TERMINATED
-        game.option_count = 0
+        allow_nothing(game)
 
 
 @compiled
@@ -173,11 +180,15 @@ def earned(game: State, seat: int, shaping: float) -> float:
     return final if shaping == 0 else final + shaping * progress(game, seat)
 
 
-@compiled
+@inlined
 def play_for_rewards(game: State, action: int, shaping: float, rewards: Array) -> None:
-    for seat in range(len(rewards)):
-        rewards[seat] = earned(game, seat, shaping)
+    """`rewards` must start as zeros."""
+    if shaping:  # otherwise a game in play has paid nothing yet
+        for seat in range(len(rewards)):
+            rewards[seat] = earned(game, seat, shaping)
     play_or_forfeit(game, action)
+    if game.status == Status.PLAYING and not shaping:
+        return
     for seat in range(len(rewards)):
         # Both values are stored first, so they round alike and no change gives exactly zero.
         before = rewards[seat]
@@ -192,16 +203,18 @@ def see(game: State, seat: int, sight: Sight) -> None:
 
 
 @inlined
-def observe(game: State, seat: int, sight: Sight, scales: Array, out: Array, mask: Array) -> None:
-    """Write the observation, which is the sight's bytes scaled, and the action mask."""
+def write_mask(game: State, seat: int, mask: Array) -> None:
+    moves = int(seat == game.seat)
+    spread(int(game.legal[0]) * moves, mask[:64])
+    spread(int(game.legal[1]) * moves, mask[64:])
+
+
+@inlined
+def observe(game: State, seat: int, sight: Sight, carriers: Array, out: Array, mask: Array) -> None:
+    """Write the mask and the observation: the sight's bytes, scaled if `out` holds floats."""
     see(game, seat, sight)
-    facts = bytes_of(sight)
-    for index in range(len(out)):
-        out[index] = np.float32(facts[index]) * scales[index]
-    fill(mask, 0)
-    if seat == game.seat:
-        for index in range(game.option_count):
-            mask[game.options[index]] = 1
+    write_mask(game, seat, mask)
+    write_scaled(bytes_of(sight), carriers, out)
 
 
 @compiled

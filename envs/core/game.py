@@ -10,6 +10,7 @@ import numpy as np
 
 from twelve.envs.core.events import ACCOUNTS, Account, Event
 from twelve.envs.core.sight import Layout
+from twelve.envs.core.state import MAX_ACTIONS
 from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError, unknown, whole_number
 
@@ -90,6 +91,12 @@ class Game:
     rulebook: Callable[[Any], Rulebook]  # given its `Rules`
     positions: Callable[[], "PositionFormat"]  # a function, because pydantic is slow to import
     tabletop: "type[Tabletop] | None" = None  # without one, pages and pictures show `words.table`
+
+    def __post_init__(self) -> None:
+        if len(self.action_names) > MAX_ACTIONS:
+            raise TwelveError(
+                f"{self.name} has more than the {MAX_ACTIONS} actions that fit a record"
+            )
 
     @property
     def env_id(self) -> str:

@@ -3,9 +3,10 @@
 from twelve.envs.core.chance import pick_counted, shuffle
 from twelve.envs.core.events import Event, note
 from twelve.envs.core.knowledge import learn, tally_of, unlearn
-from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, State, allow
-from twelve.envs.jit.compiled import compiled
+from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, State, allow_each
+from twelve.envs.jit.compiled import compiled, inlined
 from twelve.envs.jit.records import copy, fill
+from twelve.envs.jit.words import nonzero_bits
 
 STARTING_HAND = 2
 
@@ -165,14 +166,12 @@ def look_at_hand(game: State, holder: int) -> None:
     note(game, Event.LOOK_AT_HAND, game.seat, NOBODY, holder)
 
 
-@compiled
+@inlined
 def allow_discards(game: State, first_action: int) -> None:
-    for kind in range(len(game.copies)):
-        allow(game, first_action + kind, game.hands[game.seat, kind] > 0)
+    allow_each(game, first_action, len(game.copies), nonzero_bits(game.hands[game.seat]))
 
 
-@compiled
+@inlined
 def allow_keeps(game: State, first_action: int) -> None:
     offered = (1 << int(game.offer[0])) | (1 << int(game.offer[1])) | (1 << int(game.offer[2]))
-    for kind in range(len(game.copies)):
-        allow(game, first_action + kind, (offered >> kind) & 1 == 1)
+    allow_each(game, first_action, len(game.copies), offered)

@@ -8,7 +8,7 @@ from twelve.envs.core import engine
 from twelve.envs.core.chance import next_seed
 from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, kernel
-from twelve.envs.jit.records import copy_record
+from twelve.envs.jit.records import copy_record, fill
 
 OVER, ILLEGAL = -1, -2  # returned by `step` in place of the seat to move
 
@@ -43,6 +43,7 @@ def step(games: Array, action: int, forfeits: bool, shaping: float, rewards: Arr
     game: State = games[0]
     if not forfeits and not engine.is_legal(game, action):
         return ILLEGAL
+    fill(rewards, 0.0)
     engine.play_for_rewards(game, action, shaping, rewards)
     return int(game.seat) if game.status == Status.PLAYING else OVER
 
@@ -77,8 +78,10 @@ def final_rewards(games: Array) -> list[float]:
 
 
 @kernel
-def observe(games: Array, seat: int, sight: Array, scales: Array, out: Array, mask: Array) -> None:
-    engine.observe(games[0], seat, sight[0], scales, out, mask)
+def observe(
+    games: Array, seat: int, sight: Array, carriers: Array, out: Array, mask: Array
+) -> None:
+    engine.observe(games[0], seat, sight[0], carriers, out, mask)
 
 
 @kernel

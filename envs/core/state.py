@@ -4,11 +4,14 @@ from enum import IntEnum
 
 import numpy as np
 
-from twelve.envs.jit.compiled import Array, compiled
-from twelve.envs.jit.fields import Record, field
+from twelve.envs.jit.compiled import Array, compiled, inlined
+from twelve.envs.jit.fields import Record, field, record_type
+from twelve.envs.jit.records import copy
+from twelve.envs.jit.words import list_bits
 
 NOBODY = -1  # also "no card"
-MAX_OPTIONS = 20
+MAX_ACTIONS = 120
+MAX_OPTIONS = 20  # legal at once
 MAX_EVENTS = 10  # from one action, chosen or forced
 MAX_DECK = 100
 OVERDRAW = 2  # how far a hand can be over its limit during a turn
@@ -42,7 +45,18 @@ class Rules(Record):
     tally_masks: Array = field("u1", "kinds")
 
 
-class State(Rules):
+class Options(Record):
+    """The legal actions, as a list and as a set."""
+
+    legal: Array = field("i8", 2)  # a bit for each action
+    option_count: int = field("i1")
+    options: Array = field("i1", MAX_OPTIONS + 8)  # ascending; `list_bits` needs the spare bytes
+
+
+OPTIONS = record_type(Options)
+
+
+class State(Rules, Options):
     """A whole game, secrets included. Piles have their top card last, and zeros above it."""
 
     chance: np.uint64 = field("u8")  # decides every die and shuffle to come
@@ -55,8 +69,6 @@ class State(Rules):
     phase: int = field("i1")
     seat: int = field("i1")  # who decides now
     turn_seat: int = field("i1")  # whose turn it is
-    option_count: int = field("i1")
-    options: Array = field("i1", MAX_OPTIONS)  # the legal actions, ascending
     event_count: int = field("i1")
     events: Array = field("i1", MAX_EVENTS, 4)
     hand_sizes: Array = field("i1", "seats")
@@ -72,11 +84,34 @@ class State(Rules):
     discard: Array = field("i1", MAX_DECK)
 
 
-@compiled
+@inlined
 def allow(game: State, action: int, legal: bool) -> None:
     """List `action` if it is legal. Written without a branch, which would be mispredicted."""
     game.options[game.option_count] = action
     game.option_count += legal
+    game.legal[action >> 6] |= np.int64(legal) << (action & 63)
+
+
+@inlined
+def allow_each(game: State, first_action: int, width: int, bits: int) -> None:
+    """List those of `width` actions whose bits are set. `width` should be a constant."""
+    game.option_count = list_bits(bits, width, first_action, game.options, int(game.option_count))
+    word, place = first_action >> 6, first_action & 63
+    game.legal[word] |= np.int64(bits) << place
+    if place + width > 64:
+        game.legal[word + 1] |= bits >> (64 - place)
+
+
+@inlined
+def copy_options(source: Options, target: Options) -> None:
+    target.legal[0], target.legal[1] = source.legal[0], source.legal[1]
+    target.option_count = source.option_count
+    copy(source.options, target.options)
+
+
+@inlined
+def allow_nothing(game: State) -> None:
+    game.option_count = game.legal[0] = game.legal[1] = 0
 
 
 @compiled

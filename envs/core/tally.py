@@ -1,11 +1,6 @@
 """A small count for each kind, packed into one integer with the same bits for all."""
 
-import numpy as np
-
 from twelve.envs.jit.compiled import Array, compiled, inlined
-from twelve.envs.jit.records import copy
-
-_FLAGS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 
 
 @compiled
@@ -38,11 +33,3 @@ def unpack(tally: int, bits: int, counts: Array) -> None:
     if tally != 0:
         for kind in range(len(counts)):
             counts[kind] = count_of(tally, kind, bits)
-
-
-@inlined
-def spread(bits: int, flags: Array) -> None:
-    """Write 8 to 16 bits as a byte each, in two overlapping table lookups."""
-    last = len(flags) - 8
-    copy(_FLAGS[bits & 255], flags[:8])
-    copy(_FLAGS[bits >> last & 255], flags[last:])

@@ -3,8 +3,9 @@
 from twelve.envs.core import engine, hands
 from twelve.envs.core.chance import begin_turn, roll, shuffle
 from twelve.envs.core.events import Event, note
-from twelve.envs.core.state import NOBODY, Status, allow, left_of, pass_turn
+from twelve.envs.core.state import NOBODY, Status, allow, allow_each, left_of, pass_turn
 from twelve.envs.jit.compiled import Array, compiled, implements, inlined
+from twelve.envs.jit.words import nonzero_bits
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
     KIND_COUNT,
@@ -95,10 +96,7 @@ def _reveal_labor(game: LaborsState) -> None:
 @inlined
 def kinds_held(hand: Array) -> int:
     """A bit for each kind in `hand`."""
-    held = 0
-    for kind in range(KIND_COUNT):
-        held |= int(hand[kind] > 0) << kind
-    return held
+    return nonzero_bits(hand[:KIND_COUNT])
 
 
 @compiled
@@ -117,8 +115,7 @@ def top_adventure(game: LaborsState) -> int:
 def list_options(game: LaborsState) -> None:
     phase = game.phase
     if phase == Phase.MOVE:
-        for space in range(SPACE_COUNT):
-            allow(game, MOVE + space, game.destinations >> space & 1 == 1)
+        allow_each(game, MOVE, SPACE_COUNT, int(game.destinations))
         if game.may_roll_after_mycenae:
             allow(game, PASS, game.next_moves[game.seat] == NextMove.ANY_EMPTY)
     elif phase == Phase.DRAW_OR_TRAVEL:

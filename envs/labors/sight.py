@@ -15,10 +15,11 @@ from twelve.envs.core.sight import (
     part,
 )
 from twelve.envs.core.state import NOBODY, left_of
-from twelve.envs.core.tally import count_of, pack, spread
+from twelve.envs.core.tally import count_of, pack
 from twelve.envs.jit.compiled import Array, compiled, implements
 from twelve.envs.jit.fields import Record
 from twelve.envs.jit.records import copy
+from twelve.envs.jit.words import spread
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
     KIND_COUNT,

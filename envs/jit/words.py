@@ -1,0 +1,173 @@
+"""Working on rows of bytes eight or sixteen at a time, without the branches of a loop.
+
+A branch that follows the cards is mispredicted, which costs more than all else in a short loop.
+Each function also works with the JIT off. Words are little-endian, as on every system Numba has.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import lower_builtin, type_callable
+from numba.np.arrayobj import make_array
+
+from twelve.envs.jit.compiled import Array, inlined
+
+_BYTE, _WORD = ir.IntType(8), ir.IntType(64)
+_LANES = 16
+_ONES = 0x0101010101010101
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+# By byte: its bits as a byte each, the places of its set bits in order, and how many those are.
+_FLAGS = _BITS.view(np.int64)[:, 0]
+_PLACES = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint8).view(np.int64)[:, 0]
+_COUNTS = _BITS.sum(axis=1, dtype=np.uint8)
+
+
+def _at(context: Any, builder: Any, kind: Any, row: Any, index: Any, element: Any) -> Any:
+    address = builder.gep(make_array(kind)(context, builder, row).data, [index])
+    return builder.bitcast(address, element.as_pointer())
+
+
+def _is_row(row: Any, bits: int) -> bool:
+    return bool(row.ndim == 1 and row.layout == "C" and row.dtype.bitwidth == bits)
+
+
+def write_word(row: Array, start: int, word: int) -> None:
+    row.view(np.uint8)[start : start + 8] = np.array([word], np.int64).view(np.uint8)
+
+
+def _lower_write_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    row, *numbers = arguments
+    start, word = (
+        context.cast(builder, number, kind, types.int64)
+        for number, kind in zip(numbers, signature.args[1:], strict=True)
+    )
+    builder.store(word, _at(context, builder, signature.args[0], row, start, _WORD), align=1)
+    return context.get_dummy_value()
+
+
+type_callable(write_word)(
+    lambda _: lambda row, start, word: types.none if _is_row(row, 8) else None
+)
+lower_builtin(write_word, types.Array, types.Integer, types.Integer)(_lower_write_word)
+
+
+def _nonzero_of_eight(row: Array, start: int) -> int:
+    return int(np.packbits(row[start : start + 8] != 0, bitorder="little")[0])
+
+
+def _lower_nonzero_of_eight(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    start = context.cast(builder, arguments[1], signature.args[1], types.int64)
+    word = builder.load(
+        _at(context, builder, signature.args[0], arguments[0], start, _WORD), align=1
+    )
+    # Adding 127 carries a count into its byte's top bit, and the product gathers those bits.
+    tops = builder.and_(builder.add(word, _WORD(127 * _ONES)), _WORD(128 * _ONES))
+    return builder.lshr(builder.mul(tops, _WORD(0x0002040810204081)), _WORD(56))
+
+
+type_callable(_nonzero_of_eight)(
+    lambda _: lambda row, start: types.int64 if _is_row(row, 8) else None
+)
+lower_builtin(_nonzero_of_eight, types.Array, types.Integer)(_lower_nonzero_of_eight)
+
+
+@inlined
+def nonzero_bits(counts: Array) -> int:
+    """A bit for each count that is not 0. Counts are from 0 to 127."""
+    bits, size = 0, len(counts)
+    if size < 8:
+        for index in range(size):
+            bits |= int(counts[index] != 0) << index
+        return bits
+    for start in range(0, size - 8, 8):
+        bits |= _nonzero_of_eight(counts, start) << start
+    return bits | _nonzero_of_eight(counts, size - 8) << (size - 8)
+
+
+@inlined
+def spread(bits: int, flags: Array) -> None:
+    """Write up to 64 bits as a byte each."""
+    size = len(flags)
+    if size < 8:
+        for index in range(size):
+            flags[index] = bits >> index & 1
+        return
+    for start in range(0, size - 8, 8):
+        write_word(flags, start, _FLAGS[bits >> start & 255])
+    write_word(flags, size - 8, _FLAGS[bits >> (size - 8) & 255])
+
+
+@inlined
+def list_bits(bits: int, width: int, first: int, places: Array, count: int) -> int:
+    """Append `first` plus the place of each set bit, and return the new count.
+
+    `places` needs eight spare bytes, which are left with no meaning.
+    """
+    for start in range(0, width, 8):
+        byte = bits >> start & 255
+        write_word(places, count, int(_PLACES[byte]) + (first + start) * _ONES)
+        count += int(_COUNTS[byte])
+    return count
+
+
+def carriers_of(scales: Array) -> Array:
+    """For scales that are powers of two: the floats whose lowest bit is worth that much.
+
+    Adding a byte to such a float's bits and taking the float away again converts and scales the
+    byte, exactly, in half the time of a conversion and a product.
+    """
+    return scales * np.float32(2**23)
+
+
+def write_scaled(facts: Array, carriers: Array, out: Array) -> None:
+    """Fill `out` from the first bytes of `facts`: as they are, or as scaled floats."""
+    counts = facts[: len(out)]
+    out[:] = counts if out.dtype == np.uint8 else counts * (carriers / 2**23)
+
+
+def _lower_write_scaled(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    facts, _, out = (
+        make_array(k)(context, builder, v) for k, v in zip(signature.args, arguments, strict=True)
+    )
+    if signature.args[2].dtype == types.uint8:
+        cgutils.raw_memcpy(builder, out.data, facts.data, out.nitems, 1)
+        return context.get_dummy_value()
+
+    def convert(start: Any, lanes: int) -> None:
+        raw, floats = ir.VectorType(_BYTE, lanes), ir.VectorType(ir.FloatType(), lanes)
+        source, base, target = (
+            _at(context, builder, kind, row, start, element)
+            for kind, row, element in zip(
+                signature.args, arguments, (raw, floats, floats), strict=True
+            )
+        )
+        integers, carrier = ir.VectorType(ir.IntType(32), lanes), builder.load(base, align=4)
+        counts = builder.zext(builder.load(source, align=1), integers)
+        loaded = builder.bitcast(builder.add(builder.bitcast(carrier, integers), counts), floats)
+        builder.store(builder.fsub(loaded, carrier), target, align=4)
+
+    # The last stretch overlaps the one before, in place of a tail that goes one by one.
+    size = out.nitems
+    last = builder.sub(size, size.type(_LANES))
+    with builder.if_else(builder.icmp_signed(">=", last, size.type(0)), likely=True) as (
+        long,
+        short,
+    ):
+        with long:
+            with cgutils.for_range_slice(builder, size.type(0), last, size.type(_LANES)) as (at, _):
+                convert(at, _LANES)
+            convert(last, _LANES)
+        with short, cgutils.for_range(builder, size) as loop:
+            convert(loop.index, 1)
+    return context.get_dummy_value()
+
+
+def _type_write_scaled(facts: Any, carriers: Any, out: Any) -> Any:
+    fits = _is_row(facts, 8) and _is_row(carriers, 32) and out.dtype in (types.uint8, types.float32)
+    return types.none if fits and _is_row(out, out.dtype.bitwidth) else None
+
+
+type_callable(write_scaled)(lambda _: _type_write_scaled)
+lower_builtin(write_scaled, types.Array, types.Array, types.Array)(_lower_write_scaled)
