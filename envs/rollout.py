@@ -96,7 +96,8 @@ class Rollout:
     @cached_property
     def final_observation(self) -> Array:
         """For each truncated decision, what its seat saw when the game was cut off."""
-        return observing.observe_rows(self._setup, self._finals, *self._cut_off)[0]
+        dtype = self._columns["observation"].dtype
+        return observing.observe_rows(self._setup, self._finals, *self._cut_off, dtype)[0]
 
     @cached_property
     def final_state(self) -> Array:

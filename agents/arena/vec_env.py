@@ -11,6 +11,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import DTypeLike
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
@@ -37,7 +38,7 @@ _METHODS = ("action_masks", "state", "render", "get_wrapper_attr", "set_wrapper_
 _SETTABLE = ("opponents", "shaping", "render_mode", "viewer")
 _SHARED = (
     *("observation_space", "action_space", "state_space", "action_names", "observation_layout"),
-    *("state_layout", "setup", "metadata", *_SETTABLE),
+    *("state_layout", "observation_scales", "setup", "metadata", *_SETTABLE),
 )
 
 
@@ -48,6 +49,7 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
     game's info has `terminal_observation`, `episode`, `win` (the win reward) and `opponent` (the
     name of the agent on the left), and `scores` in a game that has them. With `positions`, games
     start from those in turn, and the learner takes the seat to move.
+    `observation_dtype` is as in a batch.
     """
 
     render_modes = ("ansi", "rgb_array")
@@ -61,6 +63,7 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         render_mode: str | None = None,
         viewer: str | None = None,
         positions: Sequence[dict[str, Any]] | None = None,
+        observation_dtype: DTypeLike = "float32",
         **options: Any,
     ) -> None:
         self.setup = setup = Setup(game, **options)
@@ -70,6 +73,8 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         self._starts = None if positions is None else Starts(setup, positions, size)
         self.shaping = setup.shaping  # may be changed between steps
         self.seats = np.zeros(size, np.int64)  # the learner's
+        self._dtype = observing.checked_dtype(observation_dtype)
+        self.observation_scales = observing.observation_scales(setup, self._dtype)
         self.action_names = setup.game.action_names
         self.observation_layout = setup.game.layout.slices(setup.players)
         self.state_space = observing.state_space(setup)
@@ -85,7 +90,9 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         self._has_dealt = False
         if seed is not None:
             self.seed(seed)
-        super().__init__(size, setup.observation_space(), spaces.Discrete(setup.action_count))
+        super().__init__(
+            size, setup.observation_space(self._dtype), spaces.Discrete(setup.action_count)
+        )
         self.metadata = {**window.METADATA, "render_modes": list(self.render_modes)}
 
     def _check_assignment(self, name: str, value: object) -> None:
@@ -153,7 +160,9 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         return observations
 
     def observe_rows(self, rows: Array) -> tuple[Array, Array]:
-        return observing.observe_rows(self.setup, self.tables.games, rows, self.seats[rows])
+        return observing.observe_rows(
+            self.setup, self.tables.games, rows, self.seats[rows], self._dtype
+        )
 
     def _require_games(self) -> Array:
         if self._masks is None:
