@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from workloads import aec_loop, batch_loop, measure, resampling, searching, writing_only
+from workloads import aec_loop, batch_loop, measure, resampling, rules_only, searching
 
 import twelve
 
@@ -49,7 +49,7 @@ def chart(rates: dict[str, float], sizes: dict[str, int], path: Path) -> None:
     import matplotlib.pyplot as plt
 
     names = sorted(sizes, key=rates.__getitem__)
-    figure, axes = plt.subplots(figsize=(8, 3.8), layout="constrained")
+    figure, axes = plt.subplots(figsize=(8, 4.4), layout="constrained")
     colors = ["#0072b2" if name.startswith(GAMES) else "#999999" for name in names]
     bars = axes.barh(
         [f"{name} ({sizes[name]})" for name in names],
@@ -76,13 +76,14 @@ def main() -> None:
         compared += [
             aec_loop(f"{game} AEC", twelve.env(game)),
             batch_loop(f"{game} batch 1024", game, 1024),
+            batch_loop(f"{game} batch 1024, uint8", game, 1024, observation_dtype="uint8"),
         ]
         others += [batch_loop(f"{game} batch {size}", game, size) for size in (10_240, 100_000)]
         others += [
             batch_loop(f"{game} {turns} turns", game, 1024, max_turns=turns) for turns in (30, 300)
         ]
         others += [
-            writing_only(f"{game} limit", game, 1024),
+            rules_only(f"{game} limit", game, 1024),
             resampling(f"{game} resample", game),
             searching(f"{game} ismcts", game),
         ]
@@ -113,7 +114,9 @@ def main() -> None:
     print("\n| Measure | Labors | Brothers |\n|---|---|---|")
     ratio("AEC loop / PettingZoo Leduc", "{} AEC", "PettingZoo Leduc")
     ratio("Batch of 1,024 / Pgx Leduc", "{} batch 1024", "Pgx Leduc, batch 1024")
-    ratio("Batch of 1,024 / only writing its bytes", "{} batch 1024", "{} limit")
+    ratio("The same with `uint8` observations", "{} batch 1024, uint8", "Pgx Leduc, batch 1024")
+    for title, name in (("The rules alone", "limit"), ("The whole step", "batch 1024")):
+        row(f"{title}, a decision", "{:.0f} ns", *(1e9 / rates[f"{g} {name}"] for g in GAMES))
     ratio("Two threads / one, batch of 1,024", "{} 1024 x2", "{} 1024 x1")
     ratio("Two threads / one, batch of 10,240", "{} 10240 x2", "{} 10240 x1")
     ratio("Cost of a decision, batch of 10,240 / 1,024", "{} batch 1024", "{} batch 10240")

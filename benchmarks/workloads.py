@@ -6,7 +6,14 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import twelve
+from twelve.envs.core import engine
+from twelve.envs.core.chance import advance
+from twelve.envs.core.state import Status
+from twelve.envs.jit.compiled import Array, kernel
+from twelve.envs.jit.records import prefetch
 
 
 class Workload(NamedTuple):
@@ -65,16 +72,29 @@ def batch_loop(name: str, game: str, size: int, **options: Any) -> Workload:
     return Workload(name, step.observation.shape[1], run)
 
 
-def writing_only(name: str, game: str, size: int) -> Workload:
-    """The limit: filling a batch's observation and mask arrays, and nothing else."""
-    step = twelve.batch(game, size).reset()
+@kernel
+def _play_at_random(games: Array, blank: Array, streams: Array) -> None:
+    for row in range(len(games)):
+        game = games[row]
+        prefetch(games[min(row + 1, len(games) - 1)])
+        engine.play(game, engine.random_option(game, advance(streams, row)))
+        if game.status != Status.PLAYING:
+            engine.deal(game, blank[0], streams[row])
+            engine.settle(game)
+
+
+def rules_only(name: str, game: str, size: int) -> Workload:
+    """The limit: playing a batch's games, with no observation, mask or reward."""
+    batch, streams = twelve.batch(game, size, seed=0), np.arange(size, dtype=np.uint64)
+    batch.reset()
 
     def run() -> int:
-        step.observation.fill(1)
-        step.action_mask.fill(1)
+        _play_at_random(batch.games, batch.setup.blank, streams)
         return size
 
-    return Workload(name, step.observation.shape[1], run)
+    for _ in range(200):
+        run()
+    return Workload(name, 0, run)
 
 
 def resampling(name: str, game: str) -> Workload:
