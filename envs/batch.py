@@ -254,7 +254,7 @@ class Batch:
         setup, step = self.setup, out or self._buffers or self._new_step()
         kept = self.games, self.finals, self._options, self._accrued, self._has_ended, self.seeds
         is_cold = step is not self._buffers
-        shared = (
+        shared: tuple[Any, ...] = (
             *kept,
             actions,
             is_reset,
