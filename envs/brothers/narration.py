@@ -28,6 +28,12 @@ EFFECTS = {  # short enough to be printed on the card
     "change_fate": "swap a Favorite for a new one",
     "manipulation": "draw two more brothers and dismiss two",
 }
+_PASSES = {
+    "event": "play no event",
+    "kill": "make no attempt",
+    "save": "play no Save",
+    "fooled_again": "let the Save stand",
+}
 _TITLES = dict(zip(BROTHER_NAMES, BROTHER_TITLES, strict=True))
 
 
@@ -82,6 +88,8 @@ def choice(action: str, scene: Scene) -> str:
     verb, _, name = action.partition(":")
     view = scene.view
     match verb:
+        case "pass":
+            return f"Pass ({_PASSES[view['phase']]})"
         case "event":
             return f"Play {title(name)} ({EFFECTS[name]})"
         case "opponent":
