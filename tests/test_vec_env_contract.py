@@ -16,10 +16,10 @@ from stable_baselines3.common.monitor import Monitor
 from support import highest, lowest
 
 import twelve
+from twelve.envs.journal import Story
 
 SIZE = 3
 OPTIONS = {"players": 3, "max_turns": 30, "reward": "shaped", "opponents": ["greedy", "random"]}
-ABOVE_THE_LOG = slice(580)
 
 
 def pair(game="brothers", **options):
@@ -242,16 +242,17 @@ def test_maskable_ppo_learns_and_evaluates_alike():
 
 
 @pytest.mark.parametrize("viewer", [None, "player_1", "all"])
-def test_pictures_and_text_are_alike_but_for_the_log(viewer):
+def test_pictures_and_text_are_alike_but_for_the_log(viewer, monkeypatch):
+    monkeypatch.setattr(Story, "sentences", lambda *_: [])
     venvs = pair(render_mode="rgb_array", viewer=viewer)
     for venv in venvs:
         venv.reset()
-    ours, theirs = (np.array(venv.get_images())[:, ABOVE_THE_LOG] for venv in venvs)
+    ours, theirs = (np.array(venv.get_images()) for venv in venvs)
     assert np.array_equal(ours, theirs)
     for venv in (venvs := pair(render_mode="ansi", viewer=viewer)):
         venv.reset()
     ours, theirs = (venv.env_method("render") for venv in venvs)
-    assert ours == [text.split("\n  | ")[0] for text in theirs]
+    assert ours == theirs
 
 
 def test_rendering_with_no_mode_warns_alike():
