@@ -1,9 +1,12 @@
 """Agents on their way to workers."""
 
+import io
 import pickle
 import sys
 from collections.abc import Iterable
 from itertools import chain
+from types import FunctionType
+from typing import Any
 
 import cloudpickle
 
@@ -39,8 +42,14 @@ class Packed:
         self._content: Agent | bytes | None = agent
         if modules or not isinstance(agent, BuiltIn):
             self._content = _pickled(agent, modules if has_no_files else ())
+        self._original = agent if isinstance(self._content, bytes) else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_original": None}
 
     def unpack(self) -> Agent:
+        if self._original is not None:
+            return _copied(self._original)
         content = self._content
         if content is None:
             return agent_for(self._name, self._setup)
@@ -55,6 +64,31 @@ class Packed:
                     "so workers would play other code; reload it, or start again"
                 )
         return agent
+
+
+def _copied(agent: Agent) -> Agent:
+    """Its data as a worker would get them, but its very own code.
+
+    In the process that defined it, cloudpickle would give a notebook's class new methods, which no
+    longer see the notebook's variables. `deepcopy` refuses tensors that pickle takes.
+    """
+    file, code = io.BytesIO(), []
+
+    class Writer(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, thing: object) -> int | None:
+            if not isinstance(thing, type | FunctionType):
+                return None
+            code.append(thing)
+            return len(code) - 1
+
+    class Reader(pickle.Unpickler):
+        def persistent_load(self, index: int) -> object:
+            return code[index]
+
+    Writer(file).dump(agent)
+    file.seek(0)
+    twin: Agent = Reader(file).load()
+    return twin
 
 
 def _pickled(agent: Agent, by_value: Iterable[str]) -> bytes | None:

@@ -187,6 +187,15 @@ def test_objects_enter_a_tournament(tmp_path):
     assert agents[0].calls == [] and len(set(standings.identities.values())) == 4
 
 
+def test_a_notebooks_class_still_sees_its_variables_after_a_tournament(tmp_path):
+    cell = {"__name__": "__main__", "First": First, "LEVEL": 1}
+    exec("class Mine(First):\n    def level(self):\n        return LEVEL", cell)
+    config = {"game": "labors", "agents": cell["Mine"](), "games": 2, "options": SHORT["labors"]}
+    run_tournament(config, tmp_path, 1, show_progress=False)
+    cell["LEVEL"] = 2
+    assert cell["Mine"]().level() == 2
+
+
 def test_an_agent_that_cannot_be_pickled_plays_by_name():
     arguments = {"games": 2, "max_turns": 5}
     assert evaluate("labors", Connected(), "greedy", **arguments).games == 2
