@@ -9,15 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from twelve.envs import observing
-from twelve.envs.core import engine
-from twelve.envs.core.chance import advance, checked_seed, derived_seeds, first_seeds, next_seed
-from twelve.envs.core.state import OPTIONS, State, Status, copy_options
+from twelve.envs.core.chance import checked_seed, derived_seeds, first_seeds, next_seed
+from twelve.envs.core.state import OPTIONS, Status
 from twelve.envs.jit import crew
-from twelve.envs.jit.compiled import Array, compiled, kernel
-from twelve.envs.jit.records import copy_record, fill, prefetch, prefetch_output
+from twelve.envs.jit.compiled import Array
 from twelve.envs.journal import Journal, Stories, Story, tell_endings
 from twelve.envs.options import MAX_BATCH, Setup
 from twelve.envs.render.history import stored
+from twelve.envs.stepping import checked_actions, random_actions, step_games
 from twelve.support.errors import TwelveError, whole_number
 
 MAX_THREADS = 1024
@@ -39,105 +38,6 @@ class Recording(NamedTuple):
 
     seed: int | dict[str, Any]  # or the whole position that it started from
     actions: list[int]
-
-
-@compiled
-def _deal_playable(game: State, blank: State, seed: np.uint64) -> np.uint64:
-    """Deal until a game has a decision in it, and return that game's seed."""
-    while True:
-        engine.deal(game, blank, seed)
-        engine.settle(game)
-        if game.status == Status.PLAYING:
-            return seed
-        seed = next_seed(seed)
-
-
-@kernel
-def first_illegal(games: Array, actions: Array) -> int:
-    for row in range(len(games)):
-        if not engine.is_legal(games[row], actions[row]):
-            return row
-    return -1
-
-
-@kernel
-def _step(
-    sight: Array,
-    start: int,
-    stop: int,
-    games: Array,
-    finals: Array,
-    options: Array,
-    accrued: Array,
-    has_ended: Array,
-    seeds: Array,
-    actions: Array,
-    is_reset: bool,
-    is_cold: bool,
-    blank: Array,
-    carriers: Array,
-    shaping: float,
-    observation: Array,
-    action_mask: Array,
-    seat: Array,
-    rewards: Array,
-    terminated: Array,
-    truncated: Array,
-    helpers: Array,
-) -> None:
-    crew.start_helpers(helpers)
-    for row in range(start, stop):
-        game: State = games[row]
-        prefetch(games[min(row + 1, stop - 1)])
-        if is_cold:
-            prefetch_output(observation[row])
-            prefetch_output(action_mask[row])
-        if is_reset or has_ended[row]:
-            fill(accrued[row], 0.0)
-        if not is_reset:
-            mover = game.seat
-            engine.play_for_rewards(game, actions[row], shaping, rewards[row])
-            if shaping or game.status != Status.PLAYING:  # nothing else pays
-                accrued[row, mover] = 0.0
-                for payee in range(accrued.shape[1]):
-                    accrued[row, payee] += rewards[row, payee]
-        has_ended[row] = not is_reset and game.status != Status.PLAYING
-        terminated[row] = not is_reset and game.status == Status.TERMINATED
-        truncated[row] = not is_reset and game.status == Status.TRUNCATED
-        if is_reset or has_ended[row]:
-            if not is_reset:
-                copy_record(game, finals[row])
-                seeds[row] = next_seed(seeds[row])
-            seeds[row] = _deal_playable(game, blank[0], seeds[row])
-        seat[row] = game.seat
-        engine.observe(game, seat[row], sight[0], carriers, observation[row], action_mask[row])
-        copy_options(game, options[row])
-    crew.await_helpers(helpers)
-
-
-@kernel
-def _random_actions(options: Array, streams: Array, actions: Array) -> None:
-    for row in range(len(options)):
-        actions[row] = engine.random_option(options[row], advance(streams, row))
-
-
-def checked_actions(
-    setup: Setup, games: Array, actions: ArrayLike, options: Array | None = None
-) -> Array:
-    """One action for each game, as int64. Nothing is played unless all can be.
-
-    `options` may stand in for the games, since it is quicker to read.
-    """
-    array = np.asarray(actions)
-    if array.shape != games.shape or array.dtype.kind not in "iu":
-        raise TwelveError(
-            f"actions must be {len(games)} whole numbers, "
-            f"not an array of shape {array.shape} and type {array.dtype}"
-        )
-    checked, options = np.ascontiguousarray(array, np.int64), games if options is None else options
-    if setup.on_illegal == "raise" and (row := first_illegal(options, checked)) >= 0:
-        raise setup.illegal(array[row], games, row, f"game {row}: ")
-    return checked
 
 
 class Batch:
@@ -266,7 +166,7 @@ class Batch:
         )
         self.clock += 1
         step.rewards.fill(0)
-        self._crew.run([partial(_step, *share, *shared) for share in self._shares])
+        self._crew.run([partial(step_games, *share, *shared) for share in self._shares])
         return step
 
     def journal(self) -> Journal:
@@ -320,7 +220,7 @@ class Batch:
         """A uniformly random legal action for each game, from the batch's seed."""
         self._require_games()
         actions = np.empty(self.size, np.int64)
-        _random_actions(self._options, self._streams, actions)
+        random_actions(self._options, self._streams, actions)
         return actions
 
     def accrued_rewards(self) -> Array:

@@ -21,7 +21,6 @@ from twelve.agents.arena.runner import CALLER, NO_ACTION, Tables
 from twelve.agents.arena.seating import Opponents
 from twelve.envs import observing
 from twelve.envs.aec import EVERYTHING
-from twelve.envs.batch import checked_actions
 from twelve.envs.core import single
 from twelve.envs.core.chance import checked_seed, first_seeds
 from twelve.envs.core.state import Status
@@ -31,6 +30,7 @@ from twelve.envs.render import window
 from twelve.envs.render.narration import seat_names
 from twelve.envs.render.scene import Scene
 from twelve.envs.starts import Starts
+from twelve.envs.stepping import checked_actions
 from twelve.support.errors import TwelveError, unknown, whole_number
 
 # What SB3 may ask of a single env, besides the game's options.

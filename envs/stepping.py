@@ -1,0 +1,112 @@
+"""The compiled half of a batch: checking, choosing and playing an action in each game."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from twelve.envs.core import engine
+from twelve.envs.core.chance import advance, next_seed
+from twelve.envs.core.state import State, Status, copy_options
+from twelve.envs.jit import crew
+from twelve.envs.jit.compiled import Array, compiled, kernel
+from twelve.envs.jit.records import copy_record, fill, prefetch, prefetch_output
+from twelve.envs.options import Setup
+from twelve.support.errors import TwelveError
+
+
+@compiled
+def _deal_playable(game: State, blank: State, seed: np.uint64) -> np.uint64:
+    """Deal until a game has a decision in it, and return that game's seed."""
+    while True:
+        engine.deal(game, blank, seed)
+        engine.settle(game)
+        if game.status == Status.PLAYING:
+            return seed
+        seed = next_seed(seed)
+
+
+@kernel
+def _first_illegal(games: Array, actions: Array) -> int:
+    for row in range(len(games)):
+        if not engine.is_legal(games[row], actions[row]):
+            return row
+    return -1
+
+
+@kernel
+def step_games(
+    sight: Array,
+    start: int,
+    stop: int,
+    games: Array,
+    finals: Array,
+    options: Array,
+    accrued: Array,
+    has_ended: Array,
+    seeds: Array,
+    actions: Array,
+    is_reset: bool,
+    is_cold: bool,
+    blank: Array,
+    carriers: Array,
+    shaping: float,
+    observation: Array,
+    action_mask: Array,
+    seat: Array,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+    helpers: Array,
+) -> None:
+    crew.start_helpers(helpers)
+    for row in range(start, stop):
+        game: State = games[row]
+        prefetch(games[min(row + 1, stop - 1)])
+        if is_cold:
+            prefetch_output(observation[row])
+            prefetch_output(action_mask[row])
+        if is_reset or has_ended[row]:
+            fill(accrued[row], 0.0)
+        if not is_reset:
+            mover = game.seat
+            engine.play_for_rewards(game, actions[row], shaping, rewards[row])
+            if shaping or game.status != Status.PLAYING:  # nothing else pays
+                accrued[row, mover] = 0.0
+                for payee in range(accrued.shape[1]):
+                    accrued[row, payee] += rewards[row, payee]
+        has_ended[row] = not is_reset and game.status != Status.PLAYING
+        terminated[row] = not is_reset and game.status == Status.TERMINATED
+        truncated[row] = not is_reset and game.status == Status.TRUNCATED
+        if is_reset or has_ended[row]:
+            if not is_reset:
+                copy_record(game, finals[row])
+                seeds[row] = next_seed(seeds[row])
+            seeds[row] = _deal_playable(game, blank[0], seeds[row])
+        seat[row] = game.seat
+        engine.observe(game, seat[row], sight[0], carriers, observation[row], action_mask[row])
+        copy_options(game, options[row])
+    crew.await_helpers(helpers)
+
+
+@kernel
+def random_actions(options: Array, streams: Array, actions: Array) -> None:
+    for row in range(len(options)):
+        actions[row] = engine.random_option(options[row], advance(streams, row))
+
+
+def checked_actions(
+    setup: Setup, games: Array, actions: ArrayLike, options: Array | None = None
+) -> Array:
+    """One action for each game, as int64. Nothing is played unless all can be.
+
+    `options` may stand in for the games, since it is quicker to read.
+    """
+    array = np.asarray(actions)
+    if array.shape != games.shape or array.dtype.kind not in "iu":
+        raise TwelveError(
+            f"actions must be {len(games)} whole numbers, "
+            f"not an array of shape {array.shape} and type {array.dtype}"
+        )
+    checked, options = np.ascontiguousarray(array, np.int64), games if options is None else options
+    if setup.on_illegal == "raise" and (row := _first_illegal(options, checked)) >= 0:
+        raise setup.illegal(array[row], games, row, f"game {row}: ")
+    return checked
