@@ -216,10 +216,29 @@ def check_histories(game, players, seed, **options):
         if index % 6 == 0:
             viewer = real.agent_selection
             games = [twelve.env(game, players, max_turns=60, **options) for _ in range(2)]
+            # What is turned up in public stays the same, so that only hidden cards differ.
+            kept = {"chance", *real.setup.game.piles} - {"deck"}
+            shared = {key: value for key, value in real.position().items() if key in kept}
             for env, world in zip(games, (real, real.resample(index)), strict=True):
-                env.reset(0, {"position": world.position() | {"chance": real.position()["chance"]}})
+                env.reset(0, {"position": world.position() | shared})
             checked += _follow_alike(games, viewer)
     return checked
+
+
+def _in_the_open(env, viewer):
+    """What anyone at a real table would have seen, said here apart from the games' own accounts."""
+    seat, face_down = (
+        env.seat_of(viewer),
+        ("draw", "offer", "keep", "steal", "new_favorite", "look"),
+    )
+    return [
+        each._replace(subjects=())
+        if each.event.startswith(face_down)
+        and seat != each.seat
+        and (each.event, each.other) != ("steal", seat)
+        else each
+        for each in env.chronicle().happenings
+    ], env.view(viewer)
 
 
 def _follow_alike(games, viewer):
@@ -228,7 +247,7 @@ def _follow_alike(games, viewer):
     while not any(env.is_over for env in games):
         movers = {env.agent_selection for env in games}
         if movers == {viewer} and has_waited:
-            if games[0].log(viewer) != games[1].log(viewer):
+            if _in_the_open(games[0], viewer) != _in_the_open(games[1], viewer):
                 return 0
             first, second = map(offered, games)
             assert first == second, "the history shows the truth"

@@ -174,6 +174,11 @@ PLANTS = {
         "self.chronicle().seen_by(viewer)",
         "self.chronicle().seen_by(None)",
     ),
+    "the cards that others draw": (
+        "envs/render/history.py",
+        "seen.append(each._replace(subjects=()))",
+        "seen.append(each)",
+    ),
     "a text that tells all": (
         "agents/decisions.py",
         "story.sentences(seat)",
@@ -208,8 +213,14 @@ def test_the_proof_fails_when_a_leak_is_planted(plant, tmp_path):
     (tmp_path / "twelve" / file).write_text(source.replace(old, new))
     proof = "import leak_proof as p; p.check_positions('brothers', 3, 80, agents=(), size=8); "
     proof += "p.check_passes('brothers', 3, 0); "
-    closer = "p.check_games('brothers', 3, 1, search='greedy'); p.check_histories('brothers', 3, 0)"
-    is_of_decisions = file in ("envs/journal.py", "agents/decisions.py", "envs/aec.py")
+    closer = "p.check_games('brothers', 3, 1, search='greedy'); "
+    closer += "[p.check_histories('brothers', 3, seed) for seed in (0, 1)]"
+    is_of_decisions = file in (
+        "envs/journal.py",
+        "envs/render/history.py",
+        "agents/decisions.py",
+        "envs/aec.py",
+    )
     proof = f"import leak_proof as p; {closer}" if is_of_decisions else proof + closer
     path = os.pathsep.join([str(tmp_path), str(Path(__file__).parent)])
     variables = os.environ | {
