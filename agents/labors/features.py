@@ -17,16 +17,19 @@ from twelve.agents.labors.inputs import (
     SpaceFeatures,
     Summary,
 )
-from twelve.agents.labors.prospects import prospect
+from twelve.agents.labors.prospects import prospect, revealed
 from twelve.agents.labors.reading import adventure_points, count_bits, missing, occupant, without
-from twelve.envs.core.sight import card_at, marked
+from twelve.envs.core.sight import marked
 from twelve.envs.core.state import Rules
+from twelve.envs.jit.bits import each_bit
 from twelve.envs.jit.compiled import Array, compiled, implements
+from twelve.envs.jit.words import nonzero_bits
 from twelve.envs.labors.cards import (
     COPIES,
     KIND_COUNT,
     LABOR_COUNT,
     LOCATION,
+    NEED_BITS,
     NEEDS,
     POINTS,
     ROUTE,
@@ -52,6 +55,16 @@ from twelve.envs.labors.state import (
 _NEARNESS = np.array([1.0, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01])  # by the cards a Labor lacks
 
 
+def _within_two_routes(space: int) -> Array:
+    ahead = ROUTE[space]
+    return np.isin(LOCATION[:LABOR_COUNT], [space, ahead, ROUTE[ahead] if ahead >= 0 else ahead])
+
+
+# A bit for each Labor, by kind and by space.
+_NEEDED_BY = NEEDS[:LABOR_COUNT].T @ (1 << np.arange(LABOR_COUNT))
+_WITHIN_TWO_ROUTES = [_within_two_routes(space) for space in Space] @ (1 << np.arange(LABOR_COUNT))
+
+
 @compiled
 def _describe_card(
     sight: LaborsSight,
@@ -64,20 +77,19 @@ def _describe_card(
     """What a card of `kind` adds to the kinds in `others_held`."""
     is_spare = others_held >> kind & 1
     out.is_spare += is_spare
-    for labor in range(LABOR_COUNT):
-        if NEEDS[labor, kind] and not sight.labors_done[labor]:
-            lacks = missing(others_held, labor)
-            if is_spare:
-                out.spare_uses += 0.25 if sight.labors[labor] else 0.1
-            elif sight.labors[labor]:
-                out.serves[min(lacks, 4) - 1] += POINTS[labor] / 5
-                out.completes_here += lacks == 1 and sight.space[LOCATION[labor]] == 1
-                for index in range(players - 1):
-                    theirs = kinds_held(sight.opponents[index].known_hand)
-                    out.rivals_need += (theirs >> kind & 1 == 0) * _NEARNESS[missing(theirs, labor)]
-            else:
-                out.serves_easy += 2 * _NEARNESS[lacks] * (labor < TIER_SIZE)
-                out.serves_hard += 2 * _NEARNESS[lacks] * (labor >= TIER_SIZE)
+    for labor in each_bit(_NEEDED_BY[kind] & ~nonzero_bits(sight.labors_done)):
+        lacks = missing(others_held, labor)
+        if is_spare:
+            out.spare_uses += 0.25 if sight.labors[labor] else 0.1
+        elif sight.labors[labor]:
+            out.serves[min(lacks, 4) - 1] += POINTS[labor] / 5
+            out.completes_here += lacks == 1 and sight.space[LOCATION[labor]] == 1
+            for index in range(players - 1):
+                theirs = kinds_held(sight.opponents[index].known_hand)
+                out.rivals_need += (theirs >> kind & 1 == 0) * _NEARNESS[missing(theirs, labor)]
+        else:
+            out.serves_easy += 2 * _NEARNESS[lacks] * (labor < TIER_SIZE)
+            out.serves_hard += 2 * _NEARNESS[lacks] * (labor >= TIER_SIZE)
     gain = adventure_points(sight, others_held | 1 << kind) - adventure_points(sight, others_held)
     out.adventure_gain += gain
     out.adventure_needs += sight.adventure[kind] * (1 - is_spare)
@@ -93,34 +105,31 @@ def _describe_card(
 def _describe_space(
     sight: LaborsSight, players: int, space: int, held: int, table: Prospects, out: SpaceFeatures
 ) -> None:
-    top = marked(sight.discard_top)
-    for labor in range(LABOR_COUNT):
-        if sight.labors[labor]:
-            lacks = missing(held, labor)
-            if LOCATION[labor] == space:
-                if lacks == 1:
-                    for kind in range(KIND_COUNT):
-                        if NEEDS[labor, kind] and not sight.hand[kind]:
-                            out.draw_completes += table.chance[kind] * POINTS[labor]
-                if lacks <= 2:
-                    out.labors_there[lacks] += POINTS[labor] / 5
-                out.discard_completes += (
-                    space == Space.GREECE and top >= 0 and missing(held | 1 << top, labor) == 0
-                )
-                for index in range(players - 1):
-                    out.rivals_near += _NEARNESS[
-                        missing(kinds_held(sight.opponents[index].known_hand), labor)
-                    ]
-            elif LOCATION[labor] == ROUTE[space] and lacks <= 1:
-                out.labors_down_route[lacks] += POINTS[labor] / 5
-            elif ROUTE[space] >= 0 and LOCATION[labor] == ROUTE[ROUTE[space]] and lacks == 0:
-                out.labors_two_routes_on += POINTS[labor] / 5
+    top = table.discard_top
+    for labor in each_bit(revealed(sight) & _WITHIN_TWO_ROUTES[space]):
+        lacks = missing(held, labor)
+        if LOCATION[labor] == space:
+            if lacks == 1:
+                for kind in each_bit(NEED_BITS[labor] & ~held):
+                    out.draw_completes += table.chance[kind] * POINTS[labor]
+            if lacks <= 2:
+                out.labors_there[lacks] += POINTS[labor] / 5
+            out.discard_completes += (
+                space == Space.GREECE and top >= 0 and missing(held | 1 << top, labor) == 0
+            )
+            for index in range(players - 1):
+                out.rivals_near += _NEARNESS[
+                    missing(kinds_held(sight.opponents[index].known_hand), labor)
+                ]
+        elif LOCATION[labor] == ROUTE[space] and lacks <= 1:
+            out.labors_down_route[lacks] += POINTS[labor] / 5
+        elif ROUTE[space] >= 0 and LOCATION[labor] == ROUTE[ROUTE[space]] and lacks == 0:
+            out.labors_two_routes_on += POINTS[labor] / 5
     if space == Space.MEDITERRANEAN or ROUTE[space] == Space.MEDITERRANEAN:
         out.adventure_there = adventure_points(sight, held)
     out.is_occupied = occupant(sight, players, space) >= 0
     out.landing = 3 * min(table.landing[space], 1.0)
-    here = prospects.next_roll_worth(table, marked(sight.space))
-    out.next_roll_gain = 8 * (prospects.next_roll_worth(table, space) - here)
+    out.next_roll_gain = 8 * (prospects.next_roll_worth(table, space) - table.next_roll)
     out.route_landing = table.landing[ROUTE[space]] if ROUTE[space] >= 0 else 0.0
     out.route_is_occupied = ROUTE[space] >= 0 and occupant(sight, players, ROUTE[space]) >= 0
     for index in range(players - 1):
@@ -144,12 +153,11 @@ def _describe_rival(
     out.rival_prospect = prospect(sight, theirs) / 2
     out.theft_gain = 3 * prospects.theft_gain(sight, table, opponent)
     out.rival_is_full = opponent.hand_size >= table.hand_limit
-    for labor in range(LABOR_COUNT):
-        if sight.labors[labor]:
-            out.rival_nearness += _NEARNESS[missing(theirs, labor)]
-            if missing(theirs, labor) <= 2:
-                out.rival_labors[missing(theirs, labor)] += POINTS[labor] / 5
-            out.rival_has_needs += (missing(held, labor) - missing(held | theirs, labor)) / cards
+    for labor in each_bit(revealed(sight)):
+        out.rival_nearness += _NEARNESS[missing(theirs, labor)]
+        if missing(theirs, labor) <= 2:
+            out.rival_labors[missing(theirs, labor)] += POINTS[labor] / 5
+        out.rival_has_needs += (missing(held, labor) - missing(held | theirs, labor)) / cards
 
 
 @compiled
@@ -161,15 +169,15 @@ def _summarize(sight: LaborsSight, players: int, held: int, table: Prospects, ou
         out.adventure[kind] = sight.adventure[kind]
     points_left = 0
     for labor in range(LABOR_COUNT):
+        is_left = 1 - int(sight.labors_done[labor])
+        out.labor_status[labor] = 0.4 * is_left
+        points_left += is_left * POINTS[labor]
+    for labor in each_bit(revealed(sight)):
         lacks = missing(held, labor)
-        out.labor_status[labor] = (
-            1.0 if sight.labors[labor] else 0.4 * (1 - int(sight.labors_done[labor]))
-        )
-        out.labor_nearness[labor] = 2 * _NEARNESS[lacks] * sight.labors[labor]
-        points_left += 0 if sight.labors_done[labor] else POINTS[labor]
-        if sight.labors[labor] and lacks <= 3:
+        out.labor_status[labor], out.labor_nearness[labor] = 1, 2 * _NEARNESS[lacks]
+        if lacks <= 3:
             out.labors_by_lack[lacks] += POINTS[labor] / 5
-    out.space[marked(sight.space)] = 1
+    out.space[table.space] = 1
     leader, others_points = 0, 0
     for index in range(players - 1):
         opponent = sight.opponents[index]
@@ -196,13 +204,13 @@ def _summarize(sight: LaborsSight, players: int, held: int, table: Prospects, ou
     out.kinds_held = count_bits(held) / 7
     out.players = (players - 2) / 2
     out.deck_size = sight.deck_size / 43
-    out.knows_top = card_at(sight.known_deck, 0) >= 0
-    out.next_roll = 3 * prospects.next_roll_worth(table, marked(sight.space))
+    out.knows_top = table.deck[0] >= 0
+    out.next_roll = 3 * table.next_roll
     out.prospect = prospect(sight, held) / 2
     out.draw_gain = 4 * prospects.random_gain(table, sight.hand_size)
     out.losses[0], out.losses[1] = 2 * table.loss[0], 2 * table.loss[1]
-    for kind in range(KIND_COUNT):
-        out.known_deck_gain += table.gain[kind] * (sight.known_deck[kind] > 0)
+    for kind in each_bit(nonzero_bits(sight.known_deck)):
+        out.known_deck_gain += table.gain[kind]
 
 
 @compiled
@@ -211,31 +219,30 @@ def _describe_action(
 ) -> None:
     kind, others_held = -1, held
     if action < OPPONENT or action == TRAVEL:
-        space = ROUTE[marked(sight.space)] if action == TRAVEL else action - MOVE
+        space = ROUTE[table.space] if action == TRAVEL else action - MOVE
         _describe_space(sight, players, space, held, table, out)
         victim = occupant(sight, players, space)
         if victim >= 0:
             _describe_rival(sight, sight.opponents[victim], held, table, out)
         elif space == Space.GREECE:
-            kind = marked(sight.discard_top)
+            kind = table.discard_top
         else:
-            kind = card_at(sight.known_deck, 0)
+            kind = table.deck[0]
     elif action < DRAW:
         _describe_rival(sight, sight.opponents[action - OPPONENT], held, table, out)
     elif action == DRAW:
-        _describe_space(sight, players, marked(sight.space), held, table, out)
-        kind = card_at(sight.known_deck, 0)
+        _describe_space(sight, players, table.space, held, table, out)
+        kind = table.deck[0]
     elif action == TAKE_DISCARD:
-        kind = marked(sight.discard_top)
+        kind = table.discard_top
     elif action < KEEP:
         kind = action - DISCARD
         others_held = without(sight.hand, held, kind)
     elif action < ADVENTURE:
         kind = action - KEEP
     elif action == ADVENTURE:
-        for paid in range(KIND_COUNT):
-            if sight.adventure[paid]:
-                _describe_card(sight, players, paid, without(sight.hand, held, paid), table, out)
+        for paid in each_bit(kinds_held(sight.adventure)):
+            _describe_card(sight, players, paid, without(sight.hand, held, paid), table, out)
     elif action != PASS:
         out.labors_there[0] = POINTS[action - LABOR] / 5
     if kind >= 0:

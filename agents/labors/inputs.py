@@ -1,8 +1,10 @@
 """The scoring network's inputs in Labors, by name. Their order is part of twelve-policy 1."""
 
+from typing import Any
+
 import numpy as np
 
-from twelve.agents.roster import Features, FeatureSet, feature
+from twelve.agents.roster import Feature, Features, FeatureSet, feature
 from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.fields import Record
 from twelve.envs.labors.cards import KIND_COUNT, LABOR_COUNT, SPACE_COUNT
@@ -109,6 +111,14 @@ class Summary(RivalFeatures, _Holdings):
     next_roll: float = feature("The expected points from the next roll")
 
 
+def _whole(meaning: str, *shape: int) -> Any:
+    return Feature("i8", shape, meaning)
+
+
+def _double(meaning: str, *shape: int) -> Any:
+    return Feature("f8", shape, meaning)
+
+
 class Prospects(Record):
     """Worked out once for each decision, in expected points."""
 
@@ -118,6 +128,12 @@ class Prospects(Record):
     loss: Array = feature("From giving up the cheapest card, and the next", 2)
     landing: Array = feature("The worth of landing on each space", SPACE_COUNT)
     hand_limit: float = feature("In cards")
+    random_gain: Array = _double("Of a card, with room in the hand, none, and too little", 3)
+    next_roll: float = _double("The worth of the next roll from where the pawn stands")
+    useful: int = _whole("A bit for each kind that has a gain")
+    deck: Array = _whole("The kinds of the top three cards, or -1", 3)
+    discard_top: int = _whole("Its kind, or -1")
+    space: int = _whole("Where the pawn stands")
 
 
 # Spaces, kinds and Labors all differ, but seats do not.

@@ -6,11 +6,12 @@ from twelve.agents.labors.inputs import Prospects
 from twelve.agents.labors.reading import adventure_points, count_bits, occupant, without
 from twelve.envs.core.sight import card_at, marked
 from twelve.envs.core.state import Rules
-from twelve.envs.jit.compiled import compiled
+from twelve.envs.jit.bits import each_bit
+from twelve.envs.jit.compiled import compiled, inlined
+from twelve.envs.jit.words import nonzero_bits
 from twelve.envs.labors.cards import (
     COPIES,
     KIND_COUNT,
-    LABOR_COUNT,
     LOCATION,
     NEED_BITS,
     POINTS,
@@ -18,6 +19,7 @@ from twelve.envs.labors.cards import (
     SPACE_COUNT,
     Space,
 )
+from twelve.envs.labors.rules import kinds_held
 from twelve.envs.labors.sight import LaborsOpponent, LaborsSight
 
 # The constants estimate the points that come next in greedy's games. They are part of
@@ -31,6 +33,10 @@ BEST_SHARE = 0.85  # only one Labor at a time can be chased
 ADVENTURE_SHARE = 0.22
 ARRIVING = 0.23  # for each point of a Labor that can be paid and reached next turn
 
+# By space and die.
+_AHEAD = np.add.outer(range(SPACE_COUNT), range(1, 7)) % SPACE_COUNT
+_BEHIND = np.subtract.outer(range(SPACE_COUNT), range(1, 7)) % SPACE_COUNT
+
 
 @compiled
 def expected_points(held: int, labor: int) -> float:
@@ -40,14 +46,19 @@ def expected_points(held: int, labor: int) -> float:
     )
 
 
+@inlined
+def revealed(sight: LaborsSight) -> int:
+    """A bit for each revealed Labor."""
+    return nonzero_bits(sight.labors)
+
+
 @compiled
 def prospect(sight: LaborsSight, held: int) -> float:
     """Points to be expected from these kinds."""
     best = total = 0.0
-    for labor in range(LABOR_COUNT):
-        if sight.labors[labor]:
-            expected = expected_points(held, labor)
-            best, total = max(best, expected), total + expected
+    for labor in each_bit(revealed(sight)):
+        expected = expected_points(held, labor)
+        best, total = max(best, expected), total + expected
     return (
         BEST_SHARE * best
         + (1 - BEST_SHARE) * total
@@ -56,62 +67,87 @@ def prospect(sight: LaborsSight, held: int) -> float:
 
 
 @compiled
-def tabulate(sight: LaborsSight, rules: Rules, held: int, table: Prospects) -> None:
-    players, table.hand_limit = int(rules.players), rules.hand_limit
-    now, unseen = prospect(sight, held), 1e-6
-    cheapest = second = 3.0
+def _tabulate_kinds(sight: LaborsSight, held: int, table: Prospects) -> None:
+    """Only a kind that a revealed Labor or the top Adventure needs can change the prospect."""
+    now, needed = prospect(sight, held), kinds_held(sight.adventure)
+    for labor in each_bit(revealed(sight)):
+        needed |= NEED_BITS[labor]
+    for kind in each_bit(needed & ~held):
+        table.gain[kind] = prospect(sight, held | 1 << kind) - now
+        table.useful |= int(table.gain[kind] > 0) << kind
+    free = count_bits(held & ~needed)
+    cheapest, second = 0.0 if free > 0 else 3.0, 0.0 if free > 1 else 3.0
+    if free < 2:
+        for kind in each_bit(held & needed):
+            loss = now - prospect(sight, without(sight.hand, held, kind))
+            cheapest, second = min(cheapest, loss), min(second, max(cheapest, loss))
+    table.loss[0], table.loss[1] = cheapest, second
+
+
+@compiled
+def _tabulate_draws(sight: LaborsSight, rules: Rules, table: Prospects) -> None:
+    unseen = 1e-6
     for kind in range(KIND_COUNT):
         copies = int(rules.copies[kind]) - int(sight.discard[kind]) - int(sight.hand[kind])
-        for index in range(players - 1):
+        for index in range(int(rules.players) - 1):
             copies -= int(sight.opponents[index].known_hand[kind])
         table.chance[kind] = table.unseen[kind] = copies
         unseen += copies
-        if sight.hand[kind] == 0:
-            table.gain[kind] = prospect(sight, held | 1 << kind) - now
-        else:
-            loss = now - prospect(sight, without(sight.hand, held, kind))
-            cheapest, second = min(cheapest, loss), min(second, max(cheapest, loss))
     for kind in range(KIND_COUNT):
         table.chance[kind] /= unseen
-    table.loss[0], table.loss[1] = cheapest, second
-    for space in range(SPACE_COUNT):
-        table.landing[space] = _landing_worth(sight, players, held, table, space)
+    for kind in each_bit(table.useful):
+        for crowding in range(3):
+            gain = net_gain(table, kind, int(table.hand_limit) - 1 + crowding)
+            table.random_gain[crowding] += table.chance[kind] * gain
+    is_any_known = nonzero_bits(sight.known_deck) != 0
+    for place in range(3):
+        table.deck[place] = card_at(sight.known_deck, place) if is_any_known else -1
 
 
 @compiled
+def tabulate(sight: LaborsSight, rules: Rules, held: int, table: Prospects) -> None:
+    table.hand_limit = rules.hand_limit
+    table.space, table.discard_top = marked(sight.space), marked(sight.discard_top)
+    _tabulate_kinds(sight, held, table)
+    _tabulate_draws(sight, rules, table)
+    _tabulate_landings(sight, int(rules.players), held, table)
+    table.next_roll = next_roll_worth(table, table.space)
+
+
+@inlined
+def _crowding(table: Prospects, cards_held: int) -> int:
+    """0 while the hand has room, 1 at its limit and 2 beyond."""
+    return min(max(int(cards_held) - int(table.hand_limit) + 1, 0), 2)
+
+
+@inlined
 def net_gain(table: Prospects, kind: int, cards_held: int) -> float:
     """A card's gain, less what the hand limit would then cost."""
-    excess = int(cards_held) - int(table.hand_limit)
-    cost = table.loss[min(excess, 1)] if excess >= 0 else 0.0
+    crowding = _crowding(table, cards_held)
+    cost = table.loss[crowding - 1] if crowding else 0.0
     return float(max(table.gain[kind] - cost, 0.0))
 
 
-@compiled
+@inlined
 def random_gain(table: Prospects, cards_held: int) -> float:
-    total = 0.0
-    for kind in range(KIND_COUNT):
-        total += table.chance[kind] * net_gain(table, kind, cards_held)
-    return total
+    return float(table.random_gain[_crowding(table, cards_held)])
 
 
-@compiled
-def draw_gain(sight: LaborsSight, table: Prospects, place: int, cards_held: int) -> float:
-    kind = card_at(sight.known_deck, place)
+@inlined
+def draw_gain(table: Prospects, place: int, cards_held: int) -> float:
+    kind = table.deck[place]
     return net_gain(table, kind, cards_held) if kind >= 0 else random_gain(table, cards_held)
 
 
 @compiled
-def _best_of_three(sight: LaborsSight, table: Prospects, cards_held: int) -> float:
-    if card_at(sight.known_deck, 1) >= 0:
-        first, second = (
-            draw_gain(sight, table, 0, cards_held),
-            draw_gain(sight, table, 1, cards_held),
-        )
-        return max(first, second, draw_gain(sight, table, 2, cards_held))
+def _best_of_three(table: Prospects, cards_held: int) -> float:
+    if table.deck[1] >= 0:
+        first, second = draw_gain(table, 0, cards_held), draw_gain(table, 1, cards_held)
+        return max(first, second, draw_gain(table, 2, cards_held))
     total = 0.0
-    for kind in range(KIND_COUNT):
+    for kind in each_bit(table.useful):
         better = 0.0
-        for other in range(KIND_COUNT):
+        for other in each_bit(table.useful):
             difference = table.gain[other] - table.gain[kind]
             better += table.chance[other] * (
                 (difference > 0) | ((difference == 0) & (other < kind))
@@ -121,61 +157,61 @@ def _best_of_three(sight: LaborsSight, table: Prospects, cards_held: int) -> flo
     return total
 
 
-@compiled
-def space_gain(sight: LaborsSight, table: Prospects, space: int) -> float:
+@inlined
+def _space_gain(table: Prospects, space: int, cards: int) -> float:
     """What the cards to be had on an empty space would add."""
-    cards = int(sight.hand_size)
     if space == Space.MOUNT_OLYMPUS:
-        return draw_gain(sight, table, 0, cards) + draw_gain(sight, table, 1, cards + 1)
+        return draw_gain(table, 0, cards) + draw_gain(table, 1, cards + 1)
     if space == Space.BLACK_SEA:
-        gains = draw_gain(sight, table, 0, cards - 1) + draw_gain(
-            sight, table, 1, cards + (cards >= table.hand_limit)
+        gains = draw_gain(table, 0, cards - 1) + draw_gain(
+            table, 1, cards + (cards >= table.hand_limit)
         )
         return gains - (float(table.loss[0]) if cards else 0.0)
     if space == Space.ITALY:
-        return _best_of_three(sight, table, cards)
-    if space == Space.GREECE and marked(sight.discard_top) >= 0:
-        return max(
-            draw_gain(sight, table, 0, cards), net_gain(table, marked(sight.discard_top), cards)
-        )
+        return _best_of_three(table, cards)
+    if space == Space.GREECE and table.discard_top >= 0:
+        return max(draw_gain(table, 0, cards), net_gain(table, table.discard_top, cards))
     is_barren = space == Space.MYCENAE or space == Space.DELPHI or space == Space.CRETE
-    return 0.0 if is_barren or space == Space.MEDITERRANEAN else draw_gain(sight, table, 0, cards)
+    return 0.0 if is_barren or space == Space.MEDITERRANEAN else draw_gain(table, 0, cards)
 
 
 @compiled
 def theft_gain(sight: LaborsSight, table: Prospects, victim: LaborsOpponent) -> float:
     total, unknown = 0.0, int(victim.hand_size)
-    for kind in range(KIND_COUNT):
+    for kind in each_bit(kinds_held(victim.known_hand) & table.useful):
         total += victim.known_hand[kind] * net_gain(table, kind, sight.hand_size)
+    for kind in range(KIND_COUNT):
         unknown -= int(victim.known_hand[kind])
     return (total + unknown * random_gain(table, sight.hand_size)) / max(int(victim.hand_size), 1)
 
 
 @compiled
-def _landing_worth(
-    sight: LaborsSight, players: int, held: int, table: Prospects, space: int
-) -> float:
-    victim = occupant(sight, players, space)
-    if victim >= 0:
-        harm = 0.04 * sight.opponents[victim].hand_size / (players - 1)
-        return float(theft_gain(sight, table, sight.opponents[victim]) + harm)
-    worth = space_gain(sight, table, space)
-    if space == Space.MEDITERRANEAN:
-        worth += (1 - ADVENTURE_SHARE) * adventure_points(sight, held)
-    for labor in range(LABOR_COUNT):
-        if sight.labors[labor] and NEED_BITS[labor] & ~held == 0:
+def _tabulate_landings(sight: LaborsSight, players: int, held: int, table: Prospects) -> None:
+    payable = occupied = 0
+    for labor in each_bit(revealed(sight)):
+        payable |= int(NEED_BITS[labor] & ~held == 0) << labor
+    for space in range(SPACE_COUNT):
+        worth = _space_gain(table, space, int(sight.hand_size))
+        if space == Space.MEDITERRANEAN:
+            worth += (1 - ADVENTURE_SHARE) * adventure_points(sight, held)
+        for labor in each_bit(payable):
             if LOCATION[labor] == space:
                 worth = max(worth, (1 - LIKELIHOOD[0]) * POINTS[labor])
             elif space == Space.MYCENAE or ROUTE[space] == LOCATION[labor]:
                 worth = max(worth, ARRIVING * POINTS[labor])
-    return max(worth, 0.19) if space == Space.MYCENAE else worth
+        table.landing[space] = max(worth, 0.19) if space == Space.MYCENAE else worth
+    for index in range(players - 1):
+        occupied |= nonzero_bits(sight.opponents[index].space)
+    for space in each_bit(occupied):
+        victim = sight.opponents[occupant(sight, players, space)]
+        harm = 0.04 * victim.hand_size / (players - 1)
+        table.landing[space] = theft_gain(sight, table, victim) + harm
 
 
 @compiled
 def next_roll_worth(table: Prospects, space: int) -> float:
     """Every other space is one roll away, but which two a roll offers depends on `space`."""
     total = 0.0
-    for die in range(1, 7):
-        ahead, behind = (space + die) % SPACE_COUNT, (space + SPACE_COUNT - die) % SPACE_COUNT
-        total += max(table.landing[ahead], table.landing[behind])
+    for die in range(6):
+        total += max(table.landing[_AHEAD[space, die]], table.landing[_BEHIND[space, die]])
     return total / 6
