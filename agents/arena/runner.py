@@ -1,4 +1,4 @@
-"""Many games with agents seated. Scripted seats play in compiled code, the others in batches."""
+"""Many games with agents seated. Scripts and scorers play in compiled code, the rest in batches."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -8,6 +8,8 @@ import numpy as np
 from twelve.agents import scripted
 from twelve.agents.asking import Assessment, Choice
 from twelve.agents.base import Agent, BuiltIn, ask, listens
+from twelve.agents.neural import scoring
+from twelve.agents.neural.policy import scorer_of
 from twelve.envs.core import engine
 from twelve.envs.core.chance import advance, derive, derived_seeds
 from twelve.envs.core.state import State, Status
@@ -17,6 +19,7 @@ from twelve.envs.options import Setup
 
 CALLER = -1  # in place of an agent: this seat's actions come from outside
 _MORE_ROOM = -2  # in place of an agent: the game's trail of actions is full
+_ASKED, _SCORER = -1, -2  # in place of a style
 NO_ACTION = -(2**62)
 _SEAT_STREAMS = 100  # indices under a game's seed, clear of its other uses
 
@@ -49,8 +52,10 @@ def _play_on(
     lengths: Array,
     waiting_for: Array,
     noise: Array,
+    scorer: scoring.Scorer | None,
+    scoring_for: int,
 ) -> int:
-    """Play each game's action, then go on until a seat that is not scripted must decide.
+    """Play each game's action, then go on while the seat to move is scripted or `scoring_for`.
 
     The games that wait move to the front of `rows`. Returns how many they are.
     """
@@ -70,18 +75,22 @@ def _play_on(
                 lengths[row] += 1
             if game.status != Status.PLAYING:
                 break
+            action, is_chosen = NO_ACTION, True
             if room and lengths[row] == room:
                 agent = _MORE_ROOM
             elif agent == CALLER:
                 break
-            else:
+            elif styles[agent] != _SCORER or agent == scoring_for:
                 # One stream for each seat: how often the others decided is not a seat's to know.
                 noise[waiting] = advance(streams[row], game.seat)
-            if agent == _MORE_ROOM or styles[agent] < 0:
+                if styles[agent] >= 0:
+                    action = scripted.choose(game, sight[0], styles[agent], noise[waiting])
+                elif scorer is not None and agent == scoring_for:
+                    action = scoring.choose(game, sight[0], scorer, noise[waiting])
+            if action < 0:
                 rows[waiting], waiting_for[waiting] = row, agent
                 waiting += 1
                 break
-            action, is_chosen = scripted.choose(game, sight[0], styles[agent], noise[waiting]), True
     return waiting
 
 
@@ -134,23 +143,38 @@ class Tables:
 
         `on_progress` is told how many games have come that far since it was last called.
         """
-        styles = np.array([each.style if isinstance(each, BuiltIn) else -1 for each in self.agents])
+        styles, scorers = self._styles()
         actions = np.full(len(rows), NO_ACTION) if actions is None else actions
         waiting, journal = rows.copy(), self.journal
         waiting_for, noise = np.empty(len(rows), np.int64), np.empty(len(rows), np.uint64)
         seating = self.seated, styles, self._streams, self._sight
+        scoring_for = next(iter(scorers), CALLER)
         while len(waiting):
-            trails = journal.trails, journal.lengths
-            count = _play_on(self.games, waiting, actions, *seating, *trails, waiting_for, noise)
+            outputs = journal.trails, journal.lengths, waiting_for, noise
+            scorer = scorers.get(scoring_for), scoring_for
+            count = _play_on(self.games, waiting, actions, *seating, *outputs, *scorer)
             if on_progress is not None and count < len(waiting):
                 on_progress(len(waiting) - count)
             waiting, asked = waiting[:count], waiting_for[:count]
             indices = np.bincount(asked - _MORE_ROOM).nonzero()[0] + _MORE_ROOM
-            actions = np.empty(count, np.int64)
+            actions, scored_for = np.full(count, NO_ACTION), scoring_for
             for index in indices.tolist():
-                own = asked == index if len(indices) > 1 else slice(None)
-                actions[own] = self._ask(index, waiting[own], noise[:count][own])
+                if index in scorers and index != scored_for:
+                    scoring_for = index  # they take turns, one in each round
+                else:  # the scorer that had its turn has failed, and asking it will tell how
+                    own = asked == index if len(indices) > 1 else slice(None)
+                    actions[own] = self._ask(index, waiting[own], noise[:count][own])
         self._tell_endings(rows)
+
+    def _styles(self) -> tuple[Array, dict[int, scoring.Scorer]]:
+        """How each agent plays, and the scorers among them."""
+        styles, scorers = np.full(len(self.agents), _ASKED), {}
+        for index, agent in enumerate(self.agents):
+            if not self._assesses and (scorer := scorer_of(agent, self.setup)):
+                styles[index], scorers[index] = _SCORER, scorer
+            elif isinstance(agent, BuiltIn):
+                styles[index] = agent.style
+        return styles, scorers
 
     def _ask(self, index: int, rows: Array, noise: Array) -> Array | int:
         if index == _MORE_ROOM:

@@ -1,7 +1,8 @@
 """The policy networks, written once for NumPy (to play) and torch (to learn).
 
 `scorer` rates each legal action from features of its own card, space or brother, with shared
-weights. `flat` is a plain perceptron from the observation to all actions.
+weights. `flat` is a plain perceptron from the observation to all actions. A scorer of a usual
+width plays by the same steps in `scoring`, which is faster.
 """
 
 from collections.abc import Callable, Mapping
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from twelve.agents import hooks
+from twelve.agents.neural import scoring
 from twelve.agents.roster import features_of
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.jit.records import bytes_of, fill
@@ -145,6 +147,27 @@ class Architecture:
         bias = take(layer("context", trunk), inputs.rows) + take(weights["group"], inputs.groups)
         scored = relu(affine(bias, inputs.features, weights["action"]))
         return layer("logit", relu(layer("hidden", scored)))[:, 0], values
+
+    def compiled(self, setup: Setup, weights: Mapping[str, Array]) -> scoring.Weights | None:
+        """The weights as `scoring` takes them, if it can play this network."""
+        if self.kind != "scorer" or self.width > scoring.MAX_WIDTH:
+            return None
+        return scoring.Weights.among(weights, self.shapes(setup))
+
+    def play(
+        self, setup: Setup, weights: Mapping[str, Array], inputs: Inputs
+    ) -> tuple[Array, Array]:
+        """`forward` on arrays."""
+        compiled = self.compiled(setup, weights)
+        return score(compiled, inputs) if compiled else self.forward(weights, inputs, NUMPY)
+
+
+def score(weights: scoring.Weights, inputs: Inputs) -> tuple[Array, Array]:
+    summary, rows, _, groups, features = inputs
+    logits, values = np.empty(len(rows), np.float32), np.empty(len(summary), np.float32)
+    layers = scoring.Layers.of(weights)
+    scoring.score_all(weights, layers, summary, rows, groups, features, logits, values)
+    return logits, values
 
 
 def scorer_inputs(setup: Setup, observations: ArrayLike, masks: ArrayLike) -> Inputs:

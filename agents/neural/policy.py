@@ -9,9 +9,10 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from twelve.agents.asking import AgentFailure
-from twelve.agents.base import BuiltIn
+from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.identity import digest
-from twelve.agents.neural.network import NUMPY, Architecture, Inputs
+from twelve.agents.neural.network import Architecture, Inputs
+from twelve.agents.neural.scoring import Desk, Layers, Scorer, Weights, gumbel
 from twelve.agents.neural.storage import (
     DESCRIPTION_FILE,
     read_description,
@@ -19,7 +20,6 @@ from twelve.agents.neural.storage import (
     reading,
     write_policy,
 )
-from twelve.envs.core.chance import derive, fraction
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.observing import observe_rows
 from twelve.envs.options import Setup
@@ -49,7 +49,7 @@ def _pick(
     for index in range(len(logits)):
         row, rating = rows[index], float(logits[index])
         if samples:
-            rating -= np.log(-np.log(fraction(derive(noise[row], legal[index])) + 1e-300))
+            rating += gumbel(noise[row], legal[index])
         if index == 0 or row != rows[index - 1] or rating > best:
             actions[row], best = legal[index], rating
 
@@ -81,7 +81,7 @@ class NeuralAgent(BuiltIn):
         return digest(dict(sorted(self.weights.items())), self.deterministic)
 
     def _outputs(self, inputs: Inputs) -> tuple[Array, Array]:
-        return self.architecture.forward(self.weights, inputs, NUMPY)
+        return self.architecture.play(self.trained_on, self.weights, inputs)
 
     def _forward(
         self, setup: Setup, observations: Array, masks: Array
@@ -146,3 +146,12 @@ class NeuralAgent(BuiltIn):
                 f"the weights in {folder} hold NaN or infinity: its training diverged"
             )
         return cls(name, setup, architecture, weights, deterministic)
+
+
+def scorer_of(agent: Agent, setup: Setup) -> Scorer | None:
+    """What compiled code needs to choose as the agent would, if it is a scorer and no more."""
+    if type(agent) is not NeuralAgent or len(agent.weights) != len(Weights._fields):
+        return None
+    if (weights := agent.architecture.compiled(setup, agent.weights)) is None:
+        return None
+    return Scorer(weights, Layers.of(weights), Desk.of(setup), not agent.deterministic)

@@ -1,0 +1,64 @@
+"""The compiled scorer says what the plain network does, in a batch and inside a game's loop."""
+
+import numpy as np
+import pytest
+
+import twelve
+from twelve.agents.neural.network import NUMPY, Architecture
+from twelve.agents.neural.policy import NeuralAgent, scorer_of
+from twelve.envs.options import Setup
+from twelve.evaluation.deals import play_deals
+from twelve.support.errors import TwelveError
+
+
+class Asked(NeuralAgent):
+    """A subclass may choose in its own way, so it never plays inside the loop."""
+
+
+def untrained(setup, width, seed=0, kind=NeuralAgent, deterministic=False):
+    architecture, random = Architecture("scorer", width), np.random.default_rng(seed)
+    weights = {
+        name: random.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
+        for name, shape in architecture.shapes(setup).items()
+    }
+    return kind(f"net-{seed}", setup, architecture, weights, deterministic)
+
+
+@pytest.mark.parametrize("width", [4, 13, 64, 96, 128, 191, 200])
+def test_it_computes_what_the_plain_network_does(width):
+    games = twelve.batch("brothers", 16, seed=0)
+    step, agent = games.reset(), untrained(games.setup, width)
+    inputs = agent.architecture.inputs(games.setup, step.observation, step.action_mask)
+    played = agent.architecture.play(games.setup, agent.weights, inputs)
+    plain = agent.architecture.forward(agent.weights, inputs, NUMPY)
+    np.testing.assert_allclose(np.concatenate(played), np.concatenate(plain), atol=1e-5)
+
+
+@pytest.mark.parametrize("game", ["labors", "brothers"])
+def test_inside_the_loop_it_plays_as_when_it_is_asked(game):
+    setup = Setup(game, players=4, max_turns=80)
+
+    def games(*kinds):
+        first = untrained(setup, 16, 1, kinds[0])
+        second = untrained(setup, 24, 2, kinds[1], deterministic=True)
+        lineup = [first, second, twelve.agent("greedy", game, 4), first]
+        return play_deals(setup, lineup, 0, range(3), record=True).actions
+
+    assert scorer_of(untrained(setup, 16), setup)
+    assert not scorer_of(untrained(setup, 16, kind=Asked), setup)
+    assert games(NeuralAgent, NeuralAgent) == games(NeuralAgent, Asked) == games(Asked, Asked)
+
+
+@pytest.mark.parametrize(
+    ("name", "spoiled", "problem"),
+    [
+        ("trunk_bias", lambda bias: bias * np.nan, "NaN or infinity"),
+        ("hidden", lambda weight: weight[1:], "ValueError"),
+    ],
+)
+def test_unsound_weights_are_reported(name, spoiled, problem):
+    setup = Setup("brothers", players=3)
+    sound, agent = untrained(setup, 8, 1), untrained(setup, 8, 2)
+    agent.weights[name] = spoiled(agent.weights[name])
+    with pytest.raises(TwelveError, match=f"'net-2' failed in the game with seed .*{problem}"):
+        play_deals(setup, [sound, agent, sound], 0, range(2))
