@@ -30,6 +30,7 @@ from twelve.training.ppo.critic import CriticVecEnv
 from twelve.training.ppo.imitation import imitate
 from twelve.training.ppo.own_policy import OwnPolicy
 from twelve.training.ppo.policy import TwelvePolicy
+from twelve.training.ppo.rollouts import DescribedBuffer
 
 _LOSSES = ("entropy_loss", "value_loss", "approx_kl", "explained_variance")
 
@@ -38,8 +39,9 @@ def _check_memory(config: TrainConfig) -> None:
     """The system would grant the arrays, and kill the process without a word as they filled."""
     setup, ppo = config.setup, config.ppo
     observed = setup.observation_size * (2 if config.network.critic == "state" else 1)
-    # SB3 keeps float32 observations and masks, and copies the former to shuffle them.
-    needed = 4 * ppo.num_envs * ppo.n_steps * (2 * observed + setup.action_count)
+    # Float32 observations and masks, and two copies of the network's inputs, which are as large
+    # as the observations or, in Labors, half as large again.
+    needed = 4 * ppo.num_envs * ppo.n_steps * (4 * observed + setup.action_count)
     if needed > (limit := memory_limit()):
         raise TwelveError(
             f"a rollout needs {needed / 1e9:.1f} GB of memory, and there are {limit / 1e9:.1f} GB; "
@@ -100,6 +102,9 @@ class PpoLearner(Learner):
         self.model.set_logger(Logger(None, [self._dumps]))
         assert isinstance(self.model.policy, TwelvePolicy)
         self.policy = self.model.policy
+        self.model.rollout_buffer = DescribedBuffer(
+            self.model.rollout_buffer, self.policy.described
+        )
         self._attached: list[BaseCallback] = []
         if config.initial_policy is not None:
             self._go_on_from(agents[config.initial_policy])

@@ -10,13 +10,14 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from twelve.agents.neural.network import Architecture, Backend, Inputs
+from twelve.agents.neural.network import Architecture, Backend, Inputs, score
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 from twelve.training.learner import Diverged
+from twelve.training.ppo.rollouts import Described
 
 _TORCH = Backend(torch.addmm, torch.relu_, lambda x, rows: x.index_select(0, rows))
 _CRITIC = ("critic_input", "critic_trunk", "critic_value")
@@ -39,6 +40,7 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         architecture: Architecture,
     ) -> None:
         self.setup, self.architecture = setup, architecture
+        self._last: tuple[Array, Described] | None = None  # `forward`'s masks and inputs
         super().__init__(observation_space, action_space, lr_schedule)
 
     def _build(self, lr_schedule: Schedule) -> None:
@@ -63,20 +65,37 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         return self.architecture.shapes(self.setup)
 
     def _outputs(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        if not torch.is_grad_enabled() and self.device.type == "cpu":
+            weights = {name: weight.detach().numpy() for name, weight in self.weights.items()}
+            if compiled := self.architecture.compiled(self.setup, weights):
+                logits, values = score(compiled, Inputs(*(each.numpy() for each in inputs)))
+                return torch.from_numpy(logits), torch.from_numpy(values)
         return self.architecture.forward(self.weights, inputs, _TORCH)  # type: ignore[arg-type]
 
-    def _inputs(self, observations: Tensor, masks: Any = None) -> Inputs:
+    def _inputs(self, observations: Array, masks: Array | None = None) -> Inputs:
         if masks is None:
             masks = np.zeros((len(observations), self.setup.action_count), np.int8)
-        arrays = (
-            np.ascontiguousarray(torch.as_tensor(each).cpu()) for each in (observations, masks)
+        seen, legal = np.ascontiguousarray(observations), np.ascontiguousarray(masks, np.int8)
+        return self.architecture.inputs(self.setup, seen, legal)
+
+    def _describe(self, observations: Any, masks: Any = None) -> Described:
+        seen, legal = (
+            each.cpu().numpy() if isinstance(each, Tensor) else each
+            for each in (observations, masks)
         )
-        inputs = self.architecture.inputs(self.setup, *arrays)
-        return Inputs(*(torch.from_numpy(each).to(self.device) for each in inputs))
+        own, hidden = np.hsplit(seen, [self.setup.observation_size])
+        uncovered = self._inputs(hidden).summary if hidden.size else hidden
+        return Described(self._inputs(own, legal), uncovered)
+
+    def described(self, observations: Array, masks: Array) -> Described:
+        """For a rollout's step. `forward` has just worked it out, unless a callback has played."""
+        if self._last is not None and self._last[0] is masks:
+            return self._last[1]
+        return self._describe(observations, masks)
 
     def _hidden_value(self, uncovered: Tensor) -> Tensor:
         """What the hidden cards add to the value."""
-        values: Tensor = self._inputs(uncovered).summary
+        values = uncovered
         for name in _CRITIC:
             values = torch.addmm(self.weights[f"{name}_bias"], values, self.weights[name])
             values = values if name == _CRITIC[-1] else values.relu_()
@@ -85,13 +104,13 @@ class TwelvePolicy(MaskableActorCriticPolicy):
             return values[:, 0] * (torch.arange(len(values), device=self.device) % 4 > 0)
         return values[:, 0]
 
-    def _assess(self, observations: Any, masks: Any) -> tuple[Inputs, Tensor, Tensor]:
+    def _assess(self, described: Described) -> tuple[Inputs, Tensor, Tensor]:
         """The inputs, each legal action's log-probability, and each decision's value."""
-        size = self.setup.observation_size
-        inputs = self._inputs(observations[:, :size], masks)
+        inputs = Inputs(*(torch.from_numpy(each).to(self.device) for each in described.inputs))
         logits, values = self._outputs(inputs)
-        if observations.shape[1] > size:
-            values = values + self._hidden_value(observations[:, size:])
+        if described.uncovered.size:
+            uncovered = torch.from_numpy(described.uncovered).to(self.device)
+            values = values + self._hidden_value(uncovered)
         logits = logits - _row_maxima(logits.detach(), inputs.rows, len(values))
         totals = _row_sums(logits.exp(), inputs.rows, len(values))
         return inputs, logits - totals.log().index_select(0, inputs.rows), values
@@ -101,7 +120,8 @@ class TwelvePolicy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor, Tensor]:
         if action_masks is None:
             raise ValueError("this policy needs action masks")
-        inputs, log_probs, values = self._assess(obs, np.reshape(action_masks, (len(obs), -1)))
+        self._last = action_masks, self._describe(obs, np.reshape(action_masks, (len(obs), -1)))
+        inputs, log_probs, values = self._assess(self._last[1])
         if log_probs.isnan().any():
             raise Diverged("the policy's probabilities are NaN")
         ratings = log_probs
@@ -127,14 +147,15 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         return self.forward(observation, deterministic, action_masks)[0]
 
     def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
+        self, obs: Tensor | Described, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        inputs, log_probs, values = self._assess(obs, action_masks)
+        described = obs if isinstance(obs, Described) else self._describe(obs, action_masks)
+        inputs, log_probs, values = self._assess(described)
         taken = log_probs[inputs.actions == actions[inputs.rows]]
         return values, taken, _row_sums(-log_probs * log_probs.exp(), inputs.rows, len(values))
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self._assess(obs, None)[2][:, None]
+        return self._assess(self._describe(obs))[2][:, None]
 
     def check_weights(self) -> None:
         if not all(weight.detach().abs().max() < _MAX_WEIGHT for weight in self.parameters()):
