@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 import torch
 from safetensors.numpy import load_file
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+from stable_baselines3.common.callbacks import BaseCallback
 from support import wait_for
 
 import twelve
@@ -226,7 +228,8 @@ def test_several_seeds_train_and_aggregate(command, tiny, where):
 def test_an_exploiter_finds_the_holes_in_greedy(command):
     report = json.loads(
         command(
-            "exploit brothers greedy --steps 7e5 --workers 1 --json --set evaluation.final_games=4"
+            "exploit brothers greedy --steps 7e5 --seed 1 --workers 1 --json "
+            "--set evaluation.final_games=4"
         )
     )
     assert report["gain"]["value"] == pytest.approx(
@@ -246,3 +249,30 @@ def test_a_flat_policy_is_refused_at_another_table(tiny, tmp_path):
 )
 def test_shipped_configs_never_meet_the_held_out_heuristic(name):
     assert not {"planner", "schemer"} & load_config(name).agents().keys()
+
+
+def test_the_update_gets_the_features_of_its_own_samples(tiny):
+    class Playing(BaseCallback):
+        """Its decisions are not the rollout's."""
+
+        def _on_step(self):
+            if self.n_calls % 2:
+                self.model.predict(self.locals["new_obs"], action_masks=learner.env.action_masks())
+            return True
+
+    learner = loop_for(tiny).learner
+    model, policy, buffer = learner.model, learner.policy, learner.model.rollout_buffer
+    model.collect_rollouts(model.env, model._init_callback(Playing()), buffer, model.n_steps)
+
+    def batches(get):
+        np.random.seed(0)  # noqa: NPY002
+        return list(get(buffer, 100))
+
+    for kept, plain in zip(
+        batches(type(buffer).get), batches(MaskableRolloutBuffer.get), strict=True
+    ):
+        numbers = [
+            (*policy.evaluate_actions(each[0], each[1].flatten().long(), each[-1]), *each[2:-1])
+            for each in (kept, plain)
+        ]
+        torch.testing.assert_close(*numbers)
