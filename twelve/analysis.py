@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +11,26 @@ import pandas as pd
 
 from twelve.agents.loading import AgentLike
 from twelve.envs.brothers.cards import BROTHER_NAMES
+from twelve.envs.jit.compiled import Array
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay, events_frame
 from twelve.evaluation.standings import Standings
+from twelve.evaluation.statistics import Estimate
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path
 from twelve.training.config import METRICS_FILE
 from twelve.training.manifest import RUN_FILE, RUN_VERSION
 from twelve.training.stored import stored_config
 
-__all__ = ["Standings", "events_frame", "favorite_clues", "load_metrics", "record_games"]
+__all__ = [
+    "Standings",
+    "estimates_frame",
+    "events_frame",
+    "favorite_auc",
+    "favorite_clues",
+    "load_metrics",
+    "record_games",
+]
 
 
 def load_metrics(folder: str | Path) -> pd.DataFrame:
@@ -65,12 +75,30 @@ def record_games(
     return replays
 
 
+def estimates_frame(estimates: Mapping[str, Estimate], column: str) -> pd.DataFrame:
+    """A row for each named estimate, with `column`, `low` and `high`, for `plots.intervals`."""
+    return pd.DataFrame(list(estimates.values()), list(estimates), [column, "low", "high"])
+
+
+def favorite_auc(scores: Array, is_favorite: Array) -> Array:
+    """The chance that a Favorite has a higher score than a stranger, with ties counted half.
+
+    The last axis of both arrays runs over the brothers. 0.5 tells nothing, and 1 tells all.
+    """
+    held = np.asarray(is_favorite, bool)
+    pairs = held[..., :, None] & ~held[..., None, :]
+    values = np.asarray(scores, float)
+    leads = np.sign(values[..., :, None] - values[..., None, :])
+    auc: Array = (leads.mean(axis=(-2, -1), where=pairs) + 1) / 2
+    return auc
+
+
 def favorite_clues(replays: Sequence[Replay], turns: Sequence[int]) -> pd.DataFrame:
     """How far each seat's public attacks and saves have given its Favorites away, in Brothers.
 
-    An onlooker ranks the twelve brothers by the seat's saves less its attacks. `auc` is the chance
-    that a Favorite outranks a stranger: 0.5 tells nothing, and 1 tells all. A game that ends
-    before one of the `turns` counts there as it stood at its end.
+    An onlooker ranks the twelve brothers by the seat's saves less its attacks. `auc` is that
+    ranking's `favorite_auc`. A game that ends before one of the `turns` counts there as it stood
+    at its end.
     """
     rows = []
     for index, replay in enumerate(replays):
@@ -85,8 +113,7 @@ def favorite_clues(replays: Sequence[Replay], turns: Sequence[int]) -> pd.DataFr
                     scores = np.array(
                         [view["saves"][0][b] - view["attacks"][0][b] for b in BROTHER_NAMES]
                     )
-                    is_favorite = np.isin(BROTHER_NAMES, view["favorites"])
-                    auc = (np.sign(scores[is_favorite, None] - scores[~is_favorite]).mean() + 1) / 2
+                    auc = float(favorite_auc(scores, np.isin(BROTHER_NAMES, view["favorites"])))
                     agent = replay.agents[seat] if replay.agents else player
                     rows.append(
                         {"game": index, "seat": seat, "agent": agent, "turn": turn, "auc": auc}

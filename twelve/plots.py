@@ -30,9 +30,10 @@ def learning_curve(
     column: str = "win_rate",
     label: str | None = None,
     axes: Axes | None = None,
+    par: float | None = None,
 ) -> Axes:
     """A line for each config in `load_metrics`: the mean of its seeds, as far as all have come,
-    in a band from the worst seed to the best."""
+    in a band from the worst seed to the best. `par` is drawn as a dotted line."""
     axes = _axes(axes)
     configs = metrics.dropna(subset=column).groupby("config", sort=False)
     for _, rows in configs:
@@ -42,20 +43,29 @@ def learning_curve(
         (line,) = axes.plot(seeds.index, seeds.mean(axis=1), label=name or None)
         low, high = seeds.min(axis=1), seeds.max(axis=1)
         axes.fill_between(seeds.index, low, high, color=line.get_color(), alpha=0.2)
+    if par is not None:
+        axes.axhline(par, color=canvas.MUTED, linestyle=":", label="par")
     axes.set(xlabel="steps", ylabel=column)
-    if label or len(configs) > 1:
+    if label or len(configs) > 1 or par is not None:
         axes.legend()
     return axes
 
 
-def mean_curves(frame: pd.DataFrame, x: str, y: str, by: str, axes: Axes | None = None) -> Axes:
-    """A line for each value of `by`, in a band of two standard errors."""
+def mean_curves(
+    frame: pd.DataFrame, x: str, y: str, by: str, axes: Axes | None = None, par: float | None = None
+) -> Axes:
+    """A line for each value of `by`, in a band of two standard errors, and a dotted one at `par`.
+
+    The rows count as independent, so average the games of a deal first.
+    """
     axes = _axes(axes)
     for label, rows in frame.groupby(by, sort=False):
         curve = rows.groupby(x)[y].agg(["mean", "sem"])
         (line,) = axes.plot(curve.index, curve["mean"], marker="o", markersize=3, label=str(label))
         low, high = curve["mean"] - 2 * curve["sem"], curve["mean"] + 2 * curve["sem"]
         axes.fill_between(curve.index, low, high, color=line.get_color(), alpha=0.2)
+    if par is not None:
+        axes.axhline(par, color=canvas.MUTED, linestyle=":")
     axes.set(xlabel=x, ylabel=y)
     axes.legend()
     return axes
