@@ -24,7 +24,7 @@ benchmark: .venv/peers.stamp
 	$(BIN)/python benchmarks/speed.py --chart docs/images/speed.png
 
 notebooks: .venv/dev.stamp
-	$(BIN)/jupyter-execute --inplace notebooks/*.ipynb
+	$(BIN)/python notebooks/refresh.py
 
 examples: .venv-examples/ready.stamp
 	set -e; for name in maskable_ppo rllib_ppo torchrl_ppo tianshou_dqn; do \

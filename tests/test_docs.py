@@ -7,7 +7,6 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 
 from twelve.envs.registry import GAMES
 from twelve.training.config import TrainConfig
@@ -71,17 +70,48 @@ def test_every_config_key_is_documented():
     assert [key for key in keys if not re.search(rf"[`.]{key}[`.]", page)] == []
 
 
-@pytest.mark.parametrize("file", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda file: file.stem)
-def test_notebooks_run_and_are_committed_with_outputs(file, tmp_path):
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+# In place of those in a notebook's first cell of code.
+TINY_SIZES = {
+    "GAMES": 12,  # three deals of Brothers, one for each split of a dataset
+    "SEAT_GAMES": 12,
+    "EVENT_GAMES": 12,
+    "OPTION_GAMES": 4,
+    "STEPS": 15,
+    "SEEDS": 2,
+    "UPDATES": 2,
+}
+
+
+def code_cells(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def kinds_of_output(notebook):
+    """Text that goes to stderr, such as a warning or a progress bar, is a kind of its own."""
+    return [
+        [output.get("name") or sorted(output["data"]) for output in cell.outputs]
+        for cell in code_cells(notebook)
+    ]
+
+
+@pytest.mark.parametrize("file", NOTEBOOKS, ids=lambda file: file.stem)
+def test_notebooks_are_committed_with_clean_outputs_and_a_conclusion(file):
+    notebook, text = nbformat.read(file, 4), file.read_text("utf-8")
+    counts = [cell.execution_count for cell in code_cells(notebook)]
+    assert counts == list(range(1, len(counts) + 1))
+    assert '"image/png"' in text and '"stderr"' not in text and len(text) < 500_000
+    assert not re.search(r"(?<![\w/+])/(tmp|home|Users|var)/|site-packages", text)
+    assert notebook.cells[-1].source.startswith("## Conclusion")
+    for link in re.findall(r"\]\((\.\./[^)#]+)", text):
+        assert (file.parent / link).exists(), link
+
+
+@pytest.mark.parametrize("file", NOTEBOOKS, ids=lambda file: file.stem)
+def test_notebooks_run_at_tiny_sizes(file):
     notebook = nbformat.read(file, 4)
-
-    def pictures():
-        return sum(
-            "image/png" in output.get("data", {})
-            for cell in notebook.cells
-            for output in cell.get("outputs", [])
-        )
-
-    committed = pictures()
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
-    assert pictures() == committed > 0
+    committed, sizes, real = kinds_of_output(notebook), code_cells(notebook)[0], {}
+    exec(sizes.source, {}, real)
+    sizes.source = "\n".join(f"{name} = {TINY_SIZES[name]}" for name in real)
+    runpy.run_path(str(ROOT / "notebooks/refresh.py"))["execute"](notebook, timeout=300)
+    assert kinds_of_output(notebook) == committed
