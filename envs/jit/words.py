@@ -116,15 +116,16 @@ def carriers_of(scales: Array) -> Array:
     """For scales that are powers of two: the floats whose lowest bit is worth that much.
 
     Adding a byte to such a float's bits and taking the float away again converts and scales the
-    byte, exactly, in half the time of a conversion and a product.
+    byte, exactly, in half the time of a conversion and a product. They are typed as integers, so
+    that passing the scales themselves is an error.
     """
-    return scales * np.float32(2**23)
+    return (scales * np.float32(2**23)).view(np.int32)
 
 
 def write_scaled(facts: Array, carriers: Array, out: Array) -> None:
     """Fill `out` from the first bytes of `facts`: as they are, or as scaled floats."""
     counts = facts[: len(out)]
-    out[:] = counts if out.dtype == np.uint8 else counts * (carriers / 2**23)
+    out[:] = counts if out.dtype == np.uint8 else counts * (carriers.view(np.float32) / 2**23)
 
 
 def _lower_write_scaled(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -166,6 +167,7 @@ def _lower_write_scaled(context: Any, builder: Any, signature: Any, arguments: A
 
 def _type_write_scaled(facts: Any, carriers: Any, out: Any) -> Any:
     fits = _is_row(facts, 8) and _is_row(carriers, 32) and out.dtype in (types.uint8, types.float32)
+    fits = fits and carriers.dtype == types.int32
     return types.none if fits and _is_row(out, out.dtype.bitwidth) else None
 
 

@@ -21,7 +21,7 @@ def view_text(setup: Setup, games: Array, seat: int) -> str:
 def observation_of(setup: Setup, games: Array, seat: int) -> tuple[Array, Array]:
     """The observation and the mask."""
     seen, mask = np.empty(setup.observation_size, np.float32), np.empty(setup.action_count, np.int8)
-    single.observe(games, seat, setup.new_sight(), setup.scales, seen, mask)
+    single.observe(games, seat, setup.new_sight(), setup.carriers, seen, mask)
     return seen, mask
 
 
