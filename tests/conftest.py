@@ -1,4 +1,5 @@
 import signal
+import sys
 
 import pytest
 
@@ -27,4 +28,8 @@ def command(capsys, tmp_path, monkeypatch):
             )
         return output
 
-    return run
+    yield run
+    # Several tests write a module of the same name.
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
