@@ -34,7 +34,9 @@ from twelve.envs.brothers.state import (
     BrothersRules,
 )
 from twelve.envs.core.sight import card_at, marked
+from twelve.envs.jit.bits import each_bit
 from twelve.envs.jit.compiled import Array, compiled, implements
+from twelve.envs.jit.words import nonzero_bits
 
 
 @compiled
@@ -65,13 +67,12 @@ def _describe_brother(
     out.own_saves = np.sqrt(np.float32(sight.saves[brother])) / 2
     out.own_attacks = np.sqrt(np.float32(sight.attacks[brother])) / 2
     best_favorite = best_stranger = 0.0
-    for other in range(BROTHER_COUNT):
-        if other != brother and not sight.dead[other]:
-            if sight.favorites[other]:
-                best_favorite = max(best_favorite, support[other])
-                out.better_favorites += support[other] >= support[brother]
-            else:
-                best_stranger = max(best_stranger, support[other])
+    others, favorites = _living(sight) & ~(1 << brother), nonzero_bits(sight.favorites)
+    for other in each_bit(others & favorites):
+        best_favorite = max(best_favorite, support[other])
+        out.better_favorites += support[other] >= support[brother]
+    for other in each_bit(others & ~favorites):
+        best_stranger = max(best_stranger, support[other])
     out.lead_on_favorites = support[brother] - best_favorite
     out.lead_on_strangers = support[brother] - best_stranger
     out.comes_next = sight.known_fate[brother] > BROTHER_COUNT - 2
@@ -96,22 +97,21 @@ def _describe_rival(
 
 
 @compiled
+def _living(sight: BrothersSight) -> int:
+    """A bit for each brother."""
+    return ~nonzero_bits(sight.dead) & ((1 << BROTHER_COUNT) - 1)
+
+
+@compiled
 def _rank_brothers(
-    sight: BrothersSight, players: int, favorites: bool, support: Array, out: Array
+    sight: BrothersSight, players: int, candidates: int, support: Array, out: Array
 ) -> None:
-    listed = 0
     for rank in range(RANKED):
-        best = -1
-        for brother in range(BROTHER_COUNT):
-            fits = not sight.dead[brother] and (sight.favorites[brother] > 0) == favorites
-            if (
-                fits
-                and not listed >> brother & 1
-                and (best < 0 or support[brother] > support[best])
-            ):
-                best = brother
+        best, most = -1, -np.inf
+        for brother in each_bit(candidates):
+            best, most = brother if support[brother] > most else best, max(most, support[brother])
         if best >= 0:
-            listed |= 1 << best
+            candidates &= ~(1 << best)
             out[3 * rank] = 1
             out[3 * rank + 1] = support[best]
             for index in range(players - 1):
@@ -125,8 +125,9 @@ def _summarize(sight: BrothersSight, rules: BrothersRules, support: Array, out: 
         out.phase[phase] = sight.phase[phase]
     for kind in range(KIND_COUNT):
         out.hand[kind] = np.sqrt(np.float32(sight.hand[kind]))
-    _rank_brothers(sight, players, True, support, out.best_favorites)
-    _rank_brothers(sight, players, False, support, out.best_strangers)
+    living, held = _living(sight), nonzero_bits(sight.favorites)
+    _rank_brothers(sight, players, living & held, support, out.best_favorites)
+    _rank_brothers(sight, players, living & ~held, support, out.best_strangers)
     favorites, strangers = living_counts(sight)
     out.favorites = favorites / 2
     out.strangers = strangers / 4
@@ -155,21 +156,21 @@ def _summarize(sight: BrothersSight, rules: BrothersRules, support: Array, out: 
         out.rivals_saves += opponent.known_hand[Card.SAVE] / 2
         if opponent.has_turn:
             out.turn_place = (index + 1) / players
-    for brother in range(BROTHER_COUNT):
-        mine = int(sight.favorites[brother] > 0)
-        if sight.dead[brother]:
-            out.dead_favorites += sight.favorites[brother] / 2
-            out.dead_support = max(out.dead_support, mine * support[brother])
-        else:
-            out.doubled_favorites += sight.favorites[brother] > 1
-            out.active[mine] += sight.active[brother]
-            out.active_support[mine] += sight.active[brother] * support[brother]
-            out.target[mine] += sight.target[brother]
-            out.target_support[mine] += sight.target[brother] * support[brother]
-            out.fate_discard[mine] += sight.fate_discard[brother] / 3
-            out.unseen_favorites += (
-                3 - int(sight.favorites[brother]) - int(sight.abandoned[brother])
-            ) / 18
+    for brother in each_bit(held & ~living):
+        out.dead_favorites += sight.favorites[brother] / 2
+        out.dead_support = max(out.dead_support, support[brother])
+    for brother in each_bit(living & (nonzero_bits(sight.active) | nonzero_bits(sight.target))):
+        mine = held >> brother & 1
+        out.active[mine] += sight.active[brother]
+        out.active_support[mine] += sight.active[brother] * support[brother]
+        out.target[mine] += sight.target[brother]
+        out.target_support[mine] += sight.target[brother] * support[brother]
+    for brother in each_bit(living):
+        out.doubled_favorites += sight.favorites[brother] > 1
+        out.fate_discard[held >> brother & 1] += sight.fate_discard[brother] / 3
+        out.unseen_favorites += (
+            3 - int(sight.favorites[brother]) - int(sight.abandoned[brother])
+        ) / 18
 
 
 @implements(hooks.describe, SIGHT)
