@@ -1,11 +1,13 @@
 """The compiled scorer says what the plain network does, in a batch and inside a game's loop."""
 
+import copy
+
 import numpy as np
 import pytest
 
 import twelve
 from twelve.agents.neural.network import NUMPY, Architecture
-from twelve.agents.neural.policy import NeuralAgent, scorer_of
+from twelve.agents.neural.policy import NeuralAgent, Scorers
 from twelve.envs.options import Setup
 from twelve.evaluation.deals import play_deals
 from twelve.support.errors import TwelveError
@@ -44,8 +46,8 @@ def test_inside_the_loop_it_plays_as_when_it_is_asked(game):
         lineup = [first, second, twelve.agent("greedy", game, 4), first]
         return play_deals(setup, lineup, 0, range(3), record=True).actions
 
-    assert scorer_of(untrained(setup, 16), setup)
-    assert not scorer_of(untrained(setup, 16, kind=Asked), setup)
+    assert Scorers(setup).of(0, untrained(setup, 16))
+    assert not Scorers(setup).of(0, untrained(setup, 16, kind=Asked))
     assert games(NeuralAgent, NeuralAgent) == games(NeuralAgent, Asked) == games(Asked, Asked)
 
 
@@ -62,3 +64,20 @@ def test_unsound_weights_are_reported(name, spoiled, problem):
     agent.weights[name] = spoiled(agent.weights[name])
     with pytest.raises(TwelveError, match=f"'net-2' failed in the game with seed .*{problem}"):
         play_deals(setup, [sound, agent, sound], 0, range(2))
+
+
+def test_a_vec_env_follows_its_opponent_through_new_weights_and_a_copy():
+    setup = Setup("brothers", players=4)
+
+    def seen(kind):
+        opponent = untrained(setup, 8, kind=kind)
+        env = twelve.vec_env("brothers", 4, opponents=opponent, seed=0, players=4)
+        steps = [env.reset()]
+        for step in range(30):
+            if step == 10:
+                opponent.weights["logit"] = -9 * opponent.weights["logit"]
+            env = copy.deepcopy(env) if step == 20 else env
+            steps.append(env.step(env.action_masks().argmax(axis=1))[0])
+        return steps
+
+    np.testing.assert_array_equal(seen(NeuralAgent), seen(Asked))

@@ -9,7 +9,7 @@ from twelve.agents import scripted
 from twelve.agents.asking import Assessment, Choice
 from twelve.agents.base import Agent, BuiltIn, ask, listens
 from twelve.agents.neural import scoring
-from twelve.agents.neural.policy import scorer_of
+from twelve.agents.neural.policy import Scorers
 from twelve.envs.core import engine
 from twelve.envs.core.chance import advance, derive, derived_seeds
 from twelve.envs.core.state import State, Status
@@ -123,7 +123,7 @@ class Tables:
         self.assessments: dict[int, dict[int, Assessment]] = defaultdict(dict)
         self._records, self._assesses = record or assess, assess
         self._streams = np.zeros((size, setup.players), np.uint64)
-        self._sight = setup.new_sight()
+        self._sight, self._scorers = setup.new_sight(), Scorers(setup)
 
     def deal(self, rows: Array, luck: Array | None = None) -> None:
         """Deal from `seeds`. The agents' noise comes from `luck`, by default the same seeds."""
@@ -170,7 +170,7 @@ class Tables:
         """How each agent plays, and the scorers among them."""
         styles, scorers = np.full(len(self.agents), _ASKED), {}
         for index, agent in enumerate(self.agents):
-            if not self._assesses and (scorer := scorer_of(agent, self.setup)):
+            if not self._assesses and (scorer := self._scorers.of(index, agent)):
                 styles[index], scorers[index] = _SCORER, scorer
             elif isinstance(agent, BuiltIn):
                 styles[index] = agent.style

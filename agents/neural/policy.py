@@ -1,6 +1,7 @@
 """Trained policies as agents, stored as safetensors plus JSON. Loading one runs no code."""
 
 import functools
+import operator
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -148,10 +149,27 @@ class NeuralAgent(BuiltIn):
         return cls(name, setup, architecture, weights, deterministic)
 
 
-def scorer_of(agent: Agent, setup: Setup) -> Scorer | None:
-    """What compiled code needs to choose as the agent would, if it is a scorer and no more."""
-    if type(agent) is not NeuralAgent or len(agent.weights) != len(Weights._fields):
-        return None
-    if (weights := agent.architecture.compiled(setup, agent.weights)) is None:
-        return None
-    return Scorer(weights, Layers.of(weights), Desk.of(setup), not agent.deterministic)
+class Scorers:
+    """What compiled code needs to choose as an agent would, kept while the agent stays the same."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._kept: dict[int, tuple[list[Any], Scorer | None]] = {}
+
+    def of(self, place: int, agent: Agent) -> Scorer | None:
+        """None unless the agent at this place is a scorer and no more."""
+        if type(agent) is not NeuralAgent or len(agent.weights) != len(Weights._fields):
+            return None
+        parts = [agent.architecture, agent.deterministic, *agent.weights.values()]
+        if place not in self._kept or not all(map(operator.is_, parts, self._kept[place][0])):
+            self._kept[place] = parts, self._made(agent)
+        return self._kept[place][1]
+
+    def _made(self, agent: NeuralAgent) -> Scorer | None:
+        if (weights := agent.architecture.compiled(self._setup, agent.weights)) is None:
+            return None
+        return Scorer(weights, Layers.of(weights), Desk.of(self._setup), not agent.deterministic)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy starts empty, since copied arrays would no longer share their memory."""
+        return Scorers, (self._setup,)
