@@ -1,50 +1,66 @@
-"""How soon `twelve train labors` beats greedy, and what each part of its recipe is worth."""
+"""What `twelve train labors` reaches and costs beside release 0.1.0, and what its parts are worth.
+
+Arguments choose the rows whose names begin with them.
+"""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from against_release import RELEASE, ROOT, checkout
 
 from twelve.evaluation.matches import evaluate
 
 GAMES = 4000
-ABLATIONS = {
-    "No warm start": "warm_start=null",
-    "Flat network": "network.kind=flat",
-    "Critic without hidden cards": "network.critic=observation",
-    "Entropy from 0.1, not 0.02": "ppo.ent_coef=0.1",
+EARLIER = "Release 0.1.0"
+RUNS = {
+    **{f"Default, seed {seed}": f"--seed {seed}" for seed in range(3)},
+    EARLIER: "",
+    "No warm start": "--set warm_start=null",
+    "Flat network": "--set network.kind=flat",
 }
+_FILLS_THE_COMPILE_CACHE = (
+    "--steps 1 --set warm_start.decisions=1 --set evaluation.games=2 --set evaluation.final_games=2"
+)
 
 
-def train(folder: Path, *arguments: str) -> tuple[float, float]:
-    """Returns the clock's time at the start and the minutes taken."""
-    started = time.time()
-    line = [sys.executable, "-m", "twelve", "train", "labors", "--out", str(folder), *arguments]
-    subprocess.run(line, check=True, capture_output=True)
-    return started, (time.time() - started) / 60
+def train(source: Path, folder: Path, arguments: str) -> float:
+    """Returns the processor seconds of the whole command, which runs on one thread."""
+    before = os.times()
+    subprocess.run(
+        [sys.executable, "-m", "twelve", "train", "labors", "--out", folder, *arguments.split()],
+        cwd=source,
+        env=os.environ | {"PYTHONPATH": str(source)},
+        check=True,
+        capture_output=True,
+    )
+    after = os.times()
+    return after.children_user + after.children_system - sum(before[2:4])
 
 
-def minutes_to_beat_greedy(folder: Path, started: float) -> str:
+def steps_to_beat_greedy(folder: Path) -> str:
     """Until the first checkpoint whose whole interval, on fresh deals, lies above one half."""
     for policy in sorted(folder.glob("checkpoints/*/policy.json")):
         if evaluate("labors", policy.parent, "greedy", games=GAMES, seed=1).win_rate().low > 0.5:
-            steps = json.loads(policy.read_text())["steps"]
-            return f"{(policy.stat().st_mtime - started) / 60:.1f} ({steps / 1e6:.1f} M steps)"
+            return f"{json.loads(policy.read_text())['steps'] / 1e6:.1f} M"
     return "never"
 
 
+def row(name: str, scratch: Path) -> str:
+    source, folder = checkout(RELEASE, scratch) if name == EARLIER else ROOT, scratch / "run"
+    train(source, scratch / "first", _FILLS_THE_COMPILE_CACHE)
+    seconds = train(source, folder, RUNS[name])
+    rate = evaluate("labors", folder, "greedy", games=GAMES, seed=2).win_rate()
+    beaten = steps_to_beat_greedy(folder) if rate.low > 0.5 else "never"
+    return f"| {name} | {rate} | {seconds:.0f} | {beaten} |"
+
+
 if __name__ == "__main__":
-    runs = {f"Default, seed {seed}": ("--seed", str(seed)) for seed in range(3)}
-    runs |= {name: ("--set", change) for name, change in ABLATIONS.items()}
-    print(
-        "| Run | Win rate against `greedy` | Minutes | Minutes to beat `greedy` |"
-        "\n|---|---|---|---|"
-    )
-    for name, arguments in runs.items():
-        with tempfile.TemporaryDirectory() as scratch:
-            start, minutes = train(Path(scratch), *arguments)
-            rate = evaluate("labors", scratch, "greedy", games=GAMES, seed=2).win_rate()
-            beaten = minutes_to_beat_greedy(Path(scratch), start)
-            print(f"| {name} | {rate} | {minutes:.1f} | {beaten} |", flush=True)
+    print("| Run | Win rate against `greedy` | Seconds | Steps to beat it |\n|---|---|---|---|")
+    for run in RUNS:
+        if run.startswith(tuple(sys.argv[1:]) or ""):
+            with tempfile.TemporaryDirectory() as temporary:
+                print(row(run, Path(temporary)), flush=True)

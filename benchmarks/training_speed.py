@@ -1,6 +1,7 @@
 """How much of training the games and their opponents cost, beside a VecEnv that does nothing."""
 
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +52,9 @@ def training(source: str, kind: str) -> Workload:
         loop.update()
         return loop.progress.step - before
 
-    for _ in range(20):  # fills the league, and gives every snapshot games
+    for _ in range(
+        20 if kind == "league" else 1
+    ):  # fills the league, and gives every snapshot games
         run()
     return Workload(kind, 0, run)
 
@@ -59,8 +62,9 @@ def training(source: str, kind: str) -> Workload:
 if __name__ == "__main__":
     print("| Config | Steps a second | Scripted opponents / idle VecEnv | League / scripted |")
     print("|---|---|---|---|")
-    for name in sys.argv[1:] or ("labors", "brothers", "champion-brothers-4"):
-        rates = measure([training(name, kind) for kind in ("idle", "scripted", "league")], 9, 1.0)
+    for name in sys.argv[1:] or ("labors", "brothers"):
+        workloads = [training(name, kind) for kind in ("idle", "scripted", "league")]
+        rates = measure(workloads, 7, 0.3, time.process_time)
         scripted = rates["scripted"]
         print(
             f"| {name} | {scripted / 1000:.0f} k | {scripted / rates['idle']:.2f} "
