@@ -38,5 +38,36 @@ def outlook(world: State, seat: int) -> float:
 
 
 @per_game
-def make_plausible(world: State, seat: int) -> None:
-    """For search: bend a uniformly dealt world toward what the others' public play suggests."""
+def make_plausible(world: State, seat: int, leanings: Array) -> None:
+    """For search: bend a uniformly dealt world toward what the others' public play suggests.
+
+    `leanings` are a learned belief's, by opponent and secret. `ismcts` gives an empty array.
+    """
+
+
+@per_game
+def list_clues(sight: Sight, rules: Rules, opponent: int, secret: int, clues: Record) -> float:
+    """For the belief: fill in the clues to whether an opponent holds a secret, such as a kind.
+
+    Returns the chance of it after a uniform deal. One of 0 or 1 is final, and needs no clues.
+    """
+    raise NotImplementedError
+
+
+@per_game
+def share_held(game: State, seat: int, holder: int, secret: int) -> tuple[int, int]:
+    """For learning the belief: how many of how many unplaced copies `holder` truly has."""
+    raise NotImplementedError
+
+
+@per_game
+def imagine(world: State, sight: Sight) -> None:
+    """For lookahead: finish a world whose cards are in place, so that seat 0 has this sight."""
+
+
+@per_game
+def list_traits(sight: Sight, before: Sight, rules: Rules, traits: Record) -> None:
+    """For lookahead: describe the end of a turn whose last decision was made at `before`.
+
+    What the turn has shown of other piles than the deck must be left out. It may be imagined.
+    """

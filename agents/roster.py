@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from twelve.agents.traits import TraitSet
 from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.fields import Field, Record, fields_of, record_type
 from twelve.support.errors import TwelveError
@@ -39,6 +40,7 @@ class Features(NamedTuple):
     action: FeatureSet
     scratch: FeatureSet  # compiled code cannot allocate
     groups: Array  # by action: those in one group share a learned bias
+    takes_belief: bool = False  # in the fields `is_learned` and `chances` of `scratch`
 
 
 class Search(NamedTuple):
@@ -48,12 +50,21 @@ class Search(NamedTuple):
     turns: int  # of every seat, in one simulation
 
 
+class Secrets(NamedTuple):
+    """What the belief is about, and what `hooks.list_clues` writes."""
+
+    number: int  # for each opponent
+    clues: TraitSet
+
+
 class Roster(NamedTuple):
     """A game's folder under agents/ adds its own to `ROSTERS`."""
 
     styles: type[IntEnum]
     features: Features | None = None
     search: Search | None = None
+    secrets: Secrets | None = None
+    traits: TraitSet | None = None  # what `hooks.list_traits` writes
 
     @property
     def names(self) -> list[str]:
@@ -67,3 +78,15 @@ def features_of(game: str) -> Features:
     if (features := ROSTERS[game].features) is None:
         raise TwelveError(f"{game} has no features for the scoring network; use the flat one")
     return features
+
+
+def secrets_of(game: str) -> Secrets:
+    if (secrets := ROSTERS[game].secrets) is None:
+        raise TwelveError(f"{game} has no clues from which to learn a belief")
+    return secrets
+
+
+def traits_of(game: str) -> TraitSet:
+    if (traits := ROSTERS[game].traits) is None:
+        raise TwelveError(f"{game} has no lookahead; train it with the learner ppo")
+    return traits

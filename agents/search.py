@@ -29,6 +29,7 @@ _TREE_SIZE = 512
 _TREE_DEPTH = 2  # of the searcher's decisions below the root
 _VISITS_TO_EXPAND = 32  # a rarer information set has too few samples to improve on `greedy`
 _EXPLORATION = 0.02
+_NO_BELIEF = np.zeros((0, 0))
 
 
 class _Node(Record):
@@ -139,7 +140,7 @@ def _search(
             noise = mix(noise)
             copy_record(known, dealt)
             engine.redeal(dealt, known.seat, noise)
-            hooks.make_plausible(dealt, known.seat)
+            hooks.make_plausible(dealt, known.seat, _NO_BELIEF)
             for option in range(known.option_count):
                 if root.tries[option] >= 0:
                     copy_record(dealt, world)

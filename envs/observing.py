@@ -67,6 +67,14 @@ def mask_rows(setup: Setup, games: Array, rows: Array) -> Array:
     return masks
 
 
+def sights_in(setup: Setup, observations: Array) -> Array:
+    """The sights that observations stand for."""
+    dtype = setup.game.layout.dtype
+    facts = np.zeros((len(observations), dtype.itemsize), np.uint8)
+    facts[:, : setup.observation_size] = observations / setup.scales
+    return np.frombuffer(facts, dtype)
+
+
 @kernel
 def _see(games: Array, seat: int, sight: Array) -> None:
     engine.see(games[0], seat, sight[0])

@@ -10,7 +10,7 @@ from twelve.agents.asking import Assessment, Choice
 from twelve.agents.base import Agent, BuiltIn, ask, listens
 from twelve.agents.neural import scoring
 from twelve.agents.neural.policy import Scorers
-from twelve.envs.core import engine
+from twelve.envs.core import engine, single
 from twelve.envs.core.chance import advance, derive, derived_seeds
 from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, kernel
@@ -92,12 +92,6 @@ def _play_on(
                 waiting += 1
                 break
     return waiting
-
-
-@kernel
-def _earned(games: Array, seats: Array, shaping: float, earned: Array) -> None:
-    for row in range(len(games)):
-        earned[row] = engine.earned(games[row], seats[row], shaping)
 
 
 class Tables:
@@ -207,6 +201,4 @@ class Tables:
 
     def earned(self, seats: Array, shaping: float = 0.0) -> Array:
         """For one seat of each game: the final reward, plus the dense term so far."""
-        earned = np.empty(len(self.games))
-        _earned(self.games, seats, shaping, earned)
-        return earned
+        return single.earnings(self.games, seats, shaping)

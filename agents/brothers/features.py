@@ -19,7 +19,7 @@ from twelve.agents.brothers.inputs import (
 from twelve.agents.brothers.reading import chance_held, living_counts
 from twelve.envs.brothers.cards import BROTHER_COUNT, FIRST_EVENT, KIND_COUNT, Card
 from twelve.envs.brothers.rules import can_attack
-from twelve.envs.brothers.sight import SIGHT, BrothersOpponent, BrothersSight
+from twelve.envs.brothers.sight import SIGHT, BrothersSight
 from twelve.envs.brothers.state import (
     ABANDON,
     DISCARD,
@@ -35,8 +35,16 @@ from twelve.envs.brothers.state import (
 )
 from twelve.envs.core.sight import card_at, marked
 from twelve.envs.jit.bits import each_bit
-from twelve.envs.jit.compiled import Array, compiled, implements
+from twelve.envs.jit.compiled import Array, compiled, implements, inlined
 from twelve.envs.jit.words import nonzero_bits
+
+
+@inlined
+def _chance(sight: BrothersSight, index: int, brother: int, beliefs: Beliefs) -> float:
+    """That the opponent at `index` holds `brother`."""
+    if beliefs.is_learned:
+        return float(beliefs.chances[index, brother])
+    return chance_held(sight, sight.opponents[index], brother, int(beliefs.favorites_each))
 
 
 @compiled
@@ -57,7 +65,7 @@ def _describe_brother(
         attacks += int(opponent.attacks[brother])
         out.savers += opponent.saves[brother] > 0
         out.attackers += 0.5 * (opponent.attacks[brother] > 0)
-        chance = chance_held(sight, opponent, brother, int(beliefs.favorites_each))
+        chance = _chance(sight, index, brother, beliefs)
         out.backing += chance * min(opponent.hand_size, 5) / 4
         out.known_saves += chance * min(opponent.known_hand[Card.SAVE], 2)
         answers_later &= not opponent.has_turn
@@ -80,15 +88,14 @@ def _describe_brother(
 
 
 @compiled
-def _describe_rival(
-    sight: BrothersSight, opponent: BrothersOpponent, beliefs: Beliefs, out: RivalFeatures
-) -> None:
+def _describe_rival(sight: BrothersSight, index: int, beliefs: Beliefs, out: RivalFeatures) -> None:
+    opponent = sight.opponents[index]
     out.rival_cards = opponent.hand_size / 4
     out.rival_saves = opponent.known_hand[Card.SAVE]
     for brother in range(BROTHER_COUNT):
         out.rival_known_favorites += opponent.known_favorites[brother] / 2
         if not sight.dead[brother]:
-            chance = chance_held(sight, opponent, brother, int(beliefs.favorites_each))
+            chance = _chance(sight, index, brother, beliefs)
             out.rival_shares += chance * (sight.favorites[brother] > 0)
             out.rival_strangers += chance * (sight.favorites[brother] == 0)
             out.rival_hostility += 0.5 * (
@@ -186,7 +193,7 @@ def describe(
     for brother in range(BROTHER_COUNT):
         support = 0.0
         for index in range(players - 1):
-            support += chance_held(sight, sight.opponents[index], brother, rules.favorite_count)
+            support += _chance(sight, index, brother, beliefs)
         beliefs.support[brother] = support
     _summarize(sight, rules, beliefs.support, summary)
     for index in range(len(actions)):
@@ -195,7 +202,7 @@ def describe(
         if EVENT <= action < OPPONENT:
             kind = action - EVENT + FIRST_EVENT
         elif OPPONENT <= action < KILL:
-            _describe_rival(sight, sight.opponents[action - OPPONENT], beliefs, out)
+            _describe_rival(sight, action - OPPONENT, beliefs, out)
         elif KILL <= action < PAY:
             brother = action - KILL
         elif SAVE <= action < REVIVE:

@@ -4,7 +4,7 @@ import numpy as np
 
 from twelve.agents.roster import Features, FeatureSet, feature
 from twelve.envs.brothers.cards import BROTHER_COUNT, KIND_COUNT
-from twelve.envs.brothers.state import ACTION_NAMES, Phase
+from twelve.envs.brothers.state import ACTION_NAMES, MAX_PLAYERS, Phase
 from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.fields import Record
 
@@ -97,9 +97,13 @@ class Beliefs(Record):
 
     support: Array = feature("How many opponents are likely to hold each brother", BROTHER_COUNT)
     favorites_each: float = feature("How many Favorites a seat holds")
+    is_learned: float = feature("Whether `chances` is given, in place of `chance_held`")
+    chances: Array = feature("That an opponent holds a brother", MAX_PLAYERS - 1, BROTHER_COUNT)
 
 
 _BY_VERB = ("opponent", "kill", "revive", "dismiss", "abandon")
 _NAMES = [name.split(":")[0] if name.startswith(_BY_VERB) else name for name in ACTION_NAMES]
 _GROUPS = np.array([_NAMES.index(name) for name in _NAMES])
-FEATURES = Features(FeatureSet(Summary), FeatureSet(ActionFeatures), FeatureSet(Beliefs), _GROUPS)
+FEATURES = Features(
+    FeatureSet(Summary), FeatureSet(ActionFeatures), FeatureSet(Beliefs), _GROUPS, takes_belief=True
+)

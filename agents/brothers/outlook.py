@@ -10,7 +10,7 @@ from twelve.envs.brothers.state import FAVORITE_BITS, STATE, BrothersState
 from twelve.envs.core.chance import pick_counted, roll
 from twelve.envs.core.state import left_of
 from twelve.envs.core.tally import count_of, with_one_less, with_one_more
-from twelve.envs.jit.compiled import compiled, implements
+from twelve.envs.jit.compiled import Array, compiled, implements
 
 _SWAPS_PER_OPPONENT = 30
 
@@ -34,11 +34,15 @@ def outlook(world: BrothersState, seat: int) -> float:
 
 
 @compiled
-def _fit(world: BrothersState, holder: int, favorites: int) -> float:
-    """How well a set of Favorites explains a seat's attacks and saves."""
-    fit = 1.0
+def _fit(world: BrothersState, seat: int, holder: int, favorites: int, leanings: Array) -> float:
+    """How well a set of Favorites explains a holder's attacks and saves."""
+    fit, opponent = 1.0, (holder - seat - 1) % int(world.players)
     for brother in range(BROTHER_COUNT):
-        if count_of(favorites, brother, FAVORITE_BITS):
+        if not count_of(favorites, brother, FAVORITE_BITS):
+            continue
+        if len(leanings):
+            fit *= leanings[opponent, brother]
+        else:
             fit *= evidence(world.attacks[holder, brother], world.saves[holder, brother])
     return fit
 
@@ -55,7 +59,7 @@ def _is_certain(world: BrothersState, seat: int, holder: int, brother: int) -> b
 
 
 @implements(hooks.make_plausible, STATE)
-def make_plausible(world: BrothersState, seat: int) -> None:
+def make_plausible(world: BrothersState, seat: int, leanings: Array) -> None:
     """Metropolis swaps of unknown Favorites, with the undealt cards or between opponents."""
     opponents, undealt = int(world.players) - 1, 0
     for brother in range(BROTHER_COUNT):
@@ -74,11 +78,11 @@ def make_plausible(world: BrothersState, seat: int) -> None:
         if _is_certain(world, seat, holder, given):
             continue
         first, second = world.favorites[holder], world.favorites[partner]
-        gain = _fit(world, holder, _swapped(first, given, taken)) / _fit(world, holder, first)
+        gain = _fit(world, seat, holder, _swapped(first, given, taken), leanings)
+        gain /= _fit(world, seat, holder, first, leanings)
         if partner != holder:
-            gain *= _fit(world, partner, _swapped(second, taken, given)) / _fit(
-                world, partner, second
-            )
+            theirs = _fit(world, seat, partner, _swapped(second, taken, given), leanings)
+            gain *= theirs / _fit(world, seat, partner, second, leanings)
         if roll(world, 4096) < 4096 * gain:
             world.favorites[holder] = _swapped(first, given, taken)
             if partner != holder:

@@ -1,8 +1,15 @@
 """Players and network features for Twelve Labors."""
 
-from twelve.agents.labors import features, inputs, outlook, scripted
-from twelve.agents.roster import ROSTERS, Roster, Search
+from twelve.agents.labors import clues, features, imagining, inputs, outlook, scripted, traits
+from twelve.agents.roster import ROSTERS, Roster, Search, Secrets
+from twelve.envs.labors.cards import KIND_COUNT
 
-__all__ = ["features", "outlook"]  # importing them hands their hooks over
+__all__ = ["features", "imagining", "outlook"]  # importing them hands their hooks over
 
-ROSTERS["labors"] = Roster(scripted.Style, inputs.FEATURES, Search(simulations=4400, turns=3))
+ROSTERS["labors"] = Roster(
+    scripted.Style,
+    inputs.FEATURES,
+    Search(simulations=4400, turns=3),
+    Secrets(KIND_COUNT, clues.CLUES),
+    traits.TRAITS,
+)

@@ -1,11 +1,14 @@
-"""How search judges an unfinished game of Labors."""
+"""How search judges an unfinished game of Labors, and guesses the others' cards."""
 
 import numpy as np
 
 from twelve.agents import hooks
 from twelve.agents.labors.prospects import ADVENTURE_SHARE, ARRIVING, BEST_SHARE, expected_points
-from twelve.envs.core.state import NOBODY
-from twelve.envs.jit.compiled import compiled, implements
+from twelve.envs.core.chance import roll
+from twelve.envs.core.hands import random_card
+from twelve.envs.core.knowledge import count_in
+from twelve.envs.core.state import NOBODY, left_of
+from twelve.envs.jit.compiled import Array, compiled, implements
 from twelve.envs.labors.cards import COPIES, KIND_COUNT, LABOR_COUNT, LOCATION, NEEDS, POINTS, ROUTE
 from twelve.envs.labors.rules import can_pay, kinds_held, top_adventure
 from twelve.envs.labors.state import STATE, LaborsState, NextMove
@@ -15,6 +18,7 @@ NEXT_MOVE = np.array([0.0, 0.19, 0.06, 0.0])
 EACH_COPY = np.where(COPIES == 4, 0.09, 0.05)  # any card shields the others from a thief
 FIRST_COPY_SLOPE, FIRST_COPY_OFFSET = 0.38, -0.02  # for Adventures to come
 FIRST_COPY = FIRST_COPY_SLOPE * NEEDS[LABOR_COUNT:].mean(axis=0) + FIRST_COPY_OFFSET
+_SWAPS_PER_CARD = 10
 
 
 @compiled
@@ -51,5 +55,18 @@ def outlook(world: LaborsState, seat: int) -> float:
 
 
 @implements(hooks.make_plausible, STATE)
-def make_plausible(world: LaborsState, seat: int) -> None:
-    """Labors keeps no record of others' choices to learn from."""
+def make_plausible(world: LaborsState, seat: int, leanings: Array) -> None:
+    """Metropolis swaps of each opponent's unknown cards with the unseen part of the deck."""
+    unseen = int(world.deck_size - world.known_deck[seat])
+    for opponent in range(0 if world.open_hands or unseen == 0 else len(leanings)):
+        holder = left_of(world, seat, opponent + 1)
+        hand, known = world.hands[holder], world.known_hands[seat, holder]
+        for _ in range(_SWAPS_PER_CARD * int(world.hand_sizes[holder])):
+            given, place = random_card(world, holder), roll(world, unseen)
+            taken = int(world.deck[place])
+            is_unknown = roll(world, hand[given]) >= count_in(world, known, given)
+            gain = leanings[opponent, taken] / leanings[opponent, given]
+            if is_unknown and roll(world, 4096) < 4096 * gain:
+                hand[given] -= 1
+                hand[taken] += 1
+                world.deck[place] = given

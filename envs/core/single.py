@@ -72,6 +72,19 @@ def outcomes(games: Array) -> Outcome:
     return found
 
 
+@kernel
+def _earned(games: Array, seats: Array, shaping: float, earned: Array) -> None:
+    for row in range(len(games)):
+        earned[row] = engine.earned(games[row], seats[row], shaping)
+
+
+def earnings(games: Array, seats: Array, shaping: float) -> Array:
+    """For one seat of each game: the final reward, plus the dense term so far."""
+    earned = np.empty(len(games))
+    _earned(games, seats, shaping, earned)
+    return earned
+
+
 def final_rewards(games: Array) -> list[float]:
     """Each seat's win reward."""
     return list(outcomes(games).wins[0].tolist())

@@ -1,0 +1,76 @@
+"""What the belief is told about an opponent's unknown cards. It is part of twelve-policy 1."""
+
+from twelve.agents import hooks
+from twelve.agents.labors.reading import count_bits, missing
+from twelve.agents.lookahead.imagining import unseen
+from twelve.agents.traits import TraitSet, joined, trait
+from twelve.envs.core.knowledge import count_in
+from twelve.envs.core.state import Rules
+from twelve.envs.jit.compiled import implements
+from twelve.envs.jit.fields import Record
+from twelve.envs.labors.cards import KIND_COUNT, LABOR_COUNT, NEEDS
+from twelve.envs.labors.rules import kinds_held
+from twelve.envs.labors.sight import SIGHT, LaborsSight
+from twelve.envs.labors.state import STATE, LaborsState
+
+
+class Clues(Record):
+    """For one opponent and one kind."""
+
+    kind: int = trait("The kind, and the copies known to be in that hand", KIND_COUNT, 3)
+    demand: int = trait(
+        "Whether one is known there, the revealed Labors that need it, the least they lack", 2, 4, 6
+    )
+    later: int = trait("Whether the top Adventure needs it, and the Labors to come that do", 2, 5)
+    copies: int = trait("Its unseen copies, and its discarded ones", 9, 5)
+    hand: int = trait("The opponent's cards, and the unknown ones among them", 9, 9)
+    piles: int = trait("Whether it is the top discard, and the deck's size in sixes", 2, 13)
+    stage: int = trait("The observer's copies, and the Labors left", 3, LABOR_COUNT + 1)
+
+
+CLUES = TraitSet(Clues)
+
+
+@implements(hooks.list_clues, SIGHT)
+def list_clues(sight: LaborsSight, rules: Rules, opponent: int, kind: int, clues: Clues) -> float:
+    """The chance is for each unseen copy."""
+    holder, unknown, pool = sight.opponents[opponent], 0, int(sight.deck_size)
+    for index in range(rules.players - 1):
+        cards = int(sight.opponents[index].hand_size)
+        for other in range(KIND_COUNT):
+            cards -= int(sight.opponents[index].known_hand[other])
+        unknown, pool = unknown + cards * (index == opponent), pool + cards
+    in_view = 0
+    for other in range(KIND_COUNT):
+        in_view |= int(sight.known_deck[other])
+    pool -= count_bits(in_view)
+    copies = unseen(sight, rules, kind)
+    if unknown == 0 or copies == 0:
+        return 0.0
+    known, theirs = int(holder.known_hand[kind]), kinds_held(holder.known_hand)
+    needed, needed_later, nearest = 0, 0, 5
+    for labor in range(LABOR_COUNT):
+        if NEEDS[labor, kind] and sight.labors[labor]:
+            needed, nearest = needed + 1, min(nearest, missing(theirs, labor))
+        elif NEEDS[labor, kind] and not sight.labors_done[labor]:
+            needed_later += 1
+    clues.kind = joined(kind, known, 3)
+    clues.demand = joined(joined(min(known, 1), needed, 4), nearest, 6)
+    clues.later = joined(int(sight.adventure[kind]), needed_later, 5)
+    clues.copies = joined(min(copies, 8), int(sight.discard[kind]), 5)
+    clues.hand = joined(min(int(holder.hand_size), 8), unknown, 9)
+    clues.piles = joined(int(sight.discard_top[kind]), int(sight.deck_size) // 6, 13)
+    clues.stage = joined(min(int(sight.hand[kind]), 2), int(sight.labors_left), LABOR_COUNT + 1)
+    return unknown / pool
+
+
+@implements(hooks.share_held, STATE)
+def share_held(game: LaborsState, seat: int, holder: int, kind: int) -> tuple[int, int]:
+    held = pool = 0
+    for other in range(game.players):
+        if other != seat:
+            cards = game.hands[other, kind] - count_in(game, game.known_hands[seat, other], kind)
+            held, pool = held + cards * (other == holder), pool + cards
+    for index in range(game.deck_size - game.known_deck[seat]):
+        pool += int(game.deck[index] == kind)
+    return held, pool

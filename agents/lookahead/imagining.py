@@ -1,0 +1,89 @@
+"""A world built from nothing but a sight, so that no secret can reach the lookahead."""
+
+from typing import Any
+
+from twelve.agents import hooks
+from twelve.envs.core import engine
+from twelve.envs.core.knowledge import tally_of
+from twelve.envs.core.sight import Sight, card_at, marked
+from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, Rules, State
+from twelve.envs.jit.compiled import Array, compiled, inlined
+from twelve.envs.jit.records import copy, copy_record
+
+
+@inlined
+def unplaced(sight: Any, rules: Rules, kind: int) -> int:
+    """Copies that are in the deck, or are among the opponents' unknown cards."""
+    copies = int(rules.copies[kind]) - int(sight.hand[kind]) - int(sight.discard[kind])
+    for opponent in range(rules.players - 1):
+        copies -= int(sight.opponents[opponent].known_hand[kind])
+    return copies
+
+
+@compiled
+def _count_codes(code: int) -> int:
+    """The cards of one kind in an offer or a known deck."""
+    count = 0
+    while code:
+        count, code = count + 1, code & (code - 1)
+    return count
+
+
+@compiled
+def unseen(sight: Sight, rules: Rules, kind: int) -> int:
+    """Copies whose place is unknown."""
+    in_view = _count_codes(sight.known_deck[kind]) + _count_codes(sight.offer[kind])
+    return unplaced(sight, rules, kind) - in_view
+
+
+@compiled
+def _copy_in_order(codes: Array, pile: Array, first: int, step: int, most: int) -> int:
+    count = 0
+    while count < most and card_at(codes, count) >= 0:
+        pile[first + step * count] = card_at(codes, count)
+        count += 1
+    return count
+
+
+@compiled
+def imagine(sight: Any, blank: State, world: State) -> None:
+    """The mover sits in seat 0. The unseen cards are dealt in the order of their kinds."""
+    copy_record(blank, world)
+    world.turn = world.max_turns - sight.turns_left
+    world.offender, world.phase = NOBODY, marked(sight.phase)
+    copy(sight.hand, world.hands[0])
+    world.hand_sizes[0], world.deck_size = sight.hand_size, sight.deck_size
+    world.offer_size = _copy_in_order(sight.offer, world.offer, 0, 1, OFFER_SIZE)
+    top = int(sight.deck_size) - 1
+    world.known_deck[0] = _copy_in_order(sight.known_deck, world.deck, top, -1, LOOK_DEPTH)
+
+    kinds, top_discard = len(sight.hand), marked(sight.discard_top)
+    copy(sight.discard, world.discard_counts)
+    for step in range(1, kinds + 1):
+        kind = (top_discard + step) % kinds
+        for _ in range(sight.discard[kind]):
+            world.discard[world.discard_size] = kind
+            world.discard_size += 1
+
+    for seat in range(1, world.players):
+        known = sight.opponents[seat - 1].known_hand
+        copy(known, world.hands[seat])
+        world.known_hands[0, seat] = tally_of(world, known)
+        for kind in range(kinds):
+            world.hand_sizes[seat] += known[kind]
+    seat, in_deck = 1, 0
+    for kind in range(kinds):
+        for _ in range(unseen(sight, world, kind)):
+            while (
+                seat < world.players
+                and world.hand_sizes[seat] == sight.opponents[seat - 1].hand_size
+            ):
+                seat += 1
+            if seat < world.players:
+                world.hands[seat, kind] += 1
+                world.hand_sizes[seat] += 1
+            else:
+                world.deck[in_deck] = kind
+                in_deck += 1
+    hooks.imagine(world, sight)
+    engine.refresh_options(world)
