@@ -8,11 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from twelve.agents import sb3
+from twelve.agents import champions, sb3
 from twelve.agents.base import Agent, FunctionAgent
+from twelve.agents.belief import part_of
+from twelve.agents.guided import GuidedSearch
 from twelve.agents.names import SB3_PREFIX, Name, is_attribute, split_options
 from twelve.agents.neural.folders import load_policy
-from twelve.agents.neural.storage import DESCRIPTION_FILE
+from twelve.agents.neural.policy import Policy
+from twelve.agents.neural.storage import DESCRIPTION_FILE, read_weights
 from twelve.agents.roster import ROSTERS
 from twelve.agents.scripted import ScriptedAgent
 from twelve.agents.search import SearchAgent
@@ -27,7 +30,6 @@ if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
 
 AgentLike: TypeAlias = "str | Path | Agent | Callable[[Array, Array], Any] | BaseAlgorithm"
-CHAMPIONS = Path(__file__).with_name("champions")
 
 
 def load_agent(
@@ -56,9 +58,16 @@ def agent_for(source: AgentLike, setup: Setup | None) -> Agent:
     return agent
 
 
+def agent_as_stored(name: str, identity: str | None, setup: Setup) -> Agent:
+    """The agent that a file names beside `identity`: `champion` is the one of that time."""
+    agent = agent_for(champions.as_stored(name, identity), setup)
+    agent.name = name
+    return agent
+
+
 def is_built_in(stem: str, game: str) -> bool:
     """Such a name wins over a folder of the same name, which `./` in front of it reaches."""
-    return stem in (*ROSTERS[game].names, "ismcts", "champion")
+    return stem in (*ROSTERS[game].names, "ismcts", *champions.NAMES)
 
 
 def renamed(agent: Agent, name: str) -> Agent:
@@ -112,13 +121,8 @@ def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
     if word == "ismcts":
         name.accept("simulations", "turns")
         return SearchAgent(text, game, **{k: values.as_option(v) for k, v in options.items()})
-    folder = _champion_folder(setup, options.get("players")) if word == "champion" else None
-    if folder or (stem and os.path.isdir(user_path(stem))):  # noqa: PTH112 - for a long name
-        name.accept("deterministic", "players" if folder else "network")
-        folder = folder or user_path(stem)
-        if not (folder / DESCRIPTION_FILE).is_file():
-            raise TwelveError(f"{folder} holds no {DESCRIPTION_FILE}, so it is not a trained agent")
-        return load_policy(folder, text, _flag(name, "deterministic"), options.get("network"))
+    if word in champions.NAMES or (stem and os.path.isdir(user_path(stem))):  # noqa: PTH112
+        return _trained(text, name, setup, word in champions.NAMES)
     if word.startswith(SB3_PREFIX):
         name.accept("deterministic", "normalize")
         file, normalize = user_path(word.removeprefix(SB3_PREFIX)), options.get("normalize")
@@ -133,19 +137,47 @@ def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
         agent = _adopted(_imported(text, name), text)
         vars(agent)["_loaded_from"] = text
         return agent
-    others = ["ismcts", "champion", "a run folder", "module:attribute", f"{SB3_PREFIX}FILE.zip"]
+    others = [
+        "ismcts",
+        *champions.NAMES,
+        "a run folder",
+        "module:attribute",
+        f"{SB3_PREFIX}FILE.zip",
+    ]
     raise unknown(f"agent for {game}:", stem, [*roster.names, *others])
 
 
-def _champion_folder(setup: Setup, trained_at: str | None) -> Path:
-    """By default the one trained at the nearest player count: its weights fit any table."""
-    counts = [int(path.name.split("-")[-1]) for path in CHAMPIONS.glob(f"{setup.game.name}-*")]
-    if not counts:
-        raise TwelveError(f"{setup.game.name} has no champion")
-    if trained_at not in (None, *map(str, counts)):
-        raise unknown("champion's player count", trained_at, sorted(counts))
-    nearest = trained_at or min(counts, key=lambda count: (abs(count - setup.players), -count))
-    return CHAMPIONS / f"{setup.game.name}-{nearest}"
+def _trained(text: str, name: Name, setup: Setup, is_champion: bool) -> Agent:
+    stem, options = name
+    name.accept("deterministic", "search", "turns", "players" if is_champion else "network")
+    folder = champions.folder_of(stem, setup, options.get("players")) if is_champion else None
+    folder = folder or user_path(stem)
+    if not (folder / DESCRIPTION_FILE).is_file():
+        raise TwelveError(f"{folder} holds no {DESCRIPTION_FILE}, so it is not a trained agent")
+    agent = load_policy(folder, text, _flag(name, "deterministic"), options.get("network"))
+    if is_champion and isinstance(agent, Policy):
+        agent.edition = champions.version_of(folder) + "/"
+    return _searching(agent, name, setup) if options.keys() & {"search", "turns"} else agent
+
+
+def _searching(agent: Agent, name: Name, setup: Setup) -> Agent:
+    """`search` is a number of simulations, or a flag."""
+    simulations = values.as_option(name.options.get("search", "false"))
+    if simulations is False and "turns" not in name.options:
+        return agent
+    if simulations is False:
+        raise TwelveError(f"the option turns of agent {agent.name!r} needs search=true")
+    if not isinstance(agent, Policy):
+        raise TwelveError(f"agent {agent.name!r} is no network, so it cannot search")
+    if "deterministic" in name.options:
+        raise TwelveError(f"agent {agent.name!r} searches, so leave out deterministic")
+    agent.check(setup)
+    if not (belief := agent.learned_belief):
+        usual = champions.folder_of(champions.LATEST, Setup(setup.game.name))
+        belief = part_of(read_weights(usual))
+    simulations = agent.usual_simulations if simulations is True else simulations
+    turns = values.as_option(name.options.get("turns", "1"))
+    return GuidedSearch(agent, belief, simulations, turns)
 
 
 def _imported(text: str, name: Name) -> Any:

@@ -43,7 +43,7 @@ def training(source: str, kind: str) -> Workload:
     if kind == "idle":
         learner.model.env = Idle(learner.env)
     learner.policy.load_arrays(
-        learner.policy.arrays() | twelve.agent("champion", config.game).weights
+        learner.policy.arrays() | twelve.agent("champion-v1", config.game).weights
     )
     loop.begin()
 

@@ -1,10 +1,19 @@
-# The champion of 4-player Brothers. `schemer` is held out.
+# The champion of 2 to 5-player Brothers goes on from the first one. `schemer` is held out.
 game: brothers
 players: 4
-steps: 8e6
-opponents: {greedy: 6, bluffer: 1, hoarder: 2}
-warm_start: {teacher: greedy}
-league: {current: 0.2, past: 0.1, snapshot_every: 1e6, pool: 2}
-ppo: {num_envs: 1024, gamma: 0.99, gae_lambda: 0.85}
-shaping: {weight: 1, final_weight: 0, final_gamma: 0.997}
-evaluation: {every: 1e6, games: 4000, opponents: [greedy], final_games: 4000}
+steps: 10e6
+initial_policy: champion-v1
+network: {belief: true}
+opponents: {champion-v1: 12, greedy: 4, bluffer: 1, hoarder: 2}
+league: {current: 0.1, past: 0, pool: 1}
+ppo:
+  num_envs: 1024
+  batch_size: 4096
+  learning_rate: 2.5e-3
+  final_learning_rate: 5e-5
+  ent_coef: 0.015
+  final_ent_coef: 0.001
+  gamma: 0.997
+  gae_lambda: 0.8
+shaping: {weight: 0}
+evaluation: {every: 1e12, games: 4000, opponents: [champion-v1], final_games: 4000}

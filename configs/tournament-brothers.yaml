@@ -1,6 +1,6 @@
 game: brothers
 players: 4
-agents: [champion, greedy, bluffer, hoarder, schemer]
+agents: [champion-v1, greedy, bluffer, hoarder, schemer]
 field: greedy
 games: 4000
 seed: 0

@@ -1,5 +1,5 @@
 game: labors
 players: [2, 4]
-agents: [champion, greedy, thief, adventurer, planner]
+agents: [champion-v1, greedy, thief, adventurer, planner]
 games: 4000
 seed: 0

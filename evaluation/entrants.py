@@ -13,7 +13,7 @@ from pydantic import Field
 
 from twelve.agents import sb3
 from twelve.agents.base import Agent, identity_of
-from twelve.agents.loading import agent_for, is_built_in, renamed
+from twelve.agents.loading import agent_as_stored, agent_for, is_built_in, renamed
 from twelve.agents.names import names_code, split_options
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import DESCRIPTION_FILE
@@ -165,7 +165,16 @@ def _seed_groups(entry: str, names: list[str]) -> dict[str, list[str]]:
     return {group: seeds for group, seeds in sweeps.items() if len(seeds) > 1}
 
 
-def gather(config: TournamentConfig, objects: Mapping[str, Agent]) -> Entrants:
+def gather(
+    config: TournamentConfig, objects: Mapping[str, Agent], played: Mapping[str, str] | None = None
+) -> Entrants:
+    """`played` has the identities of a tournament that is resumed, whose champions stay."""
+
+    def load(name: str, setup: Setup) -> Agent:
+        if name in objects or played is None:
+            return agent_for(objects.get(name, name), setup)
+        return agent_as_stored(name, played.get(seat_key(name, setup.players)), setup)
+
     def expand(entry: str) -> list[str]:
         return [entry] if entry in objects else _expand(entry, config.game)
 
@@ -186,8 +195,5 @@ def gather(config: TournamentConfig, objects: Mapping[str, Agent]) -> Entrants:
     names = list(dict.fromkeys(name for each in lists for name in each))
     if len(names) > MAX_AGENTS:
         raise TwelveError(f"a tournament takes at most {MAX_AGENTS} agents, not {len(names)}")
-    by_players = {
-        setup.players: {name: agent_for(objects.get(name, name), setup) for name in names}
-        for setup in setups
-    }
+    by_players = {setup.players: {name: load(name, setup) for name in names} for setup in setups}
     return Entrants(names, groups, by_players)

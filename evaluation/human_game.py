@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from twelve.agents import champions
 from twelve.agents.arena.seating import fill_seats
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, identity_of
@@ -152,7 +153,9 @@ def _same_opponents(replay: Replay, against: Sequence[AgentLike]) -> dict[int, A
     if against:
         opponents = _seated(setup, against, names.index(HUMAN))
         for seat, agent in opponents.items():
-            if not played_at(agent, replay, seat):
+            if agent.name == names[seat] and champions.is_latest(agent.name):
+                opponents[seat] = stored_player(replay, seat)
+            elif not played_at(agent, replay, seat):
                 raise TwelveError(
                     f"{agent.name} is not the {names[seat]} that began this game as "
                     f"player_{seat}, or has changed since; a resumed game keeps its opponents"

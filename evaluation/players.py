@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import filterfalse
 
 from twelve.agents.base import Agent, identity_of
-from twelve.agents.loading import CHAMPIONS, agent_for
+from twelve.agents.loading import agent_as_stored, agent_for
 from twelve.agents.names import names_code, split_options
 from twelve.agents.neural.storage import DESCRIPTION_FILE
 from twelve.evaluation.replays import Replay
@@ -33,24 +33,23 @@ def stored_player(replay: Replay, seat: int) -> Agent:
         raise TwelveError(f"the file would import {name}, which no file may do by itself")
     reason = f"{name} has changed since this game"
     try:
-        if played_at(agent := agent_for(name, replay.setup), replay, seat):
+        agent = agent_as_stored(name, identity_at(replay, seat), replay.setup)
+        if played_at(agent, replay, seat):
             return agent
     except (TwelveError, OSError):
         reason = f"{name} cannot be loaded from this folder"
     if identity_at(replay, seat):
-        for earlier in filterfalse(names_code, _earlier_versions(name, replay.setup.game.name)):
+        for earlier in filterfalse(names_code, _checkpoints(name)):
             with suppress(TwelveError, OSError):
                 if played_at(agent := agent_for(earlier, replay.setup), replay, seat):
                     return agent
     raise TwelveError(reason)
 
 
-def _earlier_versions(name: str, game: str) -> Iterator[str]:
-    """A run's checkpoints, latest first, or all of the game's champions."""
+def _checkpoints(name: str) -> Iterator[str]:
+    """A run's checkpoints, latest first."""
     stem, options = split_options(name)
     flag = f":deterministic={options['deterministic']}" if "deterministic" in options else ""
     found = user_path(stem).glob(f"checkpoints/*/{DESCRIPTION_FILE}")
-    if stem == "champion":
-        found = CHAMPIONS.glob(f"{game}-*/{DESCRIPTION_FILE}")
     with suppress(OSError, ValueError):  # the name may be no path at all
         yield from (f"{file.parent}{flag}" for file in sorted(found, reverse=True))

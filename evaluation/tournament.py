@@ -26,7 +26,7 @@ from twelve.evaluation.entrants import (
 from twelve.evaluation.matches import trained_elsewhere
 from twelve.evaluation.standings import GAMES_FOLDER, TOURNAMENT_VERSION, Standings, pairings
 from twelve.support.configuration import override, read_mapping
-from twelve.support.files import user_path, write_atomically
+from twelve.support.files import read_json, user_path, write_atomically
 from twelve.support.folders import claim
 from twelve.support.schema import validated
 from twelve.support.workers import run_tasks
@@ -90,6 +90,12 @@ def _play(task: Task) -> tuple[str, int, bytes]:
     return task.file_name, played.seeds.size, file.getvalue().to_pybytes()
 
 
+def _identities_so_far(folder: Path) -> dict[str, str] | None:
+    if not (manifest := folder / "tournament.json").exists():
+        return None
+    return dict(read_json(manifest, "twelve-tournament", TOURNAMENT_VERSION).get("identities", {}))
+
+
 def run_tournament(
     config: str | Path | dict[str, Any],
     folder: str | Path,
@@ -108,7 +114,8 @@ def run_tournament(
     )
     override(mapping, changes)
     checked = validated(TournamentConfig, mapping, config if is_file else "tournament")
-    folder, entrants, setups = user_path(folder), gather(checked, objects), checked.setups()
+    folder, setups = user_path(folder), checked.setups()
+    entrants = gather(checked, objects, _identities_so_far(folder))
     seated = {setup: entrants.by_players[setup.players] for setup in setups}
     identity = {
         "env_version": setups[0].game.version,

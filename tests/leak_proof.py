@@ -21,6 +21,8 @@ from twelve.envs import observing
 from twelve.envs.core import single
 from twelve.envs.render.scene import Scene
 
+SEARCHES = ("ismcts:simulations=16", "champion:search=6")
+
 
 def redealt(setup, games, seats, seeds):
     worlds = setup.new_games(len(games))
@@ -44,7 +46,7 @@ def positions(game, players, count, seed, size=200, **options):
         yield batch.setup, batch.games, random
 
 
-def check_positions(game, players, count, seed=0, agents=("champion",), **arguments):
+def check_positions(game, players, count, seed=0, agents=("champion", "champion-v1"), **arguments):
     """Whatever a seat is given is the same in the real world and a resampled one."""
     agents = [twelve.agent(name, game, players) for name in (*ROSTERS[game].names, *agents)]
     checked = 0
@@ -59,6 +61,8 @@ def check_positions(game, players, count, seed=0, agents=("champion",), **argume
         for agent in agents:
             choices = [agent.decide(setup, each, rows, noise) for each in (games, worlds)]
             assert np.array_equal(*choices), f"{agent.name} chooses by the truth"
+            values = [agent.explain(setup, each, rows)[1] for each in (games, worlds)]
+            assert np.array_equal(*values), f"{agent.name} judges by the truth"
         bystanders = (movers + random.integers(1, players, len(games))) % players
         for seats, others in (
             (movers, worlds),
@@ -146,7 +150,7 @@ def trace(env, agent):
     }
 
 
-def check_games(game, players, seed, every=40, search="ismcts:simulations=16", **options):
+def check_games(game, players, seed, every=40, searches=SEARCHES, **options):
     """Through the AEC API: logs, infos, text, pictures and search as well."""
     env, checked = twelve.env(game, players, max_turns=120, reward="shaped", **options), 0
     for index, _ in enumerate(decisions(env, seed, "greedy" if seed % 2 else "random")):
@@ -155,8 +159,9 @@ def check_games(game, players, seed, every=40, search="ismcts:simulations=16", *
             assert trace(env, agent) == trace(world, agent), "the AEC API shows the truth"
             faces = [public_face(each.resample(0)) for each in (env, world)]
             assert faces[0] == faces[1], "a dealt world shows the truth"
-            choices = {twelve.agent(search, game, players, seed).act(each) for each in (env, world)}
-            assert len(choices) == 1, "search chooses by the truth"
+            for name in searches:
+                choices = {twelve.agent(name, game, players, seed).act(x) for x in (env, world)}
+                assert len(choices) == 1, f"{name} chooses by the truth"
             checked += 1
     return checked
 

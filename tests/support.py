@@ -8,8 +8,10 @@ from contextlib import suppress
 import numpy as np
 
 import twelve
+from twelve.agents import champions
 from twelve.envs.registry import GAMES
 
+CHAMPIONS = champions.VERSIONS["champion-v1"]  # plain networks, for tests that need a folder
 TABLES = [(name, players) for name, game in GAMES.items() for players in game.player_counts]
 
 

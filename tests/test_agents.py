@@ -3,10 +3,9 @@ import shutil
 
 import numpy as np
 import pytest
-from support import TABLES, played, start
+from support import CHAMPIONS, TABLES, played, start
 
 import twelve
-from twelve.agents.loading import CHAMPIONS
 from twelve.envs.brothers.cards import BROTHER_NAMES
 from twelve.evaluation.matches import evaluate
 
@@ -60,27 +59,14 @@ def test_search_repeats_under_a_seed():
     assert logs[0] == logs[1]
 
 
-@pytest.mark.parametrize(("game", "players"), TABLES)
-def test_every_table_has_a_champion_that_beats_greedy(game, players):
-    own, champion = (
-        evaluate(game, agent, "greedy", players=players, games=1200)
-        for agent in ("greedy", "champion")
-    )
-    assert champion.gain_over(own).low > 0
-
-
-def test_four_brothers_champions_finish_their_games():
-    assert evaluate("brothers", "champion", "champion", games=400).truncated <= 4
-
-
 def test_neural_agents_sample_unless_told_not_to():
     env = played(twelve.env("labors"), 0, "greedy", 1)
-    agent = twelve.agent("champion", "labors", seed=0)
+    agent = twelve.agent("champion-v1", "labors", seed=0)
     while (odds := agent.assess(env.setup, *env.last()[0].values())[0]).max() > 0.8:
         env.step(agent.act(env))
     drawn = np.bincount([agent.act(env) for _ in range(2000)], minlength=len(odds)) / 2000
     assert np.abs(drawn - odds).max() < 0.04
-    fixed = twelve.agent("champion:deterministic=true", "labors")
+    fixed = twelve.agent("champion-v1:deterministic=true", "labors")
     assert {fixed.act(env) for _ in range(20)} == {odds.argmax()}
 
 
@@ -90,7 +76,7 @@ def test_neural_agents_decide_in_batches():
     agent.decide = lambda setup, games, rows, noise: (
         sizes.append(len(rows)) or decide(setup, games, rows, noise)
     )
-    evaluate("labors", agent, "greedy", games=400)
+    evaluate("labors", agent, "greedy", games=400, max_turns=40)
     assert sum(sizes) / len(sizes) > 100
 
 

@@ -105,7 +105,10 @@ def test_an_initial_policy_replaces_the_warm_start_and_sets_the_network():
 
 
 def test_an_exploiter_keeps_the_default_config_and_its_aim():
-    config = exploiter_config("labors", "champion", "evaluation={games: 8}")
+    for target, first in (("champion:players=4", "champion:players=4"), ("thief", "champion")):
+        config = exploiter_config("labors", target)
+        assert (config.learner, config.initial_policy) == ("lookahead", first)
+    config = exploiter_config("labors", "champion", "evaluation={games: 8}", "learner=ppo")
     assert (config.network.critic, config.initial_policy) == ("state", "champion")
     assert (config.opponents, config.evaluation.opponents) == ({"champion": 1}, ["champion"])
     for change in ("initial_policy=null", "warm_start.decisions=2e5", "network.kind=flat"):
@@ -113,7 +116,7 @@ def test_an_exploiter_keeps_the_default_config_and_its_aim():
         assert (config.initial_policy, config.warm_start) == (None, WarmStart(teacher="champion"))
     assert exploiter_config("labors", "thief", "initial_policy=champion").warm_start is None
     assert exploiter_config("labors", "thief", "warm_start=null").warm_start is None
-    assert exploiter_config("labors", "thief").warm_start.teacher == "thief"
+    assert exploiter_config("labors", "thief", base="labors").warm_start.teacher == "thief"
 
 
 def test_an_exploiter_meets_its_target_at_the_table_that_is_set():

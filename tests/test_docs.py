@@ -14,8 +14,9 @@ from twelve.training.config import TrainConfig
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Added to the docs' commands so that they end in seconds.
+_FOR_PPO = "--set warm_start=null --set ppo.num_envs=8"
 _TINY_RUN = (
-    "--steps 256 --set warm_start=null --set ppo.num_envs=8 --set options.max_turns=20 "
+    f"--steps 256 {_FOR_PPO} --set options.max_turns=20 "
     "--set evaluation.games=4 --set evaluation.final_games=4"
 )
 QUICK = {
@@ -40,7 +41,10 @@ def test_snippets_run(page, command, monkeypatch):
         elif language == "bash":
             for program, *words in (shlex.split(line, comments=True) for line in code.splitlines()):
                 if program == "twelve":
-                    command("", *words, *QUICK.get(words[0], "").split())
+                    quick = QUICK.get(words[0], "")
+                    if "labors-from-nothing" in words:
+                        quick = quick.replace(_FOR_PPO, "")
+                    command("", *words, *quick.split())
                 elif program == "make":
                     assert f"\n{words[0]}:" in (ROOT / "Makefile").read_text()
                 elif program == "python":

@@ -13,10 +13,10 @@ import safetensors.numpy
 import torch
 from own_agents import Everything
 from pettingzoo.utils import random_demo
+from support import CHAMPIONS
 
 import twelve
 from twelve.agents.identity import Survey
-from twelve.agents.loading import CHAMPIONS
 from twelve.envs.core import single
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay

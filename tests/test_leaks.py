@@ -213,7 +213,7 @@ def test_the_proof_fails_when_a_leak_is_planted(plant, tmp_path):
     (tmp_path / "twelve" / file).write_text(source.replace(old, new))
     proof = "import leak_proof as p; p.check_positions('brothers', 3, 80, agents=(), size=8); "
     proof += "p.check_passes('brothers', 3, 0); "
-    closer = "p.check_games('brothers', 3, 1, search='greedy'); "
+    closer = "p.check_games('brothers', 3, 1, searches=()); "
     closer += "[p.check_histories('brothers', 3, seed) for seed in (0, 1)]"
     is_of_decisions = file in (
         "envs/journal.py",

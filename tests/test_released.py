@@ -28,6 +28,7 @@ def contents(folder):
 
 @pytest.mark.parametrize(("name", "game", "players", "actions"), EXPECTED["choices"], ids=range(5))
 def test_a_policy_makes_the_same_choices(name, game, players, actions):
+    name = name.replace("champion", "champion-v1")
     env, agent = twelve.env(game, players), twelve.agent(name, game, players, seed=1)
     env.reset(seed=1)
     for action in bytes.fromhex(actions):

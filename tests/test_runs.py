@@ -61,9 +61,11 @@ def run(folder, *changes):
 
 def test_a_run_goes_on_from_its_initial_policy(command):
     Path("tiny.yaml").write_text(TINY.replace("network: {width: 8}", "warm_start:"))
-    command("train tiny.yaml --out run --set initial_policy=champion --set ppo.learning_rate=1e-9")
+    command(
+        "train tiny.yaml --out run --set initial_policy=champion-v1 --set ppo.learning_rate=1e-9"
+    )
     weights = load_file("run/policy.safetensors")
-    for name, array in twelve.agent("champion", "brothers", 3).weights.items():
+    for name, array in twelve.agent("champion-v1", "brothers", 3).weights.items():
         assert weights[name] == pytest.approx(array, abs=1e-6)
 
 

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import python, wait_for
+from support import CHAMPIONS, python, wait_for
 
 import twelve
-from twelve.agents.loading import CHAMPIONS
 from twelve.evaluation.standings import Standings
 from twelve.evaluation.tournament import run_tournament
 

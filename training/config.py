@@ -14,13 +14,17 @@ from pydantic import (
     model_validator,
 )
 
+from twelve.agents import champions
 from twelve.agents.base import Agent, identity_of
 from twelve.agents.identity import digest
-from twelve.agents.loading import agent_for
+from twelve.agents.loading import agent_as_stored, agent_for
+from twelve.agents.lookahead.agent import MAX_SHARPNESS
 from twelve.agents.neural.policy import MAX_WIDTH
 from twelve.agents.packing import Packed
+from twelve.agents.traits import LANES
 from twelve.envs.options import Setup
 from twelve.support.configuration import (
+    Flag,
     GameOptions,
     Name,
     Names,
@@ -47,7 +51,10 @@ METRICS_FILE, CHECKPOINT_FILE = "metrics.jsonl", "resume.safetensors"
 RESULTS_FILE = "results.json"
 MAX_ROLLOUT = 2**22
 # By name, so that reading a config imports no torch.
-LEARNERS = {"ppo": "twelve.training.ppo.learner:PpoLearner"}
+LEARNERS = {
+    "ppo": "twelve.training.ppo.learner:PpoLearner",
+    "lookahead": "twelve.training.lookahead.learner:LookaheadLearner",
+}
 # What the run itself heeds. Each learner lists the other keys that it does.
 RUN_KEYS = (
     *("game", "players", "options", "seed", "steps", "learner"),
@@ -66,6 +73,7 @@ class Network(Section):
     width: Annotated[Whole, Field(ge=4, le=MAX_WIDTH)] = 96
     arguments: Settings = {}  # for a user's own class
     critic: Literal["observation", "state"] = "observation"  # whether it sees the hidden cards
+    belief: Flag | None = None  # whether it learns one; by default, if its initial_policy has one
 
     @field_validator("kind")
     @classmethod
@@ -123,6 +131,19 @@ class Ppo(Section):
         return self
 
 
+class Lookahead(Section):
+    """A `final_` value is reached in a straight line by the end of the run."""
+
+    width: Annotated[Whole, Field(ge=4, le=MAX_WIDTH, multiple_of=LANES)] = 64
+    learning_rate: Annotated[Number, Field(gt=0)] = 1.5e-3
+    final_learning_rate: Weight = 2e-5
+    gamma: Share = 0.98
+    td_lambda: Share = 0.7
+    final_td_lambda: Share = 0.4
+    sharpness: Annotated[Number, Field(gt=0, le=MAX_SHARPNESS)] = 100  # logits for a point
+    prior: Name | None = None  # a scorer whose logits are added
+
+
 class Shaping(Section):
     """The dense term's weight fades, and γ rises, over the first `fade` of the run."""
 
@@ -178,6 +199,7 @@ class TrainConfig(Section):
     network: Network = Network()
     ppo: Ppo = Ppo()
     shaping: Shaping = Shaping()
+    lookahead: Lookahead = Lookahead()
     evaluation: Evaluation = Evaluation()
     checkpoint_seconds: Weight = 30
     threads: Annotated[Count, Field(le=1024)] = 1  # sums, and so the weights, depend on it
@@ -230,11 +252,25 @@ class TrainConfig(Section):
         source = self._objects.get(name, name)
         return agent_for(source.unpack() if isinstance(source, Packed) else source, self.setup)
 
-    def agents(self) -> dict[str, Agent]:
-        """Every agent that the run names, loaded and checked."""
+    def _agent_names(self) -> list[str]:
         teacher = self.warm_start.teacher if self.warm_start else None
         names = [*self.opponents, *self.evaluation.opponents, teacher, self.initial_policy]
-        return {name: self.agent(name) for name in dict.fromkeys(names) if name is not None}
+        names.append(self.lookahead.prior)
+        return [name for name in dict.fromkeys(names) if name is not None]
+
+    def agents(self) -> dict[str, Agent]:
+        """Every agent that the run names, loaded and checked."""
+        return {name: self.agent(name) for name in self._agent_names()}
+
+    def with_champions_of(self, identities: Mapping[str, str]) -> Self:
+        """A copy in which `champion` is the one that a run with these identities began with."""
+        config = self.changed()
+        config._objects = {
+            name: agent_as_stored(name, identities.get(name), self.setup)
+            for name in self._agent_names()
+            if name not in self._objects and champions.is_latest(name)
+        } | self._objects
+        return config
 
     def own_classes(self) -> dict[str, type]:
         """The learner and the network, where they are the user's."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from twelve.agents.base import Agent
-from twelve.agents.neural.policy import NeuralAgent
+from twelve.agents.neural.policy import Policy
 from twelve.agents.neural.storage import Arrays, write_policy
 from twelve.support.errors import TwelveError
 from twelve.support.user_code import class_name
@@ -65,7 +65,7 @@ class Learner(ABC):
 
         An agent of the user's own loads as `FOLDER:network=module:Class`, by `Class(weights)`.
         """
-        if isinstance(agent := self.agent(weights), NeuralAgent):
+        if isinstance(agent := self.agent(weights), Policy):
             agent.save(folder, **facts)
         else:
             kind = class_name(type(agent))

@@ -19,6 +19,18 @@ def read_manifest(folder: Path, kind: str = "run") -> dict[str, Any]:
     return read_json(folder / f"{kind}.json", f"twelve-{kind}", RUN_VERSION)
 
 
+def is_ppo_run(folder: Path) -> bool:
+    exists = (folder / RUN_FILE).exists()
+    return exists and stored_config(read_manifest(folder)["config"])["learner"] == "ppo"
+
+
+def as_started(config: TrainConfig, folder: Path, kind: str = "run") -> TrainConfig:
+    """A run goes on against the champion that it began with."""
+    if not (folder / f"{kind}.json").exists():
+        return config
+    return config.with_champions_of(read_manifest(folder, kind).get("identities", {}))
+
+
 @contextmanager
 def claim_run(folder: Path, config: TrainConfig, kind: str = "run") -> Iterator[int | None]:
     """Lock the folder of a "run" or of "seeds". If `config` extends it, yields its former steps."""

@@ -11,7 +11,7 @@ from twelve.support.user_code import class_name
 # The keys that name agents or classes.
 NAMING_KEYS = (
     *("learner", "network.kind", "initial_policy", "warm_start.teacher"),
-    *("opponents", "evaluation.opponents"),
+    *("opponents", "evaluation.opponents", "lookahead.prior"),
 )
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from twelve.agents.lookahead.agent import LookaheadAgent, network_in
 from twelve.agents.names import names_code
-from twelve.agents.neural.policy import NeuralAgent
 from twelve.support.configuration import assigned_keys, override, read_mapping
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
@@ -55,13 +55,18 @@ def refuse_stored_code(source: str | Path, config: TrainConfig, changes: Iterabl
 
 
 def with_initial_network(config: TrainConfig) -> TrainConfig:
-    """The keys of `network` default to those of the `initial_policy`."""
+    """The keys of `network`, or of `lookahead`, default to those of the `initial_policy`."""
     if config.initial_policy is None:
         return config
     initial = config.agent(config.initial_policy)
-    if not isinstance(initial, NeuralAgent):
-        return config  # which the learner refuses
-    given, theirs = config.network.model_dump(exclude_unset=True), initial.network_keys()
+    if config.learner == "lookahead":
+        if not isinstance(initial, LookaheadAgent):
+            return config  # which the learner refuses
+        own = {"width": initial.width, "sharpness": initial.sharpness}
+        return config.changed(lookahead=own | config.lookahead.model_dump(exclude_unset=True))
+    if (network := network_in(initial)) is None:
+        return config
+    given, theirs = config.network.model_dump(exclude_unset=True), network.network_keys()
     if given.get("kind", theirs["kind"]) != theirs["kind"]:
         return config
     return config.changed(network=theirs | given)

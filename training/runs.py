@@ -17,7 +17,7 @@ from twelve.support.folders import holds_work
 from twelve.support.process import process_kept
 from twelve.training.config import RESULTS_FILE, TrainConfig
 from twelve.training.learner import Learner
-from twelve.training.manifest import RUN_VERSION, claim_run, extension_notice
+from twelve.training.manifest import RUN_VERSION, as_started, claim_run, extension_notice
 from twelve.training.reading import load_config
 from twelve.training.stored import config_yaml
 
@@ -67,7 +67,7 @@ def train_in_stages(
     config: TrainConfig, folder: Path, show_progress: bool, callbacks: Any = None
 ) -> Generator[None, None, None]:
     """Start or resume the run in `folder`, pausing whenever it has a new checkpoint."""
-    with learner_for(config) as learner:
+    with learner_for(as_started(config, folder)) as learner:
         from twelve.training.loop import Loop
 
         if callbacks:

@@ -19,7 +19,13 @@ from twelve.support.ray_workers import stages_on_ray
 from twelve.support.workers import run_tasks
 from twelve.training import mirror
 from twelve.training.config import RESULTS_FILE, TrainConfig
-from twelve.training.manifest import RUN_FILE, claim_run, extension_notice, read_manifest
+from twelve.training.manifest import (
+    RUN_FILE,
+    as_started,
+    claim_run,
+    extension_notice,
+    read_manifest,
+)
 from twelve.training.runs import (
     learner_for,
     refuse_to_overwrite,
@@ -98,7 +104,8 @@ def train_seeds(
     show_progress: bool = True,
 ) -> dict[int, list[dict[str, Any]]]:
     """Returns each seed's matches against the baselines."""
-    folder, config = user_path(folder), config.packed(has_no_files=ray is not None)
+    folder = user_path(folder)
+    config = as_started(config, folder, "seeds").packed(has_no_files=ray is not None)
     if len(set(seeds)) < len(seeds):
         raise TwelveError(f"the seeds must differ: {seeds}")
     places = {seed: folder / f"seed-{seed}" for seed in seeds}

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from twelve.agents.base import Agent
+from twelve.agents.lookahead import agent as lookahead
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import read_description, read_weights
 from twelve.support.errors import TwelveError
@@ -19,7 +20,9 @@ def load_policy(folder: Path, name: str, deterministic: bool, network: str | Non
     if not is_class_name(stored := description.get("network")):
         if network is not None:
             raise TwelveError(f"{folder} holds a built-in network, so leave out network={network}")
-        return NeuralAgent.load(folder, name, deterministic)
+        if stored == lookahead.KIND:
+            return lookahead.LookaheadAgent.load(folder, name, deterministic)
+        return _with_shaping(NeuralAgent.load(folder, name, deterministic), description, folder)
     if network is None:
         raise TwelveError(
             f"{folder} was trained with a class of its author's, which is imported only if you "
@@ -36,6 +39,15 @@ def load_policy(folder: Path, name: str, deterministic: bool, network: str | Non
         raise TwelveError(f"the policy in {folder} is not a torch network's: {error!r}") from error
     agent = ModuleAgent(name, OwnNetwork(network, kind, arguments, setup), weights, deterministic)
     agent.check_answers(answers)
+    return _with_shaping(agent, description, folder)
+
+
+def _with_shaping(agent: NeuralAgent, description: dict[str, Any], folder: Path) -> NeuralAgent:
+    """The first release did not store it."""
+    shaping = description.get("shaping", agent.shaping)
+    if not isinstance(shaping, int | float) or not 0 <= shaping < np.inf:
+        raise TwelveError(f"the policy in {folder} is damaged: its shaping is {shaping!r}")
+    agent.shaping = float(shaping)
     return agent
 
 

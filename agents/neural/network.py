@@ -12,11 +12,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twelve.agents import hooks
+from twelve.agents import belief, hooks
 from twelve.agents.neural import scoring
 from twelve.agents.roster import features_of
 from twelve.envs.jit.compiled import Array, kernel
-from twelve.envs.jit.records import bytes_of, fill
+from twelve.envs.jit.records import bytes_of
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 
@@ -79,9 +79,8 @@ def _describe_all(
         stop = start
         while stop < len(rows) and rows[stop] == row:
             stop += 1
-        fill(bytes_of(scratch[0]), 0)
         own: Any = features[start:stop]
-        hooks.describe(sight[0], rules[0], actions[start:stop], summary[row], own, scratch[0])
+        hooks.describe(sight[0], rules[0], actions[start:stop], summary[row], own, scratch[row])
         start = stop
 
 
@@ -89,6 +88,9 @@ def _describe_all(
 class Architecture:
     kind: Kind = "scorer"
     width: int = 128
+
+    def takes_belief(self, setup: Setup) -> bool:
+        return self.kind == "scorer" and features_of(setup.game.name).takes_belief
 
     def shapes(self, setup: Setup) -> dict[str, tuple[int, ...]]:
         width, half = self.width, self.width // 2
@@ -107,8 +109,17 @@ class Architecture:
         biases = {f"{name}_bias": shape[1:] for name, shape in layers.items()}
         return {**layers, **tables, **biases}
 
-    def inputs(self, setup: Setup, observations: Array, masks: Array) -> Inputs:
-        """All that the network is given: a function of observation and mask."""
+    def inputs(
+        self,
+        setup: Setup,
+        observations: Array,
+        masks: Array,
+        learned: Mapping[str, Array] | None = None,
+    ) -> Inputs:
+        """All that the network is given: a function of observation and mask.
+
+        A `learned` belief takes the place of the features' own estimate.
+        """
         count = int(np.count_nonzero(masks))
         rows, actions = np.empty((2, count + 1), np.int64)
         _list_legal(masks, rows, actions)
@@ -118,6 +129,10 @@ class Architecture:
         sizes = features_of(setup.game.name)
         summary = np.zeros((len(observations), sizes.summary.size), np.float32)
         features = np.zeros((count, sizes.action.size), np.float32)
+        scratch = np.zeros(len(observations), sizes.scratch.dtype)
+        if learned:
+            chances = belief.beliefs(setup, learned, observations).chances
+            scratch["is_learned"], scratch["chances"][:, : setup.players - 1] = 1, chances
         _describe_all(
             observations,
             1 / setup.scales,
@@ -127,7 +142,7 @@ class Architecture:
             actions,
             np.frombuffer(summary, sizes.summary.dtype),
             np.frombuffer(features, sizes.action.dtype),
-            np.zeros(1, sizes.scratch.dtype),
+            scratch,
         )
         return Inputs(summary, rows, actions, sizes.groups[actions], features)
 

@@ -182,6 +182,10 @@ class ModuleAgent(NeuralAgent):
     def identity(self) -> str:
         return digest(self.network.kind, self.network.arguments, super().identity())
 
+    @property
+    def learned_belief(self) -> Arrays:
+        return {}  # whatever its own weights are called
+
     def _outputs(self, inputs: Inputs) -> tuple[Array, Array]:
         return self.network.play(self.module, inputs)
 

@@ -2,25 +2,29 @@
 
 import functools
 import operator
+from abc import abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from twelve.agents import belief
 from twelve.agents.asking import AgentFailure
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.identity import digest
 from twelve.agents.neural.network import Architecture, Inputs
 from twelve.agents.neural.scoring import Desk, Layers, Scorer, Weights, gumbel
 from twelve.agents.neural.storage import (
-    DESCRIPTION_FILE,
+    check_weights,
     read_description,
     read_weights,
     reading,
     write_policy,
 )
+from twelve.envs.core import single
+from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.observing import observe_rows
 from twelve.envs.options import Setup
@@ -55,56 +59,84 @@ def _pick(
             actions[row], best = legal[index], rating
 
 
-class NeuralAgent(BuiltIn):
-    """Samples its actions unless `deterministic`. A batch of decisions is one forward pass."""
+class Judgement(NamedTuple):
+    """The first three have an entry for each legal action of each decision, in order."""
+
+    rows: Array
+    actions: Array
+    logits: Array
+    values: Array
+
+    def pick(self, noise: Array, samples: bool) -> Array:
+        chosen = np.empty(len(self.values), np.int64)
+        _pick(self.logits, self.rows, self.actions, noise, samples, chosen)
+        return chosen
+
+    def table(self, action_count: int) -> Array:
+        """The logits by decision and action, with -inf for an illegal action and 0 for the best."""
+        table = np.full((len(self.values), action_count), -np.inf)
+        table[self.rows, self.actions] = self.logits
+        table -= table.max(axis=1, keepdims=True)
+        return table
+
+
+class Policy(BuiltIn):
+    """A trained agent. It samples its actions unless `deterministic`."""
+
+    edition = ""  # for a champion, its versioned name and a slash
+    usual_simulations = 400  # with which a search takes about 20 ms
 
     def __init__(
-        self,
-        name: str,
-        trained_on: Setup,
-        architecture: Architecture,
-        weights: Mapping[str, Array],
-        deterministic: bool = False,
+        self, name: str, trained_on: Setup, weights: Mapping[str, Array], deterministic: bool
     ) -> None:
         super().__init__(name, trained_on.game.name)
-        self.trained_on, self.architecture = trained_on, architecture
-        self.weights, self.deterministic = dict(weights), deterministic
+        self.trained_on, self.weights, self.deterministic = trained_on, dict(weights), deterministic
 
-    def check(self, setup: Setup) -> None:
-        super().check(setup)
-        if self.architecture.kind == "flat" and setup.players != self.trained_on.players:
-            raise TwelveError(
-                f"agent {self.name!r} is a flat network for {self.trained_on.players} players, "
-                f"not {setup.players}"
-            )
+    @abstractmethod
+    def judge(self, setup: Setup, observations: Array, masks: Array) -> Judgement:
+        """A whole batch of decisions at once."""
+
+    @abstractmethod
+    def worths(self, setup: Setup, games: Array, seat: int) -> Array:
+        """For search: how well `seat` stands, on the scale of wins, in games that are over or
+        wait for it. Unlike a value, this counts what it has gained so far."""
+
+    def _values(self, setup: Setup, games: Array) -> Array:
+        """For the seats to move, and 0 where a game is over."""
+        values = np.zeros(len(games))
+        if len(rows := np.flatnonzero(games["status"] == Status.PLAYING)):
+            values[rows] = self.checked(setup, *observe_rows(setup, games, rows)).values
+        return values
+
+    @abstractmethod
+    def save(self, folder: Path, **facts: Any) -> None:
+        """Write the policy into `folder`, with `facts` such as its training cost."""
+
+    @property
+    def learned_belief(self) -> dict[str, Array]:
+        """Its weights, or none."""
+        return belief.part_of(self.weights)
+
+    def _settings(self) -> tuple[Any, ...]:
+        return (self.deterministic,)
 
     def identity(self) -> str:
-        return digest(dict(sorted(self.weights.items())), self.deterministic)
+        return self.edition + digest(dict(sorted(self.weights.items())), *self._settings())
 
-    def _outputs(self, inputs: Inputs) -> tuple[Array, Array]:
-        return self.architecture.play(self.trained_on, self.weights, inputs)
-
-    def _forward(
-        self, setup: Setup, observations: Array, masks: Array
-    ) -> tuple[Inputs, Array, Array]:
-        inputs = self.architecture.inputs(setup, observations, masks)
-        logits, values = self._outputs(inputs)
-        if not (is_finite := np.isfinite(logits)).all():
-            raise AgentFailure(inputs.rows[is_finite.argmin()], "its network gives NaN or infinity")
-        return inputs, logits, values
+    def checked(self, setup: Setup, observations: Array, masks: Array) -> Judgement:
+        judged = self.judge(setup, observations, masks)
+        if not (is_finite := np.isfinite(judged.logits)).all():
+            raise AgentFailure(judged.rows[is_finite.argmin()], "its network gives NaN or infinity")
+        return judged
 
     def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
-        inputs, logits, _ = self._forward(setup, *observe_rows(setup, games, rows))
-        actions = np.empty(len(rows), np.int64)
-        _pick(logits, inputs.rows, inputs.actions, noise, not self.deterministic, actions)
-        return actions
+        judged = self.checked(setup, *observe_rows(setup, games, rows))
+        return judged.pick(noise, not self.deterministic)
 
     def _figures(self, setup: Setup, observations: Array, masks: Array) -> tuple[Array, Array]:
-        inputs, logits, values = self._forward(setup, observations, masks)
-        table = np.full(masks.shape, -np.inf)
-        table[inputs.rows, inputs.actions] = logits
-        odds = np.exp(table - table.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True), values
+        judged = self.checked(setup, observations, masks)
+        odds = np.exp(judged.table(setup.action_count))
+        return odds / odds.sum(axis=1, keepdims=True), judged.values
 
     def explain(self, setup: Setup, games: Array, rows: Array) -> tuple[Array, Array]:
         return self._figures(setup, *observe_rows(setup, games, rows))
@@ -118,13 +150,48 @@ class NeuralAgent(BuiltIn):
         probabilities, values = self._figures(setup, *batch)
         return probabilities[0], float(values[0])
 
+
+class NeuralAgent(Policy):
+    """A batch of decisions is one forward pass."""
+
+    shaping = 1.0  # the weight of the dense reward in its value
+
+    def __init__(
+        self,
+        name: str,
+        trained_on: Setup,
+        architecture: Architecture,
+        weights: Mapping[str, Array],
+        deterministic: bool = False,
+    ) -> None:
+        super().__init__(name, trained_on, weights, deterministic)
+        self.architecture = architecture
+
+    def check(self, setup: Setup) -> None:
+        super().check(setup)
+        if self.architecture.kind == "flat" and setup.players != self.trained_on.players:
+            raise TwelveError(
+                f"agent {self.name!r} is a flat network for {self.trained_on.players} players, "
+                f"not {setup.players}"
+            )
+
+    def _outputs(self, inputs: Inputs) -> tuple[Array, Array]:
+        return self.architecture.play(self.trained_on, self.weights, inputs)
+
+    def judge(self, setup: Setup, observations: Array, masks: Array) -> Judgement:
+        inputs = self.architecture.inputs(setup, observations, masks, self.learned_belief)
+        return Judgement(inputs.rows, inputs.actions, *self._outputs(inputs))
+
+    def worths(self, setup: Setup, games: Array, seat: int) -> Array:
+        earned = single.earnings(games, np.full(len(games), seat), self.shaping)
+        return np.add(earned, self._values(setup, games))
+
     def network_keys(self) -> dict[str, Any]:
         """The `network` section of a config that trains such an agent."""
         return {"kind": self.architecture.kind, "width": self.architecture.width}
 
     def save(self, folder: Path, **facts: Any) -> None:
-        """Write the policy into `folder`, with `facts` such as its training cost."""
-        keys = self.network_keys()
+        keys = self.network_keys() | ({"belief": True} if self.learned_belief else {})
         facts = {"network": keys.pop("kind"), **keys, **facts}
         write_policy(folder, self.trained_on, self.weights, facts)
 
@@ -133,19 +200,13 @@ class NeuralAgent(BuiltIn):
         description, setup = read_description(folder, name)
         with reading(folder):
             if description["network"] not in ("scorer", "flat"):
-                raise unknown("network", description["network"], ("scorer", "flat"))
+                raise unknown("network", description["network"], ("scorer", "flat", "lookahead"))
             width = whole_number("width", description["width"], 4, MAX_WIDTH)
         architecture, weights = Architecture(description["network"], width), read_weights(folder)
-        shapes = {key: array.shape for key, array in weights.items()}
-        is_sound = all(array.dtype == np.float32 for array in weights.values())
-        if shapes != architecture.shapes(setup) or not is_sound:
-            raise TwelveError(
-                f"the weights in {folder} do not fit the network in {DESCRIPTION_FILE}"
-            )
-        if not all(np.isfinite(array).all() for array in weights.values()):
-            raise TwelveError(
-                f"the weights in {folder} hold NaN or infinity: its training diverged"
-            )
+        shapes = architecture.shapes(setup)
+        if description.get("belief") and architecture.takes_belief(setup):
+            shapes |= belief.shapes(setup)
+        check_weights(weights, shapes, folder)
         return cls(name, setup, architecture, weights, deterministic)
 
 

@@ -15,7 +15,10 @@ from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, write_atomically
 
-FORMAT, FORMAT_VERSION = "twelve-policy", 1  # version 1 fixes the scorer's features too
+FORMAT, FORMAT_VERSION = (
+    "twelve-policy",
+    1,
+)  # version 1 fixes the networks' features, traits and clues
 DESCRIPTION_FILE, WEIGHTS_FILE = "policy.json", "policy.safetensors"
 Arrays: TypeAlias = dict[str, Array]
 
@@ -61,3 +64,11 @@ def read_description(folder: Path, name: str) -> tuple[dict[str, Any], Setup]:
 def read_weights(folder: Path) -> Arrays:
     with reading(folder):
         return safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
+
+
+def check_weights(weights: Arrays, shapes: dict[str, tuple[int, ...]], folder: Path) -> None:
+    is_sound = all(array.dtype == np.float32 for array in weights.values())
+    if {name: array.shape for name, array in weights.items()} != shapes or not is_sound:
+        raise TwelveError(f"the weights in {folder} do not fit the network in {DESCRIPTION_FILE}")
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise TwelveError(f"the weights in {folder} hold NaN or infinity: its training diverged")

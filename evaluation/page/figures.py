@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from twelve.agents.base import Agent, BuiltIn
-from twelve.agents.neural.policy import NeuralAgent
+from twelve.agents.neural.policy import Policy
 from twelve.evaluation.opinions import Onlooker, Opinion
 from twelve.evaluation.players import HUMAN, identity_at, played_at, stored_player
 from twelve.evaluation.replays import Replay
@@ -56,7 +56,7 @@ def _worked_out(replay: Replay, seat: int, named: Sequence[Agent]) -> dict[int, 
             player = stored_player(replay, seat)
         except TwelveError as error:
             raise _Unavailable(f"{error}; --agent can name the one that played") from None
-        is_run = isinstance(player, NeuralAgent) and not name.startswith("champion")
+        is_run = isinstance(player, Policy) and not name.startswith("champion")
         if is_run and not identity_at(replay, seat):
             raise _Unavailable(
                 f"the replay does not say which weights {name} had; --agent can vouch for them"

@@ -1,9 +1,11 @@
 """MaskablePPO, one rollout and one round of learning at a time."""
 
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -15,12 +17,14 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from twelve.agents.arena.vec_env import TwelveVecEnv
 from twelve.agents.base import Agent
+from twelve.agents.lookahead.agent import network_in
 from twelve.agents.neural.network import Architecture, Kind
 from twelve.agents.neural.own import OwnNetwork, to_array
-from twelve.agents.neural.policy import NeuralAgent, one_blas_thread
+from twelve.agents.neural.policy import NeuralAgent, Policy, one_blas_thread
 from twelve.agents.neural.storage import Arrays
 from twelve.support.errors import TwelveError
 from twelve.support.machine import memory_limit
+from twelve.training.belief import BeliefModel
 from twelve.training.config import TrainConfig
 from twelve.training.global_state import device_for
 from twelve.training.league import League
@@ -106,14 +110,17 @@ class PpoLearner(Learner):
             self.model.rollout_buffer, self.policy.described
         )
         self._attached: list[BaseCallback] = []
-        if config.initial_policy is not None:
-            self._go_on_from(agents[config.initial_policy])
+        initial = config.initial_policy
+        self._start_belief(self._go_on_from(agents[initial]) if initial else {})
 
-    def _go_on_from(self, initial: Agent) -> None:
-        if not isinstance(initial, NeuralAgent):
+    def _go_on_from(self, start: Agent) -> Arrays:
+        """Returns its belief, if it has one."""
+        if (initial := network_in(start)) is None:
+            what = (
+                "has no network for PPO" if isinstance(start, Policy) else "is not a trained agent"
+            )
             raise TwelveError(
-                f"initial_policy {initial.name!r} is not a trained agent; "
-                "to imitate it, make it warm_start.teacher"
+                f"initial_policy {start.name!r} {what}; to imitate it, make it warm_start.teacher"
             )
         theirs = initial.network_keys()
         ours = self.agent(self.weights()).network_keys()
@@ -124,6 +131,20 @@ class PpoLearner(Learner):
             )
             raise TwelveError(f"initial_policy {initial.name!r} has " + ", not ".join(described))
         self.policy.load_playing(initial.weights)
+        if initial is not start:
+            notice = f"PPO goes on from the scorer in {start.name!r}, without its lookahead"
+            print(notice, file=sys.stderr)
+        return initial.learned_belief
+
+    def _start_belief(self, initial: Arrays) -> None:
+        network, self._belief = self.config.network, None
+        if bool(initial) if network.belief is None else network.belief:
+            if network.is_own or not self.policy.architecture.takes_belief(self.policy.setup):
+                raise TwelveError("network.belief is for the scorer in Brothers; leave it out")
+            self._belief = BeliefModel(self.policy.setup)
+            if initial:
+                self._belief.take_up(initial)
+            self.policy.belief = self._belief.weights()
 
     def attach(self, callbacks: Any) -> None:
         self._attached = list(callbacks) if isinstance(callbacks, list | tuple) else [callbacks]
@@ -170,6 +191,10 @@ class PpoLearner(Learner):
             model.train()
             self.policy.check_weights()
         metrics |= {name: model.logger.name_to_value[f"train/{name}"] for name in _LOSSES}
+        if self._belief is not None:
+            remaining = 1 - step / self.config.steps
+            metrics["belief_loss"] = self._belief.learn_from(self.env.tables.games, remaining)
+            self.policy.belief = self._belief.weights()
         if games := self._results.games:
             metrics["training_win_rate"] = float(np.mean([info["win"] for info in games]))
             metrics["decisions_per_game"] = float(np.mean([info["episode"]["l"] for info in games]))
@@ -220,22 +245,34 @@ class PpoLearner(Learner):
     def agent(self, weights: Arrays) -> NeuralAgent:
         return self.policy.agent("policy", weights)
 
+    def store(self, weights: Arrays, folder: Path, facts: dict[str, Any]) -> None:
+        shaping = self.schedules(self.config, facts["steps"])["shaping"]
+        super().store(weights, folder, {"shaping": round(shaping, 6), **facts})
+
     def state(self) -> Arrays:
-        return {f"policy/{name}": array for name, array in self.policy.arrays().items()} | {
+        state = {f"policy/{name}": array for name, array in self.policy.arrays().items()}
+        if self._belief is not None:
+            state |= {f"belief/{name}": array for name, array in self._belief.state().items()}
+        return state | {
             f"optimizer/{index}/{name}": to_array(value)
             for index, moments in self.policy.optimizer.state_dict()["state"].items()
             for name, value in moments.items()
         }
 
     def restore(self, state: Arrays) -> None:
-        weights, optimizer = {}, self.policy.optimizer.state_dict()
+        weights, believed, optimizer = {}, {}, self.policy.optimizer.state_dict()
         for key, array in state.items():
             section, name = key.split("/", 1)
             if section == "policy":
                 weights[name] = array
+            elif section == "belief":
+                believed[name] = array
             else:
                 index, moment = name.split("/")
                 optimizer["state"].setdefault(int(index), {})[moment] = torch.tensor(array)
         self.policy.load_arrays(weights)
+        if self._belief is not None:
+            self._belief.restore(believed)
+            self.policy.belief = self._belief.weights()
         self.policy.check_weights()
         self.policy.optimizer.load_state_dict(optimizer)

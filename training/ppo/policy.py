@@ -10,6 +10,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
+from twelve.agents import belief
 from twelve.agents.neural.network import Architecture, Backend, Inputs, score
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays
@@ -41,6 +42,7 @@ class TwelvePolicy(MaskableActorCriticPolicy):
     ) -> None:
         self.setup, self.architecture = setup, architecture
         self._last: tuple[Array, Described] | None = None  # `forward`'s masks and inputs
+        self.belief: Arrays = {}  # if there is one, it is learned apart from these weights
         super().__init__(observation_space, action_space, lr_schedule)
 
     def _build(self, lr_schedule: Schedule) -> None:
@@ -76,7 +78,7 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         if masks is None:
             masks = np.zeros((len(observations), self.setup.action_count), np.int8)
         seen, legal = np.ascontiguousarray(observations), np.ascontiguousarray(masks, np.int8)
-        return self.architecture.inputs(self.setup, seen, legal)
+        return self.architecture.inputs(self.setup, seen, legal, self.belief)
 
     def _describe(self, observations: Any, masks: Any = None) -> Described:
         seen, legal = (
@@ -162,10 +164,12 @@ class TwelvePolicy(MaskableActorCriticPolicy):
             raise Diverged("the network's weights are NaN or huge")
 
     def arrays(self) -> Arrays:
-        return {name: weight.detach().cpu().numpy().copy() for name, weight in self.weights.items()}
+        own = {name: weight.detach().cpu().numpy().copy() for name, weight in self.weights.items()}
+        return own | self.belief
 
     def load_arrays(self, arrays: Arrays) -> None:
-        self.weights.load_state_dict({name: torch.tensor(each) for name, each in arrays.items()})
+        own = {k: torch.tensor(v) for k, v in arrays.items() if k not in belief.part_of(arrays)}
+        self.weights.load_state_dict(own)
 
     def playing_arrays(self) -> Arrays:
         """An agent leaves the critic of hidden cards behind."""

@@ -1,0 +1,45 @@
+"""The trained policies that ship in the package. Each version's folder stays as it was released."""
+
+from pathlib import Path
+
+from twelve.agents.names import names_code
+from twelve.envs.options import Setup
+from twelve.support.errors import TwelveError, unknown
+
+LATEST = "champion"
+_HERE = Path(__file__).parent
+VERSIONS = {f"{LATEST}-{folder.name}": folder for folder in sorted(_HERE.glob("v[0-9]"))}
+NAMES = (LATEST, *VERSIONS)
+
+
+def folder_of(stem: str, setup: Setup, trained_at: str | None = None) -> Path:
+    """By default the one trained at the nearest player count: its weights fit any table."""
+    version = VERSIONS[max(VERSIONS) if stem == LATEST else stem]
+    counts = [int(path.name.split("-")[-1]) for path in version.glob(f"{setup.game.name}-*")]
+    if not counts:
+        raise TwelveError(f"{setup.game.name} has no champion")
+    if trained_at not in (None, *map(str, counts)):
+        raise unknown("champion's player count", trained_at, sorted(counts))
+    nearest = trained_at or min(counts, key=lambda count: (abs(count - setup.players), -count))
+    return version / f"{setup.game.name}-{nearest}"
+
+
+def version_of(folder: Path) -> str:
+    """The name that will always reach the champion in `folder`. Its identity starts with it."""
+    return f"{LATEST}-{folder.parent.name}"
+
+
+def is_latest(name: str) -> bool:
+    """Whether it is `champion`, with or without options."""
+    return name.partition(":")[0] == LATEST and not names_code(name)
+
+
+def as_stored(name: str, identity: str | None) -> str:
+    """The name of the agent that a stored file means, since `champion` moves on with releases.
+
+    Only the first release stored no identities.
+    """
+    if not is_latest(name):
+        return name
+    version = identity.partition("/")[0] if identity else min(VERSIONS)
+    return version + name.removeprefix(LATEST) if version in VERSIONS else name

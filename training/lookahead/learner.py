@@ -1,0 +1,143 @@
+"""TD(λ) for a lookahead agent's value, and its belief learned from the same games."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+
+from twelve.agents.base import Agent
+from twelve.agents.lookahead.agent import PRIOR, VALUE, LookaheadAgent, network_in
+from twelve.agents.neural.policy import NeuralAgent, one_blas_thread
+from twelve.agents.neural.storage import Arrays
+from twelve.agents.roster import traits_of
+from twelve.envs.jit.compiled import Array
+from twelve.support.errors import TwelveError
+from twelve.training.belief import BeliefModel
+from twelve.training.config import TrainConfig
+from twelve.training.league import League
+from twelve.training.learner import Diverged, Learner, Update
+from twelve.training.lookahead.play import Moment, Practice, Targets
+from twelve.training.traits import TraitModel
+
+_GAMES, _STEPS = 256, 48  # of one update
+_BATCH_SIZE = 256
+_GAP_WEIGHT = 2.0  # of the squared error in the gap between twins, whose targets are less noisy
+_MAX_LOSS = 1e6  # in squared points
+
+
+def _traced(errors: Array, moments: list[Moment], td_lambda: float, players: int) -> Array:
+    """Each ending's own error, plus a fading share of the later ones of its seat."""
+    later, stop = np.zeros((_GAMES, players)), len(errors)
+    for moment in reversed(moments):
+        later[moment.broken] = 0
+        for targets in (moment.by_results, moment.by_ratings):
+            own = errors[stop - len(targets.rows) : stop]
+            own += td_lambda * targets.discounts * later[targets.rows, targets.seats]
+            later[targets.rows, targets.seats], stop = own, stop - len(own)
+    return errors
+
+
+class LookaheadLearner(Learner):
+    keys = ("opponents", "league", "initial_policy", "lookahead")
+
+    def __init__(self, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
+        super().__init__(config, agents)
+        self._setup = config.setup
+        self._value = TraitModel(VALUE, traits_of(config.game), config.lookahead.width)
+        self._belief = BeliefModel(self._setup)
+        self._prior: NeuralAgent | None = None  # which stays as it is
+        if config.initial_policy is not None:
+            self._go_on_from(agents[config.initial_policy])
+        if config.lookahead.prior is not None:
+            self._prior = prior = network_in(agents[config.lookahead.prior])
+            if prior is None or prior.network_keys()["kind"] != "scorer":
+                raise TwelveError(f"lookahead.prior {config.lookahead.prior!r} is not a scorer")
+
+    def _go_on_from(self, initial: Agent) -> None:
+        if not isinstance(initial, LookaheadAgent):
+            raise TwelveError(
+                f"initial_policy {initial.name!r} has no lookahead to go on from; "
+                "a scorer can be the lookahead.prior"
+            )
+        if initial.width != (width := self.config.lookahead.width):
+            raise TwelveError(
+                f"initial_policy {initial.name!r} has lookahead.width={initial.width}, not {width}"
+            )
+        self._value.take_up(initial.weights)
+        self._belief.take_up(initial.weights)
+        self._prior = initial.prior
+
+    def begin(self, step: int, league: League) -> None:
+        seed = self.config.derived_seed(1, step)
+        current = len(self.config.opponents)  # the league lists it after them
+        with one_blas_thread():
+            self._practice = Practice(self._setup, _GAMES, seed, league, current)
+
+    def update(self, step: int, league: League) -> Update:
+        practice, metrics = self._practice, self.schedules(self.config, step)
+        agent = self.agent(self.weights())
+        practice.follow_league()
+        with one_blas_thread():
+            moments = [practice.step(agent, self.config.lookahead.gamma) for _ in range(_STEPS)]
+        metrics |= self._learn_value(moments, metrics["td_lambda"], metrics["learning_rate"])
+        remaining = 1 - step / self.config.steps
+        metrics["belief_loss"] = self._belief.learn_from(practice.tables.games, remaining)
+        if practice.wins:
+            metrics["training_win_rate"] = float(np.mean(practice.wins))
+            practice.wins.clear()
+        return Update(_GAMES * _STEPS, metrics)
+
+    def _learn_value(
+        self, moments: list[Moment], td_lambda: float, rate: float
+    ) -> dict[str, float]:
+        parts = [each for moment in moments for each in (moment.by_ratings, moment.by_results)]
+        targets = Targets(*map(np.concatenate, zip(*parts, strict=True)))
+        if not len(targets.points):
+            return {}
+        with torch.no_grad():
+            values = self._value(targets.traits).numpy()
+        returns = values + _traced(targets.points - values, moments, td_lambda, self._setup.players)
+        order = np.argsort(targets.marks, kind="stable")
+        is_twin = np.flatnonzero(np.diff(targets.marks[order]) == 0)
+        firsts, seconds = order[is_twin], order[is_twin + 1]
+        gaps = targets.points[firsts] - targets.points[seconds]
+
+        count, losses = -(-len(returns) // _BATCH_SIZE), []
+        batches = (np.array_split(torch.randperm(len(x)).numpy(), count) for x in (returns, gaps))
+        for alone, paired in zip(*batches, strict=True):
+            cases = targets.traits[np.concatenate([alone, firsts[paired], seconds[paired]])]
+            sizes = [len(alone), len(paired), len(paired)]
+            own, first, second = torch.split(self._value(cases), sizes)
+            value_loss = (own - torch.tensor(returns[alone]).float()).square().mean()
+            gap_error = (first - second - torch.tensor(gaps[paired]).float()).square().sum()
+            gap_loss = gap_error / max(len(paired), 1)
+            self._value.improve(cases, value_loss + _GAP_WEIGHT * gap_loss, rate)
+            losses.append((value_loss.item(), gap_loss.item()))
+        means = np.mean(losses, axis=0)
+        if not means[0] < _MAX_LOSS:
+            raise Diverged(
+                "the value's errors are huge. Start anew with a lower lookahead.learning_rate"
+            )
+        return {"value_loss": means[0], "gap_loss": means[1]}
+
+    @classmethod
+    def schedules(cls, config: TrainConfig, step: int) -> dict[str, float]:
+        settings, done = config.lookahead.model_dump(), min(step / config.steps, 1.0)
+        return {
+            name: settings[name] + done * (settings[f"final_{name}"] - settings[name])
+            for name in ("learning_rate", "td_lambda")
+        }
+
+    def weights(self) -> Arrays:
+        prior = {PRIOR + k: v for k, v in self._prior.weights.items()} if self._prior else {}
+        return self._value.weights() | self._belief.weights() | prior
+
+    def agent(self, weights: Arrays) -> LookaheadAgent:
+        return LookaheadAgent("policy", self._setup, weights, self.config.lookahead.sharpness)
+
+    def state(self) -> Arrays:
+        return self._value.state() | self._belief.state()
+
+    def restore(self, state: Arrays) -> None:
+        self._value.restore(state)
+        self._belief.restore(state)
