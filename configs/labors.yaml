@@ -1,9 +1,9 @@
 # `twelve train labors`. docs/training.md lists every key.
 game: labors
 players: 2
-steps: 4e6
+steps: 3.4e6
 opponents: greedy
 warm_start: {teacher: greedy}
-network: {critic: state}
-ppo: {gamma: 0.985, ent_coef: 0.02, vf_coef: 20}
-evaluation: {every: 5e5, games: 2000}
+ppo: {num_envs: 1024, n_steps: 16, learning_rate: 7e-3, gamma: 0.975, ent_coef: 0.02}
+shaping: {weight: 3}
+evaluation: {games: 2000}

@@ -104,12 +104,18 @@ def test_an_initial_policy_replaces_the_warm_start_and_sets_the_network():
     assert load_config("brothers", warm_start=None).warm_start is None
 
 
+def test_an_exploiter_keeps_its_configs_critic(tmp_path):
+    (tmp_path / "c.yaml").write_text("{game: labors, network: {critic: state}}")
+    config = exploiter_config("labors", "champion", base=str(tmp_path / "c.yaml"))
+    assert (config.network.critic, config.initial_policy) == ("state", "champion")
+
+
 def test_an_exploiter_keeps_the_default_config_and_its_aim():
     for target, first in (("champion:players=4", "champion:players=4"), ("thief", "champion")):
         config = exploiter_config("labors", target)
         assert (config.learner, config.initial_policy) == ("lookahead", first)
     config = exploiter_config("labors", "champion", "evaluation={games: 8}", "learner=ppo")
-    assert (config.network.critic, config.initial_policy) == ("state", "champion")
+    assert (config.ppo, config.initial_policy) == (load_config("labors").ppo, "champion")
     assert (config.opponents, config.evaluation.opponents) == ({"champion": 1}, ["champion"])
     for change in ("initial_policy=null", "warm_start.decisions=2e5", "network.kind=flat"):
         config = exploiter_config("labors", "champion", change)

@@ -259,7 +259,7 @@ def test_divergence_is_named_and_the_last_good_checkpoint_is_kept(command):
 def test_too_little_memory_gets_one_line(command, monkeypatch, tmp_path):
     (tmp_path / "limit").write_text("1000000000\n")
     monkeypatch.setattr(machine, "_CGROUP_LIMITS", [tmp_path / "limit"])
-    command("train labors --set ppo.n_steps=8192", fails="there are 1.0 GB; lower ppo.num_envs")
+    command("train labors --set ppo.n_steps=4096", fails="there are 1.0 GB; lower ppo.num_envs")
     assert not Path("runs").exists()
     monkeypatch.setattr(MaskablePPO, "train", lambda _: torch.empty(2**55))
     command("train tiny.yaml", fails="out of memory: lower ppo.batch_size")
