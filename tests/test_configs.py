@@ -104,6 +104,18 @@ def test_an_initial_policy_replaces_the_warm_start_and_sets_the_network():
     assert load_config("brothers", warm_start=None).warm_start is None
 
 
+def test_the_tuned_labors_config_gives_way_for_another_network_or_start():
+    steady = load_config("labors-steady")
+    assert load_config("labors").ppo.learning_rate > steady.ppo.learning_rate
+    for config in (
+        load_config("labors", "network.kind=flat"),
+        load_config("labors", initial_policy="champion-v1"),
+        exploiter_config("labors", "champion-v1", "ppo.n_epochs=1"),
+    ):
+        assert (config.ppo, config.shaping) == (steady.ppo, steady.shaping)
+        assert config.network.critic == "state"
+
+
 def test_an_exploiter_keeps_its_configs_critic(tmp_path):
     (tmp_path / "c.yaml").write_text("{game: labors, network: {critic: state}}")
     config = exploiter_config("labors", "champion", base=str(tmp_path / "c.yaml"))
@@ -115,7 +127,7 @@ def test_an_exploiter_keeps_the_default_config_and_its_aim():
         config = exploiter_config("labors", target)
         assert (config.learner, config.initial_policy) == ("lookahead", first)
     config = exploiter_config("labors", "champion", "evaluation={games: 8}", "learner=ppo")
-    assert (config.ppo, config.initial_policy) == (load_config("labors").ppo, "champion")
+    assert (config.ppo, config.initial_policy) == (load_config("labors-steady").ppo, "champion")
     assert (config.opponents, config.evaluation.opponents) == ({"champion": 1}, ["champion"])
     for change in ("initial_policy=null", "warm_start.decisions=2e5", "network.kind=flat"):
         config = exploiter_config("labors", "champion", change)

@@ -6,7 +6,7 @@ from typing import Any
 
 from twelve.agents.lookahead.agent import LookaheadAgent, network_in
 from twelve.agents.names import names_code
-from twelve.support.configuration import assigned_keys, override, read_mapping
+from twelve.support.configuration import SHIPPED, assigned_keys, override, read_mapping
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 from twelve.support.user_code import is_class_name
@@ -22,15 +22,22 @@ def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainCo
     Where a key names an agent or a class, `values` may hold the object itself. An `initial_policy`
     among the changes takes the place of the file's warm start.
     """
-    mapping = upgraded(read_mapping(source))
+    changed = assigned_keys(assignments) | values.keys()
+    is_retuned = changed & {"network", "initial_policy"} and not user_path(source).is_file()
+    mapping = upgraded(read_mapping(steady_config(source) if is_retuned else source))
     override(mapping, assignments)
     mapping |= values
-    changed = assigned_keys(assignments) | values.keys()
     if "initial_policy" in changed and "warm_start" not in changed and mapping["initial_policy"]:
         mapping["warm_start"] = None
     config = TrainConfig.of(mapping, source)
     refuse_stored_code(source, config, [*assignments, *values])
     return with_initial_network(config)
+
+
+def steady_config(name: str | Path) -> str | Path:
+    """A shipped config that is tuned to its own network and start has a slower twin for others."""
+    twin = SHIPPED / f"{name}-steady.yaml"
+    return twin if twin.is_file() else name
 
 
 def refuse_stored_code(source: str | Path, config: TrainConfig, changes: Iterable[str]) -> None:
