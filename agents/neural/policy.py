@@ -84,7 +84,7 @@ class Policy(BuiltIn):
     """A trained agent. It samples its actions unless `deterministic`."""
 
     edition = ""  # for a champion, its versioned name and a slash
-    usual_simulations = 400  # with which a search takes about 20 ms
+    usual_simulations = 400  # of a search, unless its name says otherwise
 
     def __init__(
         self, name: str, trained_on: Setup, weights: Mapping[str, Array], deterministic: bool
