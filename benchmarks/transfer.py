@@ -20,11 +20,11 @@ VARIANTS: list[tuple[str, dict[str, Any]]] = [
 ]
 
 if __name__ == "__main__":
-    print("| Table | `champion-v1` | `greedy` | Gain | Truncated |\n|---|---|---|---|---|")
+    print("| Table | `champion-v2` | `greedy` | Gain | Truncated |\n|---|---|---|---|---|")
     for game, options in VARIANTS:
         champion, greedy = (
             evaluate(game, agent, "greedy", games=GAMES, seed=SEED, **options)
-            for agent in ("champion-v1", "greedy")
+            for agent in ("champion-v2", "greedy")
         )
         gain = "{:+.3f} [{:+.3f}, {:+.3f}]".format(*champion.gain_over(greedy))
         rates = f"{champion.win_rate().value:.3f} | {greedy.win_rate().value:.3f}"
