@@ -17,8 +17,9 @@ import twelve
 from twelve.analysis import load_metrics
 from twelve.envs.observing import observe_rows
 from twelve.evaluation.tournament import run_tournament
-from twelve.support.configuration import SHIPPED
+from twelve.support.configuration import SHIPPED, read_mapping
 from twelve.training import checkpoint
+from twelve.training.config import TrainConfig
 from twelve.training.loop import Loop
 from twelve.training.ppo.learner import PpoLearner
 from twelve.training.runs import load_config, train
@@ -248,7 +249,9 @@ def test_a_flat_policy_is_refused_at_another_table(tiny, tmp_path):
     "name", [file.stem for file in SHIPPED.glob("*.yaml") if "tournament" not in file.stem]
 )
 def test_shipped_configs_never_meet_the_held_out_heuristic(name):
-    assert not {"planner", "schemer"} & load_config(name).agents().keys()
+    # No agent is loaded, since some start from a run that must be trained first.
+    resolved = json.dumps(TrainConfig.of(read_mapping(name), name).model_dump())
+    assert "planner" not in resolved and "schemer" not in resolved
 
 
 def test_the_update_gets_the_features_of_its_own_samples(tiny):
