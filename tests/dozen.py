@@ -111,9 +111,13 @@ def look(game, seat, sight):
 
 
 @implements(engine.forget_secrets, STATE)
-@implements(hooks.make_plausible, STATE)
-def nothing(game, seat):
+def forget_secrets(game, seat):
     """Nobody learns of another's charm."""
+
+
+@implements(hooks.make_plausible, STATE)
+def make_plausible(world, seat, leanings):
+    """Its search does not read the others' charms from their play."""
 
 
 @implements(engine.redeal_secrets, STATE)

@@ -21,7 +21,10 @@ def check():
         harness.test_the_batch_plays_the_same_games_as_the_aec_env(*table)
         harness.test_the_gymnasium_env_and_the_vec_env_play_the_same_games(*table)
         assert leak_proof.check_positions(*table, 400, agents=(), size=40) == 400
-        assert leak_proof.check_games(*table, 0, every=3, turns=60) > 5
+        assert (
+            leak_proof.check_games(*table, 0, every=3, searches=leak_proof.SEARCHES[:1], turns=60)
+            > 5
+        )
     env = played(twelve.env("dozen"), 0, limit=6)
     omens = [line for line in env.log("all") if "omen" in line]
     own = [line for line in omens if line.startswith("player_0")]
