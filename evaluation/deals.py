@@ -18,7 +18,7 @@ from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import whole_number
-from twelve.support.process import global_generators_seeded, one_torch_thread
+from twelve.support.process import global_generators_seeded, torch_threads
 
 MAX_GAMES = 10**8
 GAMES_AT_ONCE = 2048
@@ -103,5 +103,5 @@ class Chunk(NamedTuple):
     def play(self, on_progress: Callable[[int], object] | None = None) -> Played:
         copies = {packed: packed.unpack() for packed in dict.fromkeys(self.lineup)}
         lineup = [copies[packed] for packed in self.lineup]
-        with one_torch_thread():
+        with torch_threads(1):  # a worker has one core
             return play_deals(self.setup, lineup, *self[2:], on_progress)

@@ -21,7 +21,7 @@ from twelve.evaluation.tournament import run_tournament
 from twelve.open_spiel import ISMCTS, BotAgent, course
 from twelve.open_spiel.limits import LIMITS
 from twelve.open_spiel.parameters import parameters_of
-from twelve.support.process import global_generators_seeded, one_torch_thread
+from twelve.support.process import global_generators_seeded, torch_threads
 
 GAMES = ["labors", "brothers"]
 SHORT = {
@@ -310,7 +310,7 @@ def test_the_example_trains_and_a_seed_repeats_it(algorithm, capsys, monkeypatch
     example = runpy.run_path(str(Path(__file__).parents[1] / "examples/open_spiel_learners.py"))
 
     def losses():
-        with global_generators_seeded(0, 0), one_torch_thread():
+        with global_generators_seeded(0, 0), torch_threads(1):
             return np.ravel([each.loss for each in example["main"](algorithm, 900, 2, 3)]).tolist()
 
     first = losses()

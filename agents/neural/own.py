@@ -20,7 +20,7 @@ from twelve.envs.batch import Batch
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
-from twelve.support.process import one_torch_thread
+from twelve.support.process import torch_threads
 
 _SAMPLE_GAMES, _SAMPLE_STEPS = 7, 30  # no size of a layer is likely to be 7 as well
 
@@ -102,7 +102,7 @@ class OwnNetwork:
         was_training = module.training
         device = next((each.device for each in module.parameters()), "cpu")
         try:
-            with torch.no_grad(), one_torch_thread():
+            with torch.no_grad(), torch_threads(1):
                 tensors = Inputs(*(torch.as_tensor(each, device=device) for each in inputs))
                 logits, values = self.forward(module.eval(), tensors)
         finally:

@@ -26,15 +26,18 @@ def process_kept() -> Iterator[None]:
             signal.signal(signal.SIGTERM, on_terminate)
 
 
-@contextmanager
-def global_generators_seeded(*key: int) -> Iterator[None]:
-    """Make a user's draws from `random`, `np.random` and torch follow from `key`, for a while."""
-    seed, torch = int(np.random.SeedSequence(key).generate_state(1)[0]), sys.modules.get("torch")
-    before = random.getstate(), np.random.get_state(legacy=False), torch and torch.get_rng_state()  # noqa: NPY002
+def seed_global_generators(seed: int) -> None:
+    """Those of `random` and `np.random`, and torch's for the CPU if torch has been imported."""
     random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    if torch:
+    np.random.seed(seed % 2**32)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(seed)
+
+
+@contextmanager
+def global_generators_kept() -> Iterator[None]:
+    torch = sys.modules.get("torch")
+    before = random.getstate(), np.random.get_state(legacy=False), torch and torch.get_rng_state()  # noqa: NPY002
     try:
         yield
     finally:
@@ -45,12 +48,20 @@ def global_generators_seeded(*key: int) -> Iterator[None]:
 
 
 @contextmanager
-def one_torch_thread() -> Iterator[None]:
-    """A worker has one core, and a sum must not depend on how many threads took part."""
+def global_generators_seeded(*key: int) -> Iterator[None]:
+    """Make a user's draws from `random`, `np.random` and torch follow from `key`, for a while."""
+    with global_generators_kept():
+        seed_global_generators(int(np.random.SeedSequence(key).generate_state(1)[0]))
+        yield
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """For a while. A sum depends on how many threads take part."""
     torch = sys.modules.get("torch")
     before = torch and torch.get_num_threads()
     if torch:
-        torch.set_num_threads(1)
+        torch.set_num_threads(count)
     try:
         yield
     finally:
