@@ -93,13 +93,10 @@ def _copied(agent: Agent) -> Agent:
 
 def _pickled(agent: Agent, by_value: Iterable[str]) -> bytes | None:
     """None for an agent that has to be made again from its name, such as one with a connection."""
-    added = [
-        sys.modules[name] for name in {*by_value} - cloudpickle.list_registry_pickle_by_value()
-    ]
-    for module in added:
-        cloudpickle.register_pickle_by_value(module)
+    added = {*by_value} - cloudpickle.list_registry_pickle_by_value()
     try:
-        return bytes(cloudpickle.dumps(agent))
+        with sources.pickled_by_value(cloudpickle, added):
+            return bytes(cloudpickle.dumps(agent))
     except Exception as error:
         if vars(agent).get("_loaded_from") and not added:
             return None
@@ -107,6 +104,3 @@ def _pickled(agent: Agent, by_value: Iterable[str]) -> bytes | None:
             f"agent {agent.name!r} cannot be copied for workers ({error}); name it as "
             "module:Class, or let it open what cannot be pickled at its first decision"
         ) from error
-    finally:
-        for module in added:
-            cloudpickle.unregister_pickle_by_value(module)

@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import sys
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from unittest import mock
 from twelve.support.errors import TwelveError
 from twelve.support.machine import core_count
 from twelve.support.process import process_kept
+from twelve.support.sources import pickled_by_value
 
 _Key = TypeVar("_Key")
 _Task = TypeVar("_Task")
@@ -27,19 +27,18 @@ def tasks_on_ray(
     address: str,
     workers: int | None,
     modules: Iterable[str],
-    cores_each: int,
 ) -> Generator[_Result, None, None]:
     """Keep twice as many tasks in flight as the cluster has room for now, or else `workers`.
 
     The waiting half is also what makes an autoscaler add nodes.
     """
     modules = list(modules)
-    with _connected(address, max(workers or core_count(), cores_each)) as ray:
-        remote = ray.remote(num_cpus=cores_each, max_retries=_RETRIES)(call_pickled)
+    with _connected(address, workers or core_count()) as ray:
+        remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(call_pickled)
         running: list[Any] = []
         try:
             while True:
-                room = int(ray.cluster_resources().get("CPU", 0)) // cores_each
+                room = int(ray.cluster_resources().get("CPU", 0))
                 window = workers if workers and address != "local" else 2 * max(room, 1)
                 for task in islice(tasks, max(window - len(running), 0)):
                     running.append(remote.remote(_pickled(ray, (function, task), modules)))
@@ -126,14 +125,8 @@ def call_pickled(pickled: bytes) -> Any:
 
 def _pickled(ray: Any, work: object, modules: list[str]) -> bytes:
     """With the user's own `modules` by value, since the workers cannot import them."""
-    added = set(modules) - ray.cloudpickle.list_registry_pickle_by_value()
-    for name in added:
-        ray.cloudpickle.register_pickle_by_value(sys.modules[name])
-    try:
+    with pickled_by_value(ray.cloudpickle, modules):
         return bytes(ray.cloudpickle.dumps(work))
-    finally:
-        for name in added:
-            ray.cloudpickle.unregister_pickle_by_value(sys.modules[name])
 
 
 @contextmanager

@@ -27,6 +27,20 @@ def working_folder_importable() -> Iterator[None]:
             sys.path.remove(folder)
 
 
+@contextmanager
+def pickled_by_value(cloudpickle: ModuleType, modules: Iterable[str]) -> Iterator[None]:
+    """For workers that cannot import these modules. Ray has a `cloudpickle` of its own."""
+    names = set(modules) - cloudpickle.list_registry_pickle_by_value()
+    added = [sys.modules[name] for name in names]
+    for module in added:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        for module in added:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
 def file_of(module: ModuleType | None) -> Path | None:
     """None for a script or notebook too: most of its text is not the agent."""
     name = getattr(module, "__file__", None)

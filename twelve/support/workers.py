@@ -31,7 +31,6 @@ def run_tasks(
     workers: int | None = None,
     ray: str | None = None,
     modules: Iterable[str] = (),
-    cores_each: int = 1,
 ) -> Generator[_Result, None, None]:
     """Yield results as they finish. Only a few tasks are in flight, so memory stays flat.
 
@@ -41,7 +40,7 @@ def run_tasks(
     if workers is not None:
         workers = whole_number("workers", workers, 1, MAX_WORKERS)
     if ray is not None:
-        yield from tasks_on_ray(function, iter(tasks), ray, workers, modules, cores_each)
+        yield from tasks_on_ray(function, iter(tasks), ray, workers, modules)
     elif (workers := workers or core_count()) == 1:
         yield from map(function, tasks)
     else:
