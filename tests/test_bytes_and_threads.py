@@ -86,6 +86,17 @@ def test_the_word_functions_agree_with_numpy_at_every_length():
             assert places[:count].tolist() == [0, *(50 + counts.nonzero()[0])]
 
 
+def test_pairs_of_bits_are_spread_at_every_length():
+    def spread(bits, counts):
+        words.spread_pairs(bits, counts)
+
+    for run in (spread, numba.njit(spread)):
+        for size in range(8, 17):
+            counts, found = np.random.default_rng(size).integers(4, size=size), np.full(17, 9, "u1")
+            run(counts @ 4 ** np.arange(size), found[:size])
+            assert found.tolist() == [*counts, *[9] * (17 - size)]
+
+
 def test_threads_end_with_their_batch_and_a_copy_has_its_own():
     gc.collect()
     before = set(threading.enumerate())

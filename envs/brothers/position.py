@@ -15,7 +15,7 @@ from twelve.envs.brothers.state import (
 )
 from twelve.envs.core.names import counted, listed
 from twelve.envs.core.state import NOBODY
-from twelve.envs.core.tally import pack, unpack
+from twelve.envs.core.tally import count_of, pack
 from twelve.envs.jit.compiled import Array
 from twelve.envs.positions import (
     Count,
@@ -62,9 +62,8 @@ def dump(game: BrothersState) -> dict[str, Any]:
     seats = range(game.players)
 
     def names(tally: int) -> list[str]:
-        counts = np.zeros(BROTHER_COUNT, np.int64)
-        unpack(tally, FAVORITE_BITS, counts)
-        return counted(counts, BROTHER_NAMES)
+        counts = [count_of(tally, brother, FAVORITE_BITS) for brother in range(BROTHER_COUNT)]
+        return counted(np.array(counts), BROTHER_NAMES)
 
     def deeds(counts: Array) -> list[dict[str, int]]:
         rows = counts[: game.players].tolist()

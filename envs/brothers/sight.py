@@ -6,7 +6,6 @@ from typing import Any
 from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES, KIND_COUNT
 from twelve.envs.brothers.state import (
     COUNT_MAX,
-    FAVORITE_BITS,
     MAX_PLAYERS,
     STATE,
     BrothersState,
@@ -24,11 +23,10 @@ from twelve.envs.core.sight import (
     part,
 )
 from twelve.envs.core.state import left_of
-from twelve.envs.core.tally import unpack
 from twelve.envs.jit.compiled import Array, implements, inlined
 from twelve.envs.jit.fields import Record
 from twelve.envs.jit.records import copy
-from twelve.envs.jit.words import spread
+from twelve.envs.jit.words import spread, spread_pairs
 
 
 def _by_brother(meaning: str, unit: int = 1, most: int = 1) -> Any:
@@ -81,7 +79,7 @@ def _look_at_deeds(game: BrothersState, seat: int, deeds: Deeds) -> None:
 @implements(engine.look, STATE)
 def look(game: BrothersState, seat: int, sight: BrothersSight) -> None:
     look_at_cards(game, seat, sight)
-    unpack(game.favorites[seat], FAVORITE_BITS, sight.favorites)
+    spread_pairs(game.favorites[seat], sight.favorites)
     copy(game.dead, sight.dead)
     for slot in range(game.active_count):
         sight.active[game.active[slot]] = 1
@@ -100,5 +98,5 @@ def look(game: BrothersState, seat: int, sight: BrothersSight) -> None:
         holder, opponent = left_of(game, seat, places), sight.opponents[places - 1]
         look_at_opponent_cards(game, seat, holder, opponent)
         known = game.favorites[holder] if game.open_hands else game.known_favorites[seat, holder]
-        unpack(known, FAVORITE_BITS, opponent.known_favorites)
+        spread_pairs(known, opponent.known_favorites)
         _look_at_deeds(game, holder, opponent)

@@ -16,7 +16,7 @@ from twelve.envs.jit.fields import field, record_type
 
 MAX_PLAYERS = 9
 ACTIVE = 2
-FAVORITE_BITS = 2  # for each brother, in a tally of Favorites
+FAVORITE_BITS = 2  # for each brother, in a tally of Favorites; the sight relies on this width
 COUNT_MAX = 255  # where the counts of attacks and saves stop
 
 

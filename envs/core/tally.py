@@ -25,11 +25,3 @@ def pack(counts: Array, bits: int) -> int:
     for kind in range(len(counts)):
         tally += int(counts[kind]) << (kind * bits)
     return tally
-
-
-@inlined
-def unpack(tally: int, bits: int, counts: Array) -> None:
-    """Write a tally into `counts`, which must start as zeros."""
-    if tally != 0:
-        for kind in range(len(counts)):
-            counts[kind] = count_of(tally, kind, bits)

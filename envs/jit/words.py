@@ -21,6 +21,7 @@ _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder=
 # By byte: its bits as a byte each, the places of its set bits in order, and how many those are.
 _FLAGS = _BITS.view(np.int64)[:, 0]
 _PLACES = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint8).view(np.int64)[:, 0]
+_PAIRS = (_BITS[:, ::2] + 2 * _BITS[:, 1::2]).view(np.uint32)[:, 0].astype(np.int64)
 _COUNTS = _BITS.sum(axis=1, dtype=np.uint8)
 
 
@@ -97,6 +98,15 @@ def spread(bits: int, flags: Array) -> None:
     for start in range(0, size - 8, 8):
         write_word(flags, start, _FLAGS[bits >> start & 255])
     write_word(flags, size - 8, _FLAGS[bits >> (size - 8) & 255])
+
+
+@inlined
+def spread_pairs(bits: int, counts: Array) -> None:
+    """Write 8 to 16 counts of two bits as a byte each."""
+    last = len(counts) - 8
+    write_word(counts, 0, _PAIRS[bits & 255] | _PAIRS[bits >> 8 & 255] << 32)
+    bits >>= 2 * last
+    write_word(counts, last, _PAIRS[bits & 255] | _PAIRS[bits >> 8 & 255] << 32)
 
 
 @inlined
