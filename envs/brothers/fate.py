@@ -6,11 +6,11 @@ from twelve.envs.brothers.state import BrothersState
 from twelve.envs.core.chance import shuffle
 from twelve.envs.core.events import note
 from twelve.envs.core.state import NOBODY
-from twelve.envs.jit.compiled import compiled
+from twelve.envs.jit.compiled import compiled, inlined
 from twelve.envs.jit.records import copy, fill
 
 
-@compiled
+@inlined
 def activate(game: BrothersState, count: int) -> None:
     for _ in range(count):
         if game.fate_size == 0:

@@ -33,7 +33,7 @@ from twelve.envs.core import engine, hands
 from twelve.envs.core.chance import begin_turn, shuffle
 from twelve.envs.core.events import Event, note
 from twelve.envs.core.state import NOBODY, Status, allow, allow_each, left_of, pass_turn
-from twelve.envs.jit.compiled import Array, compiled, implements
+from twelve.envs.jit.compiled import Array, compiled, implements, inlined
 from twelve.envs.jit.records import fill
 from twelve.envs.jit.words import nonzero_bits
 
@@ -248,7 +248,7 @@ def _attack(game: BrothersState, payment: int) -> None:
     game.phase = Phase.SAVE
 
 
-@compiled
+@inlined
 def _ask_next_seat(game: BrothersState) -> None:
     """The attacker answers last. After that the target dies."""
     if game.seat != game.turn_seat:
@@ -304,7 +304,7 @@ def _survive(game: BrothersState) -> None:
     _end_phase(game)
 
 
-@compiled
+@inlined
 def _end_phase(game: BrothersState) -> None:
     if game.hand_sizes[game.seat] > game.hand_limit:
         game.phase = Phase.DISCARD

@@ -15,7 +15,14 @@ from twelve.envs.core.state import (
     allow_nothing,
     left_of,
 )
-from twelve.envs.jit.compiled import Array, compiled, implements, inlined, per_game
+from twelve.envs.jit.compiled import (
+    Array,
+    compiled,
+    implements,
+    inlined,
+    inlined_per_game,
+    per_game,
+)
 from twelve.envs.jit.records import bytes_of, copy_record, fill
 from twelve.envs.jit.words import spread, write_scaled
 
@@ -25,12 +32,12 @@ def set_up(game: State) -> None:
     """Shuffle and deal a blank game."""
 
 
-@per_game
+@inlined_per_game
 def list_options(game: State) -> None:
     """`allow` the legal actions in ascending order. A phase with no choice lists only `pass`."""
 
 
-@per_game
+@inlined_per_game
 def apply(game: State, action: int) -> None:
     """Carry out one legal action."""
 
@@ -58,7 +65,7 @@ def _no_score(game: State, seat: int) -> int:
     return 0
 
 
-@per_game
+@inlined_per_game
 def look(game: State, seat: int, sight: Sight) -> None:
     """Fill a blank sight with what `seat` knows: the only way from a game to an agent."""
 

@@ -61,7 +61,7 @@ def _take_from_deck(game: State) -> int:
     return kind
 
 
-@compiled
+@inlined
 def draw(game: State, count: int) -> None:
     """The seat to move draws. Whoever had seen a card on the deck now knows it is in that hand."""
     seat = game.seat
@@ -76,7 +76,7 @@ def draw(game: State, count: int) -> None:
                     learn(game, viewer, seat, kind)
 
 
-@compiled
+@inlined
 def discard(game: State, seat: int, kind: int, event: int) -> None:
     """Any public move from a hand to the pile: a play, a payment or a discard."""
     _lose(game, seat, kind)

@@ -59,7 +59,7 @@ def compiled(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """`compiled`, and always inlined, so that the lengths of its arrays become constants."""
+    """`compiled`, and always inlined, so that array lengths become constants or to spare a call."""
     _make_callable(function, lambda *arguments: function, inline=True)
     return function
 
@@ -78,7 +78,7 @@ class PerGame(Generic[_Arguments, _Result]):
     The choice is made at compile time. Passing functions as arguments would defeat the cache.
     """
 
-    def __init__(self, declaration: Callable[_Arguments, _Result]) -> None:
+    def __init__(self, declaration: Callable[_Arguments, _Result], inline: bool) -> None:
         def missing(*arguments: Any) -> Any:
             raise NotImplementedError(problem)
 
@@ -97,6 +97,7 @@ class PerGame(Generic[_Arguments, _Result]):
             lambda record, *arguments: (
                 self._by_type.get(record) or self._by_type.get(None) or missing()
             ),
+            inline,
         )
         CALLABLE[call] = self._by_type
 
@@ -111,11 +112,16 @@ class PerGame(Generic[_Arguments, _Result]):
 _DECLARED: dict[Callable[..., Any], PerGame[..., Any]] = {}
 
 
-def per_game(declaration: _Function) -> _Function:
+def per_game(declaration: _Function, inline: bool = False) -> _Function:
     """Declare a function whose body each game supplies with `implements`."""
-    declared: PerGame[..., Any] = PerGame(declaration)
+    declared: PerGame[..., Any] = PerGame(declaration, inline)
     _DECLARED[declared.call] = declared
     return cast(_Function, declared.call)
+
+
+def inlined_per_game(declaration: _Function) -> _Function:
+    """`per_game`, for what runs at every action. Each caller takes longer to compile."""
+    return per_game(declaration, inline=True)
 
 
 def implements(
