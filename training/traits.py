@@ -1,6 +1,7 @@
 """The networks of `twelve.agents.traits` in torch, to learn them."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,10 +9,35 @@ from torch import Tensor, nn
 
 from twelve.agents.neural.storage import Arrays
 from twelve.agents.traits import TraitSet, weight_names
-from twelve.envs.jit.compiled import Array
+from twelve.envs.jit.compiled import Array, kernel
 
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 _MEMORY = 0.99  # of the rows' frequencies, for each step
+
+
+@kernel
+def _add_to_rows(rows: Array, slopes: Array, totals: Array) -> None:
+    for position in range(len(rows)):
+        slope = slopes[position]
+        for row in rows[position]:
+            total = totals[row]
+            for unit in range(len(total)):
+                total[unit] += slope[unit]
+
+
+class _SumOfRows(torch.autograd.Function):
+    """`embedding_bag`, whose own gradient sorts the rows first and takes several times as long."""
+
+    @staticmethod
+    def forward(context: Any, table: Tensor, rows: Tensor) -> Tensor:
+        context.rows, context.shape = rows, table.shape
+        return nn.functional.embedding_bag(rows, table.detach(), mode="sum")
+
+    @staticmethod
+    def backward(context: Any, slopes: Tensor) -> tuple[Tensor, None]:
+        totals = torch.zeros(context.shape)
+        _add_to_rows(context.rows.numpy(), slopes.contiguous().numpy(), totals.numpy())
+        return totals, None
 
 
 class TraitModel:
@@ -34,7 +60,7 @@ class TraitModel:
 
     def __call__(self, cases: Array) -> Tensor:
         rows = torch.from_numpy(cases) + self._starts
-        sums = nn.functional.embedding_bag(rows, self._rows, mode="sum") + self._plain_bias()
+        sums: Tensor = _SumOfRows.apply(self._rows, rows) + self._plain_bias()  # type: ignore[no-untyped-call]
         return sums.relu() @ self._output[:-1] + self._output[-1]
 
     def _plain_bias(self) -> Tensor:
