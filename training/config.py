@@ -135,8 +135,8 @@ class Lookahead(Section):
     """A `final_` value is reached in a straight line by the end of the run."""
 
     width: Annotated[Whole, Field(ge=4, le=MAX_WIDTH, multiple_of=LANES)] = 64
-    learning_rate: Annotated[Number, Field(gt=0)] = 1.5e-3
-    final_learning_rate: Weight = 2e-5
+    learning_rate: Annotated[Number, Field(gt=0)] = 4e-4
+    final_learning_rate: Weight = 5e-6
     gamma: Share = 0.98
     td_lambda: Share = 0.7
     final_td_lambda: Share = 0.4

@@ -16,12 +16,12 @@ from twelve.training.belief import BeliefModel
 from twelve.training.config import TrainConfig
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Learner, Update
+from twelve.training.lookahead.noise import NoiseModel
 from twelve.training.lookahead.play import Moment, Practice, Targets
 from twelve.training.traits import TraitModel
 
 _GAMES, _STEPS = 256, 48  # of one update
 _BATCH_SIZE = 256
-_GAP_WEIGHT = 2.0  # of the squared error in the gap between twins, whose targets are less noisy
 _MAX_LOSS = 1e6  # in squared points
 
 
@@ -44,6 +44,7 @@ class LookaheadLearner(Learner):
         super().__init__(config, agents)
         self._setup = config.setup
         self._value = TraitModel(VALUE, traits_of(config.game), config.lookahead.width)
+        self._noise = NoiseModel(traits_of(config.game))
         self._belief = BeliefModel(self._setup)
         self._prior: NeuralAgent | None = None  # which stays as it is
         if config.initial_policy is not None:
@@ -96,11 +97,17 @@ class LookaheadLearner(Learner):
             return {}
         with torch.no_grad():
             values = self._value(targets.traits).numpy()
-        returns = values + _traced(targets.points - values, moments, td_lambda, self._setup.players)
+        errors = _traced(targets.points - values, moments, td_lambda, self._setup.players)
+        returns = torch.tensor(values + errors).float()
         order = np.argsort(targets.marks, kind="stable")
         is_twin = np.flatnonzero(np.diff(targets.marks[order]) == 0)
         firsts, seconds = order[is_twin], order[is_twin + 1]
-        gaps = targets.points[firsts] - targets.points[seconds]
+        gaps = torch.tensor(targets.points[firsts] - targets.points[seconds]).float()
+
+        variances = self._noise.variances(targets.traits)
+        variances *= (1 / variances).mean()  # so that the average weight is 1
+        gap_variances = (variances[firsts] + variances[seconds]) / 2
+        self._noise.learn_from(targets.traits, errors)
 
         count, losses = -(-len(returns) // _BATCH_SIZE), []
         batches = (np.array_split(torch.randperm(len(x)).numpy(), count) for x in (returns, gaps))
@@ -108,10 +115,10 @@ class LookaheadLearner(Learner):
             cases = targets.traits[np.concatenate([alone, firsts[paired], seconds[paired]])]
             sizes = [len(alone), len(paired), len(paired)]
             own, first, second = torch.split(self._value(cases), sizes)
-            value_loss = (own - torch.tensor(returns[alone]).float()).square().mean()
-            gap_error = (first - second - torch.tensor(gaps[paired]).float()).square().sum()
-            gap_loss = gap_error / max(len(paired), 1)
-            self._value.improve(cases, value_loss + _GAP_WEIGHT * gap_loss, rate)
+            value_loss = ((own - returns[alone]).square() / variances[alone]).mean()
+            gap_errors = (first - second - gaps[paired]).square() / gap_variances[paired]
+            gap_loss = gap_errors.sum() / max(len(paired), 1)
+            self._value.improve(cases, value_loss + gap_loss, rate)
             losses.append((value_loss.item(), gap_loss.item()))
         means = np.mean(losses, axis=0)
         if not means[0] < _MAX_LOSS:
@@ -136,8 +143,9 @@ class LookaheadLearner(Learner):
         return LookaheadAgent("policy", self._setup, weights, self.config.lookahead.sharpness)
 
     def state(self) -> Arrays:
-        return self._value.state() | self._belief.state()
+        return self._value.state() | self._noise.state() | self._belief.state()
 
     def restore(self, state: Arrays) -> None:
         self._value.restore(state)
+        self._noise.restore(state)
         self._belief.restore(state)
