@@ -14,6 +14,7 @@ from twelve.agents.base import BuiltIn
 from twelve.agents.belief import beliefs
 from twelve.agents.identity import digest
 from twelve.agents.neural.policy import Policy
+from twelve.agents.roster import search_of
 from twelve.envs.core import engine
 from twelve.envs.core.chance import derive
 from twelve.envs.core.state import State, Status
@@ -26,7 +27,7 @@ from twelve.support.errors import whole_number
 MAX_SIMULATIONS = 10**5
 _CANDIDATES = 3
 _WIDEST_GAP = 6.0  # in logits, between a candidate and the favorite
-_USUAL_GAIN = 0.002  # of the better of two candidates, in wins
+_LOGITS_FOR_A_WIN = 1000.0  # what a gain that is known for sure counts beside the logits
 
 
 @kernel
@@ -82,6 +83,7 @@ class GuidedSearch(BuiltIn):
         priors = self.policy.checked(setup, observations, masks).table(setup.action_count)
         leanings = beliefs(setup, self.belief, observations).leanings
         actions: Array = priors.argmax(axis=1)
+        usual = search_of(setup.game.name).usual_gain ** 2
         for index, row in enumerate(rows.tolist()):
             candidates = np.argsort(-priors[index], kind="stable")[:_CANDIDATES]
             candidates = candidates[priors[index, candidates] > -_WIDEST_GAP]
@@ -89,9 +91,9 @@ class GuidedSearch(BuiltIn):
                 game = games[row : row + 1]
                 worths = self._simulate(setup, game, candidates, leanings[index], noise[index])
                 gains = worths - worths[0]
-                # The log odds of gaining the usual amount, against losing it.
-                doubt = gains.var(axis=1, ddof=1) / gains.shape[1] + _USUAL_GAIN**2
-                evidence = 2 * _USUAL_GAIN * gains.mean(axis=1) / doubt
+                # A measured gain is believed less, the noisier it is beside the usual gain.
+                trust = usual / (usual + gains.var(axis=1, ddof=1) / gains.shape[1])
+                evidence = _LOGITS_FOR_A_WIN * trust * gains.mean(axis=1)
                 actions[index] = candidates[np.argmax(priors[index, candidates] + evidence)]
         return actions
 

@@ -44,10 +44,11 @@ class Features(NamedTuple):
 
 
 class Search(NamedTuple):
-    """The defaults of `ismcts`."""
+    """The defaults of `ismcts`, and what search on a learned policy should expect."""
 
     simulations: int  # enough for 10 to 20 ms a decision
     turns: int  # of every seat, in one simulation
+    usual_gain: float = 0.002  # in wins, of the better of two plausible actions
 
 
 class Secrets(NamedTuple):
@@ -78,6 +79,12 @@ def features_of(game: str) -> Features:
     if (features := ROSTERS[game].features) is None:
         raise TwelveError(f"{game} has no features for the scoring network; use the flat one")
     return features
+
+
+def search_of(game: str) -> Search:
+    if (search := ROSTERS[game].search) is None:
+        raise TwelveError(f"{game} has no search")
+    return search
 
 
 def secrets_of(game: str) -> Secrets:

@@ -13,7 +13,7 @@ import numpy as np
 from twelve.agents import hooks, scripted
 from twelve.agents.base import BuiltIn
 from twelve.agents.identity import digest
-from twelve.agents.roster import ROSTERS
+from twelve.agents.roster import search_of
 from twelve.envs.core import engine, single
 from twelve.envs.core.chance import derive, mix
 from twelve.envs.core.sight import Sight
@@ -22,7 +22,7 @@ from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.envs.jit.fields import Record, field, record_type
 from twelve.envs.jit.records import bytes_of, copy_record, fill
 from twelve.envs.options import Setup
-from twelve.support.errors import TwelveError, whole_number
+from twelve.support.errors import whole_number
 
 MAX_SIMULATIONS = 10**7
 _TREE_SIZE = 512
@@ -166,8 +166,7 @@ class SearchAgent(BuiltIn):
         self, name: str, game: str, simulations: int | None = None, turns: int | None = None
     ) -> None:
         super().__init__(name, game)
-        if (usual := ROSTERS[game].search) is None:
-            raise TwelveError(f"{game} has no search")
+        usual = search_of(game)
         simulations = usual.simulations if simulations is None else simulations
         self.simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
         self.turns = whole_number("turns", usual.turns if turns is None else turns, 1, 10**6)

@@ -9,6 +9,6 @@ __all__ = ["features", "outlook"]  # importing them hands their hooks over
 ROSTERS["brothers"] = Roster(
     scripted.Style,
     inputs.FEATURES,
-    Search(simulations=2000, turns=3),
+    Search(simulations=2000, turns=3, usual_gain=0.02),
     Secrets(BROTHER_COUNT, clues.CLUES),
 )

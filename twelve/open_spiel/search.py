@@ -8,7 +8,7 @@ import numpy as np
 from open_spiel.python.algorithms import ismcts, mcts
 
 from twelve.agents import hooks, scripted
-from twelve.agents.roster import ROSTERS
+from twelve.agents.roster import search_of
 from twelve.agents.search import MAX_SIMULATIONS
 from twelve.envs.core import engine
 from twelve.envs.core.chance import checked_seed, mix
@@ -44,8 +44,7 @@ class GreedyEvaluator(mcts.RandomRolloutEvaluator):  # type: ignore[misc]
         self._setup = setup = game.setup
         if setup.reward != "win":
             raise TwelveError(f"greedy rollouts estimate wins, not reward={setup.reward!r}")
-        search = ROSTERS[setup.game.name].search
-        assert search is not None
+        search = search_of(setup.game.name)
         self._turns, self._sight = search.turns * setup.players, setup.new_sight()
 
     def evaluate(self, state: SpielState) -> Array:
