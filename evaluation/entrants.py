@@ -31,6 +31,7 @@ from twelve.support.configuration import (
 )
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
+from twelve.support.run_files import RESULTS_FILE, RUN_FILE, SEEDS_FILE
 
 MAX_AGENTS = 200
 
@@ -108,8 +109,8 @@ def with_objects_named(mapping: dict[str, Any]) -> tuple[dict[str, Any], dict[st
 
 
 def _is_unfinished(folder: Path) -> bool:
-    is_run = (folder / "run.json").exists() or (folder.parent / "seeds.json").exists()
-    return is_run and folder.is_dir() and not (folder / "results.json").exists()
+    is_run = (folder / RUN_FILE).exists() or (folder.parent / SEEDS_FILE).exists()
+    return is_run and folder.is_dir() and not (folder / RESULTS_FILE).exists()
 
 
 def _policies_in(place: Path) -> Iterator[Path]:

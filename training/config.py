@@ -47,8 +47,6 @@ Count = Annotated[Whole, Field(ge=1, le=10**12)]
 _read_text = BeforeValidator(lambda value: as_option(value) if isinstance(value, str) else value)
 Settings = dict[str, Annotated[JsonValue, _read_text]]
 Share = Annotated[Number, Field(ge=0, le=1)]
-METRICS_FILE, CHECKPOINT_FILE = "metrics.jsonl", "resume.safetensors"
-RESULTS_FILE = "results.json"
 MAX_ROLLOUT = 2**22
 # By name, so that reading a config imports no torch.
 LEARNERS = {

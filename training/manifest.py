@@ -9,10 +9,11 @@ from typing import Any
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, write_atomically
 from twelve.support.folders import claim
-from twelve.training.config import RESULTS_FILE, TrainConfig
+from twelve.support.run_files import RESULTS_FILE, RUN_FILE
+from twelve.training.config import TrainConfig
 from twelve.training.stored import how_to_resume, stored_config
 
-RUN_FILE, RUN_VERSION = "run.json", 1
+RUN_VERSION = 1
 
 
 def read_manifest(folder: Path, kind: str = "run") -> dict[str, Any]:

@@ -11,7 +11,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog  # type: ignore
 from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignore[import-untyped]
 
 from twelve.support.files import naming
-from twelve.training.config import METRICS_FILE
+from twelve.support.run_files import METRICS_FILE
 
 
 class MetricsLog:

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from twelve.support.files import write_atomically
-from twelve.training.config import CHECKPOINT_FILE, RESULTS_FILE
-from twelve.training.manifest import RUN_FILE
+from twelve.support.run_files import CHECKPOINT_FILE, RESULTS_FILE, RUN_FILE
 
 Files = dict[str, bytes]  # by path within the folder
 # The manifest makes a folder a run. The checkpoint, and then the results, vouch for the rest.

@@ -9,9 +9,9 @@ from twelve.agents.names import names_code
 from twelve.support.configuration import SHIPPED, assigned_keys, override, read_mapping
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
+from twelve.support.run_files import RUN_FILE
 from twelve.support.user_code import is_class_name
 from twelve.training.config import TrainConfig
-from twelve.training.manifest import RUN_FILE
 from twelve.training.objects import NAMING_KEYS
 from twelve.training.stored import set_argument, upgraded
 

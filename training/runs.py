@@ -15,7 +15,8 @@ from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path, write_atomically
 from twelve.support.folders import holds_work
 from twelve.support.process import process_kept
-from twelve.training.config import RESULTS_FILE, TrainConfig
+from twelve.support.run_files import RESULTS_FILE
+from twelve.training.config import TrainConfig
 from twelve.training.learner import Learner
 from twelve.training.manifest import RUN_VERSION, as_started, claim_run, extension_notice
 from twelve.training.reading import load_config

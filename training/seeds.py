@@ -16,16 +16,11 @@ from twelve.support.files import user_path
 from twelve.support.machine import core_count
 from twelve.support.process import process_kept
 from twelve.support.ray_workers import stages_on_ray
+from twelve.support.run_files import RESULTS_FILE, RUN_FILE
 from twelve.support.workers import run_tasks
 from twelve.training import mirror
-from twelve.training.config import RESULTS_FILE, TrainConfig
-from twelve.training.manifest import (
-    RUN_FILE,
-    as_started,
-    claim_run,
-    extension_notice,
-    read_manifest,
-)
+from twelve.training.config import TrainConfig
+from twelve.training.manifest import as_started, claim_run, extension_notice, read_manifest
 from twelve.training.runs import (
     learner_for,
     refuse_to_overwrite,

@@ -18,8 +18,8 @@ from twelve.evaluation.standings import Standings
 from twelve.evaluation.statistics import Estimate
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path
-from twelve.training.config import METRICS_FILE
-from twelve.training.manifest import RUN_FILE, RUN_VERSION
+from twelve.support.run_files import METRICS_FILE, RUN_FILE
+from twelve.training.manifest import RUN_VERSION
 from twelve.training.stored import stored_config
 
 __all__ = [
