@@ -10,6 +10,7 @@ import ray
 
 from twelve import TwelveError
 from twelve.analysis import load_metrics
+from twelve.support.ray_workers import stages_on_ray
 from twelve.support.workers import run_tasks
 from twelve.training.runs import load_config
 from twelve.training.seeds import train_seeds
@@ -81,7 +82,7 @@ def test_ray_keeps_neither_stdout_nor_a_user_s_module(cluster, monkeypatch):
     before = sys.stdout, ray.cloudpickle.list_registry_pickle_by_value()
     during = [
         (sys.stdout, ray.cloudpickle.list_registry_pickle_by_value())
-        for _ in run_tasks(abs, [1], ray="stand-in", modules=["mine"])
+        for _ in stages_on_ray(iter, {0: lambda: [1]}, "stand-in", ["mine"], 1, 0)
     ]
     assert during == [before]
 

@@ -26,13 +26,11 @@ def tasks_on_ray(
     tasks: Iterator[_Task],
     address: str,
     workers: int | None,
-    modules: Iterable[str],
 ) -> Generator[_Result, None, None]:
     """Keep twice as many tasks in flight as the cluster has room for now, or else `workers`.
 
     The waiting half is also what makes an autoscaler add nodes.
     """
-    modules = list(modules)
     with _connected(address, workers or core_count()) as ray:
         remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(call_pickled)
         running: list[Any] = []
@@ -41,7 +39,7 @@ def tasks_on_ray(
                 room = int(ray.cluster_resources().get("CPU", 0))
                 window = workers if workers and address != "local" else 2 * max(room, 1)
                 for task in islice(tasks, max(window - len(running), 0)):
-                    running.append(remote.remote(_pickled(ray, (function, task), modules)))
+                    running.append(remote.remote(_pickled(ray, (function, task))))
                 if not running:
                     return
                 finished, running = ray.wait(running, timeout=_POLL_SECONDS)
@@ -123,7 +121,7 @@ def call_pickled(pickled: bytes) -> Any:
     return function(task)
 
 
-def _pickled(ray: Any, work: object, modules: list[str]) -> bytes:
+def _pickled(ray: Any, work: object, modules: Iterable[str] = ()) -> bytes:
     """With the user's own `modules` by value, since the workers cannot import them."""
     with pickled_by_value(ray.cloudpickle, modules):
         return bytes(ray.cloudpickle.dumps(work))

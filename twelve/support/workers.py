@@ -30,17 +30,15 @@ def run_tasks(
     tasks: Iterable[_Task],
     workers: int | None = None,
     ray: str | None = None,
-    modules: Iterable[str] = (),
 ) -> Generator[_Result, None, None]:
     """Yield results as they finish. Only a few tasks are in flight, so memory stays flat.
 
-    `ray` is a cluster's address, or "local". `modules` are a user's own, which Ray's workers
-    cannot import and so get by value. The workers stop when the generator ends or is closed.
+    `ray` is a cluster's address, or "local". The workers stop when the generator ends or is closed.
     """
     if workers is not None:
         workers = whole_number("workers", workers, 1, MAX_WORKERS)
     if ray is not None:
-        yield from tasks_on_ray(function, iter(tasks), ray, workers, modules)
+        yield from tasks_on_ray(function, iter(tasks), ray, workers)
     elif (workers := workers or core_count()) == 1:
         yield from map(function, tasks)
     else:
