@@ -8,13 +8,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from against_release import RELEASE, ROOT, checkout
 
 from twelve.evaluation.matches import evaluate
 
-GAMES = 4000
+GAMES = 12_000
 EARLIER = "Release 0.1.0"
 RUNS = {
     **{f"Default, seed {seed}": f"--seed {seed}" for seed in range(3)},
@@ -28,8 +29,8 @@ _FILLS_THE_COMPILE_CACHE = (
 
 
 def train(source: Path, folder: Path, arguments: str) -> float:
-    """Returns the processor seconds of the whole command, which runs on one thread."""
-    before = os.times()
+    """Returns the seconds that the whole command takes."""
+    started = time.perf_counter()
     subprocess.run(
         [sys.executable, "-m", "twelve", "train", "labors", "--out", folder, *arguments.split()],
         cwd=source,
@@ -37,8 +38,7 @@ def train(source: Path, folder: Path, arguments: str) -> float:
         check=True,
         capture_output=True,
     )
-    after = os.times()
-    return after.children_user + after.children_system - sum(before[2:4])
+    return time.perf_counter() - started
 
 
 def steps_to_beat_greedy(folder: Path) -> str:
