@@ -2,7 +2,7 @@
 game: labors
 players: 2
 learner: lookahead
-steps: 4e6
+steps: 6e6
 league: {current: 1, past: 0, pool: 1}
 # Only the last checkpoint is evaluated, so play against `greedy` selects nothing.
 evaluation: {every: 1e12, games: 200, final_games: 400}
