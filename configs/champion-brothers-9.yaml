@@ -1,0 +1,22 @@
+# The champion of 7 to 9-player Brothers goes on from the first one, and learns among its own kind
+# to bring a crowded game to an end. Those games are long, so a small share of them is enough.
+# `schemer` is held out.
+game: brothers
+players: 9
+options: {max_turns: 1500}
+steps: 8e6
+initial_policy: champion-v1
+network: {belief: true}
+opponents: {greedy: 6, bluffer: 1, hoarder: 2}
+league: {current: 0.2, past: 0, pool: 1}
+ppo:
+  num_envs: 1024
+  batch_size: 4096
+  learning_rate: 2e-3
+  final_learning_rate: 5e-5
+  ent_coef: 0.02
+  final_ent_coef: 0.002
+  gamma: 0.99
+  gae_lambda: 0.85
+shaping: {weight: 0.5, final_weight: 0}
+evaluation: {every: 1e12, games: 400, final_games: 400}
