@@ -1,10 +1,10 @@
 # `twelve train labors`. docs/training.md lists every key.
 game: labors
 players: 2
-steps: 5.9e6
+steps: 5e6
 opponents: greedy
 warm_start: {teacher: greedy}
 network: {width: 64}
 ppo: {num_envs: 1024, n_steps: 16, learning_rate: 7e-3, gamma: 0.975, ent_coef: 0.02}
 shaping: {weight: 3}
-evaluation: {every: 2e6, games: 2000}
+evaluation: {every: 1.7e6, games: 2000}
