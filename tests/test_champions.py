@@ -17,6 +17,7 @@ import twelve
 from twelve.agents import guided
 from twelve.agents.belief import beliefs
 from twelve.agents.brothers.reading import chance_held
+from twelve.agents.neural.policy import Judgement
 from twelve.envs.observing import observe_rows, sights_in
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay
@@ -153,6 +154,22 @@ def test_search_overrules_a_policy_that_would_throw_the_game_away():
     searcher.policy.deterministic = True
     assert env.action_names[searcher.policy.act(env)] == "labor:stables"
     assert Counter(env.action_names[searcher.act(env)] for _ in range(3)) == {"pass": 3}
+
+
+@pytest.mark.parametrize(("game", "is_overruled"), [("brothers", True), ("labors", False)])
+def test_search_believes_a_noisy_gain_if_such_gains_are_usual_in_the_game(
+    game, is_overruled, monkeypatch
+):
+    env, searcher = twelve.env(game), twelve.agent("champion-v1:search=true", game)
+    env.reset(seed=0)
+    first, second = env.last()[0]["action_mask"].nonzero()[0][:2]
+    judged = Judgement(
+        np.zeros(2, int), np.array([first, second]), np.array([0, -3.0]), np.zeros(1)
+    )
+    monkeypatch.setattr(searcher.policy, "judge", lambda *_: judged)
+    worths = np.array([[0, 0], [0.02 - 0.1, 0.02 + 0.1]]).repeat(50, axis=1)  # 0.02 ± 0.01
+    monkeypatch.setattr(searcher, "_simulate", lambda *_: worths)
+    assert searcher.act(env) == (second if is_overruled else first)
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,9 @@ from twelve.agents.lookahead.turn import WIN_POINTS
 from twelve.agents.traits import read, start_afresh
 from twelve.envs.observing import observe_rows, sights_in
 from twelve.evaluation.matches import evaluate
+from twelve.training.lookahead.noise import NoiseModel
 from twelve.training.runs import load_config
-from twelve.training.traits import TraitModel
+from twelve.training.traits import TraitModel, _SumOfRows
 
 FULL_HAND = ["club", "journey", "poison", "bow", "sword", "wits", "gift"]
 BRIEF = "--set evaluation.games=2 --set evaluation.final_games=2"
@@ -144,6 +145,23 @@ def test_the_network_that_plays_is_the_one_that_learned():
     assert played == pytest.approx(model(cases).tolist(), abs=1e-4)
 
 
+def test_the_sum_of_rows_has_the_gradient_of_an_embedding_bag():
+    random = torch.Generator().manual_seed(0)
+    table = torch.randn(7, 4, generator=random, dtype=torch.float32, requires_grad=True)
+    rows, slopes = torch.randint(7, (5, 9), generator=random), torch.randn(4, 5, generator=random).T
+    sums = _SumOfRows.apply(table, rows), torch.nn.functional.embedding_bag(rows, table, mode="sum")
+    torch.testing.assert_close(*(torch.autograd.grad(each, table, slopes)[0] for each in sums))
+
+
+def test_the_noise_of_targets_is_learned_from_their_positions():
+    torch.manual_seed(0)
+    model, random = NoiseModel(TRAITS), np.random.default_rng(0)
+    cases = random.integers(TRAITS.cases, size=(2, len(TRAITS.cases))).astype(np.int32)
+    for _ in range(30):
+        model.learn_from(cases.repeat(500, axis=0), random.normal(0, np.repeat([0.5, 2], 500)))
+    assert model.variances(cases).tolist() == pytest.approx([0.3, 4], rel=0.3)
+
+
 def test_the_run_from_nothing_meets_nobody_and_selects_nothing():
     config = load_config("labors-from-nothing")
     assert config.league.current == 1 and config.evaluation.every > config.steps
@@ -156,9 +174,10 @@ def test_it_learns_from_nothing_and_goes_on_after_a_stop(command):
     train += " --set options.labors=1 --set options.max_turns=80"
     command(f"{train} --steps 1")
     before = evaluate("labors", "run", "random", games=60, **short)
-    steps_taken = load_file("run/resume.safetensors")["value_rows/step"]
+    before_the_stop = load_file("run/resume.safetensors")
     command(f"{train} --steps 6e4 --resume")
-    assert load_file("run/resume.safetensors")["value_rows/step"] > 4 * steps_taken
+    for name in ("value_rows/step", "noise_rows/step"):
+        assert load_file("run/resume.safetensors")[name] > 4 * before_the_stop[name]
     assert json.loads(Path("run/policy.json").read_text())["network"] == "lookahead"
     assert evaluate("labors", "run", "random", games=60, **short).gain_over(before).low > 0
 
