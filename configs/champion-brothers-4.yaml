@@ -1,4 +1,4 @@
-# The champion of 2 to 5-player Brothers goes on from the first one. `schemer` is held out.
+# The champion of 2 to 7-player Brothers goes on from the first one. `schemer` is held out.
 game: brothers
 players: 4
 steps: 10e6

@@ -1,4 +1,4 @@
-# The champion of 7 to 9-player Brothers goes on from the first one, and learns among its own kind
+# The champion of 8 and 9-player Brothers goes on from the first one, and learns among its own kind
 # to bring a crowded game to an end. Those games are long, so a small share of them is enough.
 # `schemer` is held out.
 game: brothers

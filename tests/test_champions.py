@@ -47,6 +47,14 @@ def test_a_table_of_brothers_champions_finishes_its_games(players):
     assert match.truncated <= 0.01 * match.games
 
 
+@pytest.mark.parametrize(
+    ("game", "homes"), [("labors", [2, 4, 4]), ("brothers", [4, 4, 4, 4, 4, 4, 9, 9])]
+)
+def test_each_table_gets_the_champion_that_was_measured_there(game, homes):
+    for players, home in enumerate(homes, 2):
+        assert twelve.agent("champion", game, players).trained_on.players == home
+
+
 def test_results_say_which_champion_played():
     match = evaluate("brothers", "champion", "champion-v1", "champion-v2", games=4).to_json()
     latest, first, second = (result["identity"] for result in match["results"])

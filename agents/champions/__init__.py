@@ -13,15 +13,18 @@ NAMES = (LATEST, *VERSIONS)
 
 
 def folder_of(stem: str, setup: Setup, trained_at: str | None = None) -> Path:
-    """By default the one trained at the nearest player count: its weights fit any table."""
+    """By default the one from the largest table that has at most one seat more than this.
+
+    The weights fit any table, but what pays at a crowded one costs games at a smaller.
+    """
     version = VERSIONS[max(VERSIONS) if stem == LATEST else stem]
     counts = [int(path.name.split("-")[-1]) for path in version.glob(f"{setup.game.name}-*")]
     if not counts:
         raise TwelveError(f"{setup.game.name} has no champion")
     if trained_at not in (None, *map(str, counts)):
         raise unknown("champion's player count", trained_at, sorted(counts))
-    nearest = trained_at or min(counts, key=lambda count: (abs(count - setup.players), -count))
-    return version / f"{setup.game.name}-{nearest}"
+    usual = max((count for count in counts if count <= setup.players + 1), default=min(counts))
+    return version / f"{setup.game.name}-{trained_at or usual}"
 
 
 def version_of(folder: Path) -> str:
