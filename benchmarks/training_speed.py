@@ -10,7 +10,6 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from workloads import Workload, measure
 
-import twelve
 from twelve.envs.jit.compiled import Array
 from twelve.training.loop import Loop
 from twelve.training.ppo.learner import PpoLearner
@@ -42,9 +41,7 @@ def training(source: str, kind: str) -> Workload:
     loop = Loop(learner, Path("unused"))
     if kind == "idle":
         learner.model.env = Idle(learner.env)
-    learner.policy.load_arrays(
-        learner.policy.arrays() | twelve.agent("champion-v1", config.game).weights
-    )
+    list(learner.warm_up(0))  # so that the games are like those of a real run
     loop.begin()
 
     def run() -> int:
