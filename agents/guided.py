@@ -83,7 +83,7 @@ class GuidedSearch(BuiltIn):
         priors = self.policy.checked(setup, observations, masks).table(setup.action_count)
         leanings = beliefs(setup, self.belief, observations).leanings
         actions: Array = priors.argmax(axis=1)
-        usual = search_of(setup.game.name).usual_gain ** 2
+        usual_square = search_of(setup.game.name).usual_gain ** 2
         for index, row in enumerate(rows.tolist()):
             candidates = np.argsort(-priors[index], kind="stable")[:_CANDIDATES]
             candidates = candidates[priors[index, candidates] > -_WIDEST_GAP]
@@ -92,7 +92,7 @@ class GuidedSearch(BuiltIn):
                 worths = self._simulate(setup, game, candidates, leanings[index], noise[index])
                 gains = worths - worths[0]
                 # A measured gain is believed less, the noisier it is beside the usual gain.
-                trust = usual / (usual + gains.var(axis=1, ddof=1) / gains.shape[1])
+                trust = usual_square / (usual_square + gains.var(axis=1, ddof=1) / gains.shape[1])
                 evidence = _LOGITS_FOR_A_WIN * trust * gains.mean(axis=1)
                 actions[index] = candidates[np.argmax(priors[index, candidates] + evidence)]
         return actions
