@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import played
+from waitress.trigger import trigger
 from web_support import Passer, saved_attack
 
 import twelve
@@ -92,6 +94,21 @@ def test_the_server_listens_on_loopback_and_says_when_its_port_is_taken(command)
         host, port = socket.getsockname()
         command(f"play labors --web --port {port}", fails=f"cannot listen on port {port}")
     assert host == "127.0.0.1" and not list(Path().iterdir())
+
+
+def test_the_server_stops_cleanly_when_something_else_wakes_it_first(tmp_path, monkeypatch):
+    wake = trigger._physical_pull
+
+    def wake_late(self):
+        wake(self)  # as a reply that has just been finished does
+        time.sleep(0.1)
+        wake(self)
+
+    opening = started(Setup("labors"), ["greedy"], "greedy", path=tmp_path / "a")
+    with served(opening) as (_, url):
+        monkeypatch.setattr(trigger, "_physical_pull", wake_late)
+    with pytest.raises(ConnectionRefusedError):
+        send(url, "/state")
 
 
 def test_the_bytes_are_the_same_whether_or_not_the_opponents_passed(tmp_path):

@@ -186,11 +186,19 @@ def serving(table: Table, listener: socket.socket) -> Iterator[str]:
         max_request_body_size=MAX_BODY_BYTES,
         max_request_header_size=MAX_HEADER_BYTES,
     )
-    thread = threading.Thread(target=server.run, daemon=True)
+    stopping = threading.Event()
+
+    def serve() -> None:
+        while not stopping.is_set():
+            wasyncore.loop(server.adj.asyncore_loop_timeout, map=connections, count=1)
+
+    thread = threading.Thread(target=serve, daemon=True)
     thread.start()
     try:
         yield f"http://{LOOPBACK}:{server.effective_port}/?token={token}"
     finally:
         server.task_dispatcher.shutdown()  # lets a move in progress be saved and answered
-        server.trigger.pull_trigger(lambda: wasyncore.close_all(connections))
+        stopping.set()
+        server.pull_trigger()
         thread.join()
+        wasyncore.close_all(connections)  # last, as it closes the pipe that the trigger writes to
