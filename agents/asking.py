@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 import numpy as np
 
 from twelve.agents.decisions import Decisions, Situations
-from twelve.envs.core import engine
-from twelve.envs.jit.compiled import Array, kernel
+from twelve.envs.jit.compiled import Array
 from twelve.envs.observing import mask_rows
+from twelve.envs.stepping import first_illegal
 from twelve.support.errors import TwelveError
 
 _Situations = TypeVar("_Situations", bound=Situations)
@@ -52,14 +52,6 @@ class AgentFailure(TwelveError):
         return self.problem
 
 
-@kernel
-def _first_illegal(games: Array, rows: Array, actions: Array) -> int:
-    for index in range(len(rows)):
-        if not engine.is_legal(games[rows[index]], actions[index]):
-            return index
-    return -1
-
-
 def _fail(situations: Situations, index: int, problem: str, is_sure: bool = True) -> TwelveError:
     row = int(situations._rows[index])
     start, turn = situations._stories(row).start, situations._games["turn"][row]
@@ -101,7 +93,7 @@ def checked(decisions: Decisions, answer: Any) -> Choice:
     actions, probabilities, values = answer if isinstance(answer, Choice) else (answer, None, None)
     setup, games, rows = decisions.setup, decisions._games, decisions._rows
     actions = _array(decisions, "actions", actions).astype(np.int64)
-    if (index := _first_illegal(games, rows, actions)) >= 0:
+    if (index := first_illegal(games, rows, actions)) >= 0:
         raise _fail(decisions, index, str(setup.illegal(actions[index], games, rows[index])))
     if probabilities is not None:
         probabilities = _array(decisions, "probabilities", probabilities, setup.action_count)

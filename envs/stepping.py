@@ -25,10 +25,11 @@ def _deal_playable(game: State, blank: State, seed: np.uint64) -> np.uint64:
 
 
 @kernel
-def _first_illegal(games: Array, actions: Array) -> int:
-    for row in range(len(games)):
-        if not engine.is_legal(games[row], actions[row]):
-            return row
+def first_illegal(games: Array, rows: Array, actions: Array) -> int:
+    """The index of the first action that the game in its row does not allow, or -1."""
+    for index in range(len(rows)):
+        if not engine.is_legal(games[rows[index]], actions[index]):
+            return index
     return -1
 
 
@@ -107,6 +108,7 @@ def checked_actions(
             f"not an array of shape {array.shape} and type {array.dtype}"
         )
     checked, options = np.ascontiguousarray(array, np.int64), games if options is None else options
-    if setup.on_illegal == "raise" and (row := _first_illegal(options, checked)) >= 0:
+    rows = np.arange(len(games))
+    if setup.on_illegal == "raise" and (row := first_illegal(options, rows, checked)) >= 0:
         raise setup.illegal(array[row], games, row, f"game {row}: ")
     return checked
