@@ -112,16 +112,20 @@ class PerGame(Generic[_Arguments, _Result]):
 _DECLARED: dict[Callable[..., Any], PerGame[..., Any]] = {}
 
 
-def per_game(declaration: _Function, inline: bool = False) -> _Function:
-    """Declare a function whose body each game supplies with `implements`."""
+def _declare(declaration: _Function, inline: bool) -> _Function:
     declared: PerGame[..., Any] = PerGame(declaration, inline)
     _DECLARED[declared.call] = declared
     return cast(_Function, declared.call)
 
 
+def per_game(declaration: _Function) -> _Function:
+    """Declare a function whose body each game supplies with `implements`."""
+    return _declare(declaration, inline=False)
+
+
 def inlined_per_game(declaration: _Function) -> _Function:
     """`per_game`, for what runs at every action. Each caller takes longer to compile."""
-    return per_game(declaration, inline=True)
+    return _declare(declaration, inline=True)
 
 
 def implements(
