@@ -8,7 +8,7 @@ from typing import Any
 
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, write_atomically
-from twelve.support.folders import claim
+from twelve.support.folders import claim, manifest_name
 from twelve.support.run_files import RESULTS_FILE, RUN_FILE
 from twelve.training.config import TrainConfig
 from twelve.training.stored import how_to_resume, stored_config
@@ -17,7 +17,7 @@ RUN_VERSION = 1
 
 
 def read_manifest(folder: Path, kind: str = "run") -> dict[str, Any]:
-    return read_json(folder / f"{kind}.json", f"twelve-{kind}", RUN_VERSION)
+    return read_json(folder / manifest_name(kind), f"twelve-{kind}", RUN_VERSION)
 
 
 def is_ppo_run(folder: Path) -> bool:
@@ -27,7 +27,7 @@ def is_ppo_run(folder: Path) -> bool:
 
 def as_started(config: TrainConfig, folder: Path, kind: str = "run") -> TrainConfig:
     """A run goes on against the champion that it began with."""
-    if not (folder / f"{kind}.json").exists():
+    if not (folder / manifest_name(kind)).exists():
         return config
     return config.with_champions_of(read_manifest(folder, kind).get("identities", {}))
 
@@ -37,7 +37,7 @@ def claim_run(folder: Path, config: TrainConfig, kind: str = "run") -> Iterator[
     """Lock the folder of a "run" or of "seeds". If `config` extends it, yields its former steps."""
     facts: dict[str, Any] = {"env_version": config.setup.game.version}
     facts["config"] = config.model_dump(exclude={"seed"} if kind == "seeds" else None)
-    file = folder / f"{kind}.json"
+    file = folder / manifest_name(kind)
     if not file.exists():
         facts["identities"] = config.identities()
 

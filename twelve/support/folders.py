@@ -30,6 +30,10 @@ def holds_work(folder: Path) -> bool:
     return any(entry.name != _LOCK and entry.suffix != ".partial" for entry in entries)
 
 
+def manifest_name(kind: str) -> str:
+    return f"{kind}.json"
+
+
 @contextmanager
 def claim(
     folder: Path,
@@ -44,7 +48,7 @@ def claim(
     A manifest is not held to a key that it lacks, which a later release added. `read_config` gives
     its config the defaults of such keys. `advise` says how to get from the given config back to it.
     """
-    manifest, format_name = folder / f"{kind}.json", f"twelve-{kind}"
+    manifest, format_name = folder / manifest_name(kind), f"twelve-{kind}"
     if holds_work(folder) and not manifest.exists():
         raise TwelveError(f"{folder} is not empty and holds no {kind}; choose another --out")
     folder.mkdir(parents=True, exist_ok=True)
