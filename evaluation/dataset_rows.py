@@ -1,7 +1,6 @@
 """Finished games into rows: compiled code plays them again, a block of decisions at a time."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,17 +11,11 @@ from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.jit.records import bytes_of, fill
 from twelve.envs.options import Setup
 from twelve.evaluation.deals import Played
+from twelve.evaluation.lineup import Label
 
 BLOCK_ROWS = 8192
 # By a deal's last digit. Deals are independent, so this is as good as a draw, and has exact shares.
 _SPLITS = ("train", "validation", "test", *["train"] * 7)
-
-
-class Label(NamedTuple):
-    """Of the agent in one place of the lineup."""
-
-    name: str
-    identity: str
 
 
 @kernel

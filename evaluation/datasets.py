@@ -4,9 +4,7 @@ Each chunk of deals is one Parquet file in each table, so a kill loses only the 
 """
 
 import json
-from collections.abc import Callable
 from contextlib import ExitStack, closing
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,21 +13,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from twelve.agents.arena.seating import fill_seats
-from twelve.agents.base import identity_of
-from twelve.agents.loading import AgentLike, agent_for
-from twelve.agents.packing import Packed
+from twelve.agents.loading import AgentLike
 from twelve.envs.core.chance import checked_seed, derived_seeds
 from twelve.envs.options import Setup
-from twelve.evaluation.dataset_rows import Label, blocks
-from twelve.evaluation.deals import (
-    MAX_GAMES,
-    Chunk,
-    Played,
-    deal_chunks,
-    games_at_once,
-    play_deals,
-)
+from twelve.evaluation.dataset_rows import blocks
+from twelve.evaluation.deals import MAX_GAMES, deal_chunks
+from twelve.evaluation.lineup import Job, Label, Lineup
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.files import opened_atomically, user_path, write_atomically
 from twelve.support.folders import claim
@@ -57,7 +46,7 @@ class _Task(NamedTuple):
     setup: Setup
     labels: list[Label]
     deals: range
-    play: Callable[[], Played]
+    play: Job
 
 
 def _file(folder: Path, table: str, deals: range) -> Path:
@@ -130,24 +119,16 @@ def write_dataset(
     games, seed = whole_number("games", games, 1, MAX_GAMES), int(checked_seed(seed))
     if workers is not None:
         whole_number("workers", workers, 1, MAX_WORKERS)
-    owners = [0, *(1 + fill_seats(len(opponents), setup.players - 1))]
-    named = [agent_for(source, setup) for source in (agent, *opponents)]
-    labels = [Label(each.name, identity_of(each)) for each in named]
-    packed = [] if workers is None else [Packed(each, setup) for each in named]
+    lineup = Lineup(setup, (agent, *opponents), copies=workers is not None)
     affordable = min(max(_MOST_TURNS // setup.max_turns, _FEWEST_GAMES), _MOST_GAMES)
-    at_once = min(affordable, *(games_at_once(each, games) for each in named))
+    at_once = min(affordable, lineup.games_at_once(games))
     chunks = list(deal_chunks(games, setup.players, at_once))
     total = chunks[-1].stop * setup.players
     deals_seed = int(derived_seeds(np.uint64(seed), np.array([_DATASET_STREAM]))[0])
 
     def task(deals: range) -> _Task:
-        if workers is None:
-            lineup = [named[owner] for owner in owners]
-            play = partial(play_deals, setup, lineup, deals_seed, deals, record=True)
-        else:
-            copies = [packed[owner] for owner in owners]
-            play = partial(Chunk(setup, copies, deals_seed, deals, record=True).play)
-        return _Task(folder.absolute(), setup, [labels[owner] for owner in owners], deals, play)
+        play = lineup.job(deals_seed, deals, record=True, assess=False)
+        return _Task(folder.absolute(), setup, lineup.labels_by_place, deals, play)
 
     manifest = {
         **setup.table,
@@ -155,8 +136,8 @@ def write_dataset(
         "seed": str(seed),  # as text, since many JSON readers round numbers above 2^53
         "games": total,
         "deals_per_file": len(chunks[0]),
-        "agents": [label.name for label in labels],
-        "identities": [label.identity for label in labels],
+        "agents": [label.name for label in lineup.labels],
+        "identities": [label.identity for label in lineup.labels],
     }
     with claim(folder, "dataset", DATASET_VERSION, manifest):
         _prepare(folder, setup)

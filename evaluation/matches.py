@@ -8,22 +8,13 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from twelve.agents.arena.seating import fill_seats
-from twelve.agents.base import Agent, BuiltIn, identity_of
-from twelve.agents.loading import AgentLike, agent_for
-from twelve.agents.packing import Packed
+from twelve.agents.base import Agent, BuiltIn
+from twelve.agents.loading import AgentLike
 from twelve.envs.core.chance import checked_seed
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
-from twelve.evaluation.deals import (
-    GAMES_AT_ONCE,
-    MAX_GAMES,
-    Chunk,
-    Played,
-    deal_chunks,
-    games_at_once,
-    play_deals,
-)
+from twelve.evaluation.deals import GAMES_AT_ONCE, MAX_GAMES, Played, deal_chunks
+from twelve.evaluation.lineup import Job, Label, Lineup
 from twelve.evaluation.replays import Replay
 from twelve.evaluation.statistics import Estimate, paired_difference, win_rate
 from twelve.support.errors import TwelveError, whole_number
@@ -119,29 +110,20 @@ def evaluate(
     `workers`, copies of them play on that many cores. `options` are those of the game.
     """
     setup = match_setup(game, **options)
-    named = [agent_for(source, setup) for source in (agent, *opponents)]
-    identities = [identity_of(each) for each in named]
-    owners = np.array([0, *(1 + fill_seats(len(opponents), setup.players - 1))])
+    lineup = Lineup(setup, (agent, *opponents), copies=workers is not None)
+    named, owners = lineup.agents, lineup.owners
     games, seed = whole_number("games", games, 1, MAX_GAMES), int(checked_seed(seed))
-    at_once = min(games_at_once(each, games) for each in named)
+    at_once = lineup.games_at_once(games)
     chunks = list(deal_chunks(games, setup.players, at_once))
     record = on_replay is not None
+    jobs = (lineup.job(seed, deals, record, assess=record) for deals in chunks)
+    cores = 1 if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
+    is_compiled = at_once >= GAMES_AT_ONCE and all(isinstance(each, BuiltIn) for each in named)
+    cores = 1 if is_compiled and games < _QUICK_GAMES else min(cores, len(chunks))
     by_deal, scores, counts = [], [], np.zeros(5, np.int64)
     total = chunks[-1].stop * setup.players
     with tqdm(desc="playing", total=total, unit="game", delay=2, disable=not show_progress) as bar:
-        if workers is None:
-            lineup = [named[owner] for owner in owners]
-            results = (
-                play_deals(setup, lineup, seed, deals, record, record, bar.update)
-                for deals in chunks
-            )
-        else:
-            workers = min(whole_number("workers", workers, 1, MAX_WORKERS), len(chunks))
-            is_compiled = at_once >= GAMES_AT_ONCE and all(isinstance(a, BuiltIn) for a in named)
-            packed = [Packed(each, setup) for each in named]
-            places = [packed[owner] for owner in owners]
-            work = [Chunk(setup, places, seed, deals, record, record) for deals in chunks]
-            results = _in_order(work, 1 if is_compiled and games < _QUICK_GAMES else workers, bar)
+        results = _in_order(jobs, cores, bar)
         with closing(results):
             for played in results:
                 rewards = (played.rewards[..., owners == index] for index in range(len(named)))
@@ -150,15 +132,14 @@ def evaluate(
                     scores.append(played.scores.reshape(-1, setup.players))
                 counts += _counts(played)
                 if on_replay is not None:
-                    labels = [(named[owner].name, identities[owner]) for owner in owners]
-                    for replay in _replays(setup, played, labels):
+                    for replay in _replays(setup, played, lineup.labels_by_place):
                         on_replay(replay)
     total, truncated, shared, unwon, turns = counts.tolist()
     return Match(
         setup=setup,
         seed=seed,
         names=[each.name for each in named],
-        identities=identities,
+        identities=[label.identity for label in lineup.labels],
         trained_at=[trained_elsewhere(each, setup) for each in named],
         by_deal=np.concatenate(by_deal),
         owners=owners,
@@ -171,17 +152,17 @@ def evaluate(
     )
 
 
-def _play_numbered(numbered: tuple[int, Chunk]) -> tuple[int, Played]:
-    return numbered[0], numbered[1].play()
+def _play_numbered(numbered: tuple[int, Job]) -> tuple[int, Played]:
+    return numbered[0], numbered[1]()
 
 
-def _in_order(chunks: list[Chunk], workers: int, bar: "tqdm[Any]") -> Generator[Played, None, None]:
+def _in_order(jobs: Iterator[Job], workers: int, bar: "tqdm[Any]") -> Generator[Played, None, None]:
     if workers == 1:
-        yield from (chunk.play(bar.update) for chunk in chunks)
+        yield from (job(bar.update) for job in jobs)
         return
     early: dict[int, Played] = {}
     due = 0
-    with closing(run_tasks(_play_numbered, enumerate(chunks), workers)) as results:
+    with closing(run_tasks(_play_numbered, enumerate(jobs), workers)) as results:
         for number, played in results:
             bar.update(played.seeds.size)
             early[number] = played
@@ -196,7 +177,7 @@ def _counts(played: Played) -> list[int]:
     return [winners.size, *map(np.sum, (played.truncated, winners > 1, no_winner, played.turns))]
 
 
-def _replays(setup: Setup, played: Played, labels: Sequence[tuple[str, str]]) -> Iterator[Replay]:
+def _replays(setup: Setup, played: Played, labels: Sequence[Label]) -> Iterator[Replay]:
     for row, actions in enumerate(played.actions or ()):
         by_seat = [labels[(seat - row) % setup.players] for seat in range(setup.players)]
         names, identities = map(list, zip(*by_seat, strict=True))
