@@ -1,6 +1,6 @@
-# The champion of 8 and 9-player Brothers goes on from the first one, and learns among its own kind
-# to bring a crowded game to an end. Those games are long, so a small share of them is enough.
-# `schemer` is held out.
+# The first stage of `champion-brothers-9`. It goes on from the first champion, and a short horizon
+# teaches it to bring a crowded game among its own kind to an end. Those games are long, so a small
+# share of them is enough.
 game: brothers
 players: 9
 options: {max_turns: 1500}
