@@ -25,10 +25,10 @@ def _deal_playable(game: State, blank: State, seed: np.uint64) -> np.uint64:
 
 
 @kernel
-def first_illegal(games: Array, rows: Array, actions: Array) -> int:
-    """The index of the first action that the game in its row does not allow, or -1."""
-    for index in range(len(rows)):
-        if not engine.is_legal(games[rows[index]], actions[index]):
+def first_illegal(games: Array, rows: Array | None, actions: Array) -> int:
+    """The index of the first action that its game forbids, or -1. No `rows` means all, in order."""
+    for index in range(len(actions)):
+        if not engine.is_legal(games[index if rows is None else rows[index]], actions[index]):
             return index
     return -1
 
@@ -108,7 +108,6 @@ def checked_actions(
             f"not an array of shape {array.shape} and type {array.dtype}"
         )
     checked, options = np.ascontiguousarray(array, np.int64), games if options is None else options
-    rows = np.arange(len(games))
-    if setup.on_illegal == "raise" and (row := first_illegal(options, rows, checked)) >= 0:
+    if setup.on_illegal == "raise" and (row := first_illegal(options, None, checked)) >= 0:
         raise setup.illegal(array[row], games, row, f"game {row}: ")
     return checked
