@@ -19,6 +19,7 @@ from twelve.evaluation.replays import Replay
 from twelve.evaluation.statistics import interquartile_win_rate, paired_difference, win_rate
 from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import read_json, user_path
+from twelve.support.folders import manifest_name
 from twelve.support.schema import validated
 
 TOURNAMENT_VERSION = 1
@@ -54,7 +55,7 @@ class Standings:
     def __init__(self, folder: str | Path) -> None:
         self.folder = user_path(folder)
         manifest = read_json(
-            self.folder / "tournament.json", "twelve-tournament", TOURNAMENT_VERSION
+            self.folder / manifest_name("tournament"), "twelve-tournament", TOURNAMENT_VERSION
         )
         self.config = validated(TournamentConfig, manifest["config"], self.folder)
         self.agents: list[str] = manifest["agents"]

@@ -27,7 +27,7 @@ from twelve.evaluation.matches import trained_elsewhere
 from twelve.evaluation.standings import GAMES_FOLDER, TOURNAMENT_VERSION, Standings, pairings
 from twelve.support.configuration import override, read_mapping
 from twelve.support.files import read_json, user_path, write_atomically
-from twelve.support.folders import claim
+from twelve.support.folders import claim, manifest_name
 from twelve.support.schema import validated
 from twelve.support.workers import run_tasks
 
@@ -91,7 +91,7 @@ def _play(task: Task) -> tuple[str, int, bytes]:
 
 
 def _identities_so_far(folder: Path) -> dict[str, str] | None:
-    if not (manifest := folder / "tournament.json").exists():
+    if not (manifest := folder / manifest_name("tournament")).exists():
         return None
     return dict(read_json(manifest, "twelve-tournament", TOURNAMENT_VERSION).get("identities", {}))
 
