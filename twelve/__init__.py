@@ -42,7 +42,7 @@ __all__ = [
     "rules",
     "vec_env",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def env(
