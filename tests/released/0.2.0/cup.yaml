@@ -1,0 +1,6 @@
+game: brothers
+players: 3
+agents: ['mine:Bot', champion]
+games: 96
+options: {brothers: 4}
+record: true

@@ -1,0 +1,57 @@
+game: labors
+players: null
+options:
+  labors: 2
+  max_turns: 60
+seed: 0
+steps: 12288
+learner: lookahead
+settings: {}
+opponents:
+  greedy: 1.0
+initial_policy: null
+warm_start: null
+league: null
+network:
+  kind: scorer
+  width: 96
+  arguments: {}
+  critic: observation
+  belief: null
+ppo:
+  num_envs: 512
+  n_steps: 32
+  batch_size: 2048
+  n_epochs: 1
+  learning_rate: 0.003
+  final_learning_rate: 0.0001
+  ent_coef: 0.03
+  final_ent_coef: 0.002
+  gamma: 0.995
+  gae_lambda: 0.8
+  clip_range: 0.2
+  vf_coef: 5.0
+  max_grad_norm: 0.5
+shaping:
+  weight: 1.0
+  final_weight: null
+  final_gamma: null
+  fade: 0.7
+lookahead:
+  width: 4
+  learning_rate: 0.0004
+  final_learning_rate: 5e-06
+  gamma: 0.98
+  td_lambda: 0.7
+  final_td_lambda: 0.4
+  sharpness: 100.0
+  prior: null
+evaluation:
+  every: 1000000
+  games: 4
+  opponents:
+  - greedy
+  final_games: 4
+checkpoint_seconds: 30.0
+threads: 1
+device: auto

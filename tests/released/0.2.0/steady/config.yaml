@@ -1,0 +1,56 @@
+game: labors
+players: 2
+options:
+  max_turns: 20
+seed: 0
+steps: 256
+learner: ppo
+settings: {}
+opponents:
+  greedy: 1.0
+initial_policy: null
+warm_start: null
+league: null
+network:
+  kind: scorer
+  width: 4
+  arguments: {}
+  critic: state
+  belief: null
+ppo:
+  num_envs: 8
+  n_steps: 32
+  batch_size: 2048
+  n_epochs: 1
+  learning_rate: 0.003
+  final_learning_rate: 0.0001
+  ent_coef: 0.02
+  final_ent_coef: 0.002
+  gamma: 0.985
+  gae_lambda: 0.8
+  clip_range: 0.2
+  vf_coef: 20.0
+  max_grad_norm: 0.5
+shaping:
+  weight: 1.0
+  final_weight: null
+  final_gamma: null
+  fade: 0.7
+lookahead:
+  width: 64
+  learning_rate: 0.0004
+  final_learning_rate: 5e-06
+  gamma: 0.98
+  td_lambda: 0.7
+  final_td_lambda: 0.4
+  sharpness: 100.0
+  prior: null
+evaluation:
+  every: 500000
+  games: 4
+  opponents:
+  - greedy
+  final_games: 4
+checkpoint_seconds: 30.0
+threads: 1
+device: auto
