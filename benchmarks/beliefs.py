@@ -7,8 +7,8 @@ import numpy as np
 
 import twelve
 from twelve.agents.arena.runner import CALLER, Tables
-from twelve.agents.belief import beliefs
 from twelve.agents.brothers.reading import chance_held
+from twelve.agents.neural.belief import beliefs
 from twelve.envs.brothers.favorites import copies_held
 from twelve.envs.observing import observe_rows, sights_in
 from twelve.envs.options import Setup

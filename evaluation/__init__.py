@@ -1,1 +1,1 @@
-"""Matches, statistics, tournaments, ratings and replays."""
+"""Playing many games, storing them, and the statistics that compare agents."""

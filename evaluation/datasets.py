@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from twelve.agents.loading import AgentLike
+from twelve.agents.specs.loading import AgentLike
 from twelve.envs.core.chance import checked_seed, derived_seeds
 from twelve.envs.options import Setup
 from twelve.evaluation.dataset_rows import blocks

@@ -11,7 +11,7 @@ from twelve.agents.arena.runner import Tables
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.neural.policy import one_blas_thread
-from twelve.agents.packing import Packed
+from twelve.agents.specs.packing import Packed
 from twelve.envs.core import single
 from twelve.envs.core.chance import checked_seed, derived_seeds
 from twelve.envs.core.state import Status

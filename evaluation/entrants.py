@@ -11,12 +11,12 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from twelve.agents import sb3
+from twelve.agents.adapters import sb3
 from twelve.agents.base import Agent, identity_of
-from twelve.agents.loading import agent_as_stored, agent_for, is_built_in, renamed
-from twelve.agents.names import names_code, split_options
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import DESCRIPTION_FILE
+from twelve.agents.specs.loading import agent_as_stored, agent_for, is_built_in, renamed
+from twelve.agents.specs.names import names_code, split_options
 from twelve.envs.options import Setup
 from twelve.evaluation.deals import MAX_GAMES
 from twelve.support.configuration import (

@@ -8,8 +8,8 @@ import numpy as np
 
 from twelve.agents.arena.seating import fill_seats
 from twelve.agents.base import identity_of
-from twelve.agents.loading import AgentLike, agent_for
-from twelve.agents.packing import Packed
+from twelve.agents.specs.loading import AgentLike, agent_for
+from twelve.agents.specs.packing import Packed
 from twelve.envs.options import Setup
 from twelve.evaluation.deals import Chunk, Played, games_at_once, play_deals
 

@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from twelve.agents.base import Agent, BuiltIn
-from twelve.agents.loading import AgentLike
+from twelve.agents.specs.loading import AgentLike
 from twelve.envs.core.chance import checked_seed
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup

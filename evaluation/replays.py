@@ -12,8 +12,8 @@ import numpy as np
 
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, identity_of
-from twelve.agents.loading import AgentLike, agent_for
-from twelve.agents.names import names_code
+from twelve.agents.specs.loading import AgentLike, agent_for
+from twelve.agents.specs.names import names_code
 from twelve.envs import positions
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.core import single
@@ -27,7 +27,7 @@ from twelve.support.files import read_json, user_path, write_new
 if TYPE_CHECKING:
     import pandas as pd
 
-    from twelve.evaluation.page.replay_page import ReplayPage
+    from twelve.page.replay_page import ReplayPage
 
 FORMAT, FORMAT_VERSION = "twelve-replay", 1
 
@@ -101,7 +101,7 @@ class Replay:
         that goes over the decisions: the viewer's, else the person's if one played, else all.
         `agents` are some that played, for figures that the replay does not hold.
         """
-        from twelve.evaluation.page.replay_page import ReplayPage
+        from twelve.page.replay_page import ReplayPage
 
         return ReplayPage(self, viewer, review, agents)
 

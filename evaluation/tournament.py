@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from twelve.agents.base import Agent, FunctionAgent
-from twelve.agents.packing import Packed
+from twelve.agents.specs.packing import Packed
 from twelve.evaluation.deals import GAMES_AT_ONCE, Chunk, deal_chunks, games_at_once
 from twelve.evaluation.entrants import (
     Entrants,

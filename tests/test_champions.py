@@ -14,14 +14,14 @@ from safetensors.numpy import load_file
 from support import TABLES, played, start
 
 import twelve
-from twelve.agents import guided
-from twelve.agents.belief import beliefs
 from twelve.agents.brothers.reading import chance_held
+from twelve.agents.neural.belief import beliefs
 from twelve.agents.neural.policy import Judgement
+from twelve.agents.search import guided
 from twelve.envs.observing import observe_rows, sights_in
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay
-from twelve.training.belief import lessons_in
+from twelve.training.models.belief import lessons_in
 
 RELEASED = Path(__file__).with_name("released")
 

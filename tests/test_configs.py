@@ -11,10 +11,10 @@ from twelve import TwelveError
 from twelve.support.configuration import Flag, GameOptions, Section, parse_yaml
 from twelve.support.folders import claim
 from twelve.support.schema import validated
-from twelve.training.config import League, Ppo, WarmStart
+from twelve.training.config.schema import League, Ppo, WarmStart
+from twelve.training.config.stored import config_yaml, stored_config
 from twelve.training.exploit import exploiter_config
 from twelve.training.runs import load_config
-from twelve.training.stored import config_yaml, stored_config
 
 RELEASED = Path(__file__).with_name("released")
 

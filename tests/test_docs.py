@@ -9,7 +9,7 @@ import nbformat
 import pytest
 
 from twelve.envs.registry import GAMES
-from twelve.training.config import TrainConfig
+from twelve.training.config.schema import TrainConfig
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -12,17 +12,18 @@ from safetensors.numpy import load_file
 from support import random_options, start
 
 import twelve
-from twelve.agents import belief, hooks
+from twelve.agents import hooks
 from twelve.agents.labors.traits import TRAITS
-from twelve.agents.lookahead.agent import LookaheadAgent
-from twelve.agents.lookahead.imagining import imagine
-from twelve.agents.lookahead.turn import WIN_POINTS
+from twelve.agents.neural import belief
+from twelve.agents.search.expectimax import WIN_POINTS
+from twelve.agents.search.lookahead import LookaheadAgent
+from twelve.agents.search.worlds import imagine
 from twelve.agents.traits import read, start_afresh
 from twelve.envs.observing import observe_rows, sights_in
 from twelve.evaluation.matches import evaluate
 from twelve.training.lookahead.noise import NoiseModel
+from twelve.training.models.embedding import TraitModel, _SumOfRows
 from twelve.training.runs import load_config
-from twelve.training.traits import TraitModel, _SumOfRows
 
 FULL_HAND = ["club", "journey", "poison", "bow", "sword", "wits", "gift"]
 BRIEF = "--set evaluation.games=2 --set evaluation.final_games=2"

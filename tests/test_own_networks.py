@@ -13,10 +13,10 @@ from stable_baselines3.common.callbacks import BaseCallback
 from torch import nn
 
 import twelve
-from twelve.agents.names import names_code
 from twelve.agents.neural.network import scorer_inputs
 from twelve.agents.neural.own import ModuleAgent, OwnNetwork, arrays_of
 from twelve.agents.roster import features_of
+from twelve.agents.specs.names import names_code
 from twelve.analysis import record_games
 from twelve.envs.options import Setup
 from twelve.training.runs import load_config, train

@@ -30,7 +30,7 @@ def test_training_works_beside_a_users_own_envs_and_agents(source, tmp_path):
     )
     assert {path.name.split("-")[0] for path in site.iterdir()} == {"bin", "twelve", "twelve_games"}
     assert 0 < sum(file.stat().st_size for file in site.rglob("*.safetensors")) < 10**7
-    assert (site / "twelve/evaluation/page/static/page.css").exists()
+    assert (site / "twelve/page/static/page.css").exists()
     for name in ("envs", "agents"):
         (work / name).mkdir(parents=True)
         (work / name / "__init__.py").write_text("raise SystemExit('the wrong package')")

@@ -13,9 +13,9 @@ import pytest
 from web_support import Passer, Rememberer, retrain, saved_attack
 
 from twelve.envs.options import Setup
-from twelve.evaluation import human_game, pacing
-from twelve.evaluation.human_game import resumed, started
 from twelve.evaluation.replays import Replay
+from twelve.play import human_game, pacing
+from twelve.play.human_game import resumed, started
 
 RELEASED = Path(__file__).with_name("released")
 TABLE = Setup("brothers", players=3)

@@ -28,10 +28,11 @@ from twelve import plots
 from twelve.analysis import load_metrics
 from twelve.support import machine
 from twelve.support.folders import claim
-from twelve.training import manifest, seeds
+from twelve.training import seeds
 from twelve.training.exploit import exploit, exploiter_config
+from twelve.training.folder import manifest
+from twelve.training.folder.places import run_folder
 from twelve.training.loop import Loop
-from twelve.training.places import run_folder
 from twelve.training.ppo.learner import PpoLearner
 from twelve.training.runs import load_config, train
 

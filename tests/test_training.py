@@ -18,8 +18,8 @@ from twelve.analysis import load_metrics
 from twelve.envs.observing import observe_rows
 from twelve.evaluation.tournament import run_tournament
 from twelve.support.configuration import SHIPPED, read_mapping
-from twelve.training import checkpoint
-from twelve.training.config import TrainConfig
+from twelve.training.config.schema import TrainConfig
+from twelve.training.folder import checkpoint
 from twelve.training.loop import Loop
 from twelve.training.ppo.learner import PpoLearner
 from twelve.training.runs import load_config, train

@@ -21,9 +21,9 @@ from web_support import Passer, saved_attack
 import twelve
 from twelve.analysis import record_games
 from twelve.envs.options import Setup
-from twelve.evaluation.human_game import resumed, started
-from twelve.evaluation.page import server
 from twelve.evaluation.replays import Replay
+from twelve.play import server
+from twelve.play.human_game import resumed, started
 
 HOSTILE = "</script><img src=x onerror=alert(1)>" + "W" * 60
 

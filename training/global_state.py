@@ -7,7 +7,7 @@ import torch
 
 from twelve.support.errors import TwelveError
 from twelve.support.process import global_generators_kept, seed_global_generators, torch_threads
-from twelve.training.config import TrainConfig
+from twelve.training.config.schema import TrainConfig
 
 _GPU_WIDTH = 512  # below this, copying the compiled features to a GPU is likely to cost more
 

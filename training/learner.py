@@ -14,7 +14,7 @@ from twelve.support.errors import TwelveError
 from twelve.support.user_code import class_name
 
 if TYPE_CHECKING:
-    from twelve.training.config import TrainConfig
+    from twelve.training.config.schema import TrainConfig
     from twelve.training.league import League
 
 

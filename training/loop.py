@@ -13,11 +13,11 @@ from twelve.agents.neural.storage import Arrays
 from twelve.evaluation.matches import evaluate
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.run_files import CHECKPOINT_FILE
-from twelve.training import checkpoint
+from twelve.training.folder import checkpoint
+from twelve.training.folder.metrics import MetricsLog
 from twelve.training.global_state import device_for, seed_globals
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Learner
-from twelve.training.metrics import MetricsLog
 
 
 class Loop:

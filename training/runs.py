@@ -16,11 +16,11 @@ from twelve.support.files import read_json, user_path, write_atomically
 from twelve.support.folders import holds_work
 from twelve.support.process import process_kept
 from twelve.support.run_files import RESULTS_FILE
-from twelve.training.config import TrainConfig
+from twelve.training.config.reading import load_config
+from twelve.training.config.schema import TrainConfig
+from twelve.training.config.stored import config_yaml
+from twelve.training.folder.manifest import RUN_VERSION, as_started, claim_run, extension_notice
 from twelve.training.learner import Learner
-from twelve.training.manifest import RUN_VERSION, as_started, claim_run, extension_notice
-from twelve.training.reading import load_config
-from twelve.training.stored import config_yaml
 
 __all__ = ["load_config", "train"]
 RESULTS_FORMAT = "twelve-run-results"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from twelve.agents.packing import user_modules
+from twelve.agents.specs.packing import user_modules
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 from twelve.support.machine import core_count
@@ -18,9 +18,9 @@ from twelve.support.process import process_kept
 from twelve.support.ray_workers import stages_on_ray
 from twelve.support.run_files import RESULTS_FILE, RUN_FILE
 from twelve.support.workers import run_tasks
-from twelve.training import mirror
-from twelve.training.config import TrainConfig
-from twelve.training.manifest import as_started, claim_run, extension_notice, read_manifest
+from twelve.training.config.schema import TrainConfig
+from twelve.training.folder import mirror
+from twelve.training.folder.manifest import as_started, claim_run, extension_notice, read_manifest
 from twelve.training.runs import (
     learner_for,
     refuse_to_overwrite,

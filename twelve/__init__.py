@@ -25,7 +25,7 @@ from twelve.support.errors import IllegalAction, TwelveError
 if TYPE_CHECKING:
     from twelve.agents.arena.seating import Opponents
     from twelve.agents.arena.vec_env import TwelveVecEnv
-    from twelve.agents.loading import AgentLike
+    from twelve.agents.specs.loading import AgentLike
 
 __all__ = [
     "Agent",
@@ -84,7 +84,7 @@ def agent(
     name: "AgentLike", game: str, players: int | None = None, seed: int | None = None
 ) -> Agent:
     """A player, from a built-in name, a run folder, "module:attribute", a function or a model."""
-    from twelve.agents.loading import load_agent
+    from twelve.agents.specs.loading import load_agent
 
     return load_agent(name, game, players, seed)
 

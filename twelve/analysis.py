@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from twelve.agents.loading import AgentLike
+from twelve.agents.specs.loading import AgentLike
 from twelve.envs.brothers.cards import BROTHER_NAMES
 from twelve.envs.jit.compiled import Array
 from twelve.evaluation.matches import evaluate
@@ -19,8 +19,8 @@ from twelve.evaluation.statistics import Estimate
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path
 from twelve.support.run_files import METRICS_FILE, RUN_FILE
-from twelve.training.manifest import RUN_VERSION
-from twelve.training.stored import stored_config
+from twelve.training.config.stored import stored_config
+from twelve.training.folder.manifest import RUN_VERSION
 
 __all__ = [
     "Standings",

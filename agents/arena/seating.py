@@ -8,7 +8,7 @@ import numpy as np
 
 from twelve.agents.arena.runner import CALLER
 from twelve.agents.base import Agent
-from twelve.agents.loading import AgentLike, agent_for
+from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.envs.core.chance import below, derive, fraction, next_seed
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.options import Setup

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from twelve.agents.names import names_code
+from twelve.agents.specs.names import names_code
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError, unknown
 

@@ -2,7 +2,7 @@
 
 from twelve.agents import hooks
 from twelve.agents.labors.reading import count_bits, missing
-from twelve.agents.lookahead.imagining import unseen
+from twelve.agents.search.worlds import unseen
 from twelve.agents.traits import TraitSet, joined, trait
 from twelve.envs.core.knowledge import count_in
 from twelve.envs.core.state import Rules

@@ -7,7 +7,7 @@ import numpy as np
 
 from twelve.agents import hooks
 from twelve.agents.labors.reading import count_bits, missing
-from twelve.agents.lookahead.imagining import unplaced
+from twelve.agents.search.worlds import unplaced
 from twelve.agents.traits import TraitSet, joined, trait
 from twelve.envs.core.sight import FIRST_PLACE
 from twelve.envs.core.state import LOOK_DEPTH, NOBODY, Rules

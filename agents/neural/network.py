@@ -12,8 +12,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from twelve.agents import belief, hooks
-from twelve.agents.neural import scoring
+from twelve.agents import hooks
+from twelve.agents.neural import belief, scoring
 from twelve.agents.roster import features_of
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.jit.records import bytes_of

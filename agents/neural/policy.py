@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from twelve.agents import belief
 from twelve.agents.asking import AgentFailure
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.identity import digest
+from twelve.agents.neural import belief
 from twelve.agents.neural.network import Architecture, Inputs
 from twelve.agents.neural.scoring import Desk, Layers, Scorer, Weights, gumbel
 from twelve.agents.neural.storage import (

@@ -6,19 +6,19 @@ import numpy as np
 import torch
 
 from twelve.agents.base import Agent
-from twelve.agents.lookahead.agent import PRIOR, VALUE, LookaheadAgent, network_in
 from twelve.agents.neural.policy import NeuralAgent, one_blas_thread
 from twelve.agents.neural.storage import Arrays
 from twelve.agents.roster import traits_of
+from twelve.agents.search.lookahead import PRIOR, VALUE, LookaheadAgent, network_in
 from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError
-from twelve.training.belief import BeliefModel
-from twelve.training.config import TrainConfig
+from twelve.training.config.schema import TrainConfig
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Learner, Update
 from twelve.training.lookahead.noise import NoiseModel
 from twelve.training.lookahead.play import Moment, Practice, Targets
-from twelve.training.traits import TraitModel
+from twelve.training.models.belief import BeliefModel
+from twelve.training.models.embedding import TraitModel
 
 _GAMES, _STEPS = 256, 48  # of one update
 _BATCH_SIZE = 256

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from twelve.agents.traits import TraitSet
 from twelve.envs.jit.compiled import Array
-from twelve.training.traits import TraitModel
+from twelve.training.models.embedding import TraitModel
 
 _WIDTH, _LEARNING_RATE, _BATCHES = 8, 2e-3, 4
 _WIDEST = 4.0  # of the log variance

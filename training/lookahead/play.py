@@ -16,10 +16,10 @@ from twelve.agents import hooks
 from twelve.agents.arena.runner import CALLER, Tables
 from twelve.agents.arena.seating import Seating
 from twelve.agents.base import BuiltIn
-from twelve.agents.lookahead.agent import LookaheadAgent
-from twelve.agents.lookahead.turn import lead, standings
 from twelve.agents.neural.policy import Judgement
 from twelve.agents.roster import traits_of
+from twelve.agents.search.expectimax import lead, standings
+from twelve.agents.search.lookahead import LookaheadAgent
 from twelve.envs.core import engine, single
 from twelve.envs.core.chance import derived_seeds, next_noise
 from twelve.envs.core.state import State, Status

@@ -17,18 +17,18 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from twelve.agents.arena.vec_env import TwelveVecEnv
 from twelve.agents.base import Agent
-from twelve.agents.lookahead.agent import network_in
 from twelve.agents.neural.network import Architecture, Kind
 from twelve.agents.neural.own import OwnNetwork, to_array
 from twelve.agents.neural.policy import NeuralAgent, Policy, one_blas_thread
 from twelve.agents.neural.storage import Arrays
+from twelve.agents.search.lookahead import network_in
 from twelve.support.errors import TwelveError
 from twelve.support.machine import memory_limit
-from twelve.training.belief import BeliefModel
-from twelve.training.config import TrainConfig
+from twelve.training.config.schema import TrainConfig
 from twelve.training.global_state import device_for
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Learner, Update
+from twelve.training.models.belief import BeliefModel
 from twelve.training.ppo.callbacks import Dumps, Results, numbers_in
 from twelve.training.ppo.critic import CriticVecEnv
 from twelve.training.ppo.imitation import imitate

@@ -10,7 +10,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from twelve.agents import belief
+from twelve.agents.neural import belief
 from twelve.agents.neural.network import Architecture, Backend, Inputs, score
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays

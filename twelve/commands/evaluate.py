@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _results(arguments: Namespace) -> tuple[dict[str, Any], str]:
-    from twelve.agents.loading import agent_for
+    from twelve.agents.specs.loading import agent_for
     from twelve.evaluation.matches import evaluate, match_setup
     from twelve.support.folders import holds_work
     from twelve.support.machine import core_count

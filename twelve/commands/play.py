@@ -12,7 +12,7 @@ from twelve.commands.game_options import game_options
 from twelve.support.errors import TwelveError
 
 if TYPE_CHECKING:
-    from twelve.evaluation.human_game import HumanGame
+    from twelve.play.human_game import HumanGame
 
 EXAMPLE = "twelve play brothers --web --players 3 --against champion greedy"
 _RECAP_LINES = 10
@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> None:
 
 def _opened(arguments: Namespace) -> "AbstractContextManager[HumanGame]":
     from twelve.envs.options import Setup
-    from twelve.evaluation import human_game
+    from twelve.play import human_game
 
     options = game_options(arguments)
     for name in options.keys() & {"reward", "on_illegal"}:
@@ -72,8 +72,8 @@ def _opened(arguments: Namespace) -> "AbstractContextManager[HumanGame]":
 def _check_resumable(arguments: Namespace, options: dict[str, Any]) -> None:
     """The command that began a game may be repeated with --resume, but not changed."""
     from twelve.envs.options import Setup
-    from twelve.evaluation.players import HUMAN
     from twelve.evaluation.replays import Replay
+    from twelve.page.players import HUMAN
 
     replay = Replay.load(arguments.resume)
     if replay.setup.game.name != arguments.game or replay.agents.count(HUMAN) != 1:
@@ -90,7 +90,7 @@ def _check_resumable(arguments: Namespace, options: dict[str, Any]) -> None:
 
 
 def _say_goodbye(game: "HumanGame", arguments: Namespace) -> None:
-    from twelve.agents.names import names_code
+    from twelve.agents.specs.names import names_code
 
     if not game.env.is_over:
         words = ["twelve", "play", arguments.game, "--resume", str(game.path)]
@@ -102,7 +102,7 @@ def _say_goodbye(game: "HumanGame", arguments: Namespace) -> None:
 
 
 def _play_in_browser(arguments: Namespace) -> None:
-    from twelve.evaluation.page import server
+    from twelve.play import server
 
     # The port comes first, so that a taken one leaves no file behind.
     with server.listening(arguments.port or 0) as socket, _opened(arguments) as game:

@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from twelve.support.configuration import assigned_keys
-    from twelve.training.places import run_folder
+    from twelve.training.folder.places import run_folder
     from twelve.training.runs import load_config, train
     from twelve.training.seeds import train_seeds
 

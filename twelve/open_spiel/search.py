@@ -9,7 +9,7 @@ from open_spiel.python.algorithms import ismcts, mcts
 
 from twelve.agents import hooks, scripted
 from twelve.agents.roster import search_of
-from twelve.agents.search import MAX_SIMULATIONS
+from twelve.agents.search.ismcts import MAX_SIMULATIONS
 from twelve.envs.core import engine
 from twelve.envs.core.chance import checked_seed, mix
 from twelve.envs.core.state import State, Status

@@ -11,13 +11,13 @@ from twelve.agents import champions
 from twelve.agents.arena.seating import fill_seats
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, identity_of
-from twelve.agents.loading import AgentLike, agent_for
+from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.options import Setup
-from twelve.evaluation.opinions import Onlooker, Opinion, ask_at, may_remember
-from twelve.evaluation.pacing import Pace
-from twelve.evaluation.players import HUMAN, played_at, stored_player
 from twelve.evaluation.replays import Replay
+from twelve.page.opinions import Onlooker, Opinion, ask_at, may_remember
+from twelve.page.players import HUMAN, played_at, stored_player
+from twelve.play.pacing import Pace
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.files import write_atomically
 from twelve.support.folders import InUse, lock

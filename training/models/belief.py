@@ -6,13 +6,14 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from twelve.agents import belief, hooks
+from twelve.agents import hooks
+from twelve.agents.neural import belief
 from twelve.agents.roster import secrets_of
 from twelve.envs.core import engine
 from twelve.envs.core.state import State, Status, left_of
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.options import Setup
-from twelve.training.traits import TraitModel
+from twelve.training.models.embedding import TraitModel
 
 _LEARNING_RATE, _BATCH_SIZE, _BATCHES = 0.02, 2048, 8
 

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twelve.agents import hooks
-from twelve.agents.belief import believe
-from twelve.agents.lookahead.imagining import imagine
-from twelve.agents.lookahead.luck import (
+from twelve.agents.neural.belief import believe
+from twelve.agents.search.chance_nodes import (
     Luck,
     Source,
     arrange_next_outcome,
@@ -19,6 +18,7 @@ from twelve.agents.lookahead.luck import (
     has_outcomes_left,
     tabulate_shares,
 )
+from twelve.agents.search.worlds import imagine
 from twelve.agents.traits import Network, read, start_afresh
 from twelve.envs.core import engine
 from twelve.envs.core.sight import Sight

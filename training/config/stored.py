@@ -12,7 +12,7 @@ from ruamel.yaml.representer import RoundTripRepresenter
 from twelve.support.schema import validated
 from twelve.support.user_code import is_class_name
 from twelve.support.values import Bare
-from twelve.training.config import TrainConfig
+from twelve.training.config.schema import TrainConfig
 
 # Only a resolved config spells out all of these.
 _RESOLVED_KEYS = {

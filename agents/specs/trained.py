@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from twelve.agents.base import Agent
-from twelve.agents.lookahead import agent as lookahead
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import read_description, read_weights
+from twelve.agents.search import lookahead
 from twelve.support.errors import TwelveError
 from twelve.support.process import process_kept
 from twelve.support.user_code import imported_class, is_class_name

@@ -5,9 +5,9 @@ from contextlib import suppress
 from itertools import filterfalse
 
 from twelve.agents.base import Agent, identity_of
-from twelve.agents.loading import agent_as_stored, agent_for
-from twelve.agents.names import names_code, split_options
 from twelve.agents.neural.storage import DESCRIPTION_FILE
+from twelve.agents.specs.loading import agent_as_stored, agent_for
+from twelve.agents.specs.names import names_code, split_options
 from twelve.evaluation.replays import Replay
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path

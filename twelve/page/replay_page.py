@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from twelve.agents.loading import AgentLike, agent_for
+from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.envs.render.narration import joined
-from twelve.evaluation.opinions import Onlooker
-from twelve.evaluation.page.document import replay_document
-from twelve.evaluation.page.figures import own_figures
-from twelve.evaluation.page.storyboard import Storyboard
-from twelve.evaluation.players import HUMAN
 from twelve.evaluation.replays import Replay
+from twelve.page.document import replay_document
+from twelve.page.figures import own_figures
+from twelve.page.opinions import Onlooker
+from twelve.page.players import HUMAN
+from twelve.page.storyboard import Storyboard
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path, write_new
 

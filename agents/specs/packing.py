@@ -12,7 +12,7 @@ import cloudpickle
 
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.identity import Survey
-from twelve.agents.loading import agent_for
+from twelve.agents.specs.loading import agent_for
 from twelve.envs.options import Setup
 from twelve.support import sources
 from twelve.support.errors import TwelveError

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from twelve.support.errors import TwelveError
 from twelve.support.folders import holds_work
-from twelve.training.config import TrainConfig
-from twelve.training.manifest import read_manifest
-from twelve.training.stored import stored_config
+from twelve.training.config.schema import TrainConfig
+from twelve.training.config.stored import stored_config
+from twelve.training.folder.manifest import read_manifest
 
 _RUNS = Path("runs")
 

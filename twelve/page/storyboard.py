@@ -8,8 +8,8 @@ from twelve.envs.render import canvas, narration
 from twelve.envs.render.briefing import rulebook_at
 from twelve.envs.render.scene import Scene
 from twelve.envs.render.tabletop import Standing, Tabletop, Tile, Zone
-from twelve.evaluation.opinions import Opinion
 from twelve.evaluation.replays import Replay
+from twelve.page.opinions import Opinion
 
 Json = dict[str, Any]
 

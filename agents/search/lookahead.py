@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from twelve.agents import belief
-from twelve.agents.lookahead.turn import rate_actions, standings, workspace
+from twelve.agents.neural import belief
 from twelve.agents.neural.network import Architecture
 from twelve.agents.neural.policy import MAX_WIDTH, Judgement, NeuralAgent, Policy
 from twelve.agents.neural.storage import (
@@ -18,6 +17,7 @@ from twelve.agents.neural.storage import (
     write_policy,
 )
 from twelve.agents.roster import traits_of
+from twelve.agents.search.expectimax import rate_actions, standings, workspace
 from twelve.agents.traits import LANES
 from twelve.envs.core import single
 from twelve.envs.core.state import Status

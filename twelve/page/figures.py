@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.neural.policy import Policy
-from twelve.evaluation.opinions import Onlooker, Opinion
-from twelve.evaluation.players import HUMAN, identity_at, played_at, stored_player
 from twelve.evaluation.replays import Replay
+from twelve.page.opinions import Onlooker, Opinion
+from twelve.page.players import HUMAN, identity_at, played_at, stored_player
 from twelve.support.errors import TwelveError
 
 

@@ -17,10 +17,10 @@ from pydantic import (
 from twelve.agents import champions
 from twelve.agents.base import Agent, identity_of
 from twelve.agents.identity import digest
-from twelve.agents.loading import agent_as_stored, agent_for
-from twelve.agents.lookahead.agent import MAX_SHARPNESS
 from twelve.agents.neural.policy import MAX_WIDTH
-from twelve.agents.packing import Packed
+from twelve.agents.search.lookahead import MAX_SHARPNESS
+from twelve.agents.specs.loading import agent_as_stored, agent_for
+from twelve.agents.specs.packing import Packed
 from twelve.agents.traits import LANES
 from twelve.envs.options import Setup
 from twelve.support.configuration import (
@@ -39,8 +39,8 @@ from twelve.support.errors import TwelveError
 from twelve.support.schema import validated
 from twelve.support.user_code import imported_class, is_class_name
 from twelve.support.values import as_option
+from twelve.training.config.objects import is_placeholder, with_names
 from twelve.training.learner import Learner
-from twelve.training.objects import is_placeholder, with_names
 
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
 # Only texts are read as options are, so that `no` is false and `1.0` stays a float.

@@ -8,17 +8,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from twelve.agents import champions, sb3
+from twelve.agents import champions
+from twelve.agents.adapters import sb3
 from twelve.agents.base import Agent, FunctionAgent
-from twelve.agents.belief import part_of
-from twelve.agents.guided import GuidedSearch
-from twelve.agents.names import SB3_PREFIX, Name, is_attribute, split_options
-from twelve.agents.neural.folders import load_policy
+from twelve.agents.neural.belief import part_of
 from twelve.agents.neural.policy import Policy
 from twelve.agents.neural.storage import DESCRIPTION_FILE, read_weights
 from twelve.agents.roster import ROSTERS
 from twelve.agents.scripted import ScriptedAgent
-from twelve.agents.search import SearchAgent
+from twelve.agents.search.guided import GuidedSearch
+from twelve.agents.search.ismcts import SearchAgent
+from twelve.agents.specs.names import SB3_PREFIX, Name, is_attribute, split_options
+from twelve.agents.specs.trained import load_policy
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support import values

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from twelve.agents.lookahead.agent import LookaheadAgent, network_in
-from twelve.agents.names import names_code
+from twelve.agents.search.lookahead import LookaheadAgent, network_in
+from twelve.agents.specs.names import names_code
 from twelve.support.configuration import SHIPPED, assigned_keys, override, read_mapping
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 from twelve.support.run_files import RUN_FILE
 from twelve.support.user_code import is_class_name
-from twelve.training.config import TrainConfig
-from twelve.training.objects import NAMING_KEYS
-from twelve.training.stored import set_argument, upgraded
+from twelve.training.config.objects import NAMING_KEYS
+from twelve.training.config.schema import TrainConfig
+from twelve.training.config.stored import set_argument, upgraded
 
 
 def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainConfig:

@@ -11,8 +11,8 @@ import numpy as np
 
 from twelve.agents import hooks
 from twelve.agents.base import BuiltIn
-from twelve.agents.belief import beliefs
 from twelve.agents.identity import digest
+from twelve.agents.neural.belief import beliefs
 from twelve.agents.neural.policy import Policy
 from twelve.agents.roster import search_of
 from twelve.envs.core import engine

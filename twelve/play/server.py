@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from twelve.evaluation.human_game import HumanGame
-from twelve.evaluation.page.document import play_document
-from twelve.evaluation.page.storyboard import Json, Storyboard
-from twelve.evaluation.players import HUMAN
+from twelve.page.document import play_document
+from twelve.page.players import HUMAN
+from twelve.page.storyboard import Json, Storyboard
+from twelve.play.human_game import HumanGame
 from twelve.support.errors import TwelveError, whole_number
 
 try:

@@ -10,8 +10,8 @@ from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, write_atomically
 from twelve.support.folders import claim, manifest_name
 from twelve.support.run_files import RESULTS_FILE, RUN_FILE
-from twelve.training.config import TrainConfig
-from twelve.training.stored import how_to_resume, stored_config
+from twelve.training.config.schema import TrainConfig
+from twelve.training.config.stored import how_to_resume, stored_config
 
 RUN_VERSION = 1
 

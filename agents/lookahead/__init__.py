@@ -1,1 +1,0 @@
-"""Agents that look ahead to the end of their own turn, and judge it with a learned value."""

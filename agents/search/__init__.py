@@ -1,0 +1,1 @@
+"""Agents that play out possible futures in the engine before they choose."""

@@ -1,0 +1,1 @@
+"""Torch models that more than one learner trains."""

@@ -1,0 +1,1 @@
+"""A person's game against agents, and the server that puts it on the page."""
