@@ -35,7 +35,7 @@ floors:
 	$(PYTHON) -m venv --clear .venv-floors
 	$(PYTHON) tests/floors.py > .venv-floors/floors.txt
 	.venv-floors/bin/pip install -q -r .venv-floors/floors.txt pytest moviepy -e .
-	.venv-floors/bin/pytest -q $(addprefix tests/test_,$(addsuffix .py,$(FLOOR_TESTS)))
+	.venv-floors/bin/pytest -q $(foreach name,$(FLOOR_TESTS),$(wildcard tests/test_$(name).py tests/*/test_$(name).py))
 
 .venv/base.stamp: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -12,8 +12,8 @@ from collections import Counter
 
 import invariants
 import numpy as np
+from helpers import TABLES, decisions, legal
 from own_agents import First
-from support import TABLES, decisions, legal
 
 import twelve
 from twelve.agents.roster import ROSTERS

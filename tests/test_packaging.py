@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import python
+from helpers import python
 
 ROOT = Path(__file__).parents[1]
 TINY = (
