@@ -146,7 +146,7 @@ class Decisions(Situations):
 
     def _scene(self, index: int) -> tuple[Scene, list[int]]:
         game, seat, _ = self._place(index)
-        legal = game["options"][0, : game["option_count"][0]].tolist()
+        legal = game["legal_actions"][0, : game["legal_count"][0]].tolist()
         return Scene(self.setup, game, seat, []), legal
 
     def choices(self, index: int) -> dict[int, str]:

@@ -19,11 +19,11 @@ _TIE_BREAK = 1e-6
 def choose(game: State, sight: Sight, style: int, noise: np.uint64) -> int:
     """The best-rated action for the seat to move. `sight` is scratch space."""
     if style == hooks.RANDOM:
-        return engine.random_option(game, noise)
+        return engine.random_action(game, noise)
     engine.see(game, game.seat, sight)
     best_action, best_rating = 0, -np.inf
-    for index in range(game.option_count):
-        action = int(game.options[index])
+    for index in range(game.legal_count):
+        action = int(game.legal_actions[index])
         rating = hooks.rate(sight, game.players, style, action, fraction(noise))
         rating += _TIE_BREAK * fraction(derive(noise, action))
         if rating > best_rating:

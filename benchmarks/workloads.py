@@ -77,7 +77,7 @@ def _play_at_random(games: Array, blank: Array, streams: Array) -> None:
     for row in range(len(games)):
         game = games[row]
         prefetch(games[min(row + 1, len(games) - 1)])
-        engine.play(game, engine.random_option(game, advance(streams, row)))
+        engine.play(game, engine.random_action(game, advance(streams, row)))
         if game.status != Status.PLAYING:
             engine.deal(game, blank[0], streams[row])
             engine.settle(game)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from twelve.envs import observing
 from twelve.envs.core.chance import checked_seed, derived_seeds, first_seeds, next_seed
-from twelve.envs.core.state import OPTIONS, Status
+from twelve.envs.core.state import LEGAL, Status
 from twelve.envs.jit import crew
 from twelve.envs.jit.compiled import Array
 from twelve.envs.journal import Journal, Stories, Story, tell_endings
@@ -81,7 +81,7 @@ class Batch:
         self.recordings: list[Recording] = []
         self.finals = setup.new_games(self.size)  # untouched pages cost no memory
         # Kept apart, so that choosing and checking actions drags no game through the cache.
-        self._options = np.zeros(self.size, OPTIONS)
+        self._legal = np.zeros(self.size, LEGAL)
         self._accrued = np.zeros((self.size, setup.players), np.float32)
         self._has_ended = np.zeros(self.size, bool)  # in the latest step
         self.clock = 0  # counts steps and resets
@@ -144,7 +144,7 @@ class Batch:
         """Play an action in each game. With `out`, the result is written into those arrays."""
         self._require_games()
         out = None if out is None else self._checked_out(out)
-        checked = checked_actions(self.setup, self.games, actions, self._options)
+        checked = checked_actions(self.setup, self.games, actions, self._legal)
         step, self._has_stepped = self._run(checked, is_reset=False, out=out), True
         if self._journal.keeps_actions:
             self._write_up(checked, step)
@@ -152,7 +152,7 @@ class Batch:
 
     def _run(self, actions: Array, is_reset: bool, out: Step | None = None) -> Step:
         setup, step = self.setup, out or self._buffers or self._new_step()
-        kept = self.games, self.finals, self._options, self._accrued, self._has_ended, self.seeds
+        kept = self.games, self.finals, self._legal, self._accrued, self._has_ended, self.seeds
         is_cold = step is not self._buffers
         shared: tuple[Any, ...] = (
             *kept,
@@ -204,8 +204,8 @@ class Batch:
         if self._starts:
             for row in rows.tolist():
                 self._journal.begin_at(row, self._starts.place(self.games, row, self.seeds[row]))
-            for name in OPTIONS.names or ():
-                self._options[name][rows] = self.games[name][rows]
+            for name in LEGAL.names or ():
+                self._legal[name][rows] = self.games[name][rows]
             step.seat[rows] = self.games["seat"][rows]
             seen = observing.observe_rows(
                 self.setup, self.games, rows, dtype=self.observation_dtype
@@ -220,7 +220,7 @@ class Batch:
         """A uniformly random legal action for each game, from the batch's seed."""
         self._require_games()
         actions = np.empty(self.size, np.int64)
-        random_actions(self._options, self._streams, actions)
+        random_actions(self._legal, self._streams, actions)
         return actions
 
     def accrued_rewards(self) -> Array:

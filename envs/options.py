@@ -160,7 +160,7 @@ class Setup:
         return spaces.Box(0, highs, dtype=np.float32)
 
     def legal_names(self, games: Array, row: int) -> list[str]:
-        legal = games["options"][row, : games["option_count"][row]]
+        legal = games["legal_actions"][row, : games["legal_count"][row]]
         return [self.game.action_names[action] for action in legal]
 
     def illegal(self, action: object, games: Array, row: int = 0, where: str = "") -> IllegalAction:

@@ -179,8 +179,8 @@ def load(setup: Setup, document: Any, seed: np.uint64) -> Array:
     _load_cards(setup, position, game, own, random)
     _load_knowledge(setup, position, game)
     own.load(position, game, random)
-    single.refresh_options(games)
-    require(game.option_count > 0, f"player_{game.seat} has no action in phase {position.phase}")
+    single.refresh_legal(games)
+    require(game.legal_count > 0, f"player_{game.seat} has no action in phase {position.phase}")
     return games
 
 

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from twelve.envs.core import engine
 from twelve.envs.core.chance import advance, next_seed
-from twelve.envs.core.state import State, Status, copy_options
+from twelve.envs.core.state import State, Status, copy_legal
 from twelve.envs.jit import crew
 from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.envs.jit.records import copy_record, fill, prefetch, prefetch_output
@@ -40,7 +40,7 @@ def step_games(
     stop: int,
     games: Array,
     finals: Array,
-    options: Array,
+    legal: Array,
     accrued: Array,
     has_ended: Array,
     seeds: Array,
@@ -84,22 +84,22 @@ def step_games(
             seeds[row] = _deal_playable(game, blank[0], seeds[row])
         seat[row] = game.seat
         engine.observe(game, seat[row], sight[0], carriers, observation[row], action_mask[row])
-        copy_options(game, options[row])
+        copy_legal(game, legal[row])
     crew.await_helpers(helpers)
 
 
 @kernel
-def random_actions(options: Array, streams: Array, actions: Array) -> None:
-    for row in range(len(options)):
-        actions[row] = engine.random_option(options[row], advance(streams, row))
+def random_actions(legal: Array, streams: Array, actions: Array) -> None:
+    for row in range(len(legal)):
+        actions[row] = engine.random_action(legal[row], advance(streams, row))
 
 
 def checked_actions(
-    setup: Setup, games: Array, actions: ArrayLike, options: Array | None = None
+    setup: Setup, games: Array, actions: ArrayLike, legal: Array | None = None
 ) -> Array:
     """One action for each game, as int64. Nothing is played unless all can be.
 
-    `options` may stand in for the games, since it is quicker to read.
+    `legal` may stand in for the games, since it is quicker to read.
     """
     array = np.asarray(actions)
     if array.shape != games.shape or array.dtype.kind not in "iu":
@@ -107,7 +107,7 @@ def checked_actions(
             f"actions must be {len(games)} whole numbers, "
             f"not an array of shape {array.shape} and type {array.dtype}"
         )
-    checked, options = np.ascontiguousarray(array, np.int64), games if options is None else options
-    if setup.on_illegal == "raise" and (row := first_illegal(options, None, checked)) >= 0:
+    checked, legal = np.ascontiguousarray(array, np.int64), games if legal is None else legal
+    if setup.on_illegal == "raise" and (row := first_illegal(legal, None, checked)) >= 0:
         raise setup.illegal(array[row], games, row, f"game {row}: ")
     return checked

@@ -50,7 +50,7 @@ class Replay:
             )
         for index, (env, _) in enumerate(self.steps()):
             odds = self.assessments[index].probabilities if index in self.assessments else None
-            if odds is not None and len(odds) != env.games["option_count"][0]:
+            if odds is not None and len(odds) != env.games["legal_count"][0]:
                 raise TwelveError(f"decision {index} has probabilities for other actions")
 
     @classmethod

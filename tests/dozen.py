@@ -58,8 +58,8 @@ def set_up(game):
     redeal_secrets(game, NOBODY)
 
 
-@implements(engine.list_options, STATE)
-def list_options(game):
+@implements(engine.list_legal, STATE)
+def list_legal(game):
     if game.phase == Phase.START:
         allow(game, 0, True)
     else:

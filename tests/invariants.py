@@ -31,7 +31,7 @@ def check(setup, games, scores=True):
     assert (hands.sum(axis=2) == games["hand_sizes"][:, :players]).all()
     waiting = np.arange(players) != games["turn_seat"][:, None]
     assert (games["hand_sizes"][:, :players][waiting] <= setup.hand_limit).all()
-    assert (games["option_count"][games["status"] == 0] >= 2).all()
+    assert (games["legal_count"][games["status"] == 0] >= 2).all()
     widths = np.ceil(np.log2(setup.copies + 1)).astype(int)
     starts = widths.cumsum() - widths
     known = games["known_hands"][:, :players, :players, None] >> starts & (2**widths - 1)

@@ -64,8 +64,8 @@ def _play_on(
         row, action = rows[index], actions[index]
         game: State = games[row]
         is_chosen = action != NO_ACTION
-        if not is_chosen and game.option_count == 1:
-            action = game.options[0]
+        if not is_chosen and game.legal_count == 1:
+            action = game.legal_actions[0]
         while True:
             if action != NO_ACTION:
                 engine.play_or_forfeit(game, action)
@@ -184,7 +184,7 @@ class Tables:
 
     def _keep_figures(self, rows: Array, choice: Choice) -> None:
         for index, row in enumerate(rows.tolist()):
-            legal = self.games["options"][row, : self.games["option_count"][row]]
+            legal = self.games["legal_actions"][row, : self.games["legal_count"][row]]
             odds, value = (None if each is None else each[index] for each in choice[1:])
             self.assessments[row][int(self.journal.lengths[row])] = Assessment.of(
                 odds, value, legal

@@ -176,10 +176,10 @@ def choose(game: State, sight: Sight, scorer: Scorer, noise: np.uint64) -> int:
     """The action for the seat to move, from its sight alone. `sight` is scratch space."""
     weights, layers, desk, samples = scorer
     engine.see(game, game.seat, sight)
-    actions = desk.actions[: game.option_count]
+    actions = desk.actions[: game.legal_count]
     features: Any = desk.features[: len(actions)]
     for index in range(len(actions)):
-        actions[index] = game.options[index]
+        actions[index] = game.legal_actions[index]
         fill(bytes_of(features[index]), 0)
     fill(bytes_of(desk.summary[0]), 0)
     fill(bytes_of(desk.scratch[0]), 0)

@@ -36,7 +36,7 @@ class _Node(Luck):
     """A choice if its source of luck is NONE, and otherwise the outcomes of `action`."""
 
     action: int = field("i8")
-    tried: int = field("i8")  # of the options
+    tried: int = field("i8")  # of the legal actions
     last_discard: int = field("i8")  # the kind just discarded, if that led here
     weight: float = field("f8")  # the chance of the outcome that is being looked at
     rating: float = field("f8")
@@ -138,14 +138,14 @@ def _is_worth_trying(
 
 
 @inlined
-def _next_option(node: _Node, world: State, space: Workspace) -> int:
+def _next_action(node: _Node, world: State, space: Workspace) -> int:
     """The next action to try at a choice, or NOBODY."""
     hand, first_hand = world.hands[0], space.worlds[0].hands[0]
-    while node.tried < world.option_count:
-        action = int(world.options[node.tried])
+    while node.tried < world.legal_count:
+        action = int(world.legal_actions[node.tried])
         node.tried += 1
         kind = action - space.first_discard
-        is_last_chance = node.tried == world.option_count and node.rating == -np.inf
+        is_last_chance = node.tried == world.legal_count and node.rating == -np.inf
         if (
             not 0 <= kind < len(hand)
             or is_last_chance
@@ -168,13 +168,13 @@ def _rate(sight: Sight, first_action: int, value: Network, space: Workspace) -> 
     """A depth-first walk with a stack of its own, since compiled functions cannot recurse."""
     worlds, nodes, depth = space.worlds, space.nodes, 0
     root: _Node = nodes[0]
-    root.source, root.rating, root.tried = Source.NONE, -np.inf, worlds[0].option_count
+    root.source, root.rating, root.tried = Source.NONE, -np.inf, worlds[0].legal_count
     action = first_action
     while True:
         node: _Node = nodes[depth]
         world, after = worlds[depth], worlds[depth + 1]
         if action == NOBODY and node.source == Source.NONE:
-            action = _next_option(node, world, space)
+            action = _next_action(node, world, space)
         elif action == NOBODY and has_outcomes_left(node):
             action = node.action
         if action == NOBODY:
@@ -226,7 +226,7 @@ def rate_actions(
         tabulate_shares(sight, world, space.chances, space.shares)
         start_afresh(value)
         _price_cards(sight, value, space)
-        for index in range(world.option_count):
-            action = int(world.options[index])
+        for index in range(world.legal_count):
+            action = int(world.legal_actions[index])
             if masks[row, action]:
                 ratings[row, action] = _rate(sight, action, value, space)

@@ -17,7 +17,7 @@ from twelve.agents.roster import search_of
 from twelve.envs.core import engine, single
 from twelve.envs.core.chance import derive, mix
 from twelve.envs.core.sight import Sight
-from twelve.envs.core.state import MAX_OPTIONS, State, Status
+from twelve.envs.core.state import MAX_LEGAL, State, Status
 from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.envs.jit.fields import Record, field, record_type
 from twelve.envs.jit.records import bytes_of, copy_record, fill
@@ -35,8 +35,8 @@ _NO_BELIEF = np.zeros((0, 0))
 class _Node(Record):
     key: np.uint64 = field("u8")
     visits: int = field("i8")
-    tries: Array = field("i8", MAX_OPTIONS)
-    totals: Array = field("f8", MAX_OPTIONS)
+    tries: Array = field("i8", MAX_LEGAL)
+    totals: Array = field("f8", MAX_LEGAL)
 
 
 _NODE = record_type(_Node)
@@ -58,16 +58,16 @@ def _find_node(tree: Array, sight: Sight, first_action: int) -> int:
 
 
 @compiled
-def _select(node: _Node, option_count: int) -> int:
+def _select(node: _Node, legal_count: int) -> int:
     """UCB1."""
     best, best_bound = 0, -np.inf
-    for option in range(option_count):
-        tries = node.tries[option]
+    for index in range(legal_count):
+        tries = node.tries[index]
         if tries == 0:
-            return option
-        bound = node.totals[option] / tries + _EXPLORATION * np.sqrt(np.log(node.visits) / tries)
+            return index
+        bound = node.totals[index] / tries + _EXPLORATION * np.sqrt(np.log(node.visits) / tries)
         if bound > best_bound:
-            best, best_bound = option, bound
+            best, best_bound = index, bound
     return best
 
 
@@ -95,8 +95,8 @@ def _simulate(
                 node: _Node = tree[slot]
                 node.visits += 1
                 if node.visits > _VISITS_TO_EXPAND:
-                    path[depth, 0], path[depth, 1] = slot, _select(node, world.option_count)
-                    action = int(world.options[path[depth, 1]])
+                    path[depth, 0], path[depth, 1] = slot, _select(node, world.legal_count)
+                    action = int(world.legal_actions[path[depth, 1]])
                     depth += 1
     is_playing = world.status == Status.PLAYING
     value = hooks.outlook(world, seat) if is_playing else engine.win_reward(world, seat)
@@ -108,11 +108,11 @@ def _simulate(
 
 
 @compiled
-def _drop_worst(root: _Node, option_count: int) -> None:
+def _drop_worst(root: _Node, legal_count: int) -> None:
     worst = -1
-    for option in range(option_count):
-        if root.tries[option] >= 0 and (worst < 0 or root.totals[option] < root.totals[worst]):
-            worst = option
+    for index in range(legal_count):
+        if root.tries[index] >= 0 and (worst < 0 or root.totals[index] < root.totals[worst]):
+            worst = index
     root.tries[worst] = -1
 
 
@@ -130,31 +130,31 @@ def _search(
     known: State = worlds[0]
     root: _Node = nodes[0]  # here, -1 tries marks a dropped candidate
     dealt, world, tree = worlds[1], worlds[2], nodes[1:]
-    candidates = int(known.option_count)
+    candidates = int(known.legal_count)
     rounds = int(np.ceil(np.log2(candidates)))
     habit = scripted.choose(known, sight[0], hooks.GREEDY, noise)
-    for option in range(candidates):
-        root.totals[option] = 1e-9 * (known.options[option] == habit)  # breaks ties
+    for index in range(candidates):
+        root.totals[index] = 1e-9 * (known.legal_actions[index] == habit)  # breaks ties
     while candidates > 1:
         for _ in range(max(1, simulations // (rounds * candidates))):
             noise = mix(noise)
             copy_record(known, dealt)
             engine.redeal(dealt, known.seat, noise)
             hooks.make_plausible(dealt, known.seat, _NO_BELIEF)
-            for option in range(known.option_count):
-                if root.tries[option] >= 0:
+            for index in range(known.legal_count):
+                if root.tries[index] >= 0:
                     copy_record(dealt, world)
-                    action = known.options[option]
-                    root.totals[option] += _simulate(
+                    action = known.legal_actions[index]
+                    root.totals[index] += _simulate(
                         world, action, turns, noise, sight[0], tree, path
                     )
         for _ in range(candidates // 2):
-            _drop_worst(root, known.option_count)
+            _drop_worst(root, known.legal_count)
         candidates -= candidates // 2
-    option = 0
-    while root.tries[option] < 0:
-        option += 1
-    return int(known.options[option])
+    index = 0
+    while root.tries[index] < 0:
+        index += 1
+    return int(known.legal_actions[index])
 
 
 class SearchAgent(BuiltIn):

@@ -86,4 +86,4 @@ def imagine(sight: Any, blank: State, world: State) -> None:
                 world.deck[in_deck] = kind
                 in_deck += 1
     hooks.imagine(world, sight)
-    engine.refresh_options(world)
+    engine.refresh_legal(world)

@@ -74,8 +74,8 @@ def _allow_events(game: BrothersState) -> None:
     allow_each(game, EVENT, KIND_COUNT - FIRST_EVENT, cards >> FIRST_EVENT)
 
 
-@implements(engine.list_options, STATE)
-def list_options(game: BrothersState) -> None:
+@implements(engine.list_legal, STATE)
+def list_legal(game: BrothersState) -> None:
     phase, hand = game.phase, game.hands[game.seat]
     if phase == Phase.START:
         allow(game, PASS, True)

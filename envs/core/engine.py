@@ -8,7 +8,7 @@ from twelve.envs.core.sight import Sight
 from twelve.envs.core.state import (
     MAX_ACTIONS,
     NOBODY,
-    Options,
+    Legal,
     Recall,
     State,
     Status,
@@ -33,7 +33,7 @@ def set_up(game: State) -> None:
 
 
 @inlined_per_game
-def list_options(game: State) -> None:
+def list_legal(game: State) -> None:
     """`allow` the legal actions in ascending order. A phase with no choice lists only `pass`."""
 
 
@@ -87,10 +87,10 @@ def _forget(game: State, viewer: int) -> None:
 
 
 @compiled
-def refresh_options(game: State) -> None:
+def refresh_legal(game: State) -> None:
     allow_nothing(game)
     if game.status == Status.PLAYING:
-        list_options(game)
+        list_legal(game)
 
 
 @compiled
@@ -99,7 +99,7 @@ def resolve(game: State, action: int, to_next_decision: bool) -> None:
 
     Chosen and forced actions take this one path, so a game cannot show which it was.
     """
-    if game.recall == Recall.ONCE and game.option_count > 1:
+    if game.recall == Recall.ONCE and game.legal_count > 1:
         _forget(game, game.seat)
     while True:
         game.event_count = 0
@@ -107,10 +107,10 @@ def resolve(game: State, action: int, to_next_decision: bool) -> None:
         if game.recall == Recall.NEVER:
             for viewer in range(game.players):
                 _forget(game, viewer)
-        refresh_options(game)
-        if game.option_count != 1 or not to_next_decision:
+        refresh_legal(game)
+        if game.legal_count != 1 or not to_next_decision:
             return
-        action = int(game.options[0])
+        action = int(game.legal_actions[0])
 
 
 @compiled
@@ -127,24 +127,27 @@ def deal(game: State, blank: State, seed: np.uint64) -> None:
     game.offender = NOBODY
     set_up(game)
     game.event_count = 0
-    refresh_options(game)
+    refresh_legal(game)
 
 
 @compiled
 def settle(game: State) -> None:
     """Go on to the next real decision, unless the game stands at one."""
-    if game.option_count == 1:
-        play(game, game.options[0])
+    if game.legal_count == 1:
+        play(game, game.legal_actions[0])
 
 
 @compiled
-def is_legal(game: Options, action: int) -> bool:
-    return 0 <= action < MAX_ACTIONS and int(game.legal[action >> 6]) >> (int(action) & 63) & 1 == 1
+def is_legal(game: Legal, action: int) -> bool:
+    return (
+        0 <= action < MAX_ACTIONS
+        and int(game.legal_bits[action >> 6]) >> (int(action) & 63) & 1 == 1
+    )
 
 
 @compiled
-def random_option(game: Options, noise: np.uint64) -> int:
-    return int(game.options[below(noise, game.option_count)])
+def random_action(game: Legal, noise: np.uint64) -> int:
+    return int(game.legal_actions[below(noise, game.legal_count)])
 
 
 @compiled
@@ -212,8 +215,8 @@ def see(game: State, seat: int, sight: Sight) -> None:
 @inlined
 def write_mask(game: State, seat: int, mask: Array) -> None:
     moves = int(seat == game.seat)
-    spread(int(game.legal[0]) * moves, mask[:64])
-    spread(int(game.legal[1]) * moves, mask[64:])
+    spread(int(game.legal_bits[0]) * moves, mask[:64])
+    spread(int(game.legal_bits[1]) * moves, mask[64:])
 
 
 @inlined
@@ -239,5 +242,5 @@ def redeal(game: State, viewer: int, seed: np.uint64) -> None:
     game.event_count = 0
     for index in range(len(game.events)):
         fill(game.events[index], 0)
-    fill(game.options, 0)
-    refresh_options(game)
+    fill(game.legal_actions, 0)
+    refresh_legal(game)

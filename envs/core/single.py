@@ -29,13 +29,13 @@ def resolve(games: Array, action: int, to_next_decision: bool) -> None:
 
 
 @kernel
-def refresh_options(games: Array) -> None:
-    engine.refresh_options(games[0])
+def refresh_legal(games: Array) -> None:
+    engine.refresh_legal(games[0])
 
 
 def settle(games: Array) -> None:
-    if games["option_count"][0] == 1:
-        resolve(games, int(games["options"][0, 0]), True)
+    if games["legal_count"][0] == 1:
+        resolve(games, int(games["legal_actions"][0, 0]), True)
 
 
 @kernel

@@ -11,7 +11,7 @@ from twelve.envs.jit.words import list_bits
 
 NOBODY = -1  # also "no card"
 MAX_ACTIONS = 120
-MAX_OPTIONS = 20  # legal at once
+MAX_LEGAL = 20  # legal at once
 MAX_EVENTS = 10  # from one action, chosen or forced
 MAX_DECK = 100
 OVERDRAW = 2  # how far a hand can be over its limit during a turn
@@ -45,18 +45,20 @@ class Rules(Record):
     tally_masks: Array = field("u1", "kinds")
 
 
-class Options(Record):
+class Legal(Record):
     """The legal actions, as a list and as a set."""
 
-    legal: Array = field("i8", 2)  # a bit for each action
-    option_count: int = field("i1")
-    options: Array = field("i1", MAX_OPTIONS + 8)  # ascending; `list_bits` needs the spare bytes
+    legal_bits: Array = field("i8", 2)  # a bit for each action
+    legal_count: int = field("i1")
+    legal_actions: Array = field(
+        "i1", MAX_LEGAL + 8
+    )  # ascending; `list_bits` needs the spare bytes
 
 
-OPTIONS = record_type(Options)
+LEGAL = record_type(Legal)
 
 
-class State(Rules, Options):
+class State(Rules, Legal):
     """A whole game, secrets included. Piles have their top card last, and zeros above it."""
 
     chance: np.uint64 = field("u8")  # decides every die and shuffle to come
@@ -87,31 +89,33 @@ class State(Rules, Options):
 @inlined
 def allow(game: State, action: int, legal: bool) -> None:
     """List `action` if it is legal. Written without a branch, which would be mispredicted."""
-    game.options[game.option_count] = action
-    game.option_count += legal
-    game.legal[action >> 6] |= np.int64(legal) << (action & 63)
+    game.legal_actions[game.legal_count] = action
+    game.legal_count += legal
+    game.legal_bits[action >> 6] |= np.int64(legal) << (action & 63)
 
 
 @inlined
 def allow_each(game: State, first_action: int, width: int, bits: int) -> None:
     """List those of `width` actions whose bits are set. `width` should be a constant."""
-    game.option_count = list_bits(bits, width, first_action, game.options, int(game.option_count))
+    game.legal_count = list_bits(
+        bits, width, first_action, game.legal_actions, int(game.legal_count)
+    )
     word, place = first_action >> 6, first_action & 63
-    game.legal[word] |= np.int64(bits) << place
+    game.legal_bits[word] |= np.int64(bits) << place
     if place + width > 64:
-        game.legal[word + 1] |= bits >> (64 - place)
+        game.legal_bits[word + 1] |= bits >> (64 - place)
 
 
 @inlined
-def copy_options(source: Options, target: Options) -> None:
-    target.legal[0], target.legal[1] = source.legal[0], source.legal[1]
-    target.option_count = source.option_count
-    copy(source.options, target.options)
+def copy_legal(source: Legal, target: Legal) -> None:
+    target.legal_bits[0], target.legal_bits[1] = source.legal_bits[0], source.legal_bits[1]
+    target.legal_count = source.legal_count
+    copy(source.legal_actions, target.legal_actions)
 
 
 @inlined
 def allow_nothing(game: State) -> None:
-    game.option_count = game.legal[0] = game.legal[1] = 0
+    game.legal_count = game.legal_bits[0] = game.legal_bits[1] = 0
 
 
 @compiled

@@ -111,8 +111,8 @@ def top_adventure(game: LaborsState) -> int:
     return int(game.adventure_deck[game.adventure_deck_size - 1])
 
 
-@implements(engine.list_options, STATE)
-def list_options(game: LaborsState) -> None:
+@implements(engine.list_legal, STATE)
+def list_legal(game: LaborsState) -> None:
     phase = game.phase
     if phase == Phase.MOVE:
         allow_each(game, MOVE, SPACE_COUNT, int(game.destinations))
@@ -146,7 +146,7 @@ def list_options(game: LaborsState) -> None:
             is_here = LOCATION[labor] == game.spaces[game.seat]
             allow(game, LABOR + labor, is_here & can_pay(held, labor))
         allow(game, PASS, True)
-    if game.option_count == 0:
+    if game.legal_count == 0:
         allow(game, PASS, True)
 
 

@@ -98,8 +98,8 @@ class Chronicle:
         return seen
 
     def _resolve_forced(self) -> None:
-        while self._game.option_count == 1:
-            self._resolve(int(self._game.options[0]))
+        while self._game.legal_count == 1:
+            self._resolve(int(self._game.legal_actions[0]))
 
     def _resolve(self, action: int) -> None:
         game = self._game

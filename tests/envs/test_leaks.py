@@ -146,7 +146,7 @@ PLANTS = {
     "who was asked to save": (
         "envs/brothers/rules.py",
         "        else:\n            _ask_next_seat(game)\n",
-        "        else:\n            game.saves[game.seat, 0] += game.option_count > 1\n"
+        "        else:\n            game.saves[game.seat, 0] += game.legal_count > 1\n"
         "            _ask_next_seat(game)\n",
     ),
     "a view of the true deck": (

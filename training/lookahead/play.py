@@ -72,9 +72,9 @@ def _note_endings(
         action = actions[row]
         while True:
             engine.resolve(copy, action, False)
-            if copy.turn != game.turn or copy.option_count != 1:
+            if copy.turn != game.turn or copy.legal_count != 1:
                 break
-            action = copy.options[0]
+            action = copy.legal_actions[0]
         ending: _Ending = endings[row, game.seat]
         ending.is_waiting = copy.turn != game.turn
         if ending.is_waiting:

@@ -37,7 +37,7 @@ class Course:
         return course
 
     def legal_actions(self) -> list[int]:
-        return list(self.games["options"][0, : self.games["option_count"][0]].tolist())
+        return list(self.games["legal_actions"][0, : self.games["legal_count"][0]].tolist())
 
     def play(self, action: int) -> None:
         setup = self.setup
