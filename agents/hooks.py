@@ -61,7 +61,7 @@ def share_held(game: State, seat: int, holder: int, secret: int) -> tuple[int, i
 
 
 @per_game
-def imagine(world: State, sight: Sight) -> None:
+def resample_from_sight(world: State, sight: Sight) -> None:
     """For lookahead: finish a world whose cards are in place, so that seat 0 has this sight."""
 
 
@@ -69,5 +69,5 @@ def imagine(world: State, sight: Sight) -> None:
 def list_traits(sight: Sight, before: Sight, rules: Rules, traits: Record) -> None:
     """For lookahead: describe the end of a turn whose last decision was made at `before`.
 
-    What the turn has shown of other piles than the deck must be left out. It may be imagined.
+    What the turn has shown of other piles than the deck must be left out. It may be resampled.
     """

@@ -303,7 +303,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
     def world_around(self, games: Array, story: Story, viewer: int, seed: np.uint64) -> Self:
         """A twin of this env that plays `games[0]`, dealt afresh around its seat to move."""
         twin = self._twin(from_bytes(games.itemsize, games.dtype))
-        single.redeal(games, viewer, seed, twin.games)
+        single.resample(games, viewer, seed, twin.games)
         twin._story, twin._next_seed = story.dealt_around(viewer, twin.games.tobytes()), seed
         twin.agent_selection = self.possible_agents[viewer]
         return twin

@@ -55,7 +55,7 @@ LAYOUT = Layout(DozenSight, Opponent, SEATS, len(KINDS), len(Phase))
 @implements(engine.set_up, STATE)
 def set_up(game):
     hands.deal_hands(game)
-    redeal_secrets(game, NOBODY)
+    resample_secrets(game, NOBODY)
 
 
 @implements(engine.list_legal, STATE)
@@ -120,8 +120,8 @@ def make_plausible(world, seat, leanings):
     """Its search does not read the others' charms from their play."""
 
 
-@implements(engine.redeal_secrets, STATE)
-def redeal_secrets(game, viewer):
+@implements(engine.resample_secrets, STATE)
+def resample_secrets(game, viewer):
     for seat in range(game.players):
         if seat != viewer:
             game.charms[seat] = roll(game, len(KINDS))

@@ -24,10 +24,10 @@ from twelve.envs.render.scene import Scene
 SEARCHES = ("ismcts:simulations=16", "champion:search=6")
 
 
-def redealt(setup, games, seats, seeds):
+def resampled(setup, games, seats, seeds):
     worlds = setup.new_games(len(games))
     for row, (seat, seed) in enumerate(zip(seats, seeds, strict=True)):
-        single.redeal(games[row : row + 1], int(seat), seed, worlds[row : row + 1])
+        single.resample(games[row : row + 1], int(seat), seed, worlds[row : row + 1])
     return worlds
 
 
@@ -53,10 +53,13 @@ def check_positions(game, players, count, seed=0, agents=("champion", "champion-
     for setup, games, random in positions(game, players, count, seed, **arguments):
         rows, movers = np.arange(len(games)), games["seat"]
         first, second, noise = random.integers(2**64, size=(3, len(games)), dtype=np.uint64)
-        worlds = redealt(setup, games, movers, first)
+        worlds = resampled(setup, games, movers, first)
         invariants.check(setup, games)
         invariants.check(setup, worlds)
-        twice, once = redealt(setup, worlds, movers, second), redealt(setup, games, movers, second)
+        twice, once = (
+            resampled(setup, worlds, movers, second),
+            resampled(setup, games, movers, second),
+        )
         assert twice.tobytes() == once.tobytes(), "resampling remembers the truth"
         for agent in agents:
             choices = [agent.decide(setup, each, rows, noise) for each in (games, worlds)]
@@ -66,7 +69,7 @@ def check_positions(game, players, count, seed=0, agents=("champion", "champion-
         bystanders = (movers + random.integers(1, players, len(games))) % players
         for seats, others in (
             (movers, worlds),
-            (bystanders, redealt(setup, games, bystanders, first)),
+            (bystanders, resampled(setup, games, bystanders, first)),
         ):
             seen = [
                 np.hstack(observing.observe_rows(setup, each, rows, seats))

@@ -15,8 +15,8 @@ def _place(world: LaborsState, seat: int, pawn: Pawn) -> None:
     world.points[seat] = pawn.points
 
 
-@implements(hooks.imagine, STATE)
-def imagine(world: LaborsState, sight: LaborsSight) -> None:
+@implements(hooks.resample_from_sight, STATE)
+def resample_from_sight(world: LaborsState, sight: LaborsSight) -> None:
     _place(world, 0, sight)
     for seat in range(1, world.players):
         _place(world, seat, sight.opponents[seat - 1])

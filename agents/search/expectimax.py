@@ -1,4 +1,4 @@
-"""Expectimax over the rest of the mover's turn, played by the engine in an imagined world.
+"""Expectimax over the rest of the mover's turn, played by the engine in a resampled world.
 
 A rating is in points: the change in the lead over the average opponent during this turn, plus what
 the value network expects after it. The turn that ends the game is paid by the result instead.
@@ -18,7 +18,7 @@ from twelve.agents.search.chance_nodes import (
     has_outcomes_left,
     tabulate_shares,
 )
-from twelve.agents.search.worlds import imagine
+from twelve.agents.search.worlds import resample_from_sight
 from twelve.agents.traits import Network, read, start_afresh
 from twelve.envs.core import engine
 from twelve.envs.core.sight import Sight
@@ -221,7 +221,7 @@ def rate_actions(
     world: State = space.worlds[0]
     for row in range(len(sights)):
         sight: Any = sights[row]
-        imagine(sight, blank[0], world)
+        resample_from_sight(sight, blank[0], world)
         believe(sight, world, belief, space.chances, space.leanings)
         tabulate_shares(sight, world, space.chances, space.shares)
         start_afresh(value)

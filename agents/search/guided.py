@@ -36,7 +36,7 @@ def _deal(known: Array, leanings: Array, noise: np.uint64, worlds: Array, count:
     for index in range(count):
         world: State = worlds[index]
         copy_record(known[0], world)
-        engine.redeal(world, world.seat, derive(noise, index))
+        engine.resample(world, world.seat, derive(noise, index))
         hooks.make_plausible(world, world.seat, leanings)
         for again in range(index + count, len(worlds), count):
             copy_record(world, worlds[again])

@@ -139,7 +139,7 @@ def _search(
         for _ in range(max(1, simulations // (rounds * candidates))):
             noise = mix(noise)
             copy_record(known, dealt)
-            engine.redeal(dealt, known.seat, noise)
+            engine.resample(dealt, known.seat, noise)
             hooks.make_plausible(dealt, known.seat, _NO_BELIEF)
             for index in range(known.legal_count):
                 if root.tries[index] >= 0:
@@ -182,7 +182,7 @@ class SearchAgent(BuiltIn):
         )
         path, turns = np.zeros((_TREE_DEPTH, 2), np.int64), self.turns * setup.players
         for index, row in enumerate(rows):
-            single.redeal(games[row : row + 1], int(games["seat"][row]), noise[index], worlds)
+            single.resample(games[row : row + 1], int(games["seat"][row]), noise[index], worlds)
             nodes = np.zeros(1 + _TREE_SIZE, _NODE)
             actions[index] = _search(
                 worlds, self.simulations, turns, noise[index], sight, nodes, path

@@ -46,7 +46,7 @@ def _copy_in_order(codes: Array, pile: Array, first: int, step: int, most: int) 
 
 
 @compiled
-def imagine(sight: Any, blank: State, world: State) -> None:
+def resample_from_sight(sight: Any, blank: State, world: State) -> None:
     """The mover sits in seat 0. The unseen cards are dealt in the order of their kinds."""
     copy_record(blank, world)
     world.turn = world.max_turns - sight.turns_left
@@ -85,5 +85,5 @@ def imagine(sight: Any, blank: State, world: State) -> None:
             else:
                 world.deck[in_deck] = kind
                 in_deck += 1
-    hooks.imagine(world, sight)
+    hooks.resample_from_sight(world, sight)
     engine.refresh_legal(world)

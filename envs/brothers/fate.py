@@ -63,7 +63,7 @@ def discard_active(game: BrothersState) -> None:
 
 
 @compiled
-def redeal_fate(game: BrothersState, viewer: int) -> None:
+def resample_fate(game: BrothersState, viewer: int) -> None:
     unseen = int(game.fate_size - game.known_fate[viewer])
     brothers = size = 0
     for index in range(unseen):

@@ -78,7 +78,7 @@ def look_at_favorite(game: BrothersState, holder: int) -> None:
 
 
 @compiled
-def redeal_favorites(game: BrothersState, viewer: int) -> None:
+def resample_favorites(game: BrothersState, viewer: int) -> None:
     for holder in range(game.players):
         if holder != viewer:
             fill(game.known_favorites[holder], 0)

@@ -337,7 +337,7 @@ def forget_secrets(game: BrothersState, viewer: int) -> None:
     game.known_fate[viewer] = 0
 
 
-@implements(engine.redeal_secrets, STATE)
-def redeal_secrets(game: BrothersState, viewer: int) -> None:
-    favorites.redeal_favorites(game, viewer)
-    fate.redeal_fate(game, viewer)
+@implements(engine.resample_secrets, STATE)
+def resample_secrets(game: BrothersState, viewer: int) -> None:
+    favorites.resample_favorites(game, viewer)
+    fate.resample_fate(game, viewer)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from twelve.envs.core.chance import below, mix
-from twelve.envs.core.knowledge import forget_cards, redeal_cards
+from twelve.envs.core.knowledge import forget_cards, resample_cards
 from twelve.envs.core.sight import Sight
 from twelve.envs.core.state import (
     MAX_ACTIONS,
@@ -76,7 +76,7 @@ def forget_secrets(game: State, viewer: int) -> None:
 
 
 @per_game
-def redeal_secrets(game: State, viewer: int) -> None:
+def resample_secrets(game: State, viewer: int) -> None:
     """Deal afresh the secrets, other than hands and deck, that `viewer` does not know."""
 
 
@@ -228,7 +228,7 @@ def observe(game: State, seat: int, sight: Sight, carriers: Array, out: Array, m
 
 
 @compiled
-def redeal(game: State, viewer: int, seed: np.uint64) -> None:
+def resample(game: State, viewer: int, seed: np.uint64) -> None:
     """Turn `game` into a world that `viewer` cannot tell from it, with all future chance new."""
     game.chance = game.stream = mix(seed)
     if game.recall != Recall.ALWAYS:
@@ -237,8 +237,8 @@ def redeal(game: State, viewer: int, seed: np.uint64) -> None:
             if other != viewer:
                 _forget(game, other)
         game.known_hands[viewer, viewer] = 0
-    redeal_cards(game, viewer)
-    redeal_secrets(game, viewer)
+    resample_cards(game, viewer)
+    resample_secrets(game, viewer)
     game.event_count = 0
     for index in range(len(game.events)):
         fill(game.events[index], 0)

@@ -80,7 +80,7 @@ def _gather_unknown(game: State, viewer: int) -> int:
 
 
 @compiled
-def redeal_cards(game: State, viewer: int) -> None:
+def resample_cards(game: State, viewer: int) -> None:
     """Deal afresh every card whose place `viewer` does not know.
 
     The unknown cards are sorted before they are shuffled, so their true order leaves no trace.

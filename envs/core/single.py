@@ -98,6 +98,6 @@ def observe(
 
 
 @kernel
-def redeal(games: Array, viewer: int, seed: np.uint64, worlds: Array) -> None:
+def resample(games: Array, viewer: int, seed: np.uint64, worlds: Array) -> None:
     copy_record(games[0], worlds[0])
-    engine.redeal(worlds[0], viewer, seed)
+    engine.resample(worlds[0], viewer, seed)

@@ -346,8 +346,8 @@ def forget_secrets(game: LaborsState, viewer: int) -> None:
     """Nobody ever sees an unrevealed Labor or Adventure."""
 
 
-@implements(engine.redeal_secrets, STATE)
-def redeal_secrets(game: LaborsState, viewer: int) -> None:
+@implements(engine.resample_secrets, STATE)
+def resample_secrets(game: LaborsState, viewer: int) -> None:
     labors = adventures = 0
     for index in range(game.labor_deck_size):
         labors |= 1 << int(game.labor_deck[index])

@@ -119,7 +119,7 @@ def test_the_learned_belief_about_favorites_beats_the_hand_set_one():
 @pytest.mark.parametrize("game", ["labors", "brothers"])
 def test_a_beliefs_lessons_start_from_the_chances_of_a_uniform_deal(game):
     env = played(twelve.env(game, 3), 1, "greedy", 150)
-    worlds = leak_proof.redealt(
+    worlds = leak_proof.resampled(
         env.setup,
         env.games.repeat(1500),
         [env.games["seat"][0]] * 1500,

@@ -17,7 +17,7 @@ from twelve.agents.labors.traits import TRAITS
 from twelve.agents.neural import belief
 from twelve.agents.search.expectimax import WIN_POINTS
 from twelve.agents.search.lookahead import LookaheadAgent
-from twelve.agents.search.worlds import imagine
+from twelve.agents.search.worlds import resample_from_sight
 from twelve.agents.traits import read, start_afresh
 from twelve.envs.observing import observe_rows, sights_in
 from twelve.evaluation.matches import evaluate
@@ -113,7 +113,7 @@ def test_the_turn_that_ends_the_game_is_paid_by_the_result(points, result):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_an_imagined_world_is_sound_and_looks_like_the_real_one(seed):
+def test_a_resampled_world_is_sound_and_looks_like_the_real_one(seed):
     options = random_options("labors", seed)
     champion = twelve.agent("champion", "labors")
     value = TRAITS.network("value", champion.weights)
@@ -123,7 +123,7 @@ def test_an_imagined_world_is_sound_and_looks_like_the_real_one(seed):
         rows, worlds = np.arange(len(games)), setup.new_games(len(games))
         observations, masks = observe_rows(setup, games, rows)
         for sight, world in zip(sights_in(setup, observations), worlds, strict=True):
-            imagine(sight, setup.blank[0], world)
+            resample_from_sight(sight, setup.blank[0], world)
             hooks.list_traits(sight, sight, world, value.traits[0])
             assert (value.cases >= 0).all() and (value.cases < TRAITS.cases).all()
         assert np.array_equal(

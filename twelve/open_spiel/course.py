@@ -69,7 +69,7 @@ class Course:
     def resampled(self, seed: np.uint64) -> Self:
         """A world dealt afresh around the mover, which keeps only the mover's past and pay."""
         world = self.setup.copy_of(self.games)
-        single.redeal(self.games, self.mover, seed, world)
+        single.resample(self.games, self.mover, seed, world)
         course = type(self)(self.setup, world.tobytes(), {self.mover: self._past(self.mover)})
         if self.setup.shaping:
             course.rewards = self.rewards
