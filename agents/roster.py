@@ -1,36 +1,12 @@
 """Each game's scripted styles, network features and search settings."""
 
-from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from twelve.agents.traits import TraitSet
+from twelve.agents.features.categorical import TraitSet
+from twelve.agents.features.numeric import FeatureSet
 from twelve.envs.jit.compiled import Array
-from twelve.envs.jit.fields import Field, Record, fields_of, record_type
 from twelve.support.errors import TwelveError
-
-
-@dataclass(frozen=True)
-class Feature(Field):
-    meaning: str
-
-
-def feature(meaning: str, *shape: int) -> Any:
-    return Feature("f4", shape, meaning)
-
-
-class FeatureSet:
-    """A record of features, which is also a row of floats."""
-
-    def __init__(self, declaration: type[Record]) -> None:
-        self.dtype = record_type(declaration)
-        self.size = self.dtype.itemsize // 4
-        self.meanings = {name: each.meaning for name, each in fields_of(declaration).items()}
-        places: Any = self.dtype.fields
-        self.layout = {
-            name: slice(start // 4, (start + kind.itemsize) // 4)
-            for name, (kind, start) in places.items()
-        }
 
 
 class Features(NamedTuple):

@@ -1,6 +1,6 @@
 """Players and network features for Twelve Brothers."""
 
-from twelve.agents.brothers import clues, features, inputs, outlook, scripted
+from twelve.agents.brothers import belief_features, features, inputs, outlook, scripted
 from twelve.agents.roster import ROSTERS, Roster, Search, Secrets
 from twelve.envs.brothers.cards import BROTHER_COUNT
 
@@ -10,5 +10,5 @@ ROSTERS["brothers"] = Roster(
     scripted.Style,
     inputs.FEATURES,
     Search(simulations=2000, turns=3, usual_gain=0.02),
-    Secrets(BROTHER_COUNT, clues.CLUES),
+    Secrets(BROTHER_COUNT, belief_features.CLUES),
 )

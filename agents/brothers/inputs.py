@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from twelve.agents.roster import Features, FeatureSet, feature
+from twelve.agents.features.numeric import FeatureSet, feature
+from twelve.agents.roster import Features
 from twelve.envs.brothers.cards import BROTHER_COUNT, KIND_COUNT
 from twelve.envs.brothers.state import ACTION_NAMES, MAX_PLAYERS, Phase
 from twelve.envs.jit.compiled import Array

@@ -1,6 +1,14 @@
 """Players and network features for Twelve Labors."""
 
-from twelve.agents.labors import clues, features, inputs, outlook, scripted, traits, worlds
+from twelve.agents.labors import (
+    belief_features,
+    features,
+    inputs,
+    outlook,
+    scripted,
+    value_features,
+    worlds,
+)
 from twelve.agents.roster import ROSTERS, Roster, Search, Secrets
 from twelve.envs.labors.cards import KIND_COUNT
 
@@ -10,6 +18,6 @@ ROSTERS["labors"] = Roster(
     scripted.Style,
     inputs.FEATURES,
     Search(simulations=4400, turns=3),
-    Secrets(KIND_COUNT, clues.CLUES),
-    traits.TRAITS,
+    Secrets(KIND_COUNT, belief_features.CLUES),
+    value_features.TRAITS,
 )

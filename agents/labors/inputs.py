@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from twelve.agents.roster import Feature, Features, FeatureSet, feature
+from twelve.agents.features.numeric import Feature, FeatureSet, feature
+from twelve.agents.roster import Features
 from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.fields import Record
 from twelve.envs.labors.cards import KIND_COUNT, LABOR_COUNT, SPACE_COUNT

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from twelve.agents import hooks
+from twelve.agents.features.categorical import Network, read, start_afresh, weight_names
 from twelve.agents.roster import secrets_of
-from twelve.agents.traits import Network, read, start_afresh, weight_names
 from twelve.envs.core.sight import Sight
 from twelve.envs.core.state import Rules
 from twelve.envs.jit.compiled import Array, compiled, kernel

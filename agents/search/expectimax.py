@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twelve.agents import hooks
+from twelve.agents.features.categorical import Network, read, start_afresh
 from twelve.agents.neural.belief import believe
 from twelve.agents.search.chance_nodes import (
     Luck,
@@ -19,7 +20,6 @@ from twelve.agents.search.chance_nodes import (
     tabulate_shares,
 )
 from twelve.agents.search.worlds import resample_from_sight
-from twelve.agents.traits import Network, read, start_afresh
 from twelve.envs.core import engine
 from twelve.envs.core.sight import Sight
 from twelve.envs.core.state import NOBODY, State, Status

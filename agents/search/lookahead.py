@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from twelve.agents.features.categorical import LANES
 from twelve.agents.neural import belief
 from twelve.agents.neural.network import Architecture
 from twelve.agents.neural.policy import MAX_WIDTH, Judgement, NeuralAgent, Policy
@@ -18,7 +19,6 @@ from twelve.agents.neural.storage import (
 )
 from twelve.agents.roster import traits_of
 from twelve.agents.search.expectimax import rate_actions, standings, workspace
-from twelve.agents.traits import LANES
 from twelve.envs.core import single
 from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array

@@ -13,12 +13,12 @@ from safetensors.numpy import load_file
 
 import twelve
 from twelve.agents import hooks
-from twelve.agents.labors.traits import TRAITS
+from twelve.agents.features.categorical import read, start_afresh
+from twelve.agents.labors.value_features import TRAITS
 from twelve.agents.neural import belief
 from twelve.agents.search.expectimax import WIN_POINTS
 from twelve.agents.search.lookahead import LookaheadAgent
 from twelve.agents.search.worlds import resample_from_sight
-from twelve.agents.traits import read, start_afresh
 from twelve.envs.observing import observe_rows, sights_in
 from twelve.evaluation.matches import evaluate
 from twelve.training.lookahead.noise import NoiseModel

@@ -16,12 +16,12 @@ from pydantic import (
 
 from twelve.agents import champions
 from twelve.agents.base import Agent, identity_of
+from twelve.agents.features.categorical import LANES
 from twelve.agents.identity import digest
 from twelve.agents.neural.policy import MAX_WIDTH
 from twelve.agents.search.lookahead import MAX_SHARPNESS
 from twelve.agents.specs.loading import agent_as_stored, agent_for
 from twelve.agents.specs.packing import Packed
-from twelve.agents.traits import LANES
 from twelve.envs.options import Setup
 from twelve.support.configuration import (
     Flag,

@@ -7,7 +7,7 @@ weights depend on the position alone and never on the luck that followed, so the
 import torch
 from torch import Tensor
 
-from twelve.agents.traits import TraitSet
+from twelve.agents.features.categorical import TraitSet
 from twelve.envs.jit.compiled import Array
 from twelve.training.models.embedding import TraitModel
 

@@ -1,4 +1,4 @@
-"""The networks of `twelve.agents.traits` in torch, to learn them."""
+"""The networks of `twelve.agents.features.categorical` in torch, to learn them."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from twelve.agents.features.categorical import TraitSet, weight_names
 from twelve.agents.neural.storage import Arrays
-from twelve.agents.traits import TraitSet, weight_names
 from twelve.envs.jit.compiled import Array, kernel
 
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")

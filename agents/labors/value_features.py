@@ -6,9 +6,9 @@ Every trait is a count or a flag that follows from the rules. None says what any
 import numpy as np
 
 from twelve.agents import hooks
+from twelve.agents.features.categorical import TraitSet, joined, trait
 from twelve.agents.labors.reading import count_bits, missing
 from twelve.agents.search.worlds import unplaced
-from twelve.agents.traits import TraitSet, joined, trait
 from twelve.envs.core.sight import FIRST_PLACE
 from twelve.envs.core.state import LOOK_DEPTH, NOBODY, Rules
 from twelve.envs.jit.compiled import Array, implements, inlined

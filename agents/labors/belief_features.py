@@ -1,9 +1,9 @@
 """What the belief is told about an opponent's unknown cards. It is part of twelve-policy 1."""
 
 from twelve.agents import hooks
+from twelve.agents.features.categorical import TraitSet, joined, trait
 from twelve.agents.labors.reading import count_bits, missing
 from twelve.agents.search.worlds import unseen
-from twelve.agents.traits import TraitSet, joined, trait
 from twelve.envs.core.knowledge import count_in
 from twelve.envs.core.state import Rules
 from twelve.envs.jit.compiled import implements

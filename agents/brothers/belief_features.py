@@ -3,7 +3,7 @@
 import numpy as np
 
 from twelve.agents import hooks
-from twelve.agents.traits import TraitSet, joined, trait
+from twelve.agents.features.categorical import TraitSet, joined, trait
 from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES
 from twelve.envs.brothers.favorites import copies_held
 from twelve.envs.brothers.sight import SIGHT, BrothersOpponent, BrothersSight
