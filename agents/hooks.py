@@ -11,8 +11,8 @@ RANDOM, GREEDY = 0, 1  # every game's first two styles
 
 
 @per_game
-def rate(sight: Sight, players: int, style: int, action: int, whim: float) -> float:
-    """How much a style likes a legal action. `whim` is one uniform number for the whole choice."""
+def rate(sight: Sight, players: int, style: int, action: int, uniform: float) -> float:
+    """How much a style likes a legal action. `uniform` is one uniform number for the whole choice."""
     raise NotImplementedError
 
 
@@ -38,18 +38,20 @@ def outlook(world: State, seat: int) -> float:
 
 
 @per_game
-def make_plausible(world: State, seat: int, leanings: Array) -> None:
+def make_plausible(world: State, seat: int, priors: Array) -> None:
     """For search: bend a uniformly dealt world toward what the others' public play suggests.
 
-    `leanings` are a learned belief's, by opponent and secret. `ismcts` gives an empty array.
+    `priors` are a learned belief's, by opponent and secret. `ismcts` gives an empty array.
     """
 
 
 @per_game
-def list_clues(sight: Sight, rules: Rules, opponent: int, secret: int, clues: Record) -> float:
-    """For the belief: fill in the clues to whether an opponent holds a secret, such as a kind.
+def describe_secret(
+    sight: Sight, rules: Rules, opponent: int, secret: int, features: Record
+) -> float:
+    """For the belief: describe whether an opponent may hold a secret, such as a kind of card.
 
-    Returns the chance of it after a uniform deal. One of 0 or 1 is final, and needs no clues.
+    Returns the chance of it after a uniform deal. One of 0 or 1 is final, and needs no features.
     """
     raise NotImplementedError
 
@@ -66,7 +68,7 @@ def resample_from_sight(world: State, sight: Sight) -> None:
 
 
 @per_game
-def list_traits(sight: Sight, before: Sight, rules: Rules, traits: Record) -> None:
+def describe_ending(sight: Sight, before: Sight, rules: Rules, features: Record) -> None:
     """For lookahead: describe the end of a turn whose last decision was made at `before`.
 
     What the turn has shown of other piles than the deck must be left out. It may be resampled.

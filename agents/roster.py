@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from twelve.agents.features.categorical import TraitSet
+from twelve.agents.features.categorical import CategoricalSet
 from twelve.agents.features.numeric import FeatureSet
 from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError
@@ -28,10 +28,10 @@ class Search(NamedTuple):
 
 
 class Secrets(NamedTuple):
-    """What the belief is about, and what `hooks.list_clues` writes."""
+    """What the belief is about, and what `hooks.describe_secret` writes."""
 
     number: int  # for each opponent
-    clues: TraitSet
+    features: CategoricalSet
 
 
 class Roster(NamedTuple):
@@ -41,7 +41,7 @@ class Roster(NamedTuple):
     features: Features | None = None
     search: Search | None = None
     secrets: Secrets | None = None
-    traits: TraitSet | None = None  # what `hooks.list_traits` writes
+    value_features: CategoricalSet | None = None
 
     @property
     def names(self) -> list[str]:
@@ -65,11 +65,11 @@ def search_of(game: str) -> Search:
 
 def secrets_of(game: str) -> Secrets:
     if (secrets := ROSTERS[game].secrets) is None:
-        raise TwelveError(f"{game} has no clues from which to learn a belief")
+        raise TwelveError(f"{game} has no features from which to learn a belief")
     return secrets
 
 
-def traits_of(game: str) -> TraitSet:
-    if (traits := ROSTERS[game].traits) is None:
+def traits_of(game: str) -> CategoricalSet:
+    if (features := ROSTERS[game].value_features) is None:
         raise TwelveError(f"{game} has no lookahead; train it with the learner ppo")
-    return traits
+    return features

@@ -21,8 +21,8 @@ TABLES = [(4, "champion"), (4, "champion-v1"), (4, "greedy"), (4, "schemer")]
 def losses_at(setup, champion, games, rows):
     """For each decision: the summed losses of the three estimates, and the number of questions."""
     observations, _ = observe_rows(setup, games, rows)
-    chances, leanings = beliefs(setup, champion.weights, observations)
-    uniform = chances / (chances + leanings * (1 - chances))
+    chances, priors = beliefs(setup, champion.weights, observations)
+    uniform = chances / (chances + priors * (1 - chances))
     sums = np.zeros((len(rows), 4))
     for index, sight in enumerate(sights_in(setup, observations)):
         game = games[rows[index]]

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from twelve.envs import observing
 from twelve.envs.core.chance import checked_seed, derived_seeds, first_seeds, next_seed
 from twelve.envs.core.state import LEGAL, Status
-from twelve.envs.jit import crew
 from twelve.envs.jit.compiled import Array
+from twelve.envs.jit.threads import ThreadPool
 from twelve.envs.journal import Journal, Stories, Story, tell_endings
 from twelve.envs.options import MAX_BATCH, Setup
 from twelve.envs.render.history import stored
@@ -101,7 +101,7 @@ class Batch:
             self._journal.keep_actions()
         bounds = np.linspace(0, self.size, threads + 1, dtype=int).tolist()
         self._shares = [(setup.new_sight(), *share) for share in pairwise(bounds)]
-        self._crew = crew.Crew()
+        self._threads = ThreadPool()
 
     def _seed(self, seed: np.uint64) -> None:
         self.seeds = first_seeds(seed, self.size)  # of the games in progress
@@ -166,7 +166,7 @@ class Batch:
         )
         self.clock += 1
         step.rewards.fill(0)
-        self._crew.run([partial(step_games, *share, *shared) for share in self._shares])
+        self._threads.run([partial(step_games, *share, *shared) for share in self._shares])
         return step
 
     def journal(self) -> Journal:

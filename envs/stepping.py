@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from twelve.envs.core import engine
 from twelve.envs.core.chance import advance, next_seed
 from twelve.envs.core.state import State, Status, copy_legal
-from twelve.envs.jit import crew
+from twelve.envs.jit import threads
 from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.envs.jit.records import copy_record, fill, prefetch, prefetch_output
 from twelve.envs.options import Setup
@@ -58,7 +58,7 @@ def step_games(
     truncated: Array,
     helpers: Array,
 ) -> None:
-    crew.start_helpers(helpers)
+    threads.start_helpers(helpers)
     for row in range(start, stop):
         game: State = games[row]
         prefetch(games[min(row + 1, stop - 1)])
@@ -85,7 +85,7 @@ def step_games(
         seat[row] = game.seat
         engine.observe(game, seat[row], sight[0], carriers, observation[row], action_mask[row])
         copy_legal(game, legal[row])
-    crew.await_helpers(helpers)
+    threads.await_helpers(helpers)
 
 
 @kernel

@@ -116,7 +116,7 @@ def forget_secrets(game, seat):
 
 
 @implements(hooks.make_plausible, STATE)
-def make_plausible(world, seat, leanings):
+def make_plausible(world, seat, priors):
     """Its search does not read the others' charms from their play."""
 
 
@@ -128,7 +128,7 @@ def resample_secrets(game, viewer):
 
 
 @implements(hooks.rate, LAYOUT.dtype)
-def rate(sight, players, style, action, whim):
+def rate(sight, players, style, action, uniform):
     return float(sight.charm[action - 1])
 
 

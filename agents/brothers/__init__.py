@@ -10,5 +10,5 @@ ROSTERS["brothers"] = Roster(
     scripted.Style,
     inputs.FEATURES,
     Search(simulations=2000, turns=3, usual_gain=0.02),
-    Secrets(BROTHER_COUNT, belief_features.CLUES),
+    Secrets(BROTHER_COUNT, belief_features.BELIEF_FEATURES),
 )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from twelve.agents import hooks
-from twelve.agents.features.categorical import TraitSet, joined, trait
+from twelve.agents.features.categorical import CategoricalSet, categorical, joined
 from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES
 from twelve.envs.brothers.favorites import copies_held
 from twelve.envs.brothers.sight import SIGHT, BrothersOpponent, BrothersSight
@@ -15,23 +15,27 @@ _LEVELS = 8
 _LEVEL = np.digitize(np.arange(32), [1, 2, 3, 4, 6, 10, 20])
 
 
-class Clues(Record):
+class BeliefFeatures(Record):
     """For one opponent and one brother. A level is a count of 0, 1, 2, 3, 4, 6, 10 or 20 and up."""
 
-    deeds: int = trait("The levels of the opponent's attacks on him, and saves", _LEVELS, _LEVELS)
-    saves: int = trait("The level of all the opponent's saves, and those of him", _LEVELS, 4)
-    attacks: int = trait("The same for attacks, and whether he is dead", _LEVELS, 3, 2)
-    saved: int = trait("Saved him, other brothers saved, Favorites known", 2, 7, 3)
-    attacked: int = trait("Attacked him, other brothers attacked", 2, BROTHER_COUNT)
-    rank: int = trait(
+    deeds: int = categorical(
+        "The levels of the opponent's attacks on him, and saves", _LEVELS, _LEVELS
+    )
+    saves: int = categorical("The level of all the opponent's saves, and those of him", _LEVELS, 4)
+    attacks: int = categorical("The same for attacks, and whether he is dead", _LEVELS, 3, 2)
+    saved: int = categorical("Saved him, other brothers saved, Favorites known", 2, 7, 3)
+    attacked: int = categorical("Attacked him, other brothers attacked", 2, BROTHER_COUNT)
+    rank: int = categorical(
         "The level of the living, brothers whom the opponent treats better", _LEVELS, 7
     )
-    tests: int = trait("The level of others' attacks on him, saves, dead", _LEVELS, 3, 2)
-    crowd: int = trait("Saved him, other opponents who did, unknown copies of him", 2, 4, 4)
-    now: int = trait("If he is the target: the opponent attacks, has passed, is yet to, saves", 5)
+    tests: int = categorical("The level of others' attacks on him, saves, dead", _LEVELS, 3, 2)
+    crowd: int = categorical("Saved him, other opponents who did, unknown copies of him", 2, 4, 4)
+    now: int = categorical(
+        "If he is the target: the opponent attacks, has passed, is yet to, saves", 5
+    )
 
 
-CLUES = TraitSet(Clues)
+BELIEF_FEATURES = CategoricalSet(BeliefFeatures)
 
 
 @inlined
@@ -45,9 +49,13 @@ def _deeds(holder: BrothersOpponent, brother: int) -> tuple[int, int]:
     return int(np.int64(holder.attacks[brother])), int(np.int64(holder.saves[brother]))
 
 
-@implements(hooks.list_clues, SIGHT)
-def list_clues(
-    sight: BrothersSight, rules: BrothersRules, opponent: int, brother: int, clues: Clues
+@implements(hooks.describe_secret, SIGHT)
+def describe_secret(
+    sight: BrothersSight,
+    rules: BrothersRules,
+    opponent: int,
+    brother: int,
+    features: BeliefFeatures,
 ) -> float:
     holder, rivals = sight.opponents[opponent], int(rules.players) - 1
     if holder.known_favorites[brother]:
@@ -74,16 +82,16 @@ def list_clues(
             pool -= int(rival.known_favorites[other])
 
     is_dead = int(sight.dead[brother])
-    clues.deeds = joined(_level(attacks), _level(saves), _LEVELS)
-    clues.saves = joined(_level(all_saves), saves, 4)
-    clues.attacks = joined(joined(_level(all_attacks), attacks, 3), is_dead, 2)
-    clues.saved = joined(joined(min(saves, 1), saved - min(saves, 1), 7), known, 3)
-    clues.attacked = joined(min(attacks, 1), attacked - min(attacks, 1), BROTHER_COUNT)
-    clues.rank = joined(_level(living), better, 7)
-    clues.tests = joined(joined(_level(tests), saves, 3), is_dead, 2)
-    clues.crowd = joined(joined(min(saves, 1), savers, 4), copies, 4)
+    features.deeds = joined(_level(attacks), _level(saves), _LEVELS)
+    features.saves = joined(_level(all_saves), saves, 4)
+    features.attacks = joined(joined(_level(all_attacks), attacks, 3), is_dead, 2)
+    features.saved = joined(joined(min(saves, 1), saved - min(saves, 1), 7), known, 3)
+    features.attacked = joined(min(attacks, 1), attacked - min(attacks, 1), BROTHER_COUNT)
+    features.rank = joined(_level(living), better, 7)
+    features.tests = joined(joined(_level(tests), saves, 3), is_dead, 2)
+    features.crowd = joined(joined(min(saves, 1), savers, 4), copies, 4)
     role = 4 if holder.is_saver else 1 if holder.has_turn else 2 if has_passed else 3
-    clues.now = role * int(sight.target[brother])
+    features.now = role * int(sight.target[brother])
     lacks = 1.0
     for drawn in range(rules.favorite_count - known):
         lacks *= max(pool - drawn - copies, 0) / (pool - drawn)

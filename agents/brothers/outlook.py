@@ -34,14 +34,14 @@ def outlook(world: BrothersState, seat: int) -> float:
 
 
 @compiled
-def _fit(world: BrothersState, seat: int, holder: int, favorites: int, leanings: Array) -> float:
+def _fit(world: BrothersState, seat: int, holder: int, favorites: int, priors: Array) -> float:
     """How well a set of Favorites explains a holder's attacks and saves."""
     fit, opponent = 1.0, (holder - seat - 1) % int(world.players)
     for brother in range(BROTHER_COUNT):
         if not count_of(favorites, brother, FAVORITE_BITS):
             continue
-        if len(leanings):
-            fit *= leanings[opponent, brother]
+        if len(priors):
+            fit *= priors[opponent, brother]
         else:
             fit *= evidence(world.attacks[holder, brother], world.saves[holder, brother])
     return fit
@@ -59,7 +59,7 @@ def _is_certain(world: BrothersState, seat: int, holder: int, brother: int) -> b
 
 
 @implements(hooks.make_plausible, STATE)
-def make_plausible(world: BrothersState, seat: int, leanings: Array) -> None:
+def make_plausible(world: BrothersState, seat: int, priors: Array) -> None:
     """Metropolis swaps of unknown Favorites, with the undealt cards or between opponents."""
     opponents, undealt = int(world.players) - 1, 0
     for brother in range(BROTHER_COUNT):
@@ -78,11 +78,11 @@ def make_plausible(world: BrothersState, seat: int, leanings: Array) -> None:
         if _is_certain(world, seat, holder, given):
             continue
         first, second = world.favorites[holder], world.favorites[partner]
-        gain = _fit(world, seat, holder, _swapped(first, given, taken), leanings)
-        gain /= _fit(world, seat, holder, first, leanings)
+        gain = _fit(world, seat, holder, _swapped(first, given, taken), priors)
+        gain /= _fit(world, seat, holder, first, priors)
         if partner != holder:
-            theirs = _fit(world, seat, partner, _swapped(second, taken, given), leanings)
-            gain *= theirs / _fit(world, seat, partner, second, leanings)
+            theirs = _fit(world, seat, partner, _swapped(second, taken, given), priors)
+            gain *= theirs / _fit(world, seat, partner, second, priors)
         if roll(world, 4096) < 4096 * gain:
             world.favorites[holder] = _swapped(first, given, taken)
             if partner != holder:

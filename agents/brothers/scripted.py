@@ -91,18 +91,18 @@ def _rate_event(sight: BrothersSight, card: int) -> float:
 
 
 @compiled
-def _rate_save(sight: BrothersSight, players: int, style: int, whim: float) -> float:
+def _rate_save(sight: BrothersSight, players: int, style: int, uniform: float) -> float:
     target = marked(sight.target)
     favorites = living_counts(sight)[0]
     if sight.my_turn or (style == Style.HOARDER and favorites > 2):
         return -1.0
-    if style == Style.BLUFFER and whim < _BLUFF_RATE and sight.hand[Card.SAVE] > 1:
+    if style == Style.BLUFFER and uniform < _BLUFF_RATE and sight.hand[Card.SAVE] > 1:
         return 1.0
     return 1.0 if _is_dear(sight, players, target) else -1.0
 
 
 @implements(hooks.rate, SIGHT)
-def rate(sight: BrothersSight, players: int, style: int, action: int, whim: float) -> float:
+def rate(sight: BrothersSight, players: int, style: int, action: int, uniform: float) -> float:
     if action == PASS:
         return 0.0
     if style == Style.SCHEMER:
@@ -115,13 +115,13 @@ def rate(sight: BrothersSight, players: int, style: int, action: int, whim: floa
         victim = action - KILL
         if sight.favorites[victim] == 0:
             return 2.0
-        if style == Style.BLUFFER and whim < _BLUFF_RATE and living_counts(sight)[0] > 2:
+        if style == Style.BLUFFER and uniform < _BLUFF_RATE and living_counts(sight)[0] > 2:
             return 3.0
         return 1.0 if _is_spare(sight, players, victim) else -1.0
     if action < SAVE:
         return 1.0 if action == PAY else 0.0  # the Accomplice is kept when it can be
     if action == SAVE:
-        return _rate_save(sight, players, style, whim)
+        return _rate_save(sight, players, style, uniform)
     if action == FOOLED_AGAIN:
         return -1.0 if _is_dear(sight, players, marked(sight.target)) else 1.0
     if action < DISMISS:

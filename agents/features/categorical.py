@@ -1,7 +1,7 @@
-"""Small networks over traits: plain facts, each of which falls into one of a few cases.
+"""Small networks over features: plain facts, each of which falls into one of a few cases.
 
-A network sums a learned row for each trait's case, and weighs the positive parts of that sum. It is
-read inside compiled code, where positions that follow each other differ in only a few traits.
+A network sums a learned row for each feature's case, and weighs the positive parts of that sum. It is
+read inside compiled code, where positions that follow each other differ in only a few features.
 """
 
 from collections.abc import Mapping
@@ -19,14 +19,14 @@ LANES = 4  # a network's width is a multiple of this
 
 
 @dataclass(frozen=True)
-class Trait(Field):
+class Categorical(Field):
     meaning: str
     cases: int
 
 
-def trait(meaning: str, *cases: int, each: int | None = None) -> Any:
-    """`cases` has a number for each of the facts that are `joined`. `each` repeats the trait."""
-    return Trait("i4", () if each is None else (each,), meaning, prod(cases))
+def categorical(meaning: str, *cases: int, each: int | None = None) -> Any:
+    """`cases` has a number for each of the facts that are `joined`. `each` repeats the feature."""
+    return Categorical("i4", () if each is None else (each,), meaning, prod(cases))
 
 
 @inlined
@@ -41,8 +41,8 @@ class Network(NamedTuple):
     rows: Array
     bias: Array
     output: Array  # a weight for each unit, and then a constant
-    starts: Array  # each trait's first row
-    traits: Array  # one record, which the caller fills before each reading
+    starts: Array  # each feature's first row
+    features: Array  # one record, which the caller fills before each reading
     cases: Array  # the same memory as a row of numbers
     summed: Array  # the cases that `sums` stands for, or -1
     sums: Array
@@ -52,12 +52,12 @@ def weight_names(network: str) -> list[str]:
     return [f"{network}_{part}" for part in ("rows", "bias", "output")]
 
 
-class TraitSet:
-    """A record of traits, which is also a row of numbers. Repeats of a trait share its rows."""
+class CategoricalSet:
+    """A record of features, which is also a row of numbers. Repeats of a feature share its rows."""
 
     def __init__(self, declaration: type[Record]) -> None:
-        self.dtype, traits = record_type(declaration), fields_of(declaration).values()
-        cases, repeats = [each.cases for each in traits], [prod(each.shape) for each in traits]
+        self.dtype, features = record_type(declaration), fields_of(declaration).values()
+        cases, repeats = [each.cases for each in features], [prod(each.shape) for each in features]
         self.row_count = sum(cases)
         self.cases = np.repeat(cases, repeats)
         self.starts = np.repeat(np.cumsum(cases) - cases, repeats)
@@ -69,8 +69,10 @@ class TraitSet:
     def network(self, name: str, weights: Mapping[str, Array]) -> Network:
         rows, bias, output = (weights[each] for each in weight_names(name))
         cases, summed = np.zeros((2, len(self.starts)), np.int32)
-        traits = np.frombuffer(cases, self.dtype)
-        return Network(rows, bias, output, self.starts, traits, cases, summed, np.zeros_like(bias))
+        features = np.frombuffer(cases, self.dtype)
+        return Network(
+            rows, bias, output, self.starts, features, cases, summed, np.zeros_like(bias)
+        )
 
 
 @inlined
@@ -83,7 +85,7 @@ def start_afresh(network: Network) -> None:
 
 @inlined
 def read(network: Network) -> float:
-    """The network's number for its `traits`."""
+    """The network's number for its `features`."""
     rows, sums, output = network.rows, network.sums, network.output
     for index in range(len(network.cases)):
         case, former = network.cases[index], network.summed[index]

@@ -18,6 +18,6 @@ ROSTERS["labors"] = Roster(
     scripted.Style,
     inputs.FEATURES,
     Search(simulations=4400, turns=3),
-    Secrets(KIND_COUNT, belief_features.CLUES),
-    value_features.TRAITS,
+    Secrets(KIND_COUNT, belief_features.BELIEF_FEATURES),
+    value_features.VALUE_FEATURES,
 )

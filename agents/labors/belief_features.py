@@ -1,7 +1,7 @@
 """What the belief is told about an opponent's unknown cards. It is part of twelve-policy 1."""
 
 from twelve.agents import hooks
-from twelve.agents.features.categorical import TraitSet, joined, trait
+from twelve.agents.features.categorical import CategoricalSet, categorical, joined
 from twelve.agents.labors.reading import count_bits, missing
 from twelve.agents.search.worlds import unseen
 from twelve.envs.core.knowledge import count_in
@@ -14,25 +14,29 @@ from twelve.envs.labors.sight import SIGHT, LaborsSight
 from twelve.envs.labors.state import STATE, LaborsState
 
 
-class Clues(Record):
+class BeliefFeatures(Record):
     """For one opponent and one kind."""
 
-    kind: int = trait("The kind, and the copies known to be in that hand", KIND_COUNT, 3)
-    demand: int = trait(
+    kind: int = categorical("The kind, and the copies known to be in that hand", KIND_COUNT, 3)
+    demand: int = categorical(
         "Whether one is known there, the revealed Labors that need it, the least they lack", 2, 4, 6
     )
-    later: int = trait("Whether the top Adventure needs it, and the Labors to come that do", 2, 5)
-    copies: int = trait("Its unseen copies, and its discarded ones", 9, 5)
-    hand: int = trait("The opponent's cards, and the unknown ones among them", 9, 9)
-    piles: int = trait("Whether it is the top discard, and the deck's size in sixes", 2, 13)
-    stage: int = trait("The observer's copies, and the Labors left", 3, LABOR_COUNT + 1)
+    later: int = categorical(
+        "Whether the top Adventure needs it, and the Labors to come that do", 2, 5
+    )
+    copies: int = categorical("Its unseen copies, and its discarded ones", 9, 5)
+    hand: int = categorical("The opponent's cards, and the unknown ones among them", 9, 9)
+    piles: int = categorical("Whether it is the top discard, and the deck's size in sixes", 2, 13)
+    stage: int = categorical("The observer's copies, and the Labors left", 3, LABOR_COUNT + 1)
 
 
-CLUES = TraitSet(Clues)
+BELIEF_FEATURES = CategoricalSet(BeliefFeatures)
 
 
-@implements(hooks.list_clues, SIGHT)
-def list_clues(sight: LaborsSight, rules: Rules, opponent: int, kind: int, clues: Clues) -> float:
+@implements(hooks.describe_secret, SIGHT)
+def describe_secret(
+    sight: LaborsSight, rules: Rules, opponent: int, kind: int, features: BeliefFeatures
+) -> float:
     """The chance is for each unseen copy."""
     holder, unknown, pool = sight.opponents[opponent], 0, int(sight.deck_size)
     for index in range(rules.players - 1):
@@ -54,13 +58,13 @@ def list_clues(sight: LaborsSight, rules: Rules, opponent: int, kind: int, clues
             needed, nearest = needed + 1, min(nearest, missing(theirs, labor))
         elif NEEDS[labor, kind] and not sight.labors_done[labor]:
             needed_later += 1
-    clues.kind = joined(kind, known, 3)
-    clues.demand = joined(joined(min(known, 1), needed, 4), nearest, 6)
-    clues.later = joined(int(sight.adventure[kind]), needed_later, 5)
-    clues.copies = joined(min(copies, 8), int(sight.discard[kind]), 5)
-    clues.hand = joined(min(int(holder.hand_size), 8), unknown, 9)
-    clues.piles = joined(int(sight.discard_top[kind]), int(sight.deck_size) // 6, 13)
-    clues.stage = joined(min(int(sight.hand[kind]), 2), int(sight.labors_left), LABOR_COUNT + 1)
+    features.kind = joined(kind, known, 3)
+    features.demand = joined(joined(min(known, 1), needed, 4), nearest, 6)
+    features.later = joined(int(sight.adventure[kind]), needed_later, 5)
+    features.copies = joined(min(copies, 8), int(sight.discard[kind]), 5)
+    features.hand = joined(min(int(holder.hand_size), 8), unknown, 9)
+    features.piles = joined(int(sight.discard_top[kind]), int(sight.deck_size) // 6, 13)
+    features.stage = joined(min(int(sight.hand[kind]), 2), int(sight.labors_left), LABOR_COUNT + 1)
     return unknown / pool
 
 

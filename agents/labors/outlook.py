@@ -55,17 +55,17 @@ def outlook(world: LaborsState, seat: int) -> float:
 
 
 @implements(hooks.make_plausible, STATE)
-def make_plausible(world: LaborsState, seat: int, leanings: Array) -> None:
+def make_plausible(world: LaborsState, seat: int, priors: Array) -> None:
     """Metropolis swaps of each opponent's unknown cards with the unseen part of the deck."""
     unseen = int(world.deck_size - world.known_deck[seat])
-    for opponent in range(0 if world.open_hands or unseen == 0 else len(leanings)):
+    for opponent in range(0 if world.open_hands or unseen == 0 else len(priors)):
         holder = left_of(world, seat, opponent + 1)
         hand, known = world.hands[holder], world.known_hands[seat, holder]
         for _ in range(_SWAPS_PER_CARD * int(world.hand_sizes[holder])):
             given, place = random_card(world, holder), roll(world, unseen)
             taken = int(world.deck[place])
             is_unknown = roll(world, hand[given]) >= count_in(world, known, given)
-            gain = leanings[opponent, taken] / leanings[opponent, given]
+            gain = priors[opponent, taken] / priors[opponent, given]
             if is_unknown and roll(world, 4096) < 4096 * gain:
                 hand[given] -= 1
                 hand[taken] += 1

@@ -92,7 +92,7 @@ def _rate_move(sight: LaborsSight, players: int, style: int, space: int, held: i
 
 
 @implements(hooks.rate, SIGHT)
-def rate(sight: LaborsSight, players: int, style: int, action: int, whim: float) -> float:
+def rate(sight: LaborsSight, players: int, style: int, action: int, uniform: float) -> float:
     held = kinds_held(sight.hand)
     if style == Style.PLANNER:
         return planner.rate(sight, players, action, held)

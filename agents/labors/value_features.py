@@ -1,12 +1,12 @@
 """What the value network is told about the end of a Labors turn. It is part of twelve-policy 1.
 
-Every trait is a count or a flag that follows from the rules. None says what anything is worth.
+Every feature is a count or a flag that follows from the rules. None says what anything is worth.
 """
 
 import numpy as np
 
 from twelve.agents import hooks
-from twelve.agents.features.categorical import TraitSet, joined, trait
+from twelve.agents.features.categorical import CategoricalSet, categorical, joined
 from twelve.agents.labors.reading import count_bits, missing
 from twelve.agents.search.worlds import unplaced
 from twelve.envs.core.sight import FIRST_PLACE
@@ -36,58 +36,70 @@ _SUBSETS = 64  # of a Labor's needs
 _TOP_CARDS = 3  # of the known deck
 
 
-class Traits(Record):
+class ValueFeatures(Record):
     """A first fact with one case more than expected has case 0 for "there is none"."""
 
-    kinds: Array = trait(
+    kinds: Array = categorical(
         "Kind, copies held, unplaced, known with a rival", KIND_COUNT, 4, 3, 2, each=KIND_COUNT
     )
-    to_come: Array = trait(
+    to_come: Array = categorical(
         "Hidden Labor, cards lacking, in the next tier", LABOR_COUNT + 1, 7, 2, each=LABOR_COUNT
     )
     # For each revealed Labor. Its rival is the one who is known to lack the fewest cards.
-    needs_held: Array = trait("Labor, needs held", LABOR_COUNT + 1, _SUBSETS, each=MAX_REVEALED)
-    race: Array = trait(
+    needs_held: Array = categorical(
+        "Labor, needs held", LABOR_COUNT + 1, _SUBSETS, each=MAX_REVEALED
+    )
+    race: Array = categorical(
         "Points, cards lacking, the rival's, the pile has one", 5, 5, 5, 2, each=MAX_REVEALED
     )
-    supply: Array = trait(
+    supply: Array = categorical(
         "Cards lacking, none unplaced, known with rivals, deck size", 6, 3, 3, 4, each=MAX_REVEALED
     )
-    scarcity: Array = trait(
+    scarcity: Array = categorical(
         "Cards lacking, copies of the scarcest, tier, deck size", 6, 5, 2, 4, each=MAX_REVEALED
     )
-    way: Array = trait(
+    way: Array = categorical(
         "Labor, cards lacking, the way there", LABOR_COUNT + 1, 3, _WAYS, each=MAX_REVEALED
     )
-    windfall: Array = trait(
+    windfall: Array = categorical(
         "Cards lacking, one on the pile, one on the deck, spares", 6, 2, 4, 3, each=MAX_REVEALED
     )
-    rival_needs: Array = trait(
+    rival_needs: Array = categorical(
         "Labor, needs that the rival holds", LABOR_COUNT + 1, _SUBSETS, each=MAX_REVEALED
     )
-    rival_way: Array = trait(
+    rival_way: Array = categorical(
         "The rival's cards lacking, way, unknown cards, tier", 5, _WAYS, 5, 2, each=MAX_REVEALED
     )
-    nearest: int = trait("Cards lacking for the nearest Labor, the next, room in hand", 5, 5, 4)
-    pawn: int = trait("Space, next move", SPACE_COUNT, _MOVES)
-    hand: int = trait("Room in hand, spare cards, next move", 8, 3, _MOVES)
-    adventure: int = trait("Its needs, cards lacking, a rival's, the way there", 3, 3, 3, _WAYS)
-    adventure_needs: Array = trait("A kind that it needs, copies held", KIND_COUNT + 1, 3, each=2)
-    adventures_left: int = trait("Whether the top one is new, Adventures left in fours", 2, 12)
-    top_discard: int = trait("Kind, held, known with a rival", KIND_COUNT + 1, 2, 2)
-    top_cards: Array = trait("Kind, place, held", KIND_COUNT + 1, _TOP_CARDS, 2, each=_TOP_CARDS)
-    look: int = trait("Whether the deck was just seen, cards known before", 2, LOOK_DEPTH + 1)
-    deck: int = trait("The deck's size in sixes", 13)
-    standing: int = trait("Labors left, lead over the best rival from -14", 4, 29)
-    stage: int = trait("Players, Labors left", _RIVALS, LABOR_COUNT + 1)
-    rival_hand: Array = trait("Cards, unknown cards", 10, 9, each=_RIVALS)
-    rival_pawn: Array = trait("Space, next move", SPACE_COUNT + 1, _MOVES, each=_RIVALS)
-    meeting: Array = trait(
+    nearest: int = categorical(
+        "Cards lacking for the nearest Labor, the next, room in hand", 5, 5, 4
+    )
+    pawn: int = categorical("Space, next move", SPACE_COUNT, _MOVES)
+    hand: int = categorical("Room in hand, spare cards, next move", 8, 3, _MOVES)
+    adventure: int = categorical(
+        "Its needs, cards lacking, a rival's, the way there", 3, 3, 3, _WAYS
+    )
+    adventure_needs: Array = categorical(
+        "A kind that it needs, copies held", KIND_COUNT + 1, 3, each=2
+    )
+    adventures_left: int = categorical(
+        "Whether the top one is new, Adventures left in fours", 2, 12
+    )
+    top_discard: int = categorical("Kind, held, known with a rival", KIND_COUNT + 1, 2, 2)
+    top_cards: Array = categorical(
+        "Kind, place, held", KIND_COUNT + 1, _TOP_CARDS, 2, each=_TOP_CARDS
+    )
+    look: int = categorical("Whether the deck was just seen, cards known before", 2, LOOK_DEPTH + 1)
+    deck: int = categorical("The deck's size in sixes", 13)
+    standing: int = categorical("Labors left, lead over the best rival from -14", 4, 29)
+    stage: int = categorical("Players, Labors left", _RIVALS, LABOR_COUNT + 1)
+    rival_hand: Array = categorical("Cards, unknown cards", 10, 9, each=_RIVALS)
+    rival_pawn: Array = categorical("Space, next move", SPACE_COUNT + 1, _MOVES, each=_RIVALS)
+    meeting: Array = categorical(
         "Place at the table, its way here, the way to it", MAX_PLAYERS, 7, 7, each=_RIVALS
     )
 
 
-TRAITS = TraitSet(Traits)
+VALUE_FEATURES = CategoricalSet(ValueFeatures)
 
 
 def _subsets(first_kind: int) -> Array:
@@ -155,8 +167,10 @@ def _total(counts: Array) -> int:
     return total
 
 
-@implements(hooks.list_traits, SIGHT)
-def list_traits(sight: LaborsSight, before: LaborsSight, rules: Rules, out: Traits) -> None:
+@implements(hooks.describe_ending, SIGHT)
+def describe_ending(
+    sight: LaborsSight, before: LaborsSight, rules: Rules, out: ValueFeatures
+) -> None:
     rivals, pawn = int(rules.players) - 1, _pawn(sight.space, sight.next_move)
     occupied, rivals_hold, best_points = 1 << pawn // _MOVES, 0, 0
     # Sixteen bits for each rival, which keeps this function free of scratch arrays.

@@ -1,7 +1,7 @@
 """A learned belief: the chance that each opponent holds each secret, from one seat's sight.
 
 The secrets are the unseen copies of each kind of card in Labors, and the Favorites in Brothers. A
-network reads the clues, and its number is added to the log odds of a uniform deal.
+network reads the features, and its number is added to the log odds of a uniform deal.
 """
 
 from collections.abc import Mapping
@@ -26,11 +26,11 @@ class Beliefs(NamedTuple):
     """Arrays by decision, opponent from the left, and secret."""
 
     chances: Array
-    leanings: Array  # the odds over those of a uniform deal
+    priors: Array  # the odds over those of a uniform deal
 
 
 def shapes(setup: Setup) -> dict[str, tuple[int, ...]]:
-    return secrets_of(setup.game.name).clues.shapes(NAME, WIDTH)
+    return secrets_of(setup.game.name).features.shapes(NAME, WIDTH)
 
 
 def part_of(weights: Mapping[str, Array]) -> dict[str, Array]:
@@ -39,7 +39,7 @@ def part_of(weights: Mapping[str, Array]) -> dict[str, Array]:
 
 
 def network_of(setup: Setup, weights: Mapping[str, Array]) -> Network:
-    return secrets_of(setup.game.name).clues.network(NAME, weights)
+    return secrets_of(setup.game.name).features.network(NAME, weights)
 
 
 @compiled
@@ -49,20 +49,20 @@ def _bounded(log_odds: float) -> float:
 
 
 @compiled
-def believe(sight: Sight, rules: Rules, network: Network, chances: Array, leanings: Array) -> None:
+def believe(sight: Sight, rules: Rules, network: Network, chances: Array, priors: Array) -> None:
     start_afresh(network)
     for opponent in range(rules.players - 1):
         for secret in range(chances.shape[1]):
-            chance = hooks.list_clues(sight, rules, opponent, secret, network.traits[0])
-            leaning = np.exp(_bounded(read(network))) if 0 < chance < 1 else 1.0
-            leanings[opponent, secret] = leaning
-            chances[opponent, secret] = chance * leaning / (chance * leaning + 1 - chance)
+            chance = hooks.describe_secret(sight, rules, opponent, secret, network.features[0])
+            prior = np.exp(_bounded(read(network))) if 0 < chance < 1 else 1.0
+            priors[opponent, secret] = prior
+            chances[opponent, secret] = chance * prior / (chance * prior + 1 - chance)
 
 
 @kernel
 def _believe_all(blank: Array, sights: Array, network: Network, out: Beliefs) -> None:
     for row in range(len(sights)):
-        believe(sights[row], blank[0], network, out.chances[row], out.leanings[row])
+        believe(sights[row], blank[0], network, out.chances[row], out.priors[row])
 
 
 def beliefs(setup: Setup, weights: Mapping[str, Array], observations: Array) -> Beliefs:

@@ -15,7 +15,7 @@ from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.identity import digest
 from twelve.agents.neural import belief
 from twelve.agents.neural.network import Architecture, Inputs
-from twelve.agents.neural.scoring import Desk, Layers, Scorer, Weights, gumbel
+from twelve.agents.neural.scoring import Buffers, Layers, Scorer, Weights, gumbel
 from twelve.agents.neural.storage import (
     check_weights,
     read_description,
@@ -59,7 +59,7 @@ def _pick(
             actions[row], best = legal[index], rating
 
 
-class Judgement(NamedTuple):
+class PolicyOutput(NamedTuple):
     """The first three have an entry for each legal action of each decision, in order."""
 
     rows: Array
@@ -93,7 +93,7 @@ class Policy(BuiltIn):
         self.trained_on, self.weights, self.deterministic = trained_on, dict(weights), deterministic
 
     @abstractmethod
-    def judge(self, setup: Setup, observations: Array, masks: Array) -> Judgement:
+    def forward(self, setup: Setup, observations: Array, masks: Array) -> PolicyOutput:
         """A whole batch of decisions at once."""
 
     @abstractmethod
@@ -123,20 +123,20 @@ class Policy(BuiltIn):
     def identity(self) -> str:
         return self.edition + digest(dict(sorted(self.weights.items())), *self._settings())
 
-    def checked(self, setup: Setup, observations: Array, masks: Array) -> Judgement:
-        judged = self.judge(setup, observations, masks)
-        if not (is_finite := np.isfinite(judged.logits)).all():
-            raise AgentFailure(judged.rows[is_finite.argmin()], "its network gives NaN or infinity")
-        return judged
+    def checked(self, setup: Setup, observations: Array, masks: Array) -> PolicyOutput:
+        output = self.forward(setup, observations, masks)
+        if not (is_finite := np.isfinite(output.logits)).all():
+            raise AgentFailure(output.rows[is_finite.argmin()], "its network gives NaN or infinity")
+        return output
 
     def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
-        judged = self.checked(setup, *observe_rows(setup, games, rows))
-        return judged.pick(noise, not self.deterministic)
+        output = self.checked(setup, *observe_rows(setup, games, rows))
+        return output.pick(noise, not self.deterministic)
 
     def _figures(self, setup: Setup, observations: Array, masks: Array) -> tuple[Array, Array]:
-        judged = self.checked(setup, observations, masks)
-        odds = np.exp(judged.table(setup.action_count))
-        return odds / odds.sum(axis=1, keepdims=True), judged.values
+        output = self.checked(setup, observations, masks)
+        odds = np.exp(output.table(setup.action_count))
+        return odds / odds.sum(axis=1, keepdims=True), output.values
 
     def explain(self, setup: Setup, games: Array, rows: Array) -> tuple[Array, Array]:
         return self._figures(setup, *observe_rows(setup, games, rows))
@@ -178,9 +178,9 @@ class NeuralAgent(Policy):
     def _outputs(self, inputs: Inputs) -> tuple[Array, Array]:
         return self.architecture.play(self.trained_on, self.weights, inputs)
 
-    def judge(self, setup: Setup, observations: Array, masks: Array) -> Judgement:
+    def forward(self, setup: Setup, observations: Array, masks: Array) -> PolicyOutput:
         inputs = self.architecture.inputs(setup, observations, masks, self.learned_belief)
-        return Judgement(inputs.rows, inputs.actions, *self._outputs(inputs))
+        return PolicyOutput(inputs.rows, inputs.actions, *self._outputs(inputs))
 
     def worths(self, setup: Setup, games: Array, seat: int) -> Array:
         earned = single.earnings(games, np.full(len(games), seat), self.shaping)
@@ -229,7 +229,7 @@ class Scorers:
     def _made(self, agent: NeuralAgent) -> Scorer | None:
         if (weights := agent.architecture.compiled(self._setup, agent.weights)) is None:
             return None
-        return Scorer(weights, Layers.of(weights), Desk.of(self._setup), not agent.deterministic)
+        return Scorer(weights, Layers.of(weights), Buffers.of(self._setup), not agent.deterministic)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy starts empty, since copied arrays would no longer share their memory."""

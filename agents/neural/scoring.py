@@ -69,7 +69,7 @@ class Layers(NamedTuple):
         return cls(*(np.empty(size, np.float32) for size in (width, width, half, half, quarter)))
 
 
-class Desk(NamedTuple):
+class Buffers(NamedTuple):
     """Room for one decision's inputs: the records that features write, and the same as floats."""
 
     rules: Array
@@ -82,7 +82,7 @@ class Desk(NamedTuple):
     feature_floats: Array
 
     @classmethod
-    def of(cls, setup: Setup) -> "Desk":
+    def of(cls, setup: Setup) -> "Buffers":
         sizes = features_of(setup.game.name)
         summary = np.empty(sizes.summary.size, np.float32)
         features = np.empty((setup.action_count, sizes.action.size), np.float32)
@@ -103,7 +103,7 @@ class Scorer(NamedTuple):
 
     weights: Weights
     layers: Layers
-    desk: Desk
+    buffers: Buffers
     samples: bool
 
 
@@ -174,21 +174,25 @@ def gumbel(noise: np.uint64, action: int) -> float:
 @inlined
 def choose(game: State, sight: Sight, scorer: Scorer, noise: np.uint64) -> int:
     """The action for the seat to move, from its sight alone. `sight` is scratch space."""
-    weights, layers, desk, samples = scorer
+    weights, layers, buffers, samples = scorer
     engine.see(game, game.seat, sight)
-    actions = desk.actions[: game.legal_count]
-    features: Any = desk.features[: len(actions)]
+    actions = buffers.actions[: game.legal_count]
+    features: Any = buffers.features[: len(actions)]
     for index in range(len(actions)):
         actions[index] = game.legal_actions[index]
         fill(bytes_of(features[index]), 0)
-    fill(bytes_of(desk.summary[0]), 0)
-    fill(bytes_of(desk.scratch[0]), 0)
-    hooks.describe(sight, desk.rules[0], actions, desk.summary[0], features, desk.scratch[0])
-    _read_summary(weights, layers, desk.summary_floats)
+    fill(bytes_of(buffers.summary[0]), 0)
+    fill(bytes_of(buffers.scratch[0]), 0)
+    hooks.describe(
+        sight, buffers.rules[0], actions, buffers.summary[0], features, buffers.scratch[0]
+    )
+    _read_summary(weights, layers, buffers.summary_floats)
     best_action, best_rating = UNSOUND, -np.inf
     for index in range(len(actions)):
         action = actions[index]
-        rating = float(_logit(weights, layers, desk.groups[action], desk.feature_floats[index]))
+        rating = float(
+            _logit(weights, layers, buffers.groups[action], buffers.feature_floats[index])
+        )
         if not np.isfinite(rating):
             return UNSOUND
         rating += gumbel(noise, action) if samples else 0.0

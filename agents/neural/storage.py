@@ -18,7 +18,7 @@ from twelve.support.files import read_json, write_atomically
 FORMAT, FORMAT_VERSION = (
     "twelve-policy",
     1,
-)  # version 1 fixes the networks' features, traits and clues
+)  # version 1 fixes the networks' features
 DESCRIPTION_FILE, WEIGHTS_FILE = "policy.json", "policy.safetensors"
 Arrays: TypeAlias = dict[str, Array]
 

@@ -53,21 +53,21 @@ class Workspace(NamedTuple):
     nodes: Array
     ending: Array  # a sight
     chances: Array
-    leanings: Array
+    priors: Array
     shares: Array
     without: Array  # by kind: the value of the hand without one such card
 
 
 def workspace(setup: Setup) -> Workspace:
     kinds = setup.game.kind_names
-    chances, leanings, shares = np.zeros((3, setup.players, len(kinds)))
+    chances, priors, shares = np.zeros((3, setup.players, len(kinds)))
     return Workspace(
         setup.game.action_names.index(f"discard:{kinds[0]}"),
         setup.new_games(_MAX_DEPTH),
         np.zeros(_MAX_DEPTH, _NODE),
         setup.new_sight(),
         chances,
-        leanings,
+        priors,
         shares,
         np.zeros(len(kinds)),
     )
@@ -105,7 +105,7 @@ def standings(games: Array) -> Array:
 
 @compiled
 def _value(ending: Sight, sight: Sight, world: State, value: Network) -> float:
-    hooks.list_traits(ending, sight, world, value.traits[0])
+    hooks.describe_ending(ending, sight, world, value.features[0])
     return read(value)
 
 
@@ -222,7 +222,7 @@ def rate_actions(
     for row in range(len(sights)):
         sight: Any = sights[row]
         resample_from_sight(sight, blank[0], world)
-        believe(sight, world, belief, space.chances, space.leanings)
+        believe(sight, world, belief, space.chances, space.priors)
         tabulate_shares(sight, world, space.chances, space.shares)
         start_afresh(value)
         _price_cards(sight, value, space)

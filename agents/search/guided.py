@@ -31,13 +31,13 @@ _LOGITS_FOR_A_WIN = 1000.0  # what a gain that is known for sure counts beside t
 
 
 @kernel
-def _deal(known: Array, leanings: Array, noise: np.uint64, worlds: Array, count: int) -> None:
+def _deal(known: Array, priors: Array, noise: np.uint64, worlds: Array, count: int) -> None:
     """Deal `count` worlds around the mover's knowledge, and repeat them to fill `worlds`."""
     for index in range(count):
         world: State = worlds[index]
         copy_record(known[0], world)
         engine.resample(world, world.seat, derive(noise, index))
-        hooks.make_plausible(world, world.seat, leanings)
+        hooks.make_plausible(world, world.seat, priors)
         for again in range(index + count, len(worlds), count):
             copy_record(world, worlds[again])
 
@@ -80,30 +80,30 @@ class GuidedSearch(BuiltIn):
 
     def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
         observations, masks = observe_rows(setup, games, rows)
-        priors = self.policy.checked(setup, observations, masks).table(setup.action_count)
-        leanings = beliefs(setup, self.belief, observations).leanings
-        actions: Array = priors.argmax(axis=1)
+        logits = self.policy.checked(setup, observations, masks).table(setup.action_count)
+        priors = beliefs(setup, self.belief, observations).priors
+        actions: Array = logits.argmax(axis=1)
         usual_square = search_of(setup.game.name).usual_gain ** 2
         for index, row in enumerate(rows.tolist()):
-            candidates = np.argsort(-priors[index], kind="stable")[:_CANDIDATES]
-            candidates = candidates[priors[index, candidates] > -_WIDEST_GAP]
+            candidates = np.argsort(-logits[index], kind="stable")[:_CANDIDATES]
+            candidates = candidates[logits[index, candidates] > -_WIDEST_GAP]
             if len(candidates) > 1:
                 game = games[row : row + 1]
-                worths = self._simulate(setup, game, candidates, leanings[index], noise[index])
+                worths = self._simulate(setup, game, candidates, priors[index], noise[index])
                 gains = worths - worths[0]
                 # A measured gain is believed less, the noisier it is beside the usual gain.
                 trust = usual_square / (usual_square + gains.var(axis=1, ddof=1) / gains.shape[1])
                 evidence = _LOGITS_FOR_A_WIN * trust * gains.mean(axis=1)
-                actions[index] = candidates[np.argmax(priors[index, candidates] + evidence)]
+                actions[index] = candidates[np.argmax(logits[index, candidates] + evidence)]
         return actions
 
     def _simulate(
-        self, setup: Setup, game: Array, candidates: Array, leanings: Array, noise: np.uint64
+        self, setup: Setup, game: Array, candidates: Array, priors: Array, noise: np.uint64
     ) -> Array:
         """What each candidate turned out to be worth in each world."""
         count, seat = self.simulations // len(candidates), int(game["seat"][0])
         worlds = setup.new_games(count * len(candidates))
-        _deal(game, leanings, noise, worlds, count)
+        _deal(game, priors, noise, worlds, count)
         rows, luck = np.arange(len(worlds)), np.empty(len(worlds), np.uint64)
         last_turn = int(game["turn"][0]) + self.turns * setup.players - 1
         actions = candidates.repeat(count)

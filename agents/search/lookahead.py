@@ -9,7 +9,7 @@ import numpy as np
 from twelve.agents.features.categorical import LANES
 from twelve.agents.neural import belief
 from twelve.agents.neural.network import Architecture
-from twelve.agents.neural.policy import MAX_WIDTH, Judgement, NeuralAgent, Policy
+from twelve.agents.neural.policy import MAX_WIDTH, NeuralAgent, Policy, PolicyOutput
 from twelve.agents.neural.storage import (
     check_weights,
     read_description,
@@ -58,7 +58,7 @@ class LookaheadAgent(Policy):
     def _settings(self) -> tuple[Any, ...]:
         return self.deterministic, self.sharpness
 
-    def judge(self, setup: Setup, observations: Array, masks: Array) -> Judgement:
+    def forward(self, setup: Setup, observations: Array, masks: Array) -> PolicyOutput:
         ratings = np.full(masks.shape, -np.inf)
         value = traits_of(setup.game.name).network(VALUE, self.weights)
         networks = value, belief.network_of(setup, self.weights)
@@ -70,9 +70,9 @@ class LookaheadAgent(Policy):
         gaps = ratings[rows, actions] - ratings.max(axis=1)[rows]
         logits[rows, actions] = self.sharpness * gaps
         if self.prior is not None:
-            logits[rows, actions] += self.prior.judge(setup, observations, masks).logits
+            logits[rows, actions] += self.prior.forward(setup, observations, masks).logits
         values = ratings[np.arange(len(masks)), logits.argmax(axis=1)]
-        return Judgement(rows, actions, logits[rows, actions], values)
+        return PolicyOutput(rows, actions, logits[rows, actions], values)
 
     def worths(self, setup: Setup, games: Array, seat: int) -> Array:
         scores = single.outcomes(games).scores

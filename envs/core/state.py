@@ -50,9 +50,7 @@ class Legal(Record):
 
     legal_bits: Array = field("i8", 2)  # a bit for each action
     legal_count: int = field("i1")
-    legal_actions: Array = field(
-        "i1", MAX_LEGAL + 8
-    )  # ascending; `list_bits` needs the spare bytes
+    legal_actions: Array = field("i1", MAX_LEGAL + 8)  # ascending; `list_bits` needs the room
 
 
 LEGAL = record_type(Legal)

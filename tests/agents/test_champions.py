@@ -16,12 +16,12 @@ from safetensors.numpy import load_file
 import twelve
 from twelve.agents.brothers.reading import chance_held
 from twelve.agents.neural.belief import beliefs
-from twelve.agents.neural.policy import Judgement
+from twelve.agents.neural.policy import PolicyOutput
 from twelve.agents.search import guided
 from twelve.envs.observing import observe_rows, sights_in
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay
-from twelve.training.models.belief import lessons_in
+from twelve.training.models.belief import examples_in
 
 
 @pytest.mark.parametrize(("game", "players"), TABLES)
@@ -125,7 +125,7 @@ def test_a_beliefs_lessons_start_from_the_chances_of_a_uniform_deal(game):
         [env.games["seat"][0]] * 1500,
         np.arange(1500, dtype="u8"),
     )
-    _, uniform, held, copies = (each.reshape(1500, -1) for each in lessons_in(env.setup, worlds))
+    _, uniform, held, copies = (each.reshape(1500, -1) for each in examples_in(env.setup, worlds))
     assert np.abs((held / copies - uniform).mean(axis=0)).max() < 0.05
 
 
@@ -133,10 +133,10 @@ def test_a_beliefs_lessons_start_from_the_chances_of_a_uniform_deal(game):
 def test_the_worlds_of_a_search_lean_as_its_belief_does(game, secrets):
     env, held = played(twelve.env(game, 3), 0, limit=2), []
     worlds, left = env.setup.new_games(400), (env.games["seat"][0] + 1) % 3
-    for leaning in (1.0, 8.0):
-        leanings = np.ones((2, secrets))
-        leanings[0, 4] = leaning
-        guided._deal(env.games, leanings, np.uint64(0), worlds, len(worlds))
+    for prior in (1.0, 8.0):
+        priors = np.ones((2, secrets))
+        priors[0, 4] = prior
+        guided._deal(env.games, priors, np.uint64(0), worlds, len(worlds))
         invariants.check(env.setup, worlds)
         seen = [observe_rows(env.setup, each, np.array([-1]))[0] for each in (env.games, worlds)]
         assert np.array_equal(*seen)
@@ -169,10 +169,10 @@ def test_search_believes_a_noisy_gain_if_such_gains_are_usual_in_the_game(
     env, searcher = twelve.env(game), twelve.agent("champion-v1:search=true", game)
     env.reset(seed=0)
     first, second = env.last()[0]["action_mask"].nonzero()[0][:2]
-    judged = Judgement(
+    output = PolicyOutput(
         np.zeros(2, int), np.array([first, second]), np.array([0, -3.0]), np.zeros(1)
     )
-    monkeypatch.setattr(searcher.policy, "judge", lambda *_: judged)
+    monkeypatch.setattr(searcher.policy, "judge", lambda *_: output)
     worths = np.array([[0, 0], [0.02 - 0.1, 0.02 + 0.1]]).repeat(50, axis=1)  # 0.02 ± 0.01
     monkeypatch.setattr(searcher, "_simulate", lambda *_: worths)
     assert searcher.act(env) == (second if is_overruled else first)

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file
 import twelve
 from twelve.agents import hooks
 from twelve.agents.features.categorical import read, start_afresh
-from twelve.agents.labors.value_features import TRAITS
+from twelve.agents.labors.value_features import VALUE_FEATURES
 from twelve.agents.neural import belief
 from twelve.agents.search.expectimax import WIN_POINTS
 from twelve.agents.search.lookahead import LookaheadAgent
@@ -22,7 +22,7 @@ from twelve.agents.search.worlds import resample_from_sight
 from twelve.envs.observing import observe_rows, sights_in
 from twelve.evaluation.matches import evaluate
 from twelve.training.lookahead.noise import NoiseModel
-from twelve.training.models.embedding import TraitModel, _SumOfRows
+from twelve.training.models.embedding import EmbeddingModel, _SumOfRows
 from twelve.training.runs import load_config
 
 FULL_HAND = ["club", "journey", "poison", "bow", "sword", "wits", "gift"]
@@ -31,9 +31,9 @@ BRIEF = "--set evaluation.games=2 --set evaluation.final_games=2"
 
 def collector(setup, kind):
     """An agent with a uniform belief, to which holding `kind` is worth one point."""
-    shapes = TRAITS.shapes("value", 4) | belief.shapes(setup)
+    shapes = VALUE_FEATURES.shapes("value", 4) | belief.shapes(setup)
     weights = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
-    by_kind = weights["value_rows"][: TRAITS.cases[0], 0].reshape(15, 4, -1)
+    by_kind = weights["value_rows"][: VALUE_FEATURES.cases[0], 0].reshape(15, 4, -1)
     by_kind[setup.game.kind_names.index(kind), 1:] = weights["value_output"][0] = 1
     return LookaheadAgent("collector", setup, weights, sharpness=1)
 
@@ -116,7 +116,7 @@ def test_the_turn_that_ends_the_game_is_paid_by_the_result(points, result):
 def test_a_resampled_world_is_sound_and_looks_like_the_real_one(seed):
     options = random_options("labors", seed)
     champion = twelve.agent("champion", "labors")
-    value = TRAITS.network("value", champion.weights)
+    value = VALUE_FEATURES.network("value", champion.weights)
     for setup, games, _ in leak_proof.positions(
         "labors", options.pop("players"), 60, seed, 10, **options
     ):
@@ -124,22 +124,24 @@ def test_a_resampled_world_is_sound_and_looks_like_the_real_one(seed):
         observations, masks = observe_rows(setup, games, rows)
         for sight, world in zip(sights_in(setup, observations), worlds, strict=True):
             resample_from_sight(sight, setup.blank[0], world)
-            hooks.list_traits(sight, sight, world, value.traits[0])
-            assert (value.cases >= 0).all() and (value.cases < TRAITS.cases).all()
+            hooks.describe_ending(sight, sight, world, value.features[0])
+            assert (value.cases >= 0).all() and (value.cases < VALUE_FEATURES.cases).all()
         assert np.array_equal(
             np.hstack(observe_rows(setup, worlds, rows)), np.hstack([observations, masks])
         )
-        assert np.isfinite(champion.judge(setup, observations, masks).logits).all()
+        assert np.isfinite(champion.forward(setup, observations, masks).logits).all()
         held = worlds["hands"].sum(axis=(1, 2)) + worlds["offer_size"]
         assert (held + worlds["deck_size"] + worlds["discard_size"] == setup.copies.sum()).all()
 
 
 def test_the_network_that_plays_is_the_one_that_learned():
-    model, random = TraitModel("value", TRAITS, 8), np.random.default_rng(0)
-    cases = random.integers(TRAITS.cases, size=(6, len(TRAITS.cases))).astype(np.int32)
+    model, random = EmbeddingModel("value", VALUE_FEATURES, 8), np.random.default_rng(0)
+    cases = random.integers(VALUE_FEATURES.cases, size=(6, len(VALUE_FEATURES.cases))).astype(
+        np.int32
+    )
     for _ in range(5):
         model.improve(cases, (model(cases) - torch.arange(6)).square().mean(), 0.01)
-    network, played = TRAITS.network("value", model.weights()), []
+    network, played = VALUE_FEATURES.network("value", model.weights()), []
     start_afresh(network)
     for network.cases[:] in cases:
         played.append(read(network))
@@ -156,8 +158,10 @@ def test_the_sum_of_rows_has_the_gradient_of_an_embedding_bag():
 
 def test_the_noise_of_targets_is_learned_from_their_positions():
     torch.manual_seed(0)
-    model, random = NoiseModel(TRAITS), np.random.default_rng(0)
-    cases = random.integers(TRAITS.cases, size=(2, len(TRAITS.cases))).astype(np.int32)
+    model, random = NoiseModel(VALUE_FEATURES), np.random.default_rng(0)
+    cases = random.integers(VALUE_FEATURES.cases, size=(2, len(VALUE_FEATURES.cases))).astype(
+        np.int32
+    )
     for _ in range(30):
         model.learn_from(cases.repeat(500, axis=0), random.normal(0, np.repeat([0.5, 2], 500)))
     assert model.variances(cases).tolist() == pytest.approx([0.3, 4], rel=0.3)

@@ -10,7 +10,8 @@ import pytest
 from helpers import TABLES
 
 import twelve
-from twelve.envs.jit import crew, words
+from twelve.envs.jit import threads as crew
+from twelve.envs.jit import words
 from twelve.envs.self_play import SelfPlay
 
 
@@ -117,7 +118,7 @@ def test_threads_end_with_their_batch_and_a_copy_has_its_own():
 
 
 def test_a_helpers_error_reaches_the_caller():
-    team = crew.Crew()
+    team = crew.ThreadPool()
     with pytest.raises(ZeroDivisionError):
         team.run([len, lambda counts: 1 / 0])
     team.run([len, len])

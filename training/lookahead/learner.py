@@ -16,9 +16,9 @@ from twelve.training.config.schema import TrainConfig
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Learner, Update
 from twelve.training.lookahead.noise import NoiseModel
-from twelve.training.lookahead.play import Moment, Practice, Targets
+from twelve.training.lookahead.play import Moment, TargetCollector, Targets
 from twelve.training.models.belief import BeliefModel
-from twelve.training.models.embedding import TraitModel
+from twelve.training.models.embedding import EmbeddingModel
 
 _GAMES, _STEPS = 256, 48  # of one update
 _BATCH_SIZE = 256
@@ -43,7 +43,7 @@ class LookaheadLearner(Learner):
     def __init__(self, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
         super().__init__(config, agents)
         self._setup = config.setup
-        self._value = TraitModel(VALUE, traits_of(config.game), config.lookahead.width)
+        self._value = EmbeddingModel(VALUE, traits_of(config.game), config.lookahead.width)
         self._noise = NoiseModel(traits_of(config.game))
         self._belief = BeliefModel(self._setup)
         self._prior: NeuralAgent | None = None  # which stays as it is
@@ -72,20 +72,20 @@ class LookaheadLearner(Learner):
         seed = self.config.derived_seed(1, step)
         current = len(self.config.opponents)  # the league lists it after them
         with one_blas_thread():
-            self._practice = Practice(self._setup, _GAMES, seed, league, current)
+            self._collector = TargetCollector(self._setup, _GAMES, seed, league, current)
 
     def update(self, step: int, league: League) -> Update:
-        practice, metrics = self._practice, self.schedules(self.config, step)
+        collector, metrics = self._collector, self.schedules(self.config, step)
         agent = self.agent(self.weights())
-        practice.follow_league()
+        collector.follow_league()
         with one_blas_thread():
-            moments = [practice.step(agent, self.config.lookahead.gamma) for _ in range(_STEPS)]
+            moments = [collector.step(agent, self.config.lookahead.gamma) for _ in range(_STEPS)]
         metrics |= self._learn_value(moments, metrics["td_lambda"], metrics["learning_rate"])
         remaining = 1 - step / self.config.steps
-        metrics["belief_loss"] = self._belief.learn_from(practice.tables.games, remaining)
-        if practice.wins:
-            metrics["training_win_rate"] = float(np.mean(practice.wins))
-            practice.wins.clear()
+        metrics["belief_loss"] = self._belief.learn_from(collector.tables.games, remaining)
+        if collector.wins:
+            metrics["training_win_rate"] = float(np.mean(collector.wins))
+            collector.wins.clear()
         return Update(_GAMES * _STEPS, metrics)
 
     def _learn_value(
@@ -96,7 +96,7 @@ class LookaheadLearner(Learner):
         if not len(targets.points):
             return {}
         with torch.no_grad():
-            values = self._value(targets.traits).numpy()
+            values = self._value(targets.features).numpy()
         errors = _traced(targets.points - values, moments, td_lambda, self._setup.players)
         returns = torch.tensor(values + errors).float()
         order = np.argsort(targets.marks, kind="stable")
@@ -104,15 +104,15 @@ class LookaheadLearner(Learner):
         firsts, seconds = order[is_twin], order[is_twin + 1]
         gaps = torch.tensor(targets.points[firsts] - targets.points[seconds]).float()
 
-        variances = self._noise.variances(targets.traits)
+        variances = self._noise.variances(targets.features)
         variances *= (1 / variances).mean()  # so that the average weight is 1
         gap_variances = (variances[firsts] + variances[seconds]) / 2
-        self._noise.learn_from(targets.traits, errors)
+        self._noise.learn_from(targets.features, errors)
 
         count, losses = -(-len(returns) // _BATCH_SIZE), []
         batches = (np.array_split(torch.randperm(len(x)).numpy(), count) for x in (returns, gaps))
         for alone, paired in zip(*batches, strict=True):
-            cases = targets.traits[np.concatenate([alone, firsts[paired], seconds[paired]])]
+            cases = targets.features[np.concatenate([alone, firsts[paired], seconds[paired]])]
             sizes = [len(alone), len(paired), len(paired)]
             own, first, second = torch.split(self._value(cases), sizes)
             value_loss = ((own - returns[alone]).square() / variances[alone]).mean()

@@ -7,20 +7,20 @@ weights depend on the position alone and never on the luck that followed, so the
 import torch
 from torch import Tensor
 
-from twelve.agents.features.categorical import TraitSet
+from twelve.agents.features.categorical import CategoricalSet
 from twelve.envs.jit.compiled import Array
-from twelve.training.models.embedding import TraitModel
+from twelve.training.models.embedding import EmbeddingModel
 
 _WIDTH, _LEARNING_RATE, _BATCHES = 8, 2e-3, 4
 _WIDEST = 4.0  # of the log variance
 _LEAST_VARIANCE = 0.05  # in squared points
 
 
-class NoiseModel(TraitModel):
+class NoiseModel(EmbeddingModel):
     """Its number is the log of a target's variance."""
 
-    def __init__(self, traits: TraitSet) -> None:
-        super().__init__("noise", traits, _WIDTH)
+    def __init__(self, features: CategoricalSet) -> None:
+        super().__init__("noise", features, _WIDTH)
 
     def variances(self, cases: Array) -> Tensor:
         with torch.no_grad():

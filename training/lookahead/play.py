@@ -16,7 +16,7 @@ from twelve.agents import hooks
 from twelve.agents.arena.runner import CALLER, Tables
 from twelve.agents.arena.seating import Seating
 from twelve.agents.base import BuiltIn
-from twelve.agents.neural.policy import Judgement
+from twelve.agents.neural.policy import PolicyOutput
 from twelve.agents.roster import traits_of
 from twelve.agents.search.expectimax import lead, standings
 from twelve.agents.search.lookahead import LookaheadAgent
@@ -46,7 +46,7 @@ class Targets(NamedTuple):
 
     rows: Array
     seats: Array
-    traits: Array
+    features: Array
     points: Array
     discounts: Array  # of the next ending's value within `points`; 0 if the game is over
     marks: Array  # equal only for the same turn in a game and its twin
@@ -62,7 +62,7 @@ class Moment(NamedTuple):
 
 @kernel
 def _note_endings(
-    games: Array, actions: Array, copies: Array, sights: Array, endings: Array, traits: Array
+    games: Array, actions: Array, copies: Array, sights: Array, endings: Array, features: Array
 ) -> None:
     """Try each action on a copy, which has the game's own luck, to see if it ends the turn."""
     copy: State = copies[0]
@@ -81,10 +81,10 @@ def _note_endings(
             ending.turn, ending.lead = game.turn, lead(copy, game.seat)
             engine.see(game, game.seat, sights[0])
             engine.see(copy, game.seat, sights[1])
-            hooks.list_traits(sights[1], sights[0], game, traits[row, game.seat])
+            hooks.describe_ending(sights[1], sights[0], game, features[row, game.seat])
 
 
-class Practice:
+class TargetCollector:
     """`size` rows, the later half of them twins.
 
     Against the league's agent number `current`, the learner plays and learns in every seat.
@@ -103,9 +103,9 @@ class Practice:
         self._streams = derived_seeds(np.uint64(seed), size + self._rows)
         self._learners = np.zeros(size, np.int64)
         self._endings = np.zeros((size, setup.players), record_type(_Ending))
-        traits = traits_of(setup.game.name)
-        self._cases = np.zeros((size, setup.players, len(traits.cases)), np.int32)
-        self._traits = np.frombuffer(self._cases, traits.dtype).reshape(size, -1)
+        features = traits_of(setup.game.name)
+        self._cases = np.zeros((size, setup.players, len(features.cases)), np.int32)
+        self._features = np.frombuffer(self._cases, features.dtype).reshape(size, -1)
         self._scratch = setup.new_games(1), np.zeros(2, setup.game.layout.dtype)
         self.wins: list[float] = []  # against the other opponents
         self._deal(self._rows)
@@ -130,19 +130,19 @@ class Practice:
 
     def step(self, agent: LookaheadAgent, gamma: float) -> Moment:
         setup, games = self._setup, self.tables.games
-        judged = agent.judge(setup, *observe_rows(setup, games, self._rows))
+        output = agent.forward(setup, *observe_rows(setup, games, self._rows))
         rows = np.flatnonzero(self._endings["is_waiting"][self._rows, games["seat"]])
         seats = games["seat"][rows]
         endings: Any = self._endings[rows, seats]
         discounts = gamma ** ((games["turn"][rows] - endings["turn"]) / setup.players)
-        points = standings(games)[rows, seats] - endings["lead"] + discounts * judged.values[rows]
+        points = standings(games)[rows, seats] - endings["lead"] + discounts * output.values[rows]
         by_ratings = self._targets(rows, seats, points, discounts)
 
         noise = next_noise(self._streams)
-        actions = judged.pick(noise, samples=True)
+        actions = output.pick(noise, samples=True)
         self._is_spent[rows[rows >= self._first_twin]] = True
-        self._fork_twins(judged, actions, noise, _TWIN_SHARPNESS / agent.sharpness)
-        _note_endings(games, actions, *self._scratch, self._endings, self._traits)
+        self._fork_twins(output, actions, noise, _TWIN_SHARPNESS / agent.sharpness)
+        _note_endings(games, actions, *self._scratch, self._endings, self._features)
         self.tables.play(self._rows, actions)
 
         has_result = games["status"] == Status.TERMINATED
@@ -155,15 +155,17 @@ class Practice:
         self._deal(over)
         return Moment(by_ratings, by_results, np.union1d(over, self._rows[self._first_twin :]))
 
-    def _fork_twins(self, judged: Judgement, actions: Array, noise: Array, softness: float) -> None:
+    def _fork_twins(
+        self, output: PolicyOutput, actions: Array, noise: Array, softness: float
+    ) -> None:
         twins = np.flatnonzero(self._is_spent)
         originals, tables = twins - self._first_twin, self.tables
         for array in (tables.games, tables.seeds, tables.seated):
             array[twins] = array[originals]
         self._endings["is_waiting"][twins] = self._is_spent[twins] = False
-        logits = softness * judged.logits
-        logits[judged.actions == actions[judged.rows]] = -np.inf
-        others = judged._replace(logits=logits).pick(np.roll(noise, len(noise) // 2), samples=True)
+        logits = softness * output.logits
+        logits[output.actions == actions[output.rows]] = -np.inf
+        others = output._replace(logits=logits).pick(np.roll(noise, len(noise) // 2), samples=True)
         actions[twins] = others[originals]
 
     def _record(self, row: int) -> None:

@@ -1,4 +1,4 @@
-"""Learning a belief from play. The truth is the lesson's answer, and never among its clues."""
+"""Learning a belief from play. The truth is the example's answer, and never among its features."""
 
 from typing import NamedTuple
 
@@ -13,22 +13,22 @@ from twelve.envs.core import engine
 from twelve.envs.core.state import State, Status, left_of
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.options import Setup
-from twelve.training.models.embedding import TraitModel
+from twelve.training.models.embedding import EmbeddingModel
 
 _LEARNING_RATE, _BATCH_SIZE, _BATCHES = 0.02, 2048, 8
 
 
-class Lessons(NamedTuple):
+class Examples(NamedTuple):
     """An entry for each open question: does this opponent hold that secret?"""
 
-    clues: Array
+    features: Array
     uniform: Array  # the chance after a uniform deal
     held: Array
     copies: Array
 
 
 @kernel
-def _gather(games: Array, sight: Array, secrets: int, lessons: Lessons) -> int:
+def _gather(games: Array, sight: Array, secrets: int, examples: Examples) -> int:
     count = 0
     for row in range(len(games)):
         game: State = games[row]
@@ -36,38 +36,43 @@ def _gather(games: Array, sight: Array, secrets: int, lessons: Lessons) -> int:
         for opponent in range(game.players - 1 if game.status == Status.PLAYING else 0):
             holder = left_of(game, game.seat, opponent + 1)
             for secret in range(secrets):
-                chance = hooks.list_clues(sight[0], game, opponent, secret, lessons.clues[count])
+                chance = hooks.describe_secret(
+                    sight[0], game, opponent, secret, examples.features[count]
+                )
                 held, copies = hooks.share_held(game, game.seat, holder, secret)
-                lessons.uniform[count] = chance
-                lessons.held[count], lessons.copies[count] = held, copies
+                examples.uniform[count] = chance
+                examples.held[count], examples.copies[count] = held, copies
                 count += 0 < chance < 1
     return count
 
 
-def lessons_in(setup: Setup, games: Array) -> Lessons:
+def examples_in(setup: Setup, games: Array) -> Examples:
     """From the point of view of each game's seat to move."""
     secrets = secrets_of(setup.game.name)
     most = len(games) * (setup.players - 1) * secrets.number
-    clues, numbers = np.zeros((most, len(secrets.clues.cases)), np.int32), np.zeros((3, most), "f4")
-    lessons = Lessons(np.frombuffer(clues, secrets.clues.dtype), *numbers)
-    count = _gather(games, setup.new_sight(), secrets.number, lessons)
-    return Lessons(clues[:count], *numbers[:, :count])
+    features, numbers = (
+        np.zeros((most, len(secrets.features.cases)), np.int32),
+        np.zeros((3, most), "f4"),
+    )
+    examples = Examples(np.frombuffer(features, secrets.features.dtype), *numbers)
+    count = _gather(games, setup.new_sight(), secrets.number, examples)
+    return Examples(features[:count], *numbers[:, :count])
 
 
-class BeliefModel(TraitModel):
+class BeliefModel(EmbeddingModel):
     def __init__(self, setup: Setup) -> None:
-        super().__init__(belief.NAME, secrets_of(setup.game.name).clues, belief.WIDTH)
+        super().__init__(belief.NAME, secrets_of(setup.game.name).features, belief.WIDTH)
         self._setup = setup
 
     def learn_from(self, games: Array, remaining: float) -> float:
         """Returns the log loss for a copy. The steps shrink with the run's `remaining` share."""
-        clues, *numbers = lessons_in(self._setup, games)
-        if not len(clues):
+        features, *numbers = examples_in(self._setup, games)
+        if not len(features):
             return np.nan
         losses, rate = [], _LEARNING_RATE * max(remaining, 0.05)
-        for batch in torch.split(torch.randperm(len(clues)), _BATCH_SIZE)[:_BATCHES]:
+        for batch in torch.split(torch.randperm(len(features)), _BATCH_SIZE)[:_BATCHES]:
             uniform, held, copies = (torch.from_numpy(each)[batch] for each in numbers)
-            cases = clues[batch.numpy()]
+            cases = features[batch.numpy()]
             logits = uniform.logit() + self(cases)
             total = binary_cross_entropy_with_logits(logits, held / copies, copies, reduction="sum")
             losses.append(self.improve(cases, total / copies.sum(), rate))

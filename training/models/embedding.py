@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from twelve.agents.features.categorical import TraitSet, weight_names
+from twelve.agents.features.categorical import CategoricalSet, weight_names
 from twelve.agents.neural.storage import Arrays
 from twelve.envs.jit.compiled import Array, kernel
 
@@ -40,20 +40,20 @@ class _SumOfRows(torch.autograd.Function):
         return totals, None
 
 
-class TraitModel:
+class EmbeddingModel:
     """A network with its optimizer. Its first weights come from torch's global generator.
 
     It learns with the average position's sum taken away. Otherwise every common row would push a
     unit the same way at each step, and most units would end up dead.
     """
 
-    def __init__(self, name: str, traits: TraitSet, width: int) -> None:
-        self._name, self._starts = name, torch.tensor(traits.starts)
-        self._rows = nn.Parameter(0.002 * torch.randn(traits.row_count, width))
+    def __init__(self, name: str, features: CategoricalSet, width: int) -> None:
+        self._name, self._starts = name, torch.tensor(features.starts)
+        self._rows = nn.Parameter(0.002 * torch.randn(features.row_count, width))
         self._bias = nn.Parameter(torch.zeros(width))
         signs = (-1.0) ** torch.arange(width)
         self._output = nn.Parameter(torch.cat([signs / width**0.5, torch.zeros(1)]))
-        self._frequencies = torch.zeros(traits.row_count)
+        self._frequencies = torch.zeros(features.row_count)
         weights = self._rows, self._bias, self._output
         self._named = dict(zip(weight_names(name), weights, strict=True))
         self._optimizer = torch.optim.Adam(weights, eps=1e-6, fused=True)

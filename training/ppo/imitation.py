@@ -25,9 +25,9 @@ def imitate(
     while done < total:
         noise = random.integers(2**64, size=_GAMES, dtype=np.uint64)
         actions = consult(teacher, games, with_figures=False, noise=noise).actions
-        lesson = (step.observation, actions, step.action_mask)
+        example = (step.observation, actions, step.action_mask)
         _, log_probs, entropy = policy.evaluate_actions(
-            *(torch.tensor(x, device=policy.device) for x in lesson)
+            *(torch.tensor(x, device=policy.device) for x in example)
         )
         optimizer.zero_grad()
         (-log_probs - _ENTROPY * entropy).mean().backward()  # type: ignore[no-untyped-call]

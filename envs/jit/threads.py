@@ -77,28 +77,28 @@ def _serve(inbox: "SimpleQueue[Any]", counts: Array, helper: int) -> None:
             results.put(None)
         except BaseException as error:
             results.put(error)
-        del work, job  # so that the owner of the crew can be collected
+        del work, job  # so that the owner of the pool can be collected
         done += 1
         _rest(counts, helper, done)
 
 
-def _dismiss(inboxes: "list[SimpleQueue[Any]]") -> None:
+def _stop(inboxes: "list[SimpleQueue[Any]]") -> None:
     for inbox in inboxes:
         inbox.put(None)
 
 
-class Crew:
+class ThreadPool:
     """Its threads start at the first job, again after a fork or a copy, and end with it."""
 
     def __init__(self) -> None:
         self._process: int | None = None
 
-    def _hire(self, helpers: int) -> None:
+    def _start(self, helpers: int) -> None:
         self._process, self._counts = os.getpid(), np.zeros((1 + helpers, _LINE), np.int64)
         self._inboxes: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(helpers)]
         for helper, inbox in enumerate(self._inboxes, 1):
             threading.Thread(target=_serve, args=(inbox, self._counts, helper), daemon=True).start()
-        weakref.finalize(self, _dismiss, self._inboxes)
+        weakref.finalize(self, _stop, self._inboxes)
 
     def run(self, jobs: Sequence[Job]) -> None:
         """Do the first job here and each other in a thread. There must always be as many."""
@@ -106,7 +106,7 @@ class Crew:
         if not others:
             return own(NO_HELPERS)
         if self._process != os.getpid():
-            self._hire(len(others))
+            self._start(len(others))
         results: SimpleQueue[BaseException | None] = SimpleQueue()
         for inbox, job in zip(self._inboxes, others, strict=True):
             inbox.put((job, results))
@@ -116,4 +116,4 @@ class Crew:
                 raise error
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Crew, ()
+        return ThreadPool, ()
