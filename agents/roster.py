@@ -34,6 +34,17 @@ class Secrets(NamedTuple):
     features: CategoricalSet
 
 
+class Lookahead(NamedTuple):
+    """What looking ahead to the end of a turn needs to know of a game with points."""
+
+    features: CategoricalSet  # what `hooks.describe_ending` writes
+    win_points: float  # between winning and losing
+    point_worth: float  # of a win
+    most_nodes: int  # choices and chance events in one turn
+    die_sides: int
+    first_discard: int  # the action that discards the first kind of card
+
+
 class Roster(NamedTuple):
     """A game's folder under agents/ adds its own to `ROSTERS`."""
 
@@ -41,7 +52,7 @@ class Roster(NamedTuple):
     features: Features | None = None
     search: Search | None = None
     secrets: Secrets | None = None
-    value_features: CategoricalSet | None = None
+    lookahead: Lookahead | None = None
 
     @property
     def names(self) -> list[str]:
@@ -69,7 +80,7 @@ def secrets_of(game: str) -> Secrets:
     return secrets
 
 
-def traits_of(game: str) -> CategoricalSet:
-    if (features := ROSTERS[game].value_features) is None:
+def lookahead_of(game: str) -> Lookahead:
+    if (lookahead := ROSTERS[game].lookahead) is None:
         raise TwelveError(f"{game} has no lookahead; train it with the learner ppo")
-    return features
+    return lookahead

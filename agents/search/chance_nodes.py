@@ -17,7 +17,6 @@ from twelve.envs.jit.compiled import Array, compiled
 from twelve.envs.jit.fields import Record, field
 
 DECK = 0  # the row of `shares` for the deck; the others are by seat
-_DIE_SIDES = 6
 _LEAST_IN_DECK = 0.02  # of a kind's unseen copies, however sure the belief is
 _ROUNDING = 1e-9
 
@@ -126,15 +125,15 @@ def _plant_in_hand(world: State, victim: int, kind: int) -> None:
 
 
 @compiled
-def arrange_next_outcome(world: State, luck: Luck, shares: Array) -> float:
+def arrange_next_outcome(world: State, luck: Luck, shares: Array, die_sides: int) -> float:
     """Change what the mover cannot see so that the next outcome comes, and return its chance.
 
     The replaced cards are not put elsewhere: the turn ends before anything could show them.
     """
     chance = 1 - luck.done
     if luck.source == Source.DIE:
-        _load_die(world, _DIE_SIDES, int(luck.done * _DIE_SIDES + 0.5))
-        chance = 1 / _DIE_SIDES
+        _load_die(world, die_sides, int(luck.done * die_sides + 0.5))
+        chance = 1 / die_sides
     elif luck.source == Source.THEFT:
         kind, chance = _kind_at(shares[luck.victim], luck.done)
         _plant_in_hand(world, luck.victim, kind)

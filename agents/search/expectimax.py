@@ -11,6 +11,7 @@ import numpy as np
 from twelve.agents import hooks
 from twelve.agents.features.categorical import Network, read, start_afresh
 from twelve.agents.neural.belief import believe
+from twelve.agents.roster import lookahead_of
 from twelve.agents.search.chance_nodes import (
     Luck,
     Source,
@@ -27,9 +28,6 @@ from twelve.envs.jit.compiled import Array, compiled, inlined, kernel
 from twelve.envs.jit.fields import field, record_type
 from twelve.envs.jit.records import copy_record
 from twelve.envs.options import Setup
-
-WIN_POINTS = 12.0  # between winning and losing: twice the most that one turn can score
-_MAX_DEPTH = 16  # a turn has at most seven steps, and each may add a node for its luck
 
 
 class _Node(Luck):
@@ -48,7 +46,9 @@ _NODE = record_type(_Node)
 class Workspace(NamedTuple):
     """Scratch space. Entry 0 of `worlds` is the decision, and each next one lies a node deeper."""
 
-    first_discard: int  # the action that discards the first kind
+    win_points: float  # the first three are as in the game's `Lookahead`
+    die_sides: int
+    first_discard: int
     worlds: Array
     nodes: Array
     ending: Array  # a sight
@@ -59,12 +59,14 @@ class Workspace(NamedTuple):
 
 
 def workspace(setup: Setup) -> Workspace:
-    kinds = setup.game.kind_names
+    kinds, game = setup.game.kind_names, lookahead_of(setup.game.name)
     chances, priors, shares = np.zeros((3, setup.players, len(kinds)))
     return Workspace(
-        setup.game.action_names.index(f"discard:{kinds[0]}"),
-        setup.new_games(_MAX_DEPTH),
-        np.zeros(_MAX_DEPTH, _NODE),
+        game.win_points,
+        game.die_sides,
+        game.first_discard,
+        setup.new_games(game.most_nodes),
+        np.zeros(game.most_nodes, _NODE),
         setup.new_sight(),
         chances,
         priors,
@@ -83,23 +85,24 @@ def lead(game: State, seat: int) -> float:
 
 
 @compiled
-def _final_points(game: State, seat: int) -> float:
-    return WIN_POINTS * (engine.win_reward(game, seat) - 1 / int(game.players))
+def _final_points(game: State, seat: int, win_points: float) -> float:
+    return win_points * (engine.win_reward(game, seat) - 1 / int(game.players))
 
 
 @kernel
-def _standings(games: Array, points: Array) -> None:
+def _standings(games: Array, win_points: float, points: Array) -> None:
     for row in range(len(games)):
         game: State = games[row]
         is_over = game.status == Status.TERMINATED
         for seat in range(points.shape[1]):
-            points[row, seat] = _final_points(game, seat) if is_over else lead(game, seat)
+            final = _final_points(game, seat, win_points)
+            points[row, seat] = final if is_over else lead(game, seat)
 
 
-def standings(games: Array) -> Array:
+def standings(setup: Setup, games: Array) -> Array:
     """By game and seat: the lead or, once the game has reached its end, the result in points."""
     points = np.empty((len(games), games["players"][0]))
-    _standings(games, points)
+    _standings(games, lookahead_of(setup.game.name).win_points, points)
     return points
 
 
@@ -186,7 +189,7 @@ def _rate(sight: Sight, first_action: int, value: Network, space: Workspace) -> 
         child: _Node = nodes[depth + 1]
         copy_record(world, after)
         if node.source != Source.NONE:
-            node.weight = arrange_next_outcome(after, node, space.shares)
+            node.weight = arrange_next_outcome(after, node, space.shares, space.die_sides)
         engine.resolve(after, action, False)
         child.source, child.last_discard = Source.NONE, NOBODY
         if node.source == Source.NONE:
@@ -197,7 +200,7 @@ def _rate(sight: Sight, first_action: int, value: Network, space: Workspace) -> 
             copy_record(world, after)
             child.action, child.rating, depth = action, 0.0, depth + 1
         elif after.status == Status.TERMINATED:
-            _report(node, _final_points(after, 0))
+            _report(node, _final_points(after, 0, space.win_points))
         elif after.status == Status.TRUNCATED or after.turn != world.turn:
             engine.see(after, 0, space.ending[0])
             gain = lead(after, 0) - lead(worlds[0], 0)

@@ -17,7 +17,7 @@ from twelve.agents.neural.storage import (
     reading,
     write_policy,
 )
-from twelve.agents.roster import traits_of
+from twelve.agents.roster import lookahead_of
 from twelve.agents.search.expectimax import rate_actions, standings, workspace
 from twelve.envs.core import single
 from twelve.envs.core.state import Status
@@ -29,7 +29,6 @@ from twelve.support.errors import TwelveError, whole_number
 KIND = "lookahead"  # as policy.json names its network
 VALUE, PRIOR = "value", "prior/"  # how the names of its weights start
 MAX_SHARPNESS = 1e6
-_POINT_WORTH = 0.05  # of a win, as in the shaped reward
 
 
 class LookaheadAgent(Policy):
@@ -60,7 +59,7 @@ class LookaheadAgent(Policy):
 
     def forward(self, setup: Setup, observations: Array, masks: Array) -> PolicyOutput:
         ratings = np.full(masks.shape, -np.inf)
-        value = traits_of(setup.game.name).network(VALUE, self.weights)
+        value = lookahead_of(setup.game.name).features.network(VALUE, self.weights)
         networks = value, belief.network_of(setup, self.weights)
         sights = sights_in(setup, observations)
         rate_actions(setup.blank, sights, masks, *networks, workspace(setup), ratings)
@@ -77,9 +76,11 @@ class LookaheadAgent(Policy):
     def worths(self, setup: Setup, games: Array, seat: int) -> Array:
         scores = single.outcomes(games).scores
         leads = (scores[:, seat] * setup.players - scores.sum(axis=1)) / (setup.players - 1)
-        results = np.where(games["status"] == Status.TERMINATED, standings(games)[:, seat], 0)
+        results = np.where(
+            games["status"] == Status.TERMINATED, standings(setup, games)[:, seat], 0
+        )
         points: Array = leads + results + self._values(setup, games)
-        return _POINT_WORTH * points
+        return lookahead_of(setup.game.name).point_worth * points
 
     def save(self, folder: Path, **facts: Any) -> None:
         own = {"network": KIND, "width": self.width, "sharpness": self.sharpness}
@@ -93,7 +94,7 @@ class LookaheadAgent(Policy):
             width = whole_number("width", description["width"], LANES, MAX_WIDTH)
             if width % LANES or not 0 < (sharpness := description["sharpness"]) <= MAX_SHARPNESS:
                 raise TwelveError(f"the policy in {folder} has an impossible width or sharpness")
-        shapes = traits_of(setup.game.name).shapes(VALUE, width) | belief.shapes(setup)
+        shapes = lookahead_of(setup.game.name).features.shapes(VALUE, width) | belief.shapes(setup)
         if "prior_width" in description:
             width = whole_number("prior_width", description["prior_width"], 4, MAX_WIDTH)
             shapes |= {PRIOR + k: v for k, v in Architecture("scorer", width).shapes(setup).items()}

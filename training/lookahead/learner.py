@@ -8,7 +8,7 @@ import torch
 from twelve.agents.base import Agent
 from twelve.agents.neural.policy import NeuralAgent, one_blas_thread
 from twelve.agents.neural.storage import Arrays
-from twelve.agents.roster import traits_of
+from twelve.agents.roster import lookahead_of
 from twelve.agents.search.lookahead import PRIOR, VALUE, LookaheadAgent, network_in
 from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError
@@ -43,8 +43,10 @@ class LookaheadLearner(Learner):
     def __init__(self, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
         super().__init__(config, agents)
         self._setup = config.setup
-        self._value = EmbeddingModel(VALUE, traits_of(config.game), config.lookahead.width)
-        self._noise = NoiseModel(traits_of(config.game))
+        self._value = EmbeddingModel(
+            VALUE, lookahead_of(config.game).features, config.lookahead.width
+        )
+        self._noise = NoiseModel(lookahead_of(config.game).features)
         self._belief = BeliefModel(self._setup)
         self._prior: NeuralAgent | None = None  # which stays as it is
         if config.initial_policy is not None:

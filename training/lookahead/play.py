@@ -17,7 +17,7 @@ from twelve.agents.arena.runner import CALLER, Tables
 from twelve.agents.arena.seating import Seating
 from twelve.agents.base import BuiltIn
 from twelve.agents.neural.policy import PolicyOutput
-from twelve.agents.roster import traits_of
+from twelve.agents.roster import lookahead_of
 from twelve.agents.search.expectimax import lead, standings
 from twelve.agents.search.lookahead import LookaheadAgent
 from twelve.envs.core import engine, single
@@ -103,7 +103,7 @@ class TargetCollector:
         self._streams = derived_seeds(np.uint64(seed), size + self._rows)
         self._learners = np.zeros(size, np.int64)
         self._endings = np.zeros((size, setup.players), record_type(_Ending))
-        features = traits_of(setup.game.name)
+        features = lookahead_of(setup.game.name).features
         self._cases = np.zeros((size, setup.players, len(features.cases)), np.int32)
         self._features = np.frombuffer(self._cases, features.dtype).reshape(size, -1)
         self._scratch = setup.new_games(1), np.zeros(2, setup.game.layout.dtype)
@@ -135,7 +135,9 @@ class TargetCollector:
         seats = games["seat"][rows]
         endings: Any = self._endings[rows, seats]
         discounts = gamma ** ((games["turn"][rows] - endings["turn"]) / setup.players)
-        points = standings(games)[rows, seats] - endings["lead"] + discounts * output.values[rows]
+        points = (
+            standings(setup, games)[rows, seats] - endings["lead"] + discounts * output.values[rows]
+        )
         by_ratings = self._targets(rows, seats, points, discounts)
 
         noise = next_noise(self._streams)
@@ -147,7 +149,9 @@ class TargetCollector:
 
         has_result = games["status"] == Status.TERMINATED
         rows, seats = np.nonzero(self._endings["is_waiting"] * has_result[:, None])
-        by_results = self._targets(rows, seats, standings(games)[rows, seats], np.zeros(len(rows)))
+        by_results = self._targets(
+            rows, seats, standings(setup, games)[rows, seats], np.zeros(len(rows))
+        )
         over = np.flatnonzero(games["status"] != Status.PLAYING)
         for row in over[over < self._first_twin].tolist():
             self._record(row)
