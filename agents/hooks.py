@@ -12,7 +12,7 @@ RANDOM, GREEDY = 0, 1  # every game's first two styles
 
 @per_game
 def rate(sight: Sight, players: int, style: int, action: int, uniform: float) -> float:
-    """How much a style likes a legal action. `uniform` is one uniform number for the whole choice."""
+    """How much a style likes a legal action. `uniform` is drawn once for the whole choice."""
     raise NotImplementedError
 
 

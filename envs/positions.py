@@ -165,7 +165,7 @@ def load(setup: Setup, document: Any, seed: np.uint64) -> Array:
     if document.get("game", setup.game.name) != setup.game.name:
         raise TwelveError(f"the position is for {document['game']}, not {setup.game.name}")
     setup.game.check_version(document.get("env_version", setup.game.version), "the position")
-    own = setup.game.positions()
+    own: PositionFormat = setup.game.positions()
     position = validated(own.model, document, "position")
     if position.options != setup.rule_options:
         _check_options(setup, position)

@@ -1,13 +1,13 @@
 """The opponents of a run: fixed agents and, in a league, the policy itself and its snapshots."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from twelve.agents.base import Agent
 from twelve.agents.neural.storage import Arrays
-from twelve.training.learner import Learner
+from twelve.training.config.schema import TrainConfig
 
 if TYPE_CHECKING:
     from twelve.agents.arena.vec_env import TwelveVecEnv
@@ -34,10 +34,17 @@ class _Shares(Mapping[Any, float]):
 class League:
     """Snapshots live in a fixed number of slots, so each place in `agents()` keeps its meaning."""
 
-    def __init__(self, learner: Learner) -> None:
-        config = learner.config
-        self._learner, self._shares, self._rules = learner, config.opponents, config.league
-        self._fixed = [learner.agents[name] for name in config.opponents]
+    def __init__(
+        self,
+        config: TrainConfig,
+        agents: Mapping[str, Agent],
+        weights: Arrays,
+        agent_with: Callable[[Arrays], Agent],
+    ) -> None:
+        """`agents` are those that the config names. The last two are the learner's."""
+        self._agent_with, self._weight_names = agent_with, list(weights)
+        self._shares, self._rules = config.opponents, config.league
+        self._fixed = [agents[name] for name in config.opponents]
         self._prefix = "league:"  # results come back by name, so no other agent may share one
         while any(agent.name.startswith(self._prefix) for agent in self._fixed):
             self._prefix += ":"
@@ -47,12 +54,11 @@ class League:
         self.learner_rates: dict[str, float] = {}  # against each slot that holds a snapshot
         self.last_snapshot_step = 0
         if self._rules is not None:
-            weights = learner.weights()
             for slot in ["current", *(f"past-{slot}" for slot in range(self._rules.pool))]:
                 self._fill(slot, weights)
 
     def _fill(self, slot: str, weights: Arrays) -> None:
-        self._selves[slot] = agent = self._learner.agent(weights)
+        self._selves[slot] = agent = self._agent_with(weights)
         agent.name = self._prefix + slot
 
     def agents(self) -> list[Agent]:
@@ -113,7 +119,6 @@ class League:
 
     def restore(self, facts: dict[str, Any], arrays: Arrays) -> None:
         self.learner_rates, self.last_snapshot_step = facts["rates"], facts["last_snapshot_step"]
-        names = self._learner.weights().keys()
         for slot in self.learner_rates:
-            self.snapshots[slot] = {name: arrays[f"{slot}/{name}"] for name in names}
+            self.snapshots[slot] = {name: arrays[f"{slot}/{name}"] for name in self._weight_names}
             self._fill(slot, self.snapshots[slot])

@@ -1,21 +1,17 @@
 """What a learning algorithm gives a run, in return for its folder, evaluation and league."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from twelve.agents.base import Agent
 from twelve.agents.neural.policy import Policy
 from twelve.agents.neural.storage import Arrays, write_policy
 from twelve.support.errors import TwelveError
-from twelve.support.user_code import class_name
-
-if TYPE_CHECKING:
-    from twelve.training.config.schema import TrainConfig
-    from twelve.training.league import League
+from twelve.support.user_code import class_name, imported_class
+from twelve.training.config.schema import LEARNERS, RUN_KEYS, TrainConfig
+from twelve.training.league import League
 
 
 class Diverged(ArithmeticError):
@@ -92,3 +88,17 @@ class Learner(ABC):
 
     def end(self) -> None:  # noqa: B027
         """The last update is done, or one has stopped the run."""
+
+
+def learner_class(config: TrainConfig) -> type[Learner]:
+    """The class that `learner` names, if it heeds every key that is set."""
+    name = config.learner
+    found = config.own_classes().get(name) or imported_class(LEARNERS[name], "learner")
+    if not issubclass(found, Learner):
+        raise TwelveError(f"learner {name!r} must subclass twelve.training.learner.Learner")
+    fields = TrainConfig.model_fields
+    given = [key for key, field in fields.items() if getattr(config, key) != field.default]
+    for key in [*given, *["options.reward"] * (config.setup.reward != "win")]:
+        if key not in (*RUN_KEYS, *found.keys):
+            raise TwelveError(f"learner {name!r} has no use for the key {key!r}; leave it out")
+    return found

@@ -25,7 +25,8 @@ class Loop:
 
     def __init__(self, learner: Learner, folder: Path, show_progress: bool = True) -> None:
         self.learner, self.config, self.folder = learner, learner.config, folder
-        self.league, self.progress = League(learner), checkpoint.Progress()
+        self.league = League(self.config, learner.agents, learner.weights(), learner.agent)
+        self.progress = checkpoint.Progress()
         self._is_quiet = not show_progress
 
     def run(self) -> Iterator[None]:

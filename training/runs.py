@@ -20,7 +20,7 @@ from twelve.training.config.reading import load_config
 from twelve.training.config.schema import TrainConfig
 from twelve.training.config.stored import config_yaml
 from twelve.training.folder.manifest import RUN_VERSION, as_started, claim_run, extension_notice
-from twelve.training.learner import Learner
+from twelve.training.learner import Learner, learner_class
 
 __all__ = ["load_config", "train"]
 RESULTS_FORMAT = "twelve-run-results"
@@ -61,7 +61,7 @@ def learner_for(config: TrainConfig) -> Iterator[Learner]:
 
         config = config.loaded()
         with globals_borrowed(config):
-            yield config.learner_class()(config, config.agents())
+            yield learner_class(config)(config, config.agents())
 
 
 def train_in_stages(

@@ -21,6 +21,7 @@ from twelve.support.workers import run_tasks
 from twelve.training.config.schema import TrainConfig
 from twelve.training.folder import mirror
 from twelve.training.folder.manifest import as_started, claim_run, extension_notice, read_manifest
+from twelve.training.learner import learner_class
 from twelve.training.runs import (
     learner_for,
     refuse_to_overwrite,
@@ -108,7 +109,7 @@ def train_seeds(
     refuse_to_overwrite(folder, resume)
     _check_all_are_extended(folder, config, seeds)
     # A fault must show before the manifest holds the folder to the faulty config or class.
-    config.learner_class()
+    learner_class(config)
     if ray is None and config.own_classes():
         with learner_for(config):
             pass

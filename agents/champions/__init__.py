@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from twelve.agents.specs.names import names_code
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError, unknown
 
@@ -30,19 +29,3 @@ def folder_of(stem: str, setup: Setup, trained_at: str | None = None) -> Path:
 def version_of(folder: Path) -> str:
     """The name that will always reach the champion in `folder`. Its identity starts with it."""
     return f"{LATEST}-{folder.parent.name}"
-
-
-def is_latest(name: str) -> bool:
-    """Whether it is `champion`, with or without options."""
-    return name.partition(":")[0] == LATEST and not names_code(name)
-
-
-def as_stored(name: str, identity: str | None) -> str:
-    """The name of the agent that a stored file means, since `champion` moves on with releases.
-
-    Only the first release stored no identities.
-    """
-    if not is_latest(name):
-        return name
-    version = identity.partition("/")[0] if identity else min(VERSIONS)
-    return version + name.removeprefix(LATEST) if version in VERSIONS else name

@@ -1,6 +1,6 @@
-"""Small networks over features: plain facts, each of which falls into one of a few cases.
+"""Categorical features, each of which falls into one of a few cases, and their small networks.
 
-A network sums a learned row for each feature's case, and weighs the positive parts of that sum. It is
+A network sums an embedding of each feature's case, and weighs the positive parts of that sum. It is
 read inside compiled code, where positions that follow each other differ in only a few features.
 """
 

@@ -18,7 +18,7 @@ from twelve.agents.roster import ROSTERS
 from twelve.agents.scripted import ScriptedAgent
 from twelve.agents.search.guided import GuidedSearch
 from twelve.agents.search.ismcts import SearchAgent
-from twelve.agents.specs.names import SB3_PREFIX, Name, is_attribute, split_options
+from twelve.agents.specs.names import SB3_PREFIX, Name, as_stored, is_attribute, split_options
 from twelve.agents.specs.trained import load_policy
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
@@ -61,7 +61,7 @@ def agent_for(source: AgentLike, setup: Setup | None) -> Agent:
 
 def agent_as_stored(name: str, identity: str | None, setup: Setup) -> Agent:
     """The agent that a file names beside `identity`: `champion` is the one of that time."""
-    agent = agent_for(champions.as_stored(name, identity), setup)
+    agent = agent_for(as_stored(name, identity), setup)
     agent.name = name
     return agent
 

@@ -4,6 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
+from twelve.agents.champions import LATEST, VERSIONS
 from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import user_path
 
@@ -44,3 +45,19 @@ def names_code(name: str) -> bool:
     """Whether loading it may run code that is not ours. No stored file may cause that."""
     stem, options = split_options(name)
     return is_attribute(stem) or stem.startswith(SB3_PREFIX) or "network" in options
+
+
+def is_latest_champion(name: str) -> bool:
+    """Whether it is `champion`, with or without options."""
+    return name.partition(":")[0] == LATEST and not names_code(name)
+
+
+def as_stored(name: str, identity: str | None) -> str:
+    """The name of the agent that a stored file means, since `champion` moves on with releases.
+
+    Only the first release stored no identities.
+    """
+    if not is_latest_champion(name):
+        return name
+    version = identity.partition("/")[0] if identity else min(VERSIONS)
+    return version + name.removeprefix(LATEST) if version in VERSIONS else name

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from twelve.envs.brothers.cards import BROTHER_NAMES, BROTHER_TITLES, FLAVORS
 from twelve.envs.core import names
 from twelve.envs.render.narration import counted_titles, joined
-from twelve.envs.render.scene import Scene
+from twelve.envs.render.viewpoint import Viewpoint
 
 EFFECTS = {  # short enough to be printed on the card
     "kill": "attack, with a Plot",
@@ -48,12 +48,12 @@ def first_names(brothers: Iterable[str], empty: str = "") -> str:
     return ", ".join(counted_titles([name.title() for name in brothers])) or empty
 
 
-def deeds(scene: Scene, key: str, seat: int) -> Counter[str]:
+def deeds(scene: Viewpoint, key: str, seat: int) -> Counter[str]:
     """How often a seat has attacked, or saved, each brother, dead or alive. Most often first."""
     return Counter(dict((+Counter(scene.by_seat(key)[seat])).most_common()))
 
 
-def attempt(scene: Scene) -> str:
+def attempt(scene: Viewpoint) -> str:
     view = scene.view
     if view["target"] is None:
         return ""
@@ -64,7 +64,7 @@ def attempt(scene: Scene) -> str:
     return text
 
 
-def table(scene: Scene) -> list[str]:
+def table(scene: Viewpoint) -> list[str]:
     view, rows = scene.view, []
     for seat, favorites in enumerate(scene.by_seat("known_favorites")):
         notes = {
@@ -84,7 +84,7 @@ def table(scene: Scene) -> list[str]:
     return rows
 
 
-def choice(action: str, scene: Scene) -> str:
+def choice(action: str, scene: Viewpoint) -> str:
     verb, _, name = action.partition(":")
     view = scene.view
     match verb:

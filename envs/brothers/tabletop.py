@@ -4,6 +4,7 @@ from collections import Counter
 
 from twelve.envs.brothers.cards import BROTHER_NAMES, FIRST_EVENT, KIND_NAMES
 from twelve.envs.brothers.narration import EFFECTS, attempt, deeds, title
+from twelve.envs.render.narration import plural
 from twelve.envs.render.tabletop import (
     Chip,
     Mark,
@@ -13,7 +14,6 @@ from twelve.envs.render.tabletop import (
     Tile,
     Zone,
     filled,
-    plural,
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -13,11 +13,6 @@ from twelve.envs.core.sight import Layout
 from twelve.envs.core.state import MAX_ACTIONS
 from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError, unknown, whole_number
-
-if TYPE_CHECKING:
-    from twelve.envs.positions import PositionFormat
-    from twelve.envs.render.scene import Scene
-    from twelve.envs.render.tabletop import Tabletop
 
 View: TypeAlias = dict[str, Any]
 
@@ -42,15 +37,15 @@ class Option(NamedTuple):
 
 
 class Words(Protocol):
-    """What a game's `narration` module offers."""
+    """What a game's `narration` module offers. Each `scene` is a `render.viewpoint.Viewpoint`."""
 
     def title(self, name: str, times_played: int | None = None) -> str:
         """How a card, or any other subject of an event, is written."""
 
-    def table(self, scene: "Scene") -> list[str]:
+    def table(self, scene: Any) -> list[str]:
         """The game's own lines in the table as text."""
 
-    def choice(self, action: str, scene: "Scene") -> str:
+    def choice(self, action: str, scene: Any) -> str:
         """A legal action, for a person."""
 
 
@@ -89,8 +84,8 @@ class Game:
     view: Callable[[Any, Any], View]  # the game's own keys, from its state and its sight
     words: Words
     rulebook: Callable[[Any], Rulebook]  # given its `Rules`
-    positions: Callable[[], "PositionFormat"]  # a function, because pydantic is slow to import
-    tabletop: "type[Tabletop] | None" = None  # without one, pages and pictures show `words.table`
+    positions: Callable[[], Any]  # gives its `PositionFormat`, whose pydantic is slow to import
+    tabletop: Any = None  # a `Tabletop` class; without one, pictures show `words.table`
 
     def __post_init__(self) -> None:
         if len(self.action_names) > MAX_ACTIONS:

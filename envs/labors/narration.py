@@ -3,7 +3,7 @@
 from twelve.envs.core import names
 from twelve.envs.labors.cards import HEROES, LABORS, ROUTES, Space
 from twelve.envs.render.narration import joined
-from twelve.envs.render.scene import Scene
+from twelve.envs.render.viewpoint import Viewpoint
 
 INSTRUCTIONS = {  # short enough to be printed on the space
     "greece": "draw, or take the top discard",
@@ -37,11 +37,11 @@ def next_move(space: str, how: str) -> str:
     return {"roll": "", "any_empty": "moves freely next", "two_dice": "rolls two dice next"}[how]
 
 
-def _needs(scene: Scene, needs: list[str]) -> str:
+def _needs(scene: Viewpoint, needs: list[str]) -> str:
     return ", ".join(title(kind) + "*" * (kind in scene.view["hand"]) for kind in needs)
 
 
-def table(scene: Scene) -> list[str]:
+def table(scene: Viewpoint) -> list[str]:
     rows, view = [], scene.view
     pawns = zip(*map(scene.by_seat, ("spaces", "next_moves", "points")), strict=True)
     for seat, (space, how, points) in enumerate(pawns):
@@ -59,7 +59,7 @@ def table(scene: Scene) -> list[str]:
     return rows
 
 
-def choice(action: str, scene: Scene) -> str:
+def choice(action: str, scene: Viewpoint) -> str:
     verb, _, name = action.partition(":")
     view = scene.view
     match verb:

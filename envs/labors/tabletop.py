@@ -4,7 +4,8 @@ from collections import Counter
 
 from twelve.envs.labors.cards import LABORS, ROUTES, SPACE_NAMES
 from twelve.envs.labors.narration import INSTRUCTIONS, next_move, title
-from twelve.envs.render.tabletop import Chip, Row, Standing, Tabletop, Tile, Tone, Zone, plural
+from twelve.envs.render.narration import plural
+from twelve.envs.render.tabletop import Chip, Row, Standing, Tabletop, Tile, Tone, Zone
 
 _ROUTE_STARTS = [space.name.lower() for space in ROUTES]
 _SPACE_TONES: dict[str, Tone] = {

@@ -22,6 +22,10 @@ def joined(items: Iterable[str], empty: str = "nothing") -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
 def seat_names(players: int) -> list[str]:
     return [f"player_{seat}" for seat in range(players)]
 

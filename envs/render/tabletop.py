@@ -3,10 +3,10 @@
 import functools
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-if TYPE_CHECKING:
-    from twelve.envs.render.scene import Scene
+from twelve.envs.render.narration import plural
+from twelve.envs.render.viewpoint import Viewpoint
 
 Tone: TypeAlias = Literal["", "red", "blue", "green", "gold", "violet"]
 Mark: TypeAlias = Literal["", "held", "unknown", "dead", "active", "target", "reachable", "turn"]
@@ -58,7 +58,7 @@ class Tabletop:
     MEASURE = ""  # what `standing` counts
     TONES: Mapping[str, Tone] = {}  # by kind of card
 
-    def __init__(self, scene: "Scene") -> None:
+    def __init__(self, scene: Viewpoint) -> None:
         self.scene, self.view, self.title = scene, scene.view, scene.game.words.title
 
     def zones(self) -> tuple[Zone, ...]:
@@ -150,7 +150,3 @@ def _actions_on(name: str, action_names: tuple[str, ...]) -> tuple[str, ...]:
 
 def filled(*rows: Row) -> tuple[Row, ...]:
     return tuple(row for row in rows if row.chips)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

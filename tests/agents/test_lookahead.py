@@ -16,7 +16,7 @@ from twelve.agents import hooks
 from twelve.agents.features.categorical import read, start_afresh
 from twelve.agents.labors.value_features import VALUE_FEATURES
 from twelve.agents.neural import belief
-from twelve.agents.search.expectimax import WIN_POINTS
+from twelve.agents.roster import lookahead_of
 from twelve.agents.search.lookahead import LookaheadAgent
 from twelve.agents.search.worlds import resample_from_sight
 from twelve.envs.observing import observe_rows, sights_in
@@ -109,7 +109,7 @@ def test_the_turn_that_ends_the_game_is_paid_by_the_result(points, result):
         "labors", 2, {"labors": 1}, hands=hands, labors=["stables"], points=points,
         spaces=["greece", "delphi"], phase="labor",
     )  # fmt: skip
-    assert rating(env, "labor:stables") == result * WIN_POINTS
+    assert rating(env, "labor:stables") == result * lookahead_of("labors").win_points
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -14,13 +14,13 @@ from pydantic import (
     model_validator,
 )
 
-from twelve.agents import champions
 from twelve.agents.base import Agent, identity_of
 from twelve.agents.features.categorical import LANES
 from twelve.agents.identity import digest
 from twelve.agents.neural.policy import MAX_WIDTH
 from twelve.agents.search.lookahead import MAX_SHARPNESS
 from twelve.agents.specs.loading import agent_as_stored, agent_for
+from twelve.agents.specs.names import is_latest_champion
 from twelve.agents.specs.packing import Packed
 from twelve.envs.options import Setup
 from twelve.support.configuration import (
@@ -40,7 +40,6 @@ from twelve.support.schema import validated
 from twelve.support.user_code import imported_class, is_class_name
 from twelve.support.values import as_option
 from twelve.training.config.objects import is_placeholder, with_names
-from twelve.training.learner import Learner
 
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
 # Only texts are read as options are, so that `no` is false and `1.0` stays a float.
@@ -266,7 +265,7 @@ class TrainConfig(Section):
         config._objects = {
             name: agent_as_stored(name, identities.get(name), self.setup)
             for name in self._agent_names()
-            if name not in self._objects and champions.is_latest(name)
+            if name not in self._objects and is_latest_champion(name)
         } | self._objects
         return config
 
@@ -278,19 +277,6 @@ class TrainConfig(Section):
             for name, what in named.items()
             if is_class_name(name)
         }
-
-    def learner_class(self) -> type[Learner]:
-        """The class that `learner` names, if it heeds every key that is set."""
-        name = self.learner
-        found = self.own_classes().get(name) or imported_class(LEARNERS[name], "learner")
-        if not issubclass(found, Learner):
-            raise TwelveError(f"learner {name!r} must subclass twelve.training.learner.Learner")
-        fields = type(self).model_fields
-        given = [key for key, field in fields.items() if getattr(self, key) != field.default]
-        for key in [*given, *["options.reward"] * (self.setup.reward != "win")]:
-            if key not in (*RUN_KEYS, *found.keys):
-                raise TwelveError(f"learner {name!r} has no use for the key {key!r}; leave it out")
-        return found
 
     def loaded(self) -> Self:
         """A copy that holds all that it names, as it is now."""

@@ -12,6 +12,7 @@ from twelve.support.folders import claim, manifest_name
 from twelve.support.run_files import RESULTS_FILE, RUN_FILE
 from twelve.training.config.schema import TrainConfig
 from twelve.training.config.stored import how_to_resume, stored_config
+from twelve.training.learner import learner_class
 
 RUN_VERSION = 1
 
@@ -75,7 +76,7 @@ def _check_identities(folder: Path, stored: dict[str, str], config: TrainConfig)
 
 
 def extension_notice(folder: Path, config: TrainConfig, former: int) -> str:
-    learner, shorter = config.learner_class(), config.changed(steps=former)
+    learner, shorter = learner_class(config), config.changed(steps=former)
     before, after = (learner.schedules(each, former) for each in (shorter, config))
     changes = [
         f"{name} is {value:.4g}, not {before[name]:.4g}"

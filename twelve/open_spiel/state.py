@@ -1,7 +1,7 @@
 """OpenSpiel's state: a few chance nodes that draw a seed, and then the engine's game."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyspiel
@@ -13,9 +13,6 @@ from twelve.open_spiel.course import Course
 from twelve.open_spiel.transcript import observation_of
 from twelve.support.errors import IllegalAction, TwelveError, whole_number
 
-if TYPE_CHECKING:
-    from twelve.open_spiel.game import SpielGame
-
 SEED_BYTES, BYTE_VALUES = 8, 256
 _OUTCOMES = [(byte, 1 / BYTE_VALUES) for byte in range(BYTE_VALUES)]
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
@@ -24,7 +21,7 @@ _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL
 class SpielState(pyspiel.State):  # type: ignore[misc]
     """OpenSpiel clones a state by deep copies of its attributes, and serializes it by pickle."""
 
-    def __init__(self, game: "SpielGame", course: Course | None = None) -> None:
+    def __init__(self, game: pyspiel.Game, course: Course | None = None) -> None:
         super().__init__(game)
         self.course = course  # the true game, once it is dealt
 

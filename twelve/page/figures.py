@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.neural.policy import Policy
-from twelve.evaluation.replays import Replay
 from twelve.page.opinions import Onlooker, Opinion
 from twelve.page.players import HUMAN, identity_at, played_at, stored_player
+from twelve.page.recorded import Recorded
 from twelve.support.errors import TwelveError
 
 
 def own_figures(
-    replay: Replay, seats: Sequence[int], named: Sequence[Agent]
+    replay: Recorded, seats: Sequence[int], named: Sequence[Agent]
 ) -> tuple[dict[int, Opinion], dict[int, str]]:
     """The figures by decision, and for each agent's seat that has none, why."""
     for agent in named:
@@ -35,7 +35,7 @@ class _Unavailable(Exception):
     """Why a seat has no figures."""
 
 
-def _recorded(replay: Replay) -> dict[int, dict[int, Opinion]]:
+def _recorded(replay: Recorded) -> dict[int, dict[int, Opinion]]:
     by_seat: dict[int, dict[int, Opinion]] = {}
     for index, (env, action) in enumerate(replay.steps()):
         if action is not None and index in replay.assessments:
@@ -44,7 +44,7 @@ def _recorded(replay: Replay) -> dict[int, dict[int, Opinion]]:
     return by_seat
 
 
-def _worked_out(replay: Replay, seat: int, named: Sequence[Agent]) -> dict[int, Opinion]:
+def _worked_out(replay: Recorded, seat: int, named: Sequence[Agent]) -> dict[int, Opinion]:
     if not replay.agents:
         raise _Unavailable("the replay does not say who played")
     name = replay.agents[seat]

@@ -11,7 +11,7 @@ from twelve.agents.base import Agent, BuiltIn, consult
 from twelve.agents.neural.policy import one_blas_thread
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.jit.compiled import Array
-from twelve.evaluation.replays import Replay
+from twelve.page.recorded import Recorded
 
 
 class Opinion(NamedTuple):
@@ -46,7 +46,7 @@ class Onlooker:
     ends, so the agent is not told of a result that is not its own.
     """
 
-    def __init__(self, agent: Agent, replay: Replay, seats: Collection[int]) -> None:
+    def __init__(self, agent: Agent, replay: Recorded, seats: Collection[int]) -> None:
         self._agent, self._seats = agent, seats
         self._env, _ = next(replay.steps())
         self.opinions: dict[int, Opinion] = {}  # by the number of actions before the decision

@@ -8,25 +8,25 @@ from twelve.agents.base import Agent, identity_of
 from twelve.agents.neural.storage import DESCRIPTION_FILE
 from twelve.agents.specs.loading import agent_as_stored, agent_for
 from twelve.agents.specs.names import names_code, split_options
-from twelve.evaluation.replays import Replay
+from twelve.page.recorded import Recorded
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 
 HUMAN = "human"  # a person's name in a replay
 
 
-def played_at(agent: Agent, replay: Replay, seat: int) -> bool:
+def played_at(agent: Agent, replay: Recorded, seat: int) -> bool:
     """By its identity, or by its name in a replay that has none for that seat."""
     if identity := identity_at(replay, seat):
         return identity_of(agent) == identity
     return bool(replay.agents) and agent.name == replay.agents[seat]
 
 
-def identity_at(replay: Replay, seat: int) -> str | None:
+def identity_at(replay: Recorded, seat: int) -> str | None:
     return replay.identities[seat] if replay.identities else None
 
 
-def stored_player(replay: Replay, seat: int) -> Agent:
+def stored_player(replay: Recorded, seat: int) -> Agent:
     """The built-in agent or stored policy at `seat`. The error says why there is none."""
     name = replay.agents[seat]
     if names_code(name):

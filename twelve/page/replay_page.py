@@ -7,11 +7,11 @@ from pathlib import Path
 
 from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.envs.render.narration import joined
-from twelve.evaluation.replays import Replay
 from twelve.page.document import replay_document
 from twelve.page.figures import own_figures
 from twelve.page.opinions import Onlooker
 from twelve.page.players import HUMAN
+from twelve.page.recorded import Recorded
 from twelve.page.storyboard import Storyboard
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path, write_new
@@ -24,7 +24,7 @@ class ReplayPage:
     """What `Replay.page` returns. `save` writes it, and a notebook shows it."""
 
     def __init__(
-        self, replay: Replay, viewer: str, review: "AgentLike | None", agents: Sequence[AgentLike]
+        self, replay: Recorded, viewer: str, review: "AgentLike | None", agents: Sequence[AgentLike]
     ) -> None:
         if len(replay.actions) > MAX_DECISIONS:
             raise TwelveError(

@@ -8,8 +8,8 @@ from twelve.envs.render import canvas, narration
 from twelve.envs.render.briefing import rulebook_at
 from twelve.envs.render.scene import Scene
 from twelve.envs.render.tabletop import Standing, Tabletop, Tile, Zone
-from twelve.evaluation.replays import Replay
 from twelve.page.opinions import Opinion
+from twelve.page.recorded import Recorded
 
 Json = dict[str, Any]
 
@@ -86,7 +86,7 @@ class Storyboard:
     hold. Unless "all" is among the viewers, nothing in the result counts those pauses either.
     """
 
-    def __init__(self, replay: Replay, viewers: Iterable[str]) -> None:
+    def __init__(self, replay: Recorded, viewers: Iterable[str]) -> None:
         env, _ = next(replay.steps())
         self._env, self._pieces = env, _Pieces()
         self._views = {name: _View(env, env.viewing_seat(name), self._pieces) for name in viewers}

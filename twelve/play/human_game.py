@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from twelve.agents import champions
 from twelve.agents.arena.seating import fill_seats
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, identity_of
 from twelve.agents.specs.loading import AgentLike, agent_for
+from twelve.agents.specs.names import is_latest_champion
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.options import Setup
 from twelve.evaluation.replays import Replay
@@ -153,7 +153,7 @@ def _same_opponents(replay: Replay, against: Sequence[AgentLike]) -> dict[int, A
     if against:
         opponents = _seated(setup, against, names.index(HUMAN))
         for seat, agent in opponents.items():
-            if agent.name == names[seat] and champions.is_latest(agent.name):
+            if agent.name == names[seat] and is_latest_champion(agent.name):
                 opponents[seat] = stored_player(replay, seat)
             elif not played_at(agent, replay, seat):
                 raise TwelveError(
