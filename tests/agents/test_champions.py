@@ -172,7 +172,7 @@ def test_search_believes_a_noisy_gain_if_such_gains_are_usual_in_the_game(
     output = PolicyOutput(
         np.zeros(2, int), np.array([first, second]), np.array([0, -3.0]), np.zeros(1)
     )
-    monkeypatch.setattr(searcher.policy, "judge", lambda *_: output)
+    monkeypatch.setattr(searcher.policy, "forward", lambda *_: output)
     worths = np.array([[0, 0], [0.02 - 0.1, 0.02 + 0.1]]).repeat(50, axis=1)  # 0.02 ± 0.01
     monkeypatch.setattr(searcher, "_simulate", lambda *_: worths)
     assert searcher.act(env) == (second if is_overruled else first)
