@@ -1,1 +1,1 @@
-"""The YAML configs that ship with the package."""
+"""The YAML configs that ship with the package. Those in champions/ rebuild the champions."""

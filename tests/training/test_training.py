@@ -246,7 +246,7 @@ def test_a_flat_policy_is_refused_at_another_table(tiny, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", [file.stem for file in SHIPPED.glob("*.yaml") if "tournament" not in file.stem]
+    "name", [file.stem for file in SHIPPED.rglob("*.yaml") if "tournament" not in file.stem]
 )
 def test_shipped_configs_never_meet_the_held_out_heuristic(name):
     # No agent is loaded, since some start from a run that must be trained first.

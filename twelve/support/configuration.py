@@ -104,12 +104,12 @@ def _split_names(content: str | bytes) -> Iterator[str]:
 
 def read_mapping(name: str | Path) -> dict[str, Any]:
     """A config file, or one that ships with the package, such as `labors`."""
-    path, shipped = user_path(name), SHIPPED / f"{name}.yaml"
+    path, shipped = user_path(name), {file.stem: file for file in SHIPPED.rglob("*.yaml")}
     if not path.is_file():
-        if not shipped.is_file():
+        if str(name) not in shipped:
             names = ", ".join(sorted(file.stem for file in SHIPPED.glob("*.yaml")))
             raise TwelveError(f"no config file {str(name)!r}; give a YAML file or one of {names}")
-        path = shipped
+        path = shipped[str(name)]
     mapping = parse_yaml(read_bytes(path), path)
     if not isinstance(mapping, dict):
         raise TwelveError(f"{path} must hold `key: value` lines")
