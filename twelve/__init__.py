@@ -9,7 +9,12 @@ from twelve.support.interrupts import exit_on_interrupt_if_command
 
 exit_on_interrupt_if_command()
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+# Where Git makes no links, as on Windows, ours to the top-level folders are text files.
+if Path(__file__).with_name("envs").is_file():
+    __path__.append(str(Path(__file__).parents[1]))
 
 from twelve.agents.asking import Choice
 from twelve.agents.base import Agent
