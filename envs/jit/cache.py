@@ -1,6 +1,7 @@
 """Compiled kernels on disk, one file each, named by a digest of what went into it.
 
-A file can therefore never be stale or belong to another game, and writing one needs no lock.
+A file can therefore never be stale or belong to another game, and writing one needs no lock. It
+begins with a checksum, since damaged machine code loads as well as any, and then plays wrongly.
 """
 
 import functools
@@ -36,6 +37,10 @@ def _explain_the_pause() -> None:
     print("twelve: compiling for first use; later starts are quick", file=sys.stderr)
 
 
+def _checksum(file: Path, code: bytes) -> bytes:
+    return hashlib.sha256(file.name.encode() + code).digest()
+
+
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     """Stands in for a dispatcher's cache. If it cannot be read or written, Numba just compiles."""
 
@@ -56,8 +61,9 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def load_overload(self, arguments: Any, context: Any) -> Any:
         context.refresh()
         if file := self._file(arguments, context):
-            with suppress(OSError, EOFError, pickle.UnpicklingError):
-                return compiler.CompileResult._rebuild(context, *pickle.loads(file.read_bytes()))
+            with suppress(OSError), file.open("rb") as stream:
+                if stream.read(32) == _checksum(file, code := stream.read()):
+                    return compiler.CompileResult._rebuild(context, *pickle.loads(code))
         _explain_the_pause()
         return None
 
@@ -66,4 +72,5 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         if file and not result.library.has_dynamic_globals:  # those are addresses in this process
             with suppress(OSError):
                 file.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(file, serialize.dumps(result._reduce()))
+                code = serialize.dumps(result._reduce())
+                write_atomically(file, _checksum(file, code) + code)

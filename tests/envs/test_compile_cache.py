@@ -4,10 +4,13 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import python
 
 import twelve
+from twelve.envs.core import chance, single
+from twelve.envs.jit.compiled import kernel
 
 CALL = "import numpy, twelve.envs.core.single as s; print(s.seed_after(numpy.uint64(1)))"
 PATCH = "import numpy, twelve.envs.core.chance as c; kept = c._STRIDE; c._STRIDE += kept\n"
@@ -20,9 +23,7 @@ def run(tmp_path):
 
 
 def right_answer():
-    from twelve.envs.core.chance import checked_seed, next_seed
-
-    return f"{next_seed(checked_seed(1))}\n"
+    return f"{chance.next_seed(np.uint64(1))}\n"
 
 
 def test_an_edit_to_another_file_never_runs_stale_code(run, tmp_path):
@@ -48,6 +49,28 @@ def test_a_full_disk_or_a_cut_off_file_means_compiling_afresh(run, tmp_path):
     (file,) = tmp_path.rglob("*.kernel")
     file.write_bytes(file.read_bytes()[:500])
     assert run(CALL).stdout == right_answer() and file.stat().st_size > 500
+
+
+def test_a_damaged_or_misplaced_file_means_compiling_afresh(tmp_path, monkeypatch):
+    def compiles():
+        fresh = kernel(single.seed_after.py_func)
+        assert f"{fresh(np.uint64(1))}\n" == answer
+        return not fresh.stats.cache_hits
+
+    answer = right_answer()
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert compiles() and not compiles()
+    (file,) = tmp_path.rglob("*.kernel")
+    sound = file.read_bytes()
+    kernel(chance.mix)(np.uint64(1))
+    (other,) = set(tmp_path.rglob("*.kernel")) - {file}
+    blocks = range(0, len(sound) - 512, len(sound) // 4)
+    for damaged in [
+        *(sound[:at] + bytes(512) + sound[at + 512 :] for at in blocks),
+        other.read_bytes(),
+    ]:
+        file.write_bytes(damaged)
+        assert compiles() and not compiles()
 
 
 def test_nothing_needs_to_be_writable(run, tmp_path):
