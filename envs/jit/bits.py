@@ -8,7 +8,9 @@ from numba.core import cgutils, types
 from numba.core.imputils import RefType, iternext_impl
 from numba.core.types.common import SimpleIteratorType
 from numba.core.types.misc import EphemeralPointer
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model
+
+from twelve.envs.jit.lowering import lowers
 
 
 def each_bit(bits: int) -> Iterator[int]:
@@ -48,19 +50,16 @@ def loop_over_bits(builder: Any, bits: Any) -> Iterator[Any]:
     builder.position_at_end(end)
 
 
-def _lower_each_bit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+@lowers(each_bit, _BITS)
+def _(context: Any, builder: Any, kinds: Any, bits: Any) -> Any:
     iterator = context.make_helper(builder, _BITS)
-    bits = context.cast(builder, arguments[0], signature.args[0], types.int64)
     iterator.rest = cgutils.alloca_once_value(builder, bits)
     return iterator._getvalue()
 
 
+@lower_builtin("iternext", _Bits)  # type: ignore[untyped-decorator]
+@iternext_impl(RefType.UNTRACKED)  # type: ignore[untyped-decorator]
 def _lower_next(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
     rest = context.make_helper(builder, _BITS, arguments[0]).rest
     result.set_valid(cgutils.is_not_null(builder, builder.load(rest)))
     result.yield_(_take_lowest(builder, rest))
-
-
-type_callable(each_bit)(lambda _: lambda bits: _BITS)
-lower_builtin(each_bit, types.Integer)(_lower_each_bit)
-lower_builtin("iternext", _Bits)(iternext_impl(RefType.UNTRACKED)(_lower_next))

@@ -5,33 +5,30 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import lower_builtin, type_callable
-from numba.np.arrayobj import make_array
 
 from twelve.envs.jit.bits import loop_over_bits
 from twelve.envs.jit.compiled import Array, compiled
+from twelve.envs.jit.lowering import WORD, address, lowers
 
 _LANES = 8
-_WORD = ir.IntType(64)
 # Sums are kept for as many columns at once as fit the processor's registers.
 _STRETCHES = (96, 64, 48, 32, 24, 16, 8, 1)
 
 
 def _at(builder: Any, array: Any, start: Any, lanes: int) -> Any:
-    floats = ir.VectorType(ir.FloatType(), lanes)
-    return builder.bitcast(builder.gep(array.data, [start]), floats.as_pointer())
+    return address(builder, array, start, ir.VectorType(ir.FloatType(), lanes))
 
 
 def _nonzero_bits(builder: Any, values: Any, start: Any) -> Any:
     """A bit for each value that is not 0, among up to 64 from `start`."""
     left = builder.sub(values.nitems, start)
-    count = builder.select(builder.icmp_signed("<", left, _WORD(64)), left, _WORD(64))
-    bits, whole = cgutils.alloca_once_value(builder, _WORD(0)), builder.and_(count, _WORD(-_LANES))
-    for first, stop, lanes in ((_WORD(0), whole, _LANES), (whole, count, 1)):
-        with cgutils.for_range_slice(builder, first, stop, _WORD(lanes)) as (place, _):
+    count = builder.select(builder.icmp_signed("<", left, WORD(64)), left, WORD(64))
+    bits, whole = cgutils.alloca_once_value(builder, WORD(0)), builder.and_(count, WORD(-_LANES))
+    for first, stop, lanes in ((WORD(0), whole, _LANES), (whole, count, 1)):
+        with cgutils.for_range_slice(builder, first, stop, WORD(lanes)) as (place, _):
             some = builder.load(_at(builder, values, builder.add(start, place), lanes), align=4)
             flags = builder.fcmp_unordered("!=", some, some.type(None))
-            found = builder.zext(builder.bitcast(flags, ir.IntType(lanes)), _WORD)
+            found = builder.zext(builder.bitcast(flags, ir.IntType(lanes)), WORD)
             builder.store(builder.or_(builder.load(bits), builder.shl(found, place)), bits)
     return builder.load(bits)
 
@@ -45,7 +42,7 @@ def _sum_stretch(builder: Any, values: Any, matrix: Any, out: Any, first: Any, s
     )
     sums = {at: cgutils.alloca_once_value(builder, floats(None)) for at in range(0, size, lanes)}
     with (
-        cgutils.for_range_slice(builder, _WORD(0), values.nitems, _WORD(64)) as (start, _),
+        cgutils.for_range_slice(builder, WORD(0), values.nitems, WORD(64)) as (start, _),
         loop_over_bits(builder, _nonzero_bits(builder, values, start)) as place,
     ):
         row = builder.add(start, place)
@@ -53,11 +50,11 @@ def _sum_stretch(builder: Any, values: Any, matrix: Any, out: Any, first: Any, s
         factor = builder.shuffle_vector(value, value, ir.VectorType(cgutils.int32_t, lanes)(None))
         origin = builder.add(builder.mul(row, out.nitems), first)
         for at, total in sums.items():
-            weights = _at(builder, matrix, builder.add(origin, _WORD(at)), lanes)
+            weights = _at(builder, matrix, builder.add(origin, WORD(at)), lanes)
             terms = [factor, builder.load(weights, align=4), builder.load(total)]
             builder.store(builder.call(multiply_add, terms), total)
     for at, total in sums.items():
-        target = _at(builder, out, builder.add(first, _WORD(at)), lanes)
+        target = _at(builder, out, builder.add(first, WORD(at)), lanes)
         builder.store(builder.load(total), target, align=4)
 
 
@@ -65,27 +62,18 @@ def _product(values: Array, matrix: Array, out: Array) -> None:
     np.matmul(values, matrix, out=out)
 
 
-def _lower_product(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    values, matrix, out = (
-        make_array(kind)(context, builder, array)
-        for kind, array in zip(signature.args, arguments, strict=True)
-    )
-    done = _WORD(0)
+def _are_float32(values: Any, matrix: Any, out: Any) -> bool:
+    return bool(values == out == types.float32[::1] and matrix == types.float32[:, ::1])
+
+
+@lowers(_product, accepts=_are_float32)
+def _(context: Any, builder: Any, kinds: Any, values: Any, matrix: Any, out: Any) -> None:
+    done = WORD(0)
     for size in _STRETCHES:
-        stop = builder.sub(out.nitems, builder.urem(builder.sub(out.nitems, done), _WORD(size)))
-        with cgutils.for_range_slice(builder, done, stop, _WORD(size)) as (first, _):
+        stop = builder.sub(out.nitems, builder.urem(builder.sub(out.nitems, done), WORD(size)))
+        with cgutils.for_range_slice(builder, done, stop, WORD(size)) as (first, _):
             _sum_stretch(builder, values, matrix, out, first, size)
         done = stop
-    return context.get_dummy_value()
-
-
-def _type_product(values: Any, matrix: Any, out: Any) -> Any:
-    fits = values == out == types.float32[::1] and matrix == types.float32[:, ::1]
-    return types.none if fits else None
-
-
-type_callable(_product)(lambda _: _type_product)
-lower_builtin(_product, types.Array, types.Array, types.Array)(_lower_product)
 
 
 @compiled

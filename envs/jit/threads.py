@@ -14,10 +14,9 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
-from numba.extending import lower_builtin, type_callable
-from numba.np.arrayobj import make_array
 
 from twelve.envs.jit.compiled import Array, compiled, kernel
+from twelve.envs.jit.lowering import lowers
 
 _SPINS = 300_000  # about a tenth of a millisecond
 _LINE = 16  # a thread's count of jobs has a cache line to itself
@@ -28,13 +27,9 @@ def _peek(count: Array) -> int:
     return 2**62
 
 
-def _lower_peek(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    row = make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.load_atomic(row.data, "acquire", 8)
-
-
-type_callable(_peek)(lambda _context: lambda count: types.int64)
-lower_builtin(_peek, types.Array)(_lower_peek)
+@lowers(_peek, types.int64)
+def _(context: Any, builder: Any, kinds: Any, count: Any) -> Any:
+    return builder.load_atomic(count.data, "acquire", 8)
 
 
 @compiled

@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import lower_builtin, type_callable
-from numba.np.arrayobj import make_array
 
-from twelve.envs.jit.compiled import Array, inlined
+from twelve.envs.jit.compiled import Array, compiled, inlined
+from twelve.envs.jit.lowering import WORD, address, is_row, lowers
 
-_BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 _LANES = 16
 _ONES = 0x0101010101010101
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
@@ -22,56 +20,34 @@ _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder=
 _FLAGS = _BITS.view(np.int64)[:, 0]
 _PLACES = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint8).view(np.int64)[:, 0]
 _PAIRS = (_BITS[:, ::2] + 2 * _BITS[:, 1::2]).view(np.uint32)[:, 0].astype(np.int64)
-_COUNTS = _BITS.sum(axis=1, dtype=np.uint8)
+_COUNTS = _BITS.sum(axis=1, dtype=np.int8)
 
 
-def _at(context: Any, builder: Any, kind: Any, row: Any, index: Any, element: Any) -> Any:
-    address = builder.gep(make_array(kind)(context, builder, row).data, [index])
-    return builder.bitcast(address, element.as_pointer())
-
-
-def _is_row(row: Any, bits: int) -> bool:
-    return bool(row.ndim == 1 and row.layout == "C" and row.dtype.bitwidth == bits)
+@compiled
+def count_bits(bits: int) -> int:
+    """Among the lowest sixteen."""
+    return int(_COUNTS[bits & 255] + _COUNTS[bits >> 8 & 255])
 
 
 def write_word(row: Array, start: int, word: int) -> None:
     row.view(np.uint8)[start : start + 8] = np.array([word], np.int64).view(np.uint8)
 
 
-def _lower_write_word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    row, *numbers = arguments
-    start, word = (
-        context.cast(builder, number, kind, types.int64)
-        for number, kind in zip(numbers, signature.args[1:], strict=True)
-    )
-    builder.store(word, _at(context, builder, signature.args[0], row, start, _WORD), align=1)
-    return context.get_dummy_value()
-
-
-type_callable(write_word)(
-    lambda _: lambda row, start, word: types.none if _is_row(row, 8) else None
-)
-lower_builtin(write_word, types.Array, types.Integer, types.Integer)(_lower_write_word)
+@lowers(write_word, accepts=lambda row, start, word: is_row(row, 8))
+def _(context: Any, builder: Any, kinds: Any, row: Any, start: Any, word: Any) -> None:
+    builder.store(word, address(builder, row, start, WORD), align=1)
 
 
 def _nonzero_of_eight(row: Array, start: int) -> int:
     return int(np.packbits(row[start : start + 8] != 0, bitorder="little")[0])
 
 
-def _lower_nonzero_of_eight(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    start = context.cast(builder, arguments[1], signature.args[1], types.int64)
-    word = builder.load(
-        _at(context, builder, signature.args[0], arguments[0], start, _WORD), align=1
-    )
+@lowers(_nonzero_of_eight, types.int64, accepts=lambda row, start: is_row(row, 8))
+def _(context: Any, builder: Any, kinds: Any, row: Any, start: Any) -> Any:
+    word = builder.load(address(builder, row, start, WORD), align=1)
     # Adding 127 carries a count into its byte's top bit, and the product gathers those bits.
-    tops = builder.and_(builder.add(word, _WORD(127 * _ONES)), _WORD(128 * _ONES))
-    return builder.lshr(builder.mul(tops, _WORD(0x0002040810204081)), _WORD(56))
-
-
-type_callable(_nonzero_of_eight)(
-    lambda _: lambda row, start: types.int64 if _is_row(row, 8) else None
-)
-lower_builtin(_nonzero_of_eight, types.Array, types.Integer)(_lower_nonzero_of_eight)
+    tops = builder.and_(builder.add(word, WORD(127 * _ONES)), WORD(128 * _ONES))
+    return builder.lshr(builder.mul(tops, WORD(0x0002040810204081)), WORD(56))
 
 
 @inlined
@@ -138,48 +114,32 @@ def write_scaled(facts: Array, carriers: Array, out: Array) -> None:
     out[:] = counts if out.dtype == np.uint8 else counts * (carriers.view(np.float32) / 2**23)
 
 
-def _lower_write_scaled(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    facts, _, out = (
-        make_array(k)(context, builder, v) for k, v in zip(signature.args, arguments, strict=True)
-    )
-    if signature.args[2].dtype == types.uint8:
+def _can_be_scaled(facts: Any, carriers: Any, out: Any) -> bool:
+    fits = is_row(facts, 8) and is_row(carriers, 32) and carriers.dtype == types.int32
+    return fits and out.dtype in (types.uint8, types.float32) and is_row(out, out.dtype.bitwidth)
+
+
+@lowers(write_scaled, accepts=_can_be_scaled)
+def _(context: Any, builder: Any, kinds: Any, facts: Any, carriers: Any, out: Any) -> None:
+    if kinds[2].dtype == types.uint8:
         cgutils.raw_memcpy(builder, out.data, facts.data, out.nitems, 1)
-        return context.get_dummy_value()
+        return
 
     def convert(start: Any, lanes: int) -> None:
-        raw, floats = ir.VectorType(_BYTE, lanes), ir.VectorType(ir.FloatType(), lanes)
-        source, base, target = (
-            _at(context, builder, kind, row, start, element)
-            for kind, row, element in zip(
-                signature.args, arguments, (raw, floats, floats), strict=True
-            )
-        )
+        raw, floats = ir.VectorType(ir.IntType(8), lanes), ir.VectorType(ir.FloatType(), lanes)
+        source = address(builder, facts, start, raw)
+        base, target = (address(builder, row, start, floats) for row in (carriers, out))
         integers, carrier = ir.VectorType(ir.IntType(32), lanes), builder.load(base, align=4)
         counts = builder.zext(builder.load(source, align=1), integers)
         loaded = builder.bitcast(builder.add(builder.bitcast(carrier, integers), counts), floats)
         builder.store(builder.fsub(loaded, carrier), target, align=4)
 
     # The last stretch overlaps the one before, in place of a tail that goes one by one.
-    size = out.nitems
-    last = builder.sub(size, size.type(_LANES))
-    with builder.if_else(builder.icmp_signed(">=", last, size.type(0)), likely=True) as (
-        long,
-        short,
-    ):
+    last = builder.sub(out.nitems, WORD(_LANES))
+    with builder.if_else(builder.icmp_signed(">=", last, WORD(0)), likely=True) as (long, short):
         with long:
-            with cgutils.for_range_slice(builder, size.type(0), last, size.type(_LANES)) as (at, _):
+            with cgutils.for_range_slice(builder, WORD(0), last, WORD(_LANES)) as (at, _):
                 convert(at, _LANES)
             convert(last, _LANES)
-        with short, cgutils.for_range(builder, size) as loop:
+        with short, cgutils.for_range(builder, out.nitems) as loop:
             convert(loop.index, 1)
-    return context.get_dummy_value()
-
-
-def _type_write_scaled(facts: Any, carriers: Any, out: Any) -> Any:
-    fits = _is_row(facts, 8) and _is_row(carriers, 32) and out.dtype in (types.uint8, types.float32)
-    fits = fits and carriers.dtype == types.int32
-    return types.none if fits and _is_row(out, out.dtype.bitwidth) else None
-
-
-type_callable(write_scaled)(lambda _: _type_write_scaled)
-lower_builtin(write_scaled, types.Array, types.Array, types.Array)(_lower_write_scaled)
