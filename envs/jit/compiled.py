@@ -3,8 +3,9 @@
 Compiled code never allocates, so it runs without reference counting. Callers pass in the buffers.
 """
 
+import functools
 from collections.abc import Callable
-from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
@@ -19,10 +20,9 @@ from twelve.envs.jit.fingerprint import CALLABLE
 Array: TypeAlias = NDArray[Any]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_type_of = functools.cache(numba.from_dtype)
 
 
 def _widened(argument: Any) -> Any:
@@ -72,54 +72,25 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, dispatcher)
 
 
-class PerGame(Generic[_Arguments, _Result]):
-    """A compiled function that each game implements, chosen by its first argument's record type.
-
-    The choice is made at compile time. Passing functions as arguments would defeat the cache.
-    """
-
-    def __init__(self, declaration: Callable[_Arguments, _Result], inline: bool) -> None:
-        def missing(*arguments: Any) -> Any:
-            raise NotImplementedError(problem)
-
-        problem = f"this game does not implement {declaration.__name__}"
-        # Under None is the body for a game that has none of its own.
-        self._by_dtype: dict[np.dtype[Any] | None, Callable[..., Any]] = {None: missing}
-        self._by_type: dict[Any, Callable[..., Any]] = {}
-
-        def call(record: Any, *arguments: Any) -> Any:
-            return self._by_dtype.get(record.dtype, self._by_dtype[None])(record, *arguments)
-
-        call.__name__, call.__doc__ = declaration.__name__, declaration.__doc__
-        self.call = cast(Callable[_Arguments, _Result], call)
-        _make_callable(
-            call,
-            lambda record, *arguments: (
-                self._by_type.get(record) or self._by_type.get(None) or missing()
-            ),
-            inline,
-        )
-        CALLABLE[call] = self._by_type
-
-    def register(
-        self, dtype: np.dtype[Any] | None, function: Callable[_Arguments, _Result]
-    ) -> None:
-        self._by_dtype[dtype] = self._by_type[
-            None if dtype is None else numba.from_dtype(dtype)
-        ] = function
-
-
-_DECLARED: dict[Callable[..., Any], PerGame[..., Any]] = {}
-
-
 def _declare(declaration: _Function, inline: bool) -> _Function:
-    declared: PerGame[..., Any] = PerGame(declaration, inline)
-    _DECLARED[declared.call] = declared
-    return cast(_Function, declared.call)
+    """The body is chosen at compile time. Passing functions as arguments would defeat the cache."""
+
+    def body_for(record_type: Any, *others: Any) -> Callable[..., Any]:
+        bodies = CALLABLE[call]
+        if body := bodies.get(record_type) or bodies.get(None):
+            return body
+        raise NotImplementedError(f"this game does not implement {declaration.__name__}")
+
+    def call(record: Any, *arguments: Any) -> Any:
+        return body_for(_type_of(record.dtype))(record, *arguments)
+
+    call.__name__, call.__doc__ = declaration.__name__, declaration.__doc__
+    _make_callable(call, body_for, inline)
+    return cast(_Function, call)
 
 
 def per_game(declaration: _Function) -> _Function:
-    """Declare a function whose body each game supplies with `implements`."""
+    """Declare a function that each game `implements`. Its first argument's type tells the game."""
     return _declare(declaration, inline=False)
 
 
@@ -134,7 +105,7 @@ def implements(
     """Supply the body of a `per_game` function for records of `dtype`, or for all others."""
 
     def register(function: _Function) -> _Function:
-        _DECLARED[declared].register(dtype, function)
+        CALLABLE[declared][None if dtype is None else _type_of(dtype)] = function
         return compiled(function)
 
     return register
