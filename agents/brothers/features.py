@@ -16,7 +16,7 @@ from twelve.agents.brothers.inputs import (
     RivalFeatures,
     Summary,
 )
-from twelve.agents.brothers.reading import chance_held, living_counts
+from twelve.agents.brothers.reading import chance_held, living_bits, living_counts
 from twelve.envs.brothers.cards import BROTHER_COUNT, FIRST_EVENT, KIND_COUNT, Card
 from twelve.envs.brothers.rules import can_attack
 from twelve.envs.brothers.sight import SIGHT, BrothersSight
@@ -75,7 +75,7 @@ def _describe_brother(
     out.own_saves = np.sqrt(np.float32(sight.saves[brother])) / 2
     out.own_attacks = np.sqrt(np.float32(sight.attacks[brother])) / 2
     best_favorite = best_stranger = 0.0
-    others, favorites = _living(sight) & ~(1 << brother), nonzero_bits(sight.favorites)
+    others, favorites = living_bits(sight) & ~(1 << brother), nonzero_bits(sight.favorites)
     for other in each_bit(others & favorites):
         best_favorite = max(best_favorite, support[other])
         out.better_favorites += support[other] >= support[brother]
@@ -104,12 +104,6 @@ def _describe_rival(sight: BrothersSight, index: int, beliefs: Beliefs, out: Riv
 
 
 @compiled
-def _living(sight: BrothersSight) -> int:
-    """A bit for each brother."""
-    return ~nonzero_bits(sight.dead) & ((1 << BROTHER_COUNT) - 1)
-
-
-@compiled
 def _rank_brothers(
     sight: BrothersSight, players: int, candidates: int, support: Array, out: Array
 ) -> None:
@@ -132,7 +126,7 @@ def _summarize(sight: BrothersSight, rules: BrothersRules, support: Array, out: 
         out.phase[phase] = sight.phase[phase]
     for kind in range(KIND_COUNT):
         out.hand[kind] = np.sqrt(np.float32(sight.hand[kind]))
-    living, held = _living(sight), nonzero_bits(sight.favorites)
+    living, held = living_bits(sight), nonzero_bits(sight.favorites)
     _rank_brothers(sight, players, living & held, support, out.best_favorites)
     _rank_brothers(sight, players, living & ~held, support, out.best_strangers)
     favorites, strangers = living_counts(sight)

@@ -11,6 +11,7 @@ from twelve.envs.core.chance import pick_counted, roll
 from twelve.envs.core.state import left_of
 from twelve.envs.core.tally import count_of, with_one_less, with_one_more
 from twelve.envs.jit.compiled import Array, compiled, implements
+from twelve.envs.jit.records import sum_of
 
 _SWAPS_PER_OPPONENT = 30
 
@@ -61,9 +62,7 @@ def _is_certain(world: BrothersState, seat: int, holder: int, brother: int) -> b
 @implements(hooks.make_plausible, STATE)
 def make_plausible(world: BrothersState, seat: int, priors: Array) -> None:
     """Metropolis swaps of unknown Favorites, with the undealt cards or between opponents."""
-    opponents, undealt = int(world.players) - 1, 0
-    for brother in range(BROTHER_COUNT):
-        undealt += int(world.undealt[brother])
+    opponents, undealt = int(world.players) - 1, sum_of(world.undealt)
     for _ in range(0 if world.open_hands else _SWAPS_PER_OPPONENT * opponents):
         holder = left_of(world, seat, 1 + roll(world, opponents))
         given = random_favorite(world, holder)

@@ -3,35 +3,33 @@
 from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES
 from twelve.envs.brothers.sight import BrothersOpponent, BrothersSight
 from twelve.envs.jit.compiled import compiled
+from twelve.envs.jit.words import count_bits, nonzero_bits
 
 # How much likelier a holder is than anyone else to have saved a brother, or only attacked him.
 SAVED_ODDS, ATTACKED_ODDS, BOTH_ODDS = 25.0, 0.12, 5.0
 
 
 @compiled
-def living_counts(sight: BrothersSight) -> tuple[int, int]:
-    """The living brothers who are Favorites of this seat, and those who are strangers."""
-    favorites = strangers = 0
-    for brother in range(BROTHER_COUNT):
-        favorites += int((sight.dead[brother] == 0) & (sight.favorites[brother] > 0))
-        strangers += int((sight.dead[brother] == 0) & (sight.favorites[brother] == 0))
-    return favorites, strangers
+def living_bits(sight: BrothersSight) -> int:
+    """A bit for each brother."""
+    return ~nonzero_bits(sight.dead) & ((1 << BROTHER_COUNT) - 1)
 
 
 @compiled
-def active_strangers(sight: BrothersSight) -> int:
-    count = 0
-    for brother in range(BROTHER_COUNT):
-        count += int((sight.active[brother] == 1) & (sight.favorites[brother] == 0))
-    return count
+def living_counts(sight: BrothersSight) -> tuple[int, int]:
+    """The living brothers who are Favorites of this seat, and those who are strangers."""
+    living, favorites = living_bits(sight), nonzero_bits(sight.favorites)
+    return count_bits(living & favorites), count_bits(living & ~favorites)
+
+
+@compiled
+def has_active_stranger(sight: BrothersSight) -> bool:
+    return nonzero_bits(sight.active) & ~nonzero_bits(sight.favorites) != 0
 
 
 @compiled
 def has_dead_favorite(sight: BrothersSight) -> bool:
-    found = False
-    for brother in range(BROTHER_COUNT):
-        found |= (sight.dead[brother] == 1) & (sight.favorites[brother] > 0)
-    return found
+    return nonzero_bits(sight.dead) & nonzero_bits(sight.favorites) != 0
 
 
 @compiled

@@ -7,7 +7,7 @@ import numpy as np
 from twelve.agents import hooks
 from twelve.agents.brothers import schemer
 from twelve.agents.brothers.reading import (
-    active_strangers,
+    has_active_stranger,
     has_dead_favorite,
     living_counts,
     others_saves,
@@ -86,7 +86,7 @@ def _rate_event(sight: BrothersSight, card: int) -> float:
         has_useless_favorite = living_counts(sight)[0] < 4
         return 6.0 if has_useless_favorite else -1.0
     if card == Card.NOT_THE_TIME or card == Card.MANIPULATION:
-        return 5.0 if can_attack(sight.hand) and active_strangers(sight) == 0 else -1.0
+        return 5.0 if can_attack(sight.hand) and not has_active_stranger(sight) else -1.0
     return float(_CARD_WORTH[card])
 
 

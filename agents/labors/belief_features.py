@@ -2,8 +2,8 @@
 
 from twelve.agents import hooks
 from twelve.agents.features.categorical import CategoricalSet, categorical, joined
-from twelve.agents.labors.reading import count_bits, missing
-from twelve.agents.search.worlds import unseen
+from twelve.agents.labors.reading import missing
+from twelve.agents.search.worlds import known_depth, unknown_cards, unseen
 from twelve.envs.core.knowledge import count_in
 from twelve.envs.core.state import Rules
 from twelve.envs.jit.compiled import implements
@@ -38,17 +38,10 @@ def describe_secret(
     sight: LaborsSight, rules: Rules, opponent: int, kind: int, features: BeliefFeatures
 ) -> float:
     """The chance is for each unseen copy."""
-    holder, unknown, pool = sight.opponents[opponent], 0, int(sight.deck_size)
+    holder, pool = sight.opponents[opponent], int(sight.deck_size) - known_depth(sight)
     for index in range(rules.players - 1):
-        cards = int(sight.opponents[index].hand_size)
-        for other in range(KIND_COUNT):
-            cards -= int(sight.opponents[index].known_hand[other])
-        unknown, pool = unknown + cards * (index == opponent), pool + cards
-    in_view = 0
-    for other in range(KIND_COUNT):
-        in_view |= int(sight.known_deck[other])
-    pool -= count_bits(in_view)
-    copies = unseen(sight, rules, kind)
+        pool += unknown_cards(sight.opponents[index])
+    unknown, copies = unknown_cards(holder), unseen(sight, rules, kind)
     if unknown == 0 or copies == 0:
         return 0.0
     known, theirs = int(holder.known_hand[kind]), kinds_held(holder.known_hand)

@@ -18,12 +18,12 @@ from twelve.agents.labors.inputs import (
     Summary,
 )
 from twelve.agents.labors.prospects import prospect, revealed
-from twelve.agents.labors.reading import adventure_points, count_bits, missing, occupant, without
+from twelve.agents.labors.reading import adventure_points, missing, occupant, without
 from twelve.envs.core.sight import marked
 from twelve.envs.core.state import Rules
 from twelve.envs.jit.bits import each_bit
 from twelve.envs.jit.compiled import Array, compiled, implements
-from twelve.envs.jit.words import nonzero_bits
+from twelve.envs.jit.words import count_bits, nonzero_bits
 from twelve.envs.labors.cards import (
     COPIES,
     KIND_COUNT,

@@ -3,12 +3,13 @@
 import numpy as np
 
 from twelve.agents.labors.inputs import Prospects
-from twelve.agents.labors.reading import adventure_points, count_bits, occupant, without
+from twelve.agents.labors.reading import adventure_points, occupant, without
+from twelve.agents.search.worlds import unknown_cards, unplaced
 from twelve.envs.core.sight import card_at, marked
 from twelve.envs.core.state import Rules
 from twelve.envs.jit.bits import each_bit
 from twelve.envs.jit.compiled import compiled, inlined
-from twelve.envs.jit.words import nonzero_bits
+from twelve.envs.jit.words import count_bits, nonzero_bits
 from twelve.envs.labors.cards import (
     COPIES,
     KIND_COUNT,
@@ -88,10 +89,7 @@ def _tabulate_kinds(sight: LaborsSight, held: int, table: Prospects) -> None:
 def _tabulate_draws(sight: LaborsSight, rules: Rules, table: Prospects) -> None:
     unseen = 1e-6
     for kind in range(KIND_COUNT):
-        copies = int(rules.copies[kind]) - int(sight.discard[kind]) - int(sight.hand[kind])
-        for index in range(int(rules.players) - 1):
-            copies -= int(sight.opponents[index].known_hand[kind])
-        table.chance[kind] = table.unseen[kind] = copies
+        table.chance[kind] = table.unseen[kind] = copies = unplaced(sight, rules, kind)
         unseen += copies
     for kind in range(KIND_COUNT):
         table.chance[kind] /= unseen
@@ -177,11 +175,9 @@ def _space_gain(table: Prospects, space: int, cards: int) -> float:
 
 @compiled
 def theft_gain(sight: LaborsSight, table: Prospects, victim: LaborsOpponent) -> float:
-    total, unknown = 0.0, int(victim.hand_size)
+    total, unknown = 0.0, unknown_cards(victim)
     for kind in each_bit(kinds_held(victim.known_hand) & table.useful):
         total += victim.known_hand[kind] * net_gain(table, kind, sight.hand_size)
-    for kind in range(KIND_COUNT):
-        unknown -= int(victim.known_hand[kind])
     return (total + unknown * random_gain(table, sight.hand_size)) / max(int(victim.hand_size), 1)
 
 

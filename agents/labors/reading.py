@@ -1,18 +1,10 @@
 """Questions about a Labors sight that several players ask."""
 
-import numpy as np
-
 from twelve.envs.jit.compiled import Array, compiled
+from twelve.envs.jit.words import count_bits
 from twelve.envs.labors.cards import NEED_BITS
 from twelve.envs.labors.rules import kinds_held
 from twelve.envs.labors.sight import LaborsSight
-
-_BITS_SET = np.array([byte.bit_count() for byte in range(256)])
-
-
-@compiled
-def count_bits(kinds: int) -> int:
-    return int(_BITS_SET[kinds & 255] + _BITS_SET[kinds >> 8 & 255])
 
 
 @compiled

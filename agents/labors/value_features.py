@@ -7,13 +7,14 @@ import numpy as np
 
 from twelve.agents import hooks
 from twelve.agents.features.categorical import CategoricalSet, categorical, joined
-from twelve.agents.labors.reading import count_bits, missing
-from twelve.agents.search.worlds import unplaced
+from twelve.agents.labors.reading import missing
+from twelve.agents.search.worlds import known_depth, unknown_cards, unplaced
 from twelve.envs.core.sight import FIRST_PLACE
 from twelve.envs.core.state import LOOK_DEPTH, NOBODY, Rules
 from twelve.envs.jit.compiled import Array, implements, inlined
 from twelve.envs.jit.fields import Record
-from twelve.envs.jit.records import fill
+from twelve.envs.jit.records import fill, sum_of
+from twelve.envs.jit.words import count_bits
 from twelve.envs.labors.cards import (
     KIND_COUNT,
     LABOR_COUNT,
@@ -151,22 +152,6 @@ def _way(pawn: int, goal: int, occupied: int) -> int:
     return 2 * int(_REACH[pawn, goal]) + (occupied >> goal & 1)
 
 
-@inlined
-def _depth(known_deck: Array) -> int:
-    places = 0
-    for kind in range(KIND_COUNT):
-        places |= int(known_deck[kind])
-    return count_bits(places)
-
-
-@inlined
-def _total(counts: Array) -> int:
-    total = 0
-    for kind in range(KIND_COUNT):
-        total += int(counts[kind])
-    return total
-
-
 @implements(hooks.describe_ending, SIGHT)
 def describe_ending(
     sight: LaborsSight, before: LaborsSight, rules: Rules, out: ValueFeatures
@@ -178,7 +163,7 @@ def describe_ending(
     for index in range(rivals):
         rival = sight.opponents[index]
         theirs, their_pawn = kinds_held(rival.known_hand), _pawn(rival.space, rival.next_move)
-        unknown = int(rival.hand_size) - _total(rival.known_hand)
+        unknown = unknown_cards(rival)
         their_kinds |= theirs << 16 * index
         their_pawns |= their_pawn << 16 * index
         their_unknowns |= unknown << 16 * index
@@ -198,14 +183,13 @@ def describe_ending(
         case = joined(joined(kind, copies, 4), left, 3)
         out.kinds[kind] = joined(case, rivals_hold >> kind & 1, 2)
 
-    is_uncovered = _total(sight.discard) < _total(before.discard)
+    is_uncovered = sum_of(sight.discard) < sum_of(before.discard)
     on_pile = 0 if is_uncovered else kinds_held(sight.discard_top)
     case = joined(1 + _lowest(on_pile), held & on_pile != 0, 2)
     out.top_discard = joined(case, rivals_hold & on_pile != 0, 2)
 
-    depth = _depth(sight.known_deck)
-    has_looked = depth > _depth(before.known_deck)
-    depth = _depth(before.known_deck) if has_looked else depth
+    has_looked = known_depth(sight) > known_depth(before)
+    depth = min(known_depth(sight), known_depth(before))
     out.look = joined(has_looked, depth, LOOK_DEPTH + 1)
     fill(out.top_cards, 0)
     on_top = near_top = further_down = 0

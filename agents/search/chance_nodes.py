@@ -8,13 +8,14 @@ chances, with a few dozen outcomes in place of thousands.
 from enum import IntEnum
 from typing import Any
 
-from twelve.agents.search.worlds import unseen
+from twelve.agents.search.worlds import unknown_cards, unseen
 from twelve.envs.core.chance import roll
 from twelve.envs.core.events import Event
 from twelve.envs.core.knowledge import count_in
 from twelve.envs.core.state import NOBODY, State
 from twelve.envs.jit.compiled import Array, compiled
 from twelve.envs.jit.fields import Record, field
+from twelve.envs.jit.records import sum_of
 
 DECK = 0  # the row of `shares` for the deck; the others are by seat
 _LEAST_IN_DECK = 0.02  # of a kind's unseen copies, however sure the belief is
@@ -59,9 +60,8 @@ def tabulate_shares(sight: Any, world: State, chances: Array, shares: Array) -> 
     _normalize(shares[DECK])
     for seat in range(1, world.players):
         _normalize(shares[seat])
-        known, unknown = sight.opponents[seat - 1].known_hand, int(world.hand_sizes[seat])
-        for kind in range(kinds):
-            unknown -= int(known[kind])
+        opponent = sight.opponents[seat - 1]
+        known, unknown = opponent.known_hand, unknown_cards(opponent)
         for kind in range(kinds):
             shares[seat, kind] = known[kind] + unknown * shares[seat, kind]
         _normalize(shares[seat])
@@ -118,10 +118,7 @@ def _plant_in_hand(world: State, victim: int, kind: int) -> None:
             unknown += 1
         hand[unknown] -= 1
         hand[kind] = 1
-    cards_before = 0
-    for other in range(kind):
-        cards_before += int(hand[other])
-    _load_die(world, world.hand_sizes[victim], cards_before)
+    _load_die(world, world.hand_sizes[victim], sum_of(hand[:kind]))
 
 
 @compiled

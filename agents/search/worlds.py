@@ -5,10 +5,11 @@ from typing import Any
 from twelve.agents import hooks
 from twelve.envs.core import engine
 from twelve.envs.core.knowledge import tally_of
-from twelve.envs.core.sight import Sight, card_at, marked
+from twelve.envs.core.sight import Opponent, Sight, card_at, marked
 from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, Rules, State
 from twelve.envs.jit.compiled import Array, compiled, inlined
-from twelve.envs.jit.records import copy, copy_record
+from twelve.envs.jit.records import copy, copy_record, sum_of
+from twelve.envs.jit.words import count_bits
 
 
 @inlined
@@ -20,19 +21,22 @@ def unplaced(sight: Any, rules: Rules, kind: int) -> int:
     return copies
 
 
-@compiled
-def _count_codes(code: int) -> int:
-    """The cards of one kind in an offer or a known deck."""
-    count = 0
-    while code:
-        count, code = count + 1, code & (code - 1)
-    return count
+@inlined
+def unknown_cards(opponent: Opponent) -> int:
+    """How many cards of that hand are not known."""
+    return int(opponent.hand_size) - sum_of(opponent.known_hand)
+
+
+@inlined
+def known_depth(sight: Sight) -> int:
+    """How many of the deck's top cards are known. Each is a bit of its own."""
+    return count_bits(sum_of(sight.known_deck))
 
 
 @compiled
 def unseen(sight: Sight, rules: Rules, kind: int) -> int:
     """Copies whose place is unknown."""
-    in_view = _count_codes(sight.known_deck[kind]) + _count_codes(sight.offer[kind])
+    in_view = count_bits(sight.known_deck[kind]) + count_bits(sight.offer[kind])
     return unplaced(sight, rules, kind) - in_view
 
 
@@ -69,8 +73,7 @@ def resample_from_sight(sight: Any, blank: State, world: State) -> None:
         known = sight.opponents[seat - 1].known_hand
         copy(known, world.hands[seat])
         world.known_hands[0, seat] = tally_of(world, known)
-        for kind in range(kinds):
-            world.hand_sizes[seat] += known[kind]
+        world.hand_sizes[seat] = sum_of(known)
     seat, in_deck = 1, 0
     for kind in range(kinds):
         for _ in range(unseen(sight, world, kind)):

@@ -8,7 +8,7 @@ from twelve.envs.core.events import note
 from twelve.envs.core.state import NOBODY
 from twelve.envs.core.tally import count_of, with_one_less, with_one_more
 from twelve.envs.jit.compiled import compiled
-from twelve.envs.jit.records import copy, fill
+from twelve.envs.jit.records import copy, fill, sum_of
 
 
 @compiled
@@ -17,16 +17,8 @@ def copies_held(game: BrothersState, seat: int, brother: int) -> int:
 
 
 @compiled
-def _undealt_count(game: BrothersState) -> int:
-    total = 0
-    for brother in range(BROTHER_COUNT):
-        total += int(game.undealt[brother])
-    return total
-
-
-@compiled
 def _draw_favorite(game: BrothersState, seat: int) -> int:
-    brother = pick_counted(game, game.undealt, _undealt_count(game))
+    brother = pick_counted(game, game.undealt, sum_of(game.undealt))
     game.undealt[brother] -= 1
     game.favorites[seat] = with_one_more(game.favorites[seat], brother, FAVORITE_BITS)
     return brother
@@ -52,7 +44,7 @@ def change_favorite(game: BrothersState, brother: int) -> None:
     known = game.known_favorites
     for viewer in range(game.players):
         known[viewer, seat] = with_one_less(known[viewer, seat], brother, FAVORITE_BITS)
-    if _undealt_count(game) == 0:
+    if sum_of(game.undealt) == 0:
         copy(game.abandoned, game.undealt)
         fill(game.abandoned, 0)
     note(game, BrothersEvent.NEW_FAVORITE, seat, _draw_favorite(game, seat), NOBODY)

@@ -7,7 +7,7 @@ packed into one integer, in which each kind has the bits to count every copy of 
 from twelve.envs.core.chance import shuffle
 from twelve.envs.core.state import Rules, State
 from twelve.envs.jit.compiled import Array, compiled, inlined
-from twelve.envs.jit.records import fill
+from twelve.envs.jit.records import fill, sum_of
 
 TALLY_BITS = 63
 
@@ -100,10 +100,7 @@ def resample_cards(game: State, viewer: int) -> None:
         size -= 1
         game.offer[index] = game.deck[size]
     for holder in range(game.players):
-        missing = int(game.hand_sizes[holder])
-        for kind in range(kinds):
-            missing -= int(game.hands[holder, kind])
-        for _ in range(missing):
+        for _ in range(int(game.hand_sizes[holder]) - sum_of(game.hands[holder])):
             size -= 1
             game.hands[holder, game.deck[size]] += 1
     for index in range(game.deck_size - 1, size - 1, -1):

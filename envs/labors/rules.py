@@ -5,6 +5,7 @@ from twelve.envs.core.chance import begin_turn, roll, shuffle
 from twelve.envs.core.events import Event, note
 from twelve.envs.core.state import NOBODY, Status, allow, allow_each, left_of, pass_turn
 from twelve.envs.jit.compiled import Array, compiled, implements, inlined
+from twelve.envs.jit.records import sum_of
 from twelve.envs.jit.words import nonzero_bits
 from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
@@ -335,9 +336,7 @@ def score(game: LaborsState, seat: int) -> int:
 @implements(engine.progress, STATE)
 def progress(game: LaborsState, seat: int) -> float:
     """The lead in points over the average opponent."""
-    others = -int(game.points[seat])
-    for other in range(game.players):
-        others += int(game.points[other])
+    others = sum_of(game.points) - int(game.points[seat])
     return POINT_WORTH * (int(game.points[seat]) - others / (int(game.players) - 1))
 
 
