@@ -1,9 +1,8 @@
 """The Fate deck and the Active Brothers."""
 
-from twelve.envs.brothers.cards import BROTHER_COUNT
 from twelve.envs.brothers.events import BrothersEvent
 from twelve.envs.brothers.state import BrothersState
-from twelve.envs.core.chance import shuffle
+from twelve.envs.core.chance import as_set, shuffle, shuffle_set
 from twelve.envs.core.events import note
 from twelve.envs.core.state import NOBODY
 from twelve.envs.jit.compiled import compiled, inlined
@@ -31,10 +30,7 @@ def activate(game: BrothersState, count: int) -> None:
 
 @compiled
 def active_bits(game: BrothersState) -> int:
-    bits = 0
-    for slot in range(game.active_count):
-        bits |= 1 << int(game.active[slot])
-    return bits
+    return as_set(game.active, game.active_count)
 
 
 @compiled
@@ -64,12 +60,4 @@ def discard_active(game: BrothersState) -> None:
 
 @compiled
 def resample_fate(game: BrothersState, viewer: int) -> None:
-    unseen = int(game.fate_size - game.known_fate[viewer])
-    brothers = size = 0
-    for index in range(unseen):
-        brothers |= 1 << int(game.fate[index])
-    for brother in range(BROTHER_COUNT):
-        if brothers >> brother & 1:
-            game.fate[size] = brother
-            size += 1
-    shuffle(game, game.fate, 0, unseen)
+    shuffle_set(game, as_set(game.fate, game.fate_size - game.known_fate[viewer]), game.fate, 0)

@@ -30,7 +30,7 @@ from twelve.envs.brothers.state import (
     Phase,
 )
 from twelve.envs.core import engine, hands
-from twelve.envs.core.chance import begin_turn, shuffle
+from twelve.envs.core.chance import begin_turn, shuffle_set
 from twelve.envs.core.events import Event, note
 from twelve.envs.core.state import NOBODY, Status, allow, allow_each, left_of, pass_turn
 from twelve.envs.jit.compiled import Array, compiled, implements, inlined
@@ -46,9 +46,7 @@ def set_up(game: BrothersState) -> None:
     fill(game.undealt, FAVORITE_COPIES)
     favorites.complete_favorites(game)
     hands.deal_hands(game)
-    for brother in range(BROTHER_COUNT):
-        game.fate[brother] = brother
-    shuffle(game, game.fate, 0, BROTHER_COUNT)
+    shuffle_set(game, (1 << BROTHER_COUNT) - 1, game.fate, 0)
     game.fate_size = game.living = game.brother_count
     for index in range(game.brother_count, BROTHER_COUNT):
         game.dead[game.fate[index]] = 1

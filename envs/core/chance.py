@@ -6,6 +6,7 @@ import numpy as np
 
 from twelve.envs.core.events import Event, note
 from twelve.envs.core.state import NOBODY, State
+from twelve.envs.jit.bits import each_bit
 from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.support.errors import whole_number
 
@@ -77,6 +78,29 @@ def shuffle(game: State, cards: Array, start: int, stop: int) -> None:
     for last in range(stop - 1, start, -1):
         other = start + roll(game, last - start + 1)
         cards[last], cards[other] = cards[other], cards[last]
+
+
+@compiled
+def shuffle_set(game: State, cards: int, pile: Array, start: int) -> int:
+    """Shuffle unique cards, given as a bit each, onto `pile` from `start`. Returns where they end.
+
+    A set has no order, so the one that they had before leaves no trace.
+    """
+    stop = start
+    for card in each_bit(cards):
+        pile[stop] = card
+        stop += 1
+    shuffle(game, pile, start, stop)
+    return stop
+
+
+@compiled
+def as_set(pile: Array, size: int) -> int:
+    """A bit for each of the lowest `size` cards."""
+    cards = 0
+    for index in range(size):
+        cards |= 1 << int(pile[index])
+    return cards
 
 
 @compiled

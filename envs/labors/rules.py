@@ -1,7 +1,7 @@
 """The rules of Twelve Labors."""
 
 from twelve.envs.core import engine, hands
-from twelve.envs.core.chance import begin_turn, roll, shuffle
+from twelve.envs.core.chance import as_set, begin_turn, roll, shuffle_set
 from twelve.envs.core.events import Event, note
 from twelve.envs.core.state import NOBODY, Status, allow, allow_each, left_of, pass_turn
 from twelve.envs.jit.compiled import Array, compiled, implements, inlined
@@ -51,31 +51,14 @@ def set_up(game: LaborsState) -> None:
     for _ in range(game.revealed_limit):
         _reveal_labor(game)
     game.adventure_deck_size = ADVENTURE_COUNT
-    _stack_adventures(game, ((1 << ADVENTURE_COUNT) - 1) << LABOR_COUNT)
+    shuffle_set(game, ((1 << ADVENTURE_COUNT) - 1) << LABOR_COUNT, game.adventure_deck, 0)
 
 
 @compiled
 def _stack_labors(game: LaborsState, labors: int) -> None:
     """Shuffle a set of Labors into the deck, the easy tier on top."""
-    size = 0
-    for first in (TIER_SIZE, 0):
-        bottom = size
-        for labor in range(first, first + TIER_SIZE):
-            if labors >> labor & 1:
-                game.labor_deck[size] = labor
-                size += 1
-        shuffle(game, game.labor_deck, bottom, size)
-
-
-@compiled
-def _stack_adventures(game: LaborsState, quests: int) -> None:
-    """Shuffle a set of Adventures into the bottom of their deck."""
-    size = 0
-    for quest in range(LABOR_COUNT, LABOR_COUNT + ADVENTURE_COUNT):
-        if quests >> quest & 1:
-            game.adventure_deck[size] = quest
-            size += 1
-    shuffle(game, game.adventure_deck, 0, size)
+    easy = labors % (1 << TIER_SIZE)
+    shuffle_set(game, easy, game.labor_deck, shuffle_set(game, labors - easy, game.labor_deck, 0))
 
 
 @compiled
@@ -347,10 +330,6 @@ def forget_secrets(game: LaborsState, viewer: int) -> None:
 
 @implements(engine.resample_secrets, STATE)
 def resample_secrets(game: LaborsState, viewer: int) -> None:
-    labors = adventures = 0
-    for index in range(game.labor_deck_size):
-        labors |= 1 << int(game.labor_deck[index])
-    for index in range(game.adventure_deck_size - 1):
-        adventures |= 1 << int(game.adventure_deck[index])
-    _stack_labors(game, labors)
-    _stack_adventures(game, adventures)
+    _stack_labors(game, as_set(game.labor_deck, game.labor_deck_size))
+    hidden = as_set(game.adventure_deck, game.adventure_deck_size - 1)
+    shuffle_set(game, hidden, game.adventure_deck, 0)
