@@ -20,19 +20,7 @@ from twelve.agents.brothers.reading import chance_held, living_bits, living_coun
 from twelve.envs.brothers.cards import BROTHER_COUNT, FIRST_EVENT, KIND_COUNT, Card
 from twelve.envs.brothers.rules import can_attack
 from twelve.envs.brothers.sight import SIGHT, BrothersSight
-from twelve.envs.brothers.state import (
-    ABANDON,
-    DISCARD,
-    DISMISS,
-    EVENT,
-    KEEP,
-    KILL,
-    OPPONENT,
-    PAY,
-    REVIVE,
-    SAVE,
-    BrothersRules,
-)
+from twelve.envs.brothers.state import Action, BrothersRules
 from twelve.envs.core.sight import card_at, marked
 from twelve.envs.jit.bits import each_bit
 from twelve.envs.jit.compiled import Array, compiled, implements, inlined
@@ -193,20 +181,18 @@ def describe(
     for index in range(len(actions)):
         action, out = actions[index], features[index]
         brother = kind = -1
-        if EVENT <= action < OPPONENT:
-            kind = action - EVENT + FIRST_EVENT
-        elif OPPONENT <= action < KILL:
-            _describe_rival(sight, action - OPPONENT, beliefs, out)
-        elif KILL <= action < PAY:
-            brother = action - KILL
-        elif SAVE <= action < REVIVE:
+        if Action.EVENT <= action < Action.OPPONENT:
+            kind = action - Action.EVENT + FIRST_EVENT
+        elif Action.OPPONENT <= action < Action.KILL:
+            _describe_rival(sight, action - Action.OPPONENT, beliefs, out)
+        elif Action.KILL <= action < Action.PAY:
+            brother = action - Action.KILL
+        elif Action.SAVE <= action < Action.REVIVE:
             brother = marked(sight.target)
-        elif REVIVE <= action < KEEP:
-            brother = action - (
-                REVIVE if action < DISMISS else DISMISS if action < ABANDON else ABANDON
-            )
-        elif action >= KEEP:
-            kind = action - (KEEP if action < DISCARD else DISCARD)
+        elif Action.REVIVE <= action < Action.KEEP:
+            brother = (action - Action.REVIVE) % BROTHER_COUNT  # or to dismiss, or abandon
+        elif action >= Action.KEEP:
+            kind = (action - Action.KEEP) % KIND_COUNT  # or to discard
         if brother >= 0:
             _describe_brother(sight, players, brother, beliefs, out)
         if kind >= 0:

@@ -6,19 +6,7 @@ It shares no valuation with `greedy`, so beating both says more than beating eit
 from twelve.agents.brothers.reading import has_dead_favorite, living_counts
 from twelve.envs.brothers.cards import BROTHER_COUNT, FIRST_EVENT, Card
 from twelve.envs.brothers.sight import BrothersSight
-from twelve.envs.brothers.state import (
-    ABANDON,
-    DISCARD,
-    DISMISS,
-    EVENT,
-    FOOLED_AGAIN,
-    KEEP,
-    KILL,
-    OPPONENT,
-    PAY,
-    REVIVE,
-    SAVE,
-)
+from twelve.envs.brothers.state import Action
 from twelve.envs.core.sight import marked
 from twelve.envs.jit.compiled import compiled
 
@@ -63,36 +51,35 @@ def _card_rank(sight: BrothersSight, kind: int, copies_kept: int) -> float:
 
 @compiled
 def rate(sight: BrothersSight, players: int, action: int) -> float:
-    if action < OPPONENT:
-        card = action - EVENT + FIRST_EVENT
+    if action < Action.OPPONENT:
+        card = action - Action.EVENT + FIRST_EVENT
         if card == Card.MIRACULOUS_RECOVERY or card == Card.CHANGE_FATE:
             return 3.0 if has_dead_favorite(sight) else -1.0
         draws = card == Card.ROYAL_SISTER or card == Card.CONJURATION or card == Card.CONSPIRACY
         return 2.0 if draws else 1.0
-    if action < KILL:
-        opponent, hostility = sight.opponents[action - OPPONENT], 0
+    if action < Action.KILL:
+        opponent, hostility = sight.opponents[action - Action.OPPONENT], 0
         for brother in range(BROTHER_COUNT):
             hostility += int(sight.favorites[brother] > 0 and opponent.attacks[brother] > 0)
         return float(hostility)
-    if action < PAY:
-        if _protects(sight, players, action - KILL):
+    if action < Action.PAY:
+        victim = action - Action.KILL
+        if _protects(sight, players, victim):
             return -1.0
-        return (20.0 if sight.favorites[action - KILL] else 40.0) - _standing(
-            sight, players, action - KILL
-        )
-    if action < SAVE:
-        return float(PAY - action)
-    if action == SAVE:
+        return (20.0 if sight.favorites[victim] else 40.0) - _standing(sight, players, victim)
+    if action < Action.SAVE:
+        return float(Action.PAY - action)
+    if action == Action.SAVE:
         return 1.0 if _protects(sight, players, marked(sight.target)) else -1.0
-    if action == FOOLED_AGAIN:
+    if action == Action.FOOLED_AGAIN:
         return 1.0 if sight.favorites[marked(sight.target)] == 0 else -1.0
-    if action < DISMISS:
-        standing = _standing(sight, players, action - REVIVE)
-        return 20.0 + standing if sight.favorites[action - REVIVE] else standing
-    if action < ABANDON:
-        return 1.0 * (_protects(sight, players, action - DISMISS))
-    if action < KEEP:
-        return float(sight.dead[action - ABANDON])
-    if action < DISCARD:
-        return _card_rank(sight, action - KEEP, int(sight.hand[action - KEEP]))
-    return -_card_rank(sight, action - DISCARD, int(sight.hand[action - DISCARD]) - 1)
+    if action < Action.DISMISS:
+        standing = _standing(sight, players, action - Action.REVIVE)
+        return 20.0 + standing if sight.favorites[action - Action.REVIVE] else standing
+    if action < Action.ABANDON:
+        return 1.0 * (_protects(sight, players, action - Action.DISMISS))
+    if action < Action.KEEP:
+        return float(sight.dead[action - Action.ABANDON])
+    if action < Action.DISCARD:
+        return _card_rank(sight, action - Action.KEEP, int(sight.hand[action - Action.KEEP]))
+    return -_card_rank(sight, action - Action.DISCARD, int(sight.hand[action - Action.DISCARD]) - 1)

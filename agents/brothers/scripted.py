@@ -15,20 +15,7 @@ from twelve.agents.brothers.reading import (
 from twelve.envs.brothers.cards import BROTHER_COUNT, FIRST_EVENT, Card
 from twelve.envs.brothers.rules import can_attack
 from twelve.envs.brothers.sight import SIGHT, BrothersSight
-from twelve.envs.brothers.state import (
-    ABANDON,
-    DISCARD,
-    DISMISS,
-    EVENT,
-    FOOLED_AGAIN,
-    KEEP,
-    KILL,
-    OPPONENT,
-    PASS,
-    PAY,
-    REVIVE,
-    SAVE,
-)
+from twelve.envs.brothers.state import Action
 from twelve.envs.core.sight import marked
 from twelve.envs.jit.compiled import compiled, implements
 
@@ -103,33 +90,36 @@ def _rate_save(sight: BrothersSight, players: int, style: int, uniform: float) -
 
 @implements(hooks.rate, SIGHT)
 def rate(sight: BrothersSight, players: int, style: int, action: int, uniform: float) -> float:
-    if action == PASS:
+    if action == Action.PASS:
         return 0.0
     if style == Style.SCHEMER:
         return schemer.rate(sight, players, action)
-    if action < OPPONENT:
-        return _rate_event(sight, action - EVENT + FIRST_EVENT)
-    if action < KILL:
-        return float(sight.opponents[action - OPPONENT].hand_size)
-    if action < PAY:
-        victim = action - KILL
+    if action < Action.OPPONENT:
+        return _rate_event(sight, action - Action.EVENT + FIRST_EVENT)
+    if action < Action.KILL:
+        return float(sight.opponents[action - Action.OPPONENT].hand_size)
+    if action < Action.PAY:
+        victim = action - Action.KILL
         if sight.favorites[victim] == 0:
             return 2.0
         if style == Style.BLUFFER and uniform < _BLUFF_RATE and living_counts(sight)[0] > 2:
             return 3.0
         return 1.0 if _is_spare(sight, players, victim) else -1.0
-    if action < SAVE:
-        return 1.0 if action == PAY else 0.0  # the Accomplice is kept when it can be
-    if action == SAVE:
+    if action < Action.SAVE:
+        return 1.0 if action == Action.PAY else 0.0  # the Accomplice is kept when it can be
+    if action == Action.SAVE:
         return _rate_save(sight, players, style, uniform)
-    if action == FOOLED_AGAIN:
+    if action == Action.FOOLED_AGAIN:
         return -1.0 if _is_dear(sight, players, marked(sight.target)) else 1.0
-    if action < DISMISS:
-        return 1.0 if sight.favorites[action - REVIVE] > 0 else 0.0
-    if action < ABANDON:
-        return 1.0 if sight.favorites[action - DISMISS] > 0 else 0.0
-    if action < KEEP:
-        return float(2 * sight.dead[action - ABANDON] + (sight.favorites[action - ABANDON] > 1))
-    if action < DISCARD:
-        return _card_worth(sight, style, action - KEEP, int(sight.hand[action - KEEP]))
-    return -_card_worth(sight, style, action - DISCARD, int(sight.hand[action - DISCARD]) - 1)
+    if action < Action.DISMISS:
+        return 1.0 if sight.favorites[action - Action.REVIVE] > 0 else 0.0
+    if action < Action.ABANDON:
+        return 1.0 if sight.favorites[action - Action.DISMISS] > 0 else 0.0
+    if action < Action.KEEP:
+        brother = action - Action.ABANDON
+        return float(2 * sight.dead[brother] + (sight.favorites[brother] > 1))
+    if action < Action.DISCARD:
+        kind = action - Action.KEEP
+        return _card_worth(sight, style, kind, int(sight.hand[kind]))
+    kind = action - Action.DISCARD
+    return -_card_worth(sight, style, kind, int(sight.hand[kind]) - 1)

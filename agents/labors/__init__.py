@@ -11,7 +11,7 @@ from twelve.agents.labors import (
 )
 from twelve.agents.roster import ROSTERS, Lookahead, Roster, Search, Secrets
 from twelve.envs.labors.cards import KIND_COUNT
-from twelve.envs.labors.state import DISCARD
+from twelve.envs.labors.state import Action
 
 __all__ = ["features", "outlook", "worlds"]  # importing them hands their hooks over
 
@@ -26,6 +26,6 @@ ROSTERS["labors"] = Roster(
         point_worth=0.05,  # as in the shaped reward
         most_nodes=16,  # a turn has at most seven steps, and each may have its luck
         die_sides=6,
-        first_discard=DISCARD,
+        first_discard=Action.DISCARD.value,
     ),
 )

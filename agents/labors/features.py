@@ -38,19 +38,7 @@ from twelve.envs.labors.cards import (
 )
 from twelve.envs.labors.rules import kinds_held
 from twelve.envs.labors.sight import SIGHT, LaborsOpponent, LaborsSight
-from twelve.envs.labors.state import (
-    ADVENTURE,
-    DISCARD,
-    DRAW,
-    KEEP,
-    LABOR,
-    MOVE,
-    OPPONENT,
-    PASS,
-    TAKE_DISCARD,
-    TRAVEL,
-    NextMove,
-)
+from twelve.envs.labors.state import Action, NextMove
 
 _NEARNESS = np.array([1.0, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01])  # by the cards a Labor lacks
 
@@ -218,8 +206,8 @@ def _describe_action(
     sight: LaborsSight, players: int, action: int, held: int, table: Prospects, out: ActionFeatures
 ) -> None:
     kind, others_held = -1, held
-    if action < OPPONENT or action == TRAVEL:
-        space = ROUTE[table.space] if action == TRAVEL else action - MOVE
+    if action < Action.OPPONENT or action == Action.TRAVEL:
+        space = ROUTE[table.space] if action == Action.TRAVEL else action - Action.MOVE
         _describe_space(sight, players, space, held, table, out)
         victim = occupant(sight, players, space)
         if victim >= 0:
@@ -228,23 +216,23 @@ def _describe_action(
             kind = table.discard_top
         else:
             kind = table.deck[0]
-    elif action < DRAW:
-        _describe_rival(sight, sight.opponents[action - OPPONENT], held, table, out)
-    elif action == DRAW:
+    elif action < Action.DRAW:
+        _describe_rival(sight, sight.opponents[action - Action.OPPONENT], held, table, out)
+    elif action == Action.DRAW:
         _describe_space(sight, players, table.space, held, table, out)
         kind = table.deck[0]
-    elif action == TAKE_DISCARD:
+    elif action == Action.TAKE_DISCARD:
         kind = table.discard_top
-    elif action < KEEP:
-        kind = action - DISCARD
+    elif action < Action.KEEP:
+        kind = action - Action.DISCARD
         others_held = without(sight.hand, held, kind)
-    elif action < ADVENTURE:
-        kind = action - KEEP
-    elif action == ADVENTURE:
+    elif action < Action.ADVENTURE:
+        kind = action - Action.KEEP
+    elif action == Action.ADVENTURE:
         for paid in each_bit(kinds_held(sight.adventure)):
             _describe_card(sight, players, paid, without(sight.hand, held, paid), table, out)
-    elif action != PASS:
-        out.labors_there[0] = POINTS[action - LABOR] / 5
+    elif action != Action.PASS:
+        out.labors_there[0] = POINTS[action - Action.LABOR] / 5
     if kind >= 0:
         _describe_card(sight, players, kind, others_held, table, out)
 

@@ -9,7 +9,7 @@ from twelve.agents.roster import Features
 from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.fields import Record
 from twelve.envs.labors.cards import KIND_COUNT, LABOR_COUNT, SPACE_COUNT
-from twelve.envs.labors.state import ACTION_NAMES, DRAW, OPPONENT, Phase
+from twelve.envs.labors.state import ACTION_NAMES, Action, Phase
 
 
 class CardFeatures(Record):
@@ -138,5 +138,6 @@ class Prospects(Record):
 
 
 # Spaces, kinds and Labors all differ, but seats do not.
-_GROUPS = np.array([OPPONENT if OPPONENT <= a < DRAW else a for a in range(len(ACTION_NAMES))])
+_GROUPS = np.arange(len(ACTION_NAMES))
+_GROUPS[Action.OPPONENT : Action.DRAW] = Action.OPPONENT
 FEATURES = Features(FeatureSet(Summary), FeatureSet(ActionFeatures), FeatureSet(Prospects), _GROUPS)

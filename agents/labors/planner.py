@@ -8,17 +8,7 @@ from twelve.envs.core.sight import marked
 from twelve.envs.jit.compiled import compiled
 from twelve.envs.labors.cards import COPIES, LABOR_COUNT, LOCATION, NEEDS, POINTS, ROUTE, Space
 from twelve.envs.labors.sight import LaborsSight
-from twelve.envs.labors.state import (
-    ADVENTURE,
-    DISCARD,
-    DRAW,
-    KEEP,
-    MOVE,
-    OPPONENT,
-    PASS,
-    TAKE_DISCARD,
-    TRAVEL,
-)
+from twelve.envs.labors.state import Action
 
 
 @compiled
@@ -80,19 +70,21 @@ def _move_rank(sight: LaborsSight, players: int, goal: int, space: int, held: in
 @compiled
 def rate(sight: LaborsSight, players: int, action: int, held: int) -> float:
     goal = _goal(sight, held)
-    if action < OPPONENT:
-        return _move_rank(sight, players, goal, action - MOVE, held)
-    if action < DRAW:
-        return float(sight.opponents[action - OPPONENT].hand_size)
-    if action == DRAW:
+    if action < Action.OPPONENT:
+        return _move_rank(sight, players, goal, action - Action.MOVE, held)
+    if action < Action.DRAW:
+        return float(sight.opponents[action - Action.OPPONENT].hand_size)
+    if action == Action.DRAW:
         return 4.0
-    if action == TAKE_DISCARD:
+    if action == Action.TAKE_DISCARD:
         top = marked(sight.discard_top)
         return _card_rank(sight, goal, top, held, sight.hand[top] > 0)
-    if action == TRAVEL:
+    if action == Action.TRAVEL:
         return 5.0 if _leads_on(sight, goal, marked(sight.space), held) else 0.0
-    if action < KEEP:
-        return -_card_rank(sight, goal, action - DISCARD, held, sight.hand[action - DISCARD] > 1)
-    if action < ADVENTURE:
-        return _card_rank(sight, goal, action - KEEP, held, sight.hand[action - KEEP] > 0)
-    return 0.0 if action == PASS else 1.0
+    if action < Action.KEEP:
+        kind = action - Action.DISCARD
+        return -_card_rank(sight, goal, kind, held, sight.hand[kind] > 1)
+    if action < Action.ADVENTURE:
+        kind = action - Action.KEEP
+        return _card_rank(sight, goal, kind, held, sight.hand[kind] > 0)
+    return 0.0 if action == Action.PASS else 1.0

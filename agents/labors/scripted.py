@@ -12,18 +12,7 @@ from twelve.envs.jit.compiled import compiled, implements
 from twelve.envs.labors.cards import COPIES, LABOR_COUNT, NEEDS, POINTS, ROUTE, Space
 from twelve.envs.labors.rules import kinds_held
 from twelve.envs.labors.sight import SIGHT, LaborsSight
-from twelve.envs.labors.state import (
-    ADVENTURE,
-    DISCARD,
-    DRAW,
-    KEEP,
-    LABOR,
-    MOVE,
-    OPPONENT,
-    PASS,
-    TAKE_DISCARD,
-    TRAVEL,
-)
+from twelve.envs.labors.state import Action
 
 
 class Style(IntEnum):
@@ -96,21 +85,21 @@ def rate(sight: LaborsSight, players: int, style: int, action: int, uniform: flo
     held = kinds_held(sight.hand)
     if style == Style.PLANNER:
         return planner.rate(sight, players, action, held)
-    if action < OPPONENT:
-        return _rate_move(sight, players, style, action - MOVE, held)
-    if action < DRAW:
-        return float(sight.opponents[action - OPPONENT].points)
-    if action == DRAW:
+    if action < Action.OPPONENT:
+        return _rate_move(sight, players, style, action - Action.MOVE, held)
+    if action < Action.DRAW:
+        return float(sight.opponents[action - Action.OPPONENT].points)
+    if action == Action.DRAW:
         return _DRAW_WORTH
-    if action == TAKE_DISCARD:
+    if action == Action.TAKE_DISCARD:
         return _card_worth(sight, style, marked(sight.discard_top), held)
-    if action == TRAVEL:
+    if action == Action.TRAVEL:
         return _errand(sight, style, ROUTE[marked(sight.space)], held)
-    if action < KEEP:
-        kind = action - DISCARD
+    if action < Action.KEEP:
+        kind = action - Action.DISCARD
         return -_card_worth(sight, style, kind, without(sight.hand, held, kind))
-    if action < ADVENTURE:
-        return _card_worth(sight, style, action - KEEP, held)
-    if action == ADVENTURE:
+    if action < Action.ADVENTURE:
+        return _card_worth(sight, style, action - Action.KEEP, held)
+    if action == Action.ADVENTURE:
         return 1.0
-    return 0.0 if action == PASS else float(POINTS[action - LABOR])
+    return 0.0 if action == Action.PASS else float(POINTS[action - Action.LABOR])

@@ -10,25 +10,7 @@ from twelve.envs.brothers.cards import (
     Card,
 )
 from twelve.envs.brothers.events import BrothersEvent
-from twelve.envs.brothers.state import (
-    ABANDON,
-    ACTIVE,
-    COUNT_MAX,
-    DISCARD,
-    DISMISS,
-    EVENT,
-    FOOLED_AGAIN,
-    KEEP,
-    KILL,
-    OPPONENT,
-    PASS,
-    PAY,
-    REVIVE,
-    SAVE,
-    STATE,
-    BrothersState,
-    Phase,
-)
+from twelve.envs.brothers.state import ACTIVE, COUNT_MAX, STATE, Action, BrothersState, Phase
 from twelve.envs.core import engine, hands
 from twelve.envs.core.chance import begin_turn, shuffle_set
 from twelve.envs.core.events import Event, note
@@ -69,44 +51,45 @@ def _allow_events(game: BrothersState) -> None:
     if nonzero_bits(game.hand_sizes) & ~(1 << int(game.seat)) == 0:
         cards &= ~_AIMED_AT_A_HAND
     cards &= ~(int(game.living == BROTHER_COUNT) << Card.MIRACULOUS_RECOVERY.value)
-    allow_each(game, EVENT, KIND_COUNT - FIRST_EVENT, cards >> FIRST_EVENT)
+    allow_each(game, Action.EVENT, KIND_COUNT - FIRST_EVENT, cards >> FIRST_EVENT)
 
 
 @implements(engine.list_legal, STATE)
 def list_legal(game: BrothersState) -> None:
     phase, hand = game.phase, game.hands[game.seat]
     if phase == Phase.START:
-        allow(game, PASS, True)
+        allow(game, Action.PASS, True)
     elif phase == Phase.EVENT:
-        allow(game, PASS, True)
+        allow(game, Action.PASS, True)
         _allow_events(game)
     elif phase == Phase.KILL:
-        allow(game, PASS, True)
-        allow_each(game, KILL, BROTHER_COUNT, fate.active_bits(game) * int(can_attack(hand)))
+        allow(game, Action.PASS, True)
+        allow_each(game, Action.KILL, BROTHER_COUNT, fate.active_bits(game) * int(can_attack(hand)))
     elif phase == Phase.PAY:
         for payment in range(len(PAYMENTS)):
-            allow(game, PAY + payment, can_pay(hand, payment))
+            allow(game, Action.PAY + payment, can_pay(hand, payment))
     elif phase == Phase.SAVE:
-        allow(game, PASS, True)
-        allow(game, SAVE, hand[Card.SAVE] > 0)
+        allow(game, Action.PASS, True)
+        allow(game, Action.SAVE, hand[Card.SAVE] > 0)
     elif phase == Phase.FOOLED_AGAIN:
-        allow(game, PASS, True)
-        allow(game, FOOLED_AGAIN, True)
+        allow(game, Action.PASS, True)
+        allow(game, Action.FOOLED_AGAIN, True)
     elif phase == Phase.DISCARD:
-        hands.allow_discards(game, DISCARD)
+        hands.allow_discards(game, Action.DISCARD)
     elif phase == Phase.KEEP:
-        hands.allow_keeps(game, KEEP)
+        hands.allow_keeps(game, Action.KEEP)
     elif phase == Phase.DISMISS:
-        allow_each(game, DISMISS, BROTHER_COUNT, fate.active_bits(game))
+        allow_each(game, Action.DISMISS, BROTHER_COUNT, fate.active_bits(game))
     elif phase == Phase.REVIVE:
-        allow_each(game, REVIVE, BROTHER_COUNT, nonzero_bits(game.dead))
+        allow_each(game, Action.REVIVE, BROTHER_COUNT, nonzero_bits(game.dead))
     elif phase == Phase.ABANDON:
         for brother in range(BROTHER_COUNT):
-            allow(game, ABANDON + brother, favorites.copies_held(game, game.seat, brother) > 0)
+            is_held = favorites.copies_held(game, game.seat, brother) > 0
+            allow(game, Action.ABANDON + brother, is_held)
     else:
         for places in range(1, game.players):
             holds_cards = game.hand_sizes[left_of(game, game.seat, places)] > 0
-            allow(game, OPPONENT + places - 1, holds_cards or phase == Phase.SUBTERFUGE)
+            allow(game, Action.OPPONENT + places - 1, holds_cards or phase == Phase.SUBTERFUGE)
 
 
 @implements(engine.apply, STATE)
@@ -119,28 +102,28 @@ def apply(game: BrothersState, action: int) -> None:
         game.phase = Phase.EVENT
     elif phase == Phase.EVENT:
         game.phase = Phase.KILL
-        if action != PASS:
-            _play_event(game, action - EVENT + FIRST_EVENT)
+        if action != Action.PASS:
+            _play_event(game, action - Action.EVENT + FIRST_EVENT)
     elif phase == Phase.KILL:
-        if action == PASS:
+        if action == Action.PASS:
             _end_phase(game)
         else:
-            game.target = action - KILL
+            game.target = action - Action.KILL
             game.phase = Phase.PAY
     elif phase == Phase.PAY:
-        _attack(game, action - PAY)
+        _attack(game, action - Action.PAY)
     elif phase == Phase.SAVE:
-        if action == SAVE:
+        if action == Action.SAVE:
             _save(game)
         else:
             _ask_next_seat(game)
     elif phase == Phase.FOOLED_AGAIN:
-        if action == FOOLED_AGAIN:
+        if action == Action.FOOLED_AGAIN:
             _negate_save(game)
         else:
             _ask_next_to_negate(game)
     elif phase == Phase.DISCARD:
-        hands.discard(game, game.seat, action - DISCARD, Event.DISCARD)
+        hands.discard(game, game.seat, action - Action.DISCARD, Event.DISCARD)
         _end_phase(game)
     else:
         _finish_event(game, action)
@@ -188,16 +171,16 @@ def _finish_event(game: BrothersState, action: int) -> None:
     phase = game.phase
     game.phase = Phase.KILL
     if phase == Phase.KEEP:
-        hands.keep(game, action - KEEP)
+        hands.keep(game, action - Action.KEEP)
     elif phase == Phase.REVIVE:
-        _revive(game, action - REVIVE)
+        _revive(game, action - Action.REVIVE)
     elif phase == Phase.ABANDON:
-        favorites.change_favorite(game, action - ABANDON)
+        favorites.change_favorite(game, action - Action.ABANDON)
     elif phase == Phase.DISMISS:
-        _dismiss(game, action - DISMISS)
+        _dismiss(game, action - Action.DISMISS)
         _dismiss_down_to_two(game)
     else:
-        opponent = left_of(game, game.seat, action - OPPONENT + 1)
+        opponent = left_of(game, game.seat, action - Action.OPPONENT + 1)
         if phase == Phase.INTRIGUE:
             hands.steal(game, opponent)
         elif phase == Phase.SUBTERFUGE:

@@ -50,20 +50,23 @@ ACTION_NAMES = (
     *(f"{verb}:{kind}" for verb in ("keep", "discard") for kind in KIND_NAMES),
 )
 
-# Each verb's first action. Add a brother, kind or payment to it; for an opponent, places less
-# one; for an event, its kind less FIRST_EVENT.
-PASS = ACTION_NAMES.index("pass")
-EVENT = ACTION_NAMES.index("event:intrigue")
-OPPONENT = ACTION_NAMES.index("opponent:1")
-KILL = ACTION_NAMES.index("kill:charles")
-PAY = ACTION_NAMES.index("pay:plot+kill")
-SAVE = ACTION_NAMES.index("save")
-FOOLED_AGAIN = ACTION_NAMES.index("fooled_again")
-REVIVE = ACTION_NAMES.index("revive:charles")
-DISMISS = ACTION_NAMES.index("dismiss:charles")
-ABANDON = ACTION_NAMES.index("abandon:charles")
-KEEP = ACTION_NAMES.index("keep:kill")
-DISCARD = ACTION_NAMES.index("discard:kill")
+
+class Action(IntEnum):
+    """Each verb's first. Add a brother, kind or payment to it; for an opponent, places less one;
+    for an event, its kind less FIRST_EVENT."""
+
+    PASS = ACTION_NAMES.index("pass")
+    EVENT = ACTION_NAMES.index("event:intrigue")
+    OPPONENT = ACTION_NAMES.index("opponent:1")
+    KILL = ACTION_NAMES.index("kill:charles")
+    PAY = ACTION_NAMES.index("pay:plot+kill")
+    SAVE = ACTION_NAMES.index("save")
+    FOOLED_AGAIN = ACTION_NAMES.index("fooled_again")
+    REVIVE = ACTION_NAMES.index("revive:charles")
+    DISMISS = ACTION_NAMES.index("dismiss:charles")
+    ABANDON = ACTION_NAMES.index("abandon:charles")
+    KEEP = ACTION_NAMES.index("keep:kill")
+    DISCARD = ACTION_NAMES.index("discard:kill")
 
 
 class BrothersRules(Rules):

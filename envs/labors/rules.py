@@ -21,22 +21,7 @@ from twelve.envs.labors.cards import (
     Space,
 )
 from twelve.envs.labors.events import LaborsEvent
-from twelve.envs.labors.state import (
-    ADVENTURE,
-    DISCARD,
-    DRAW,
-    KEEP,
-    LABOR,
-    MOVE,
-    OPPONENT,
-    PASS,
-    STATE,
-    TAKE_DISCARD,
-    TRAVEL,
-    LaborsState,
-    NextMove,
-    Phase,
-)
+from twelve.envs.labors.state import STATE, Action, LaborsState, NextMove, Phase
 
 POINT_WORTH = 0.05  # of a win, in the shaped reward
 
@@ -99,39 +84,37 @@ def top_adventure(game: LaborsState) -> int:
 def list_legal(game: LaborsState) -> None:
     phase = game.phase
     if phase == Phase.MOVE:
-        allow_each(game, MOVE, SPACE_COUNT, int(game.destinations))
+        allow_each(game, Action.MOVE, SPACE_COUNT, int(game.destinations))
         if game.may_roll_after_mycenae:
-            allow(game, PASS, game.next_moves[game.seat] == NextMove.ANY_EMPTY)
+            allow(game, Action.PASS, game.next_moves[game.seat] == NextMove.ANY_EMPTY)
     elif phase == Phase.DRAW_OR_TRAVEL:
-        allow(game, DRAW, True)
-        allow(game, TRAVEL, True)
+        allow(game, Action.DRAW, True)
+        allow(game, Action.TRAVEL, True)
     elif phase == Phase.GREECE:
-        allow(game, DRAW, True)
-        allow(game, TAKE_DISCARD, game.discard_size > 0)
+        allow(game, Action.DRAW, True)
+        allow(game, Action.TAKE_DISCARD, game.discard_size > 0)
     elif phase == Phase.DISCARD or phase == Phase.BLACK_SEA:
-        hands.allow_discards(game, DISCARD)
+        hands.allow_discards(game, Action.DISCARD)
     elif phase == Phase.KEEP:
-        hands.allow_keeps(game, KEEP)
+        hands.allow_keeps(game, Action.KEEP)
     elif phase == Phase.STEAL:
         for places in range(1, game.players):
             victim = left_of(game, game.seat, places)
             is_here = game.spaces[victim] == game.spaces[game.seat]
-            allow(game, OPPONENT + places - 1, is_here and game.hand_sizes[victim] > 0)
+            allow(game, Action.OPPONENT + places - 1, is_here and game.hand_sizes[victim] > 0)
     elif phase == Phase.ADVENTURE:
-        quest = top_adventure(game)
-        allow(
-            game, ADVENTURE, quest != NOBODY and can_pay(kinds_held(game.hands[game.seat]), quest)
-        )
-        allow(game, PASS, True)
+        quest, held = top_adventure(game), kinds_held(game.hands[game.seat])
+        allow(game, Action.ADVENTURE, quest != NOBODY and can_pay(held, quest))
+        allow(game, Action.PASS, True)
     elif phase == Phase.LABOR:
         held = kinds_held(game.hands[game.seat])
         for slot in range(game.revealed_count):
             labor = int(game.revealed[slot])
             is_here = LOCATION[labor] == game.spaces[game.seat]
-            allow(game, LABOR + labor, is_here & can_pay(held, labor))
-        allow(game, PASS, True)
+            allow(game, Action.LABOR + labor, is_here & can_pay(held, labor))
+        allow(game, Action.PASS, True)
     if game.legal_count == 0:
-        allow(game, PASS, True)
+        allow(game, Action.PASS, True)
 
 
 @implements(engine.apply, STATE)
@@ -140,22 +123,22 @@ def apply(game: LaborsState, action: int) -> None:
     if phase == Phase.START:
         begin_turn(game)
         _find_destinations(game)
-    elif phase == Phase.MOVE and action == PASS:
+    elif phase == Phase.MOVE and action == Action.PASS:
         game.next_moves[game.seat] = NextMove.ROLL
         _find_destinations(game)
     elif phase == Phase.MOVE:
-        _move(game, action - MOVE)
+        _move(game, action - Action.MOVE)
     elif phase == Phase.STEAL:
-        if action != PASS:
-            hands.steal(game, left_of(game, game.seat, action - OPPONENT + 1))
+        if action != Action.PASS:
+            hands.steal(game, left_of(game, game.seat, action - Action.OPPONENT + 1))
         _end_phase(game)
     elif phase == Phase.LABOR:
-        if action != PASS:
-            _complete_labor(game, action - LABOR)
+        if action != Action.PASS:
+            _complete_labor(game, action - Action.LABOR)
         if game.status == Status.PLAYING:
             _end_phase(game)
     elif phase == Phase.DISCARD:
-        hands.discard(game, game.seat, action - DISCARD, Event.DISCARD)
+        hands.discard(game, game.seat, action - Action.DISCARD, Event.DISCARD)
         _end_phase(game)
     else:
         _use_space(game, action)
@@ -233,19 +216,19 @@ def _enter(game: LaborsState, space: int) -> None:
 @compiled
 def _use_space(game: LaborsState, action: int) -> None:
     if game.phase == Phase.BLACK_SEA:
-        if action != PASS:
-            hands.discard(game, game.seat, action - DISCARD, Event.DISCARD)
+        if action != Action.PASS:
+            hands.discard(game, game.seat, action - Action.DISCARD, Event.DISCARD)
         hands.draw(game, 2)
     elif game.phase == Phase.KEEP:
-        hands.keep(game, action - KEEP)
-    elif action == DRAW:
+        hands.keep(game, action - Action.KEEP)
+    elif action == Action.DRAW:
         hands.draw(game, 1)
-    elif action == TAKE_DISCARD:
+    elif action == Action.TAKE_DISCARD:
         hands.take_discard(game)
-    elif action == TRAVEL:
+    elif action == Action.TRAVEL:
         game.next_moves[game.seat] = NextMove.TRAVEL
         note(game, LaborsEvent.TRAVEL, game.seat, ROUTE[game.spaces[game.seat]], NOBODY)
-    elif action == ADVENTURE:
+    elif action == Action.ADVENTURE:
         _complete_adventure(game)
 
 

@@ -51,17 +51,20 @@ ACTION_NAMES = (
     "pass",
 )
 
-# Each verb's first action. Add a space, kind or Labor to it; for an opponent, places less one.
-MOVE = ACTION_NAMES.index("move:greece")
-OPPONENT = ACTION_NAMES.index("opponent:1")
-DRAW = ACTION_NAMES.index("draw")
-TAKE_DISCARD = ACTION_NAMES.index("take_discard")
-TRAVEL = ACTION_NAMES.index("travel")
-DISCARD = ACTION_NAMES.index("discard:net")
-KEEP = ACTION_NAMES.index("keep:net")
-ADVENTURE = ACTION_NAMES.index("adventure")
-LABOR = ACTION_NAMES.index("labor:lion")
-PASS = ACTION_NAMES.index("pass")
+
+class Action(IntEnum):
+    """Each verb's first. Add a space, kind or Labor to it; for an opponent, places less one."""
+
+    MOVE = ACTION_NAMES.index("move:greece")
+    OPPONENT = ACTION_NAMES.index("opponent:1")
+    DRAW = ACTION_NAMES.index("draw")
+    TAKE_DISCARD = ACTION_NAMES.index("take_discard")
+    TRAVEL = ACTION_NAMES.index("travel")
+    DISCARD = ACTION_NAMES.index("discard:net")
+    KEEP = ACTION_NAMES.index("keep:net")
+    ADVENTURE = ACTION_NAMES.index("adventure")
+    LABOR = ACTION_NAMES.index("labor:lion")
+    PASS = ACTION_NAMES.index("pass")
 
 
 class LaborsRules(Rules):
