@@ -10,7 +10,6 @@ import numpy as np
 from twelve.agents.asking import Choice
 from twelve.agents.base import Agent
 from twelve.agents.decisions import Decisions
-from twelve.agents.identity import digest
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
@@ -89,9 +88,21 @@ class Sb3Agent(Agent):
                 f"agent {self.name!r} takes observations of shape {theirs[0]} and has {theirs[1]} "
                 f"actions, but {setup} has {(setup.observation_size,)} and {setup.action_count}"
             )
+        space = self.policy.observation_space
+        ours = setup.observation_space(np.uint8 if space.dtype == np.uint8 else np.float32)
+        # Rule options move a few bounds. A wrapper that rescales observations moves most of them.
+        if np.mean(np.isclose(space.low, ours.low) & np.isclose(space.high, ours.high)) < 0.5:
+            raise TwelveError(
+                f"agent {self.name!r} takes observations in {space}, so it trained under a wrapper "
+                "that changes them; make the same change in a twelve.Agent around the model"
+            )
 
-    def identity(self) -> str:
-        return digest(self.policy, self.deterministic, self._scaling)
+    def _as_trained(self, decisions: Decisions) -> Array:
+        """A model that learned from bytes is given the plain counts."""
+        if self.policy.observation_space.dtype != np.uint8:
+            return decisions.observation
+        counts: Array = decisions.observation / decisions.setup.scales
+        return counts
 
     def _scaled(self, observations: Array) -> Array:
         if self._scaling is None:
@@ -103,7 +114,7 @@ class Sb3Agent(Agent):
     def choose(self, decisions: Decisions) -> Choice:
         import torch
 
-        policy, seen = self.policy, self._scaled(decisions.observation)
+        policy, seen = self.policy, self._scaled(self._as_trained(decisions))
         was_training = policy.training
         policy.set_training_mode(False)
         try:

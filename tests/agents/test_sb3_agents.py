@@ -3,6 +3,7 @@
 import pickle
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
@@ -17,8 +18,8 @@ from twelve.evaluation.tournament import run_tournament
 SHORT = {"games": 8, "max_turns": 10}
 
 
-def model_in(wrap=lambda env: env):
-    env = wrap(twelve.vec_env("brothers", 4, seed=0))
+def model_in(wrap=lambda env: env, **options):
+    env = wrap(twelve.vec_env("brothers", 4, seed=0, **options))
     model = MaskablePPO("MlpPolicy", env, n_steps=16, n_epochs=1, seed=0).learn(64)
     with torch.no_grad():
         model.policy.action_net.weight *= 300  # so that its choices depend on what it sees
@@ -64,3 +65,17 @@ def test_a_zip_loads_only_when_it_is_named_as_one(command, monkeypatch):
     for pattern in ("*.zip", "*", "."):
         with pytest.raises(twelve.TwelveError, match="no trained agent"):
             run_tournament({"game": "brothers", "agents": [pattern]}, "out")
+
+
+def test_a_model_that_learned_from_bytes_is_given_bytes():
+    model = model_in(observation_dtype="uint8")
+    games = twelve.batch("brothers", 200, seed=0, observation_dtype="uint8")
+    step = games.reset()
+    expected, _ = model.predict(step.observation, action_masks=step.action_mask, deterministic=True)
+    assert np.array_equal(twelve.agent(model, "brothers").advise(games)[1].argmax(1), expected)
+
+
+def test_a_model_that_learned_under_a_rescaling_wrapper_is_refused():
+    env = gymnasium.wrappers.NormalizeObservation(gymnasium.make("twelve/Brothers-v0"))
+    with pytest.raises(twelve.TwelveError, match="trained under a wrapper"):
+        twelve.agent(MaskablePPO("MlpPolicy", env), "brothers")
