@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from twelve.envs import observing
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.core import single
-from twelve.envs.core.chance import checked_seed
+from twelve.envs.core.chance import checked_seed, next_noise
 from twelve.envs.core.game import View
 from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array
@@ -111,6 +111,7 @@ class Decisions(Situations):
     ) -> None:
         super().__init__(name, setup, games, rows, games["seat"][rows], stories)
         self._noise = noise
+        self._streams: Array | None = None  # of the draws after the first
         self._generators: dict[int, np.random.Generator] = {}
 
     @cached_property
@@ -128,6 +129,13 @@ class Decisions(Situations):
             self._generators[index] = np.random.default_rng(int.from_bytes(digest))
         return self._generators[index]
 
+    def _next_noise(self) -> Array:
+        """New bits at each call, so that no two draws share their luck."""
+        if self._streams is None:
+            self._streams = self._noise.copy()
+            return self._noise
+        return next_noise(self._streams)
+
     def sample(self, probabilities: ArrayLike) -> Array:
         """Draw a legal action for each decision, repeatably, by weights of shape (n, actions)."""
         given = np.asarray(probabilities, np.float64)
@@ -140,7 +148,7 @@ class Decisions(Situations):
             self._last_read = int(is_sound.argmin())
             raise TwelveError("the legal actions' probabilities are negative, NaN or all zero")
         # Half of the bits are dropped, so that no outcome tells the noise itself.
-        draws = (self._noise >> np.uint64(32)) / 2.0**32 * totals[:, -1]
+        draws = (self._next_noise() >> np.uint64(32)) / 2.0**32 * totals[:, -1]
         actions: Array = (totals > draws[:, None]).argmax(axis=1)
         return actions
 
