@@ -10,15 +10,13 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
+from twelve.agents.identity import digest
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, write_atomically
 
-FORMAT, FORMAT_VERSION = (
-    "twelve-policy",
-    1,
-)  # version 1 fixes the networks' features
+FORMAT, FORMAT_VERSION = "twelve-policy", 1  # the version fixes the networks' features too
 DESCRIPTION_FILE, WEIGHTS_FILE = "policy.json", "policy.safetensors"
 Arrays: TypeAlias = dict[str, Array]
 
@@ -26,7 +24,21 @@ Arrays: TypeAlias = dict[str, Array]
 def packed(arrays: Arrays, metadata: dict[str, str] | None = None) -> bytes:
     """safetensors reads an array's memory as it lies, which would scramble a transposed one."""
     ordered = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    return safetensors.numpy.save(ordered, metadata)
+    return safetensors.numpy.save(ordered, {"checksum": _checksum(ordered), **(metadata or {})})
+
+
+def _checksum(arrays: Arrays) -> str:
+    return digest(dict(sorted(arrays.items())))
+
+
+def read_arrays(file: Path) -> Arrays:
+    """Checked against their checksum, if the file has one."""
+    with safetensors.safe_open(file, "np") as content:
+        arrays = {name: content.get_tensor(name) for name in content.keys()}  # noqa: SIM118
+        checksum = (content.metadata() or {}).get("checksum")
+    if checksum not in (None, _checksum(arrays)):
+        raise TwelveError(f"{file} is damaged: it does not match its checksum")
+    return arrays
 
 
 def write_policy(folder: Path, setup: Setup, weights: Arrays, facts: dict[str, Any]) -> None:
@@ -63,7 +75,7 @@ def read_description(folder: Path, name: str) -> tuple[dict[str, Any], Setup]:
 
 def read_weights(folder: Path) -> Arrays:
     with reading(folder):
-        return safetensors.numpy.load((folder / WEIGHTS_FILE).read_bytes())
+        return read_arrays(folder / WEIGHTS_FILE)
 
 
 def check_weights(weights: Arrays, shapes: dict[str, tuple[int, ...]], folder: Path) -> None:

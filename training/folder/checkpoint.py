@@ -7,7 +7,7 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from twelve.agents.neural.storage import packed
+from twelve.agents.neural.storage import packed, read_arrays
 from twelve.support.errors import TwelveError
 from twelve.support.files import check_format, write_atomically
 from twelve.training.league import League
@@ -36,12 +36,19 @@ def save(path: Path, learner: Learner, league: League, progress: Progress) -> No
     write_atomically(path, packed(arrays, {"facts": json.dumps(facts | asdict(progress))}))
 
 
-def restore(path: Path, learner: Learner, league: League) -> Progress:
+def facts_in(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, "np") as file:
             facts: dict[str, Any] = json.loads(file.metadata()["facts"])
-            check_format(facts, FORMAT, FORMAT_VERSION, path)
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, KeyError, TypeError) as error:
+        raise TwelveError(f"the checkpoint {path} is damaged: {error!r}") from error
+    check_format(facts, FORMAT, FORMAT_VERSION, path)
+    return facts
+
+
+def restore(path: Path, learner: Learner, league: League) -> Progress:
+    try:
+        facts, arrays = facts_in(path), read_arrays(path)
         snapshots = [name for name in arrays if name.startswith(_LEAGUE)]
         league.restore(
             facts.pop("league"), {name[len(_LEAGUE) :]: arrays.pop(name) for name in snapshots}
