@@ -1,12 +1,16 @@
 """Plots for notebooks. They need the `notebooks` extra. Each returns its axes."""
 
+import re
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from twelve.envs.render import canvas
+from twelve.evaluation.statistics import interquartile_mean
 
+_BAND_QUANTILE = 0.985  # at 0.975, two or three skewed seeds would cover only 93% of the time
 _COLORS = (
     canvas.BLUE,
     canvas.ORANGE,
@@ -32,17 +36,23 @@ def learning_curve(
     axes: Axes | None = None,
     par: float | None = None,
 ) -> Axes:
-    """A line for each config in `load_metrics`: the mean of its seeds, as far as all have come,
-    in a band from the worst seed to the best. `par` is drawn as a dotted line."""
+    """A line for each config in `load_metrics`: the interquartile mean of its seeds, as far as
+    all have come, in its 95% band. `par` is drawn as a dotted line."""
     axes = _axes(axes)
     configs = metrics.dropna(subset=column).groupby("config", sort=False)
     for _, rows in configs:
         seeds = rows.pivot_table(column, "step", ["run", "seed"]).dropna()
-        runs = ", ".join(rows["run"].unique()) if len(configs) > 1 else None
+        folders = (re.sub(r"/seed-\d+$", "", run) for run in rows["run"].unique())
+        runs = ", ".join(dict.fromkeys(folders)) if len(configs) > 1 else None
         name = ": ".join(part for part in (label, runs) if part)
-        (line,) = axes.plot(seeds.index, seeds.mean(axis=1), label=name or None)
-        low, high = seeds.min(axis=1), seeds.max(axis=1)
-        axes.fill_between(seeds.index, low, high, color=line.get_color(), alpha=0.2)
+        if seeds.shape[1] < 2 or seeds.empty:
+            axes.plot(seeds.index, seeds.mean(axis=1), label=name or None)
+            continue
+        bounds = (0.0, 1.0) if "win_rate" in column else (-np.inf, np.inf)
+        found = [interquartile_mean(row, *bounds, _BAND_QUANTILE) for row in seeds.to_numpy()]
+        middle, *band = np.transpose(found)
+        (line,) = axes.plot(seeds.index, middle, label=name or None)
+        axes.fill_between(seeds.index, *band, color=line.get_color(), alpha=0.2)
     if par is not None:
         axes.axhline(par, color=canvas.MUTED, linestyle=":", label="par")
     axes.set(xlabel="steps", ylabel=column)
