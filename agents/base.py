@@ -1,24 +1,25 @@
 """The interface behind every player."""
 
-import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from twelve.agents import asking
-from twelve.agents.asking import AgentFailure, Choice
+from twelve.agents.asking import Choice
 from twelve.agents.decisions import Decisions, Endings
-from twelve.agents.identity import digest
+from twelve.agents.identity import constructor_options, identity_in_parts
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.batch import Batch
 from twelve.envs.core.chance import checked_seed, derived_seeds, next_noise
 from twelve.envs.jit.compiled import Array
-from twelve.envs.journal import Stories
+from twelve.envs.journal import Stories, Story
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
+from twelve.support.user_code import class_name
 
 
 class Agent:
@@ -42,7 +43,10 @@ class Agent:
     @cached_property
     def name(self) -> str:
         """What results call it. By default that is `module:Class`."""
-        return f"{type(self).__module__}:{type(self).__qualname__}"
+        return self._usual_name()
+
+    def _usual_name(self) -> str:
+        return class_name(type(self))
 
     def choose(self, decisions: Decisions) -> Any:
         """One legal action for each of the decisions, or a `Choice`."""
@@ -57,13 +61,13 @@ class Agent:
             raise TwelveError(f"agent {self.name!r} plays {self.game}, not {setup.game.name}")
 
     def identity(self) -> str:
-        """A text that changes whenever the agent's play may have: by default a digest of its
-        source, weights and attributes. Results carry it, and a resume checks it."""
-        return digest(type(self), {k: v for k, v in vars(self).items() if k not in _INCIDENTAL})
+        """A text that changes with the agent's play. By default it digests its code, options and
+        weights, and stored work adds a probe. A class that has its own is taken at its word."""
+        return identity_in_parts(self, constructor_options(self), self)
 
-    @cached_property
+    @property
     def _noise_stream(self) -> Array:
-        return np.zeros(1, np.uint64)
+        return np.frombuffer(vars(self).setdefault("_noise", bytearray(8)), np.uint64)
 
     def seed(self, seed: int | None) -> None:
         """Restart the randomness of `act` and `advise`."""
@@ -78,26 +82,15 @@ class Agent:
         """As `act`, with the probabilities and values of an agent that has them."""
         return consult(self, source, with_figures=True)
 
-    def _tell_endings(
-        self, setup: Setup, games: Array, rows: Array, seats: Array, stories: Stories
-    ) -> None:
-        endings = Endings(self.name, setup, games, rows, seats, stories)
-        try:
-            asking.call(self.finish, endings)
-        finally:
-            endings._is_open = False
-
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}{f' for {self.game}' * bool(self.game)}>"
-
-
-_INCIDENTAL = ("name", "_noise_stream", "_loaded_from")
 
 
 class BuiltIn(Agent, ABC):
     """An agent of this package, which may run in compiled code on the games' records."""
 
     style = -1  # for a scripted agent, the number by which compiled code knows it
+    runs_users_code = False  # as a policy with a user's network does
 
     @abstractmethod
     def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
@@ -112,33 +105,9 @@ class BuiltIn(Agent, ABC):
         return None, None
 
     def choose(self, decisions: Decisions) -> Array:
-        return self.decide(decisions.setup, decisions._games, decisions._rows, decisions._noise)
-
-
-class FunctionAgent(Agent):
-    """A user's `function(observation, action_mask) -> action`."""
-
-    def __init__(self, name: str, function: Callable[[Array, Array], Any]) -> None:
-        super().__init__(name)
-        self.function = function
-
-    def identity(self) -> str:
-        return digest(self.function)
-
-    def choose(self, decisions: Decisions) -> Array:
-        actions = np.empty(len(decisions), np.int64)
-        for index, seen in enumerate(
-            zip(decisions.observation, decisions.action_mask, strict=True)
-        ):
-            try:
-                choice = self.function(*seen)
-            except (Exception, SystemExit) as error:
-                raise AgentFailure(index, f"raised {error!r}") from error
-            try:
-                actions[index] = operator.index(choice)
-            except (TypeError, OverflowError):
-                raise AgentFailure(index, f"returned {choice!r}, not an action's index") from None
-        return actions
+        return self.decide(
+            decisions.setup, decisions._games, decisions._rows, decisions._next_noise()
+        )
 
 
 # The tools use these functions rather than methods, whose names a subclass may have taken.
@@ -147,6 +116,37 @@ class FunctionAgent(Agent):
 def listens(agent: Agent) -> bool:
     """Whether it wants to be told how its games end."""
     return getattr(agent.finish, "__func__", None) is not Agent.finish
+
+
+@dataclass(frozen=True)
+class _Listener:
+    finish: Callable[[Endings], None]
+    name: str  # under which its memory is filed
+
+    def __call__(
+        self, setup: Setup, games: Array, rows: Array, seats: Array, stories: Stories
+    ) -> None:
+        endings = Endings(self.name, setup, games, rows, seats, stories)
+        try:
+            asking.call(self.finish, endings)
+        finally:
+            endings._is_open = False
+
+
+def enlist(agent: Agent, story: Story, seat: int, name: str | None = None) -> None:
+    """Have it told, once, how this game ends for `seat`. `name` is the asking agent's."""
+    if listens(agent):
+        story.listeners[_Listener(agent.finish, name or agent.name), seat] = None
+
+
+def is_users(agent: Agent) -> bool:
+    """Whether its play rests on code that is not ours, which may remember or draw anything."""
+    return not isinstance(agent, BuiltIn) or agent.runs_users_code
+
+
+def needs_probe(agent: Agent) -> bool:
+    has_its_own = getattr(agent.identity, "__func__", None) is not Agent.identity
+    return agent.runs_users_code if isinstance(agent, BuiltIn) else not has_its_own
 
 
 def identity_of(agent: Agent) -> str:
@@ -192,6 +192,9 @@ def consult(agent: Agent, source: Any, with_figures: bool, noise: Array | None =
     """Ask for the next move in an env, a batch or decisions. For an env there is no batch axis."""
     if isinstance(source, Decisions):
         agent.check(source.setup)
+        for index in range(len(source) if listens(agent) else 0):
+            _, seat, story = source._place(index)
+            enlist(agent, story, seat, source._name)
         return answer(agent, source, with_figures)
     stories: Stories
     if isinstance(source, Batch):
@@ -206,7 +209,7 @@ def consult(agent: Agent, source: Any, with_figures: bool, noise: Array | None =
     agent.check(setup)
     if listens(agent):
         for row, seat in enumerate(games["seat"].tolist()):
-            stories(row).listeners[agent._tell_endings, seat] = None
+            enlist(agent, stories(row), seat)
     choice = ask(agent, setup, games, np.arange(len(games)), noise, stories, with_figures)
     if isinstance(source, Batch):
         return choice

@@ -1,6 +1,6 @@
 """Finished games into rows: compiled code plays them again, a block of decisions at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +10,11 @@ from twelve.envs.core.state import State
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.jit.records import bytes_of, fill
 from twelve.envs.options import Setup
-from twelve.evaluation.deals import Played
-from twelve.evaluation.lineup import Label
+from twelve.evaluation.deals import Chunk, Played
 
 BLOCK_ROWS = 8192
 # By a deal's last digit. Deals are independent, so this is as good as a draw, and has exact shares.
-_SPLITS = ("train", "validation", "test", *["train"] * 7)
+SPLITS = ("train", "validation", "test", *["train"] * 7)
 
 
 @kernel
@@ -73,15 +72,15 @@ def _vectors(matrix: Array) -> pa.Array:
     return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
 
 
-def blocks(
-    setup: Setup, labels: Sequence[Label], deals: range, played: Played
-) -> Iterator[tuple[pa.Table, pa.Table]]:
+def blocks(chunk: Chunk, played: Played) -> Iterator[tuple[pa.Table, pa.Table]]:
     """Rows of the decisions table and of the hidden table. There is always at least one block."""
     assert played.actions is not None
+    setup, deals = chunk.lineup.setup, chunk.deals
     players, offsets = setup.players, _secret_offsets(setup)
     all_actions = np.frombuffer(b"".join(played.actions), np.uint8)
     starts = np.cumsum([0, *map(len, played.actions)])
-    names, identities = map(pa.array, zip(*labels, strict=True))
+    names = pa.array([spec.name for spec in chunk.lineup.specs])
+    identities = pa.array([spec.identity for spec in chunk.lineup.specs])
     in_progress = setup.new_games(1), np.zeros(players, np.int64)
     constants = setup.blank, setup.new_sight(), setup.carriers, np.array([*offsets.values()])
     for first in range(0, max(len(all_actions), 1), BLOCK_ROWS):
@@ -102,7 +101,7 @@ def blocks(
         scores = {"score": played.scores[deal, rotation, place]} if setup.game.has_scores else {}
         public = {
             "deal": deals.start + deal,
-            "split": pa.array(_SPLITS).take((deals.start + deal) % len(_SPLITS)),
+            "split": pa.array(SPLITS).take((deals.start + deal) % len(SPLITS)),
             **key,
             "turn": turns,
             "agent": names.take(place),

@@ -1,40 +1,42 @@
 """Playing deals: each once in every rotation of the seats, in chunks that any worker can take."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from twelve.agents.arena.runner import Tables
+from twelve.agents.arena.seating import fill_seats
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.neural.policy import one_blas_thread
-from twelve.agents.specs.packing import Packed
+from twelve.agents.specs.spec import AgentSpec, own_randomness
 from twelve.envs.core import single
-from twelve.envs.core.chance import checked_seed, derived_seeds
+from twelve.envs.core.chance import checked_seed, derived_seeds, next_noise
 from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import whole_number
-from twelve.support.process import global_generators_seeded, torch_threads
+from twelve.support.process import torch_threads
 
 MAX_GAMES = 10**8
 GAMES_AT_ONCE = 2048
-_PIECES = 16  # of a match with an agent whose speed is unknown, for the cores to share
+_GAMES_AT_UNKNOWN_SPEED = 512
 # Deals for evaluation come from a different range of indices than a batch's or a VecEnv's games.
 _FIRST_DEAL_INDEX = 2**40
 
 
 @dataclass(frozen=True)
 class Played:
-    """Arrays by [deal, rotation]. In rotation r, the lineup's place p sits in seat p + r."""
+    """Arrays by [deal, rotation], and those with a third axis by place in the lineup."""
 
     seeds: Array
-    rewards: Array  # the win reward, and by place in the lineup
-    payoffs: Array  # likewise, the final reward that the options ask for
-    scores: Array  # likewise; zeros in a game without points
+    seats: Array
+    rewards: Array  # the win reward
+    payoffs: Array  # the final reward that the options ask for
+    scores: Array  # zeros in a game without points
     turns: Array
     truncated: Array
     actions: list[bytes] | None  # by game, if they were recorded
@@ -48,29 +50,38 @@ def play_deals(
     deals: range,
     record: bool = False,
     assess: bool = False,
+    is_shuffled: bool = False,
     on_progress: Callable[[int], object] | None = None,
 ) -> Played:
-    """The result depends on nothing but the arguments, so any worker may play any deals."""
-    players, shape = setup.players, (len(deals), setup.players)
+    """The result depends on nothing but the arguments, so any worker may play any deals.
+
+    In rotation r, place p sits in seat p + r, after each deal's own shuffle if `is_shuffled`.
+    """
+    players, shape, base = setup.players, (len(deals), setup.players), checked_seed(seed)
     agents = {id(agent): agent for agent in lineup}  # an agent need not be hashable
-    tables = Tables(setup, len(deals) * players, list(agents.values()), record, assess)
+    tables = Tables(setup, len(deals) * players, list(agents.values()), record, assess, players)
     rows = np.arange(len(tables.games))
-    rotations = rows % players
-    seats = (rotations[:, None] + np.arange(players)) % players  # by game and place
-    base = checked_seed(seed)
-    tables.seeds[:] = derived_seeds(base, _FIRST_DEAL_INDEX + np.array(deals)).repeat(players)
+    seeds, rotations = derived_seeds(base, _FIRST_DEAL_INDEX + np.array(deals)), rows % players
+    order = np.tile(np.arange(players), (len(deals), 1))
+    if is_shuffled:
+        streams = ~seeds
+        order = np.stack([next_noise(streams) for _ in range(players)], axis=1).argsort(axis=1)
+    seats = (order.repeat(players, axis=0) + rotations[:, None]) % players  # by game and place
+    tables.seeds[:] = seeds.repeat(players)
     tables.seated[rows[:, None], seats] = [list(agents).index(id(agent)) for agent in lineup]
     tables.deal(rows, luck=tables.seeds + rotations.astype(np.uint64))
-    with one_blas_thread(), ExitStack() as stack:
-        if not all(isinstance(agent, BuiltIn) for agent in lineup):
-            stack.enter_context(global_generators_seeded(int(base), deals.start))
+    with own_randomness(agents.values(), int(base), deals.start), one_blas_thread():
         tables.play(rows, on_progress=on_progress)
-    outcome = single.outcomes(tables.games)
+    wins, payoffs, scores = (
+        each[rows[:, None], seats].reshape(*shape, players)
+        for each in single.outcomes(tables.games)
+    )
     return Played(
         tables.seeds.reshape(shape),
-        outcome.wins[rows[:, None], seats].reshape(*shape, players),
-        outcome.payoffs[rows[:, None], seats].reshape(*shape, players),
-        outcome.scores[rows[:, None], seats].reshape(*shape, players).astype(np.int16),
+        seats.reshape(*shape, players),
+        wins,
+        payoffs,
+        scores.astype(np.int16),
         tables.games["turn"].reshape(shape).copy(),
         (tables.games["status"] == Status.TRUNCATED).reshape(shape),
         [tables.journal.actions(row) for row in rows.tolist()] if record else None,
@@ -78,30 +89,68 @@ def play_deals(
     )
 
 
-def games_at_once(agent: Agent, games: int) -> int:
-    if agent.games_at_once is not None:
-        return whole_number(f"games_at_once of {agent.name!r}", agent.games_at_once, 1, MAX_GAMES)
-    return GAMES_AT_ONCE if isinstance(agent, BuiltIn) else games // _PIECES
+def deals_in(games: int, players: int) -> int:
+    """Enough for so many games, rounded up to whole rotations."""
+    return -(-games // players)
 
 
-def deal_chunks(games: int, players: int, at_once: int) -> Iterator[range]:
-    """Enough deals for `games` games, rounded up to whole rotations."""
-    deals, step = -(-games // players), max(min(at_once, GAMES_AT_ONCE) // players, 1)
-    return (range(first, min(first + step, deals)) for first in range(0, deals, step))
+def places_of(opponents: int, players: int) -> list[int]:
+    """Which agent has each place, when the first has one and the others fill the rest in order."""
+    return [0, *(1 + fill_seats(opponents, players - 1)).tolist()]
+
+
+class Lineup(NamedTuple):
+    """An agent for each place at one table."""
+
+    specs: tuple[AgentSpec, ...]
+    is_shuffled: bool = False
+
+    @property
+    def setup(self) -> Setup:
+        return self.specs[0].setup
+
+    @property
+    def is_users(self) -> bool:
+        """Then its games repeat only by the chunk, since an agent may draw in the order of play."""
+        return any(spec.is_users for spec in self.specs)
+
+    def games_at_once(self, unknown: int) -> int:
+        """The least that any of them wants. `unknown` is for a user's agent that does not say."""
+
+        def wanted(agent: Agent) -> int:
+            if (games := agent.games_at_once) is not None:
+                return whole_number(f"games_at_once of {agent.name!r}", games, 1, MAX_GAMES)
+            return GAMES_AT_ONCE if isinstance(agent, BuiltIn) else unknown
+
+        return min(GAMES_AT_ONCE, *(wanted(spec.agent) for spec in self.specs))
+
+    def chunks(self, deals: int, may_stop: bool = False) -> Iterator[range]:
+        """Their bounds do not depend on `deals`, so more games leave the earlier ones as they are.
+
+        They start small and grow if an agent's speed is unknown, or if ours `may_stop` early.
+        """
+        most = max(self.games_at_once(_GAMES_AT_UNKNOWN_SPEED) // self.setup.players, 1)
+        grows = self.games_at_once(unknown=0) == 0 or (may_stop and not self.is_users)
+        start = 0
+        while start < deals:
+            stop = start + (min(max(start // 3, 2), most) if grows else most)
+            yield range(start, min(stop, deals))
+            start = stop
 
 
 class Chunk(NamedTuple):
-    """The arguments of `play_deals`, ready for a worker."""
+    """Some deals of a lineup. With `copies`, the agents that were given do not play themselves."""
 
-    setup: Setup
-    lineup: Sequence[Packed]
+    lineup: Lineup
     seed: int
     deals: range
-    record: bool = False
-    assess: bool = False
+    record: bool
+    assess: bool
+    copies: bool
 
     def play(self, on_progress: Callable[[int], object] | None = None) -> Played:
-        copies = {packed: packed.unpack() for packed in dict.fromkeys(self.lineup)}
-        lineup = [copies[packed] for packed in self.lineup]
-        with torch_threads(1):  # a worker has one core
-            return play_deals(self.setup, lineup, *self[2:], on_progress)
+        (specs, is_shuffled), terms = self.lineup, (self.seed, self.deals, self.record, self.assess)
+        agents = {spec: spec.copy() if self.copies else spec.agent for spec in dict.fromkeys(specs)}
+        with torch_threads(1) if self.copies else nullcontext():  # a worker has one core
+            seated = [agents[spec] for spec in specs]
+            return play_deals(self.lineup.setup, seated, *terms, is_shuffled, on_progress)

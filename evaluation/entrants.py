@@ -1,111 +1,18 @@
-"""A tournament's config, and the agents that it names."""
+"""Names that stand for several agents: patterns, and folders of seeds or of checkpoints."""
 
 import glob
-import hashlib
 import os
 import sys
-from collections.abc import Iterator, Mapping
-from itertools import count
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Any
 
-from pydantic import Field
-
-from twelve.agents.adapters import sb3
-from twelve.agents.base import Agent, identity_of
-from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import DESCRIPTION_FILE
-from twelve.agents.specs.loading import agent_as_stored, agent_for, is_built_in, renamed
+from twelve.agents.specs.loading import is_built_in
 from twelve.agents.specs.names import names_code, split_options
-from twelve.envs.options import Setup
-from twelve.evaluation.deals import MAX_GAMES
-from twelve.support.configuration import (
-    Flag,
-    GameOptions,
-    Name,
-    Names,
-    Section,
-    Seed,
-    Whole,
-    one_or_many,
-)
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 from twelve.support.run_files import RESULTS_FILE, RUN_FILE, SEEDS_FILE
-
-MAX_AGENTS = 200
-
-
-class TournamentConfig(Section):
-    game: str
-    agents: Names
-    players: Annotated[list[Whole | None], Field(min_length=1), one_or_many] = [None]
-    seed: Seed = 0
-    games: Annotated[Whole, Field(ge=1, le=MAX_GAMES)] = 2000  # for each pairing
-    field: Name = "greedy"  # whom the leaderboard's win rates are against; it always takes part
-    groups: dict[str, Names] = {}  # training seeds to aggregate
-    options: GameOptions = {}
-    record: Flag = False
-
-    def setups(self) -> list[Setup]:
-        for name in self.options.keys() & {"players", "reward", "on_illegal"}:
-            raise TwelveError(f"options.{name} is not for tournaments")
-        setups = [Setup(self.game, players=count, **self.options) for count in self.players]
-        return list({setup.players: setup for setup in setups}.values())
-
-
-class Entrants(NamedTuple):
-    names: list[str]
-    groups: dict[str, list[str]]
-    by_players: dict[int, dict[str, Agent]]  # `champion` differs with the player count
-
-    def _all(self) -> Iterator[tuple[str, Agent]]:
-        for players, agents in self.by_players.items():
-            yield from ((seat_key(name, players), agent) for name, agent in agents.items())
-
-    def identities(self) -> dict[str, str]:
-        return {key: identity_of(agent) for key, agent in self._all()}
-
-    def weight_digests(self) -> dict[str, str]:
-        """All that the first release's tournaments know of their agents."""
-        return {
-            key: hashlib.sha256(
-                b"".join(agent.weights[key].tobytes() for key in sorted(agent.weights))
-            ).hexdigest()[:16]
-            for key, agent in self._all()
-            if isinstance(agent, NeuralAgent)
-        }
-
-
-def seat_key(name: str, players: int) -> str:
-    return f"{name} at {players}"
-
-
-def with_objects_named(mapping: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Agent]]:
-    """A config from Python, with a distinct name in place of each agent that is an object."""
-    objects: dict[str, Agent] = {}
-    names: dict[int, str] = {}
-    taken: set[str] = set()
-
-    def walk(value: Any, names_objects: bool) -> Any:
-        if isinstance(value, list | tuple):
-            return [walk(each, names_objects) for each in value]
-        if isinstance(value, Mapping):
-            return {key: walk(each, names_objects) for key, each in value.items()}
-        if isinstance(value, str | os.PathLike):
-            taken.add(str(value))
-        elif names_objects and (isinstance(value, Agent) or callable(value) or sb3.is_model(value)):
-            if id(value) not in names:
-                agent = agent_for(value, None)
-                numbered = (f"{agent.name} #{n}" if n > 1 else agent.name for n in count(1))
-                name = names[id(value)] = next(n for n in numbered if n not in {*taken, *objects})
-                objects[name] = renamed(agent, name)
-            return names[id(value)]
-        return value
-
-    entries = {key: mapping[key] for key in ("agents", "field", "groups") if key in mapping}
-    walk([entries, mapping.get("field", "greedy")], False)
-    return mapping | walk(entries, True), objects
 
 
 def _is_unfinished(folder: Path) -> bool:
@@ -166,35 +73,47 @@ def _seed_groups(entry: str, names: list[str]) -> dict[str, list[str]]:
     return {group: seeds for group, seeds in sweeps.items() if len(seeds) > 1}
 
 
-def gather(
-    config: TournamentConfig, objects: Mapping[str, Agent], played: Mapping[str, str] | None = None
-) -> Entrants:
-    """`played` has the identities of a tournament that is resumed, whose champions stay."""
-
-    def load(name: str, setup: Setup) -> Agent:
-        if name in objects or played is None:
-            return agent_for(objects.get(name, name), setup)
-        return agent_as_stored(name, played.get(seat_key(name, setup.players)), setup)
-
-    def expand(entry: str) -> list[str]:
-        return [entry] if entry in objects else _expand(entry, config.game)
-
-    setups = config.setups()
-    expanded = {entry: expand(entry) for entry in config.agents}
-    groups = {
+def entrants(
+    agents: Sequence[str], groups: Mapping[str, Sequence[str]], field: str, game: str
+) -> tuple[list[str], dict[str, list[str]]]:
+    """Every agent of a tournament, and the groups among them."""
+    expanded = {entry: _expand(entry, game) for entry in agents}
+    found = {
         group: seeds
         for entry, names in expanded.items()
         for group, seeds in _seed_groups(entry, names).items()
     }
-    for group, entries in config.groups.items():
-        groups[group] = list(dict.fromkeys(name for entry in entries for name in expand(entry)))
-        if len(groups[group]) < 2:
+    for group, entries in groups.items():
+        found[group] = list(dict.fromkeys(name for each in entries for name in _expand(each, game)))
+        if len(found[group]) < 2:
             raise TwelveError(f"group {group!r} needs at least two training seeds")
-        folders = [user_path(split_options(name).stem) for name in groups[group]]
+        folders = [user_path(split_options(name).stem) for name in found[group]]
         _refuse_unfinished(f"group {group!r}", folders)
-    lists = [*expanded.values(), *groups.values(), [config.field]]
-    names = list(dict.fromkeys(name for each in lists for name in each))
-    if len(names) > MAX_AGENTS:
-        raise TwelveError(f"a tournament takes at most {MAX_AGENTS} agents, not {len(names)}")
-    by_players = {setup.players: {name: load(name, setup) for name in names} for setup in setups}
-    return Entrants(names, groups, by_players)
+    lists = [*expanded.values(), *found.values(), [field]]
+    return list(dict.fromkeys(name for each in lists for name in each)), found
+
+
+def runs_of(method: Any, game: str) -> tuple[str | None, list[Any]]:
+    """The runs in a folder of seeds, with its name, or in a list. One agent is its own run."""
+    if isinstance(method, list | tuple):
+        if len(method) < 2 or len(set(map(_key, method))) < len(method):
+            raise TwelveError("a list of runs needs two or more, each from a seed of its own")
+        return None, list(method)
+    if not isinstance(method, str | os.PathLike):
+        return None, [method]
+    entry = os.fspath(method)
+    folder = user_path(split_options(method).stem)
+    is_built = isinstance(method, str) and is_built_in(split_options(entry).stem, game)
+    if is_built or not os.path.isdir(folder) or (folder / DESCRIPTION_FILE).exists():  # noqa: PTH112
+        return None, [method]
+    runs = _expand(entry := f"./{entry}" if is_built_in(entry, game) else entry, game)
+    if runs != [entry] and list(_seed_groups(entry, runs).values()) != [runs]:
+        raise TwelveError(
+            f"{entry} is neither a trained agent nor a folder of two or more seeds; name one of "
+            f"those that it holds, such as {runs[0]}"
+        )
+    return (entry, runs) if len(runs) > 1 else (None, [method])
+
+
+def _key(run: Any) -> object:
+    return run if isinstance(run, str | os.PathLike) else id(run)

@@ -1,185 +1,159 @@
 """Matches: one agent among opponents, with every deal played in every rotation of the seats."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, nullcontext
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
-from tqdm import tqdm
 
-from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.specs.loading import AgentLike
+from twelve.agents.specs.spec import specs_of
 from twelve.envs.core.chance import checked_seed
-from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
-from twelve.evaluation.deals import GAMES_AT_ONCE, MAX_GAMES, Played, deal_chunks
-from twelve.evaluation.lineup import Job, Label, Lineup
-from twelve.evaluation.replays import Replay
-from twelve.evaluation.statistics import Estimate, paired_difference, win_rate
+from twelve.evaluation.deals import MAX_GAMES, Lineup, Played, deals_in, places_of
+from twelve.evaluation.entrants import runs_of
+from twelve.evaluation.match_results import Match, Tally
+from twelve.evaluation.replays import Replay, replays_of
+from twelve.evaluation.results.playing import Schedule
+from twelve.evaluation.results.store import Store
 from twelve.support.errors import TwelveError, whole_number
-from twelve.support.workers import MAX_WORKERS, run_tasks
+from twelve.support.files import user_path
 
-_QUICK_GAMES = 8 * GAMES_AT_ONCE  # of compiled agents: fewer take less time than starting workers
-
-
-@dataclass(frozen=True)
-class Match:
-    """The results of `evaluate`. An `index` counts the agents as they were given."""
-
-    setup: Setup
-    seed: int
-    names: list[str]
-    identities: list[str]
-    trained_at: list[Setup | None]  # for an agent that learned at another table than this
-    by_deal: Array  # [deal, named agent] -> mean win reward over rotations and seats
-    owners: Array  # which named agent has each place in the lineup
-    scores: Array | None  # [game, place in the lineup] -> final points, in a game that has them
-    games: int
-    truncated: int
-    shared_wins: int
-    no_winner: int  # finished, and nobody won
-    mean_turns: float
-
-    def win_rate(self, index: int = 0) -> Estimate:
-        """The mean win reward, with its 95% interval."""
-        return win_rate(self.by_deal[:, index])
-
-    def gain_over(self, other: "Match") -> Estimate:
-        """The first agents' paired difference, when both matches had the same seed and field."""
-        return paired_difference(self.by_deal[:, 0], other.by_deal[:, 0])
-
-    def _points(self, index: int) -> dict[str, float]:
-        if self.scores is None:
-            return {}
-        places = np.flatnonzero(self.owners == index)
-        rivals = [np.delete(self.scores, place, axis=1).max(axis=1).mean() for place in places]
-        own = float(self.scores[:, places].mean())
-        return {"mean_score": own, "mean_margin": own - float(np.mean(rivals))}
-
-    def to_json(self) -> dict[str, Any]:
-        """The table, the counts, and each agent's identity and figures."""
-        counts = ("games", "truncated", "shared_wins", "no_winner", "mean_turns")
-        results = [
-            {
-                "agent": name,
-                "identity": self.identities[index],
-                **dict(zip(("win_rate", "low", "high"), self.win_rate(index), strict=True)),
-                **self._points(index),
-                **({} if elsewhere is None else {"trained_at": elsewhere.table}),
-            }
-            for index, (name, elsewhere) in enumerate(zip(self.names, self.trained_at, strict=True))
-        ]
-        return {
-            **self.setup.table,
-            "seed": str(self.seed),  # as text, since many JSON readers round numbers above 2^53
-            **{key: getattr(self, key) for key in counts},
-            "results": results,
-        }
+Method: TypeAlias = "AgentLike | Sequence[AgentLike]"  # an agent, or one for each training seed
+GAMES = 1000
+NEGLIGIBLE = 0.005  # `until_decided` gives up on a difference that is known as closely as this
 
 
 def match_setup(game: str, **options: Any) -> Setup:
     setup = Setup(game, **options)
     if setup.shaping or setup.on_illegal != "raise":
         raise TwelveError(
-            "a match counts wins and stops at an illegal action, so it takes neither "
+            "a match or dataset counts wins and stops at an illegal action, so it takes neither "
             'reward="shaped" nor on_illegal="terminate"'
         )
     return setup
 
 
-def trained_elsewhere(agent: Agent, setup: Setup) -> Setup | None:
-    home = getattr(agent, "trained_on", None)
-    return home if isinstance(home, Setup) and home.rules != setup.rules else None
+def match_facts(setup: Setup, seed: int, record: bool) -> dict[str, Any]:
+    """What a match's folder keeps to. The seed is text, since many JSON readers round it."""
+    return {**setup.table, "reward": setup.reward, "seed": str(seed), "record": record}
 
 
 def evaluate(
     game: str,
-    agent: AgentLike,
+    agent: Method,
     *opponents: AgentLike,
-    games: int = 1000,
+    games: int | None = None,
     seed: int = 0,
+    compare: "Method | None" = None,
+    precision: float | None = None,
+    until_decided: bool = False,
+    folder: str | Path | None = None,
+    same_agents: bool = False,
     on_replay: Callable[[Replay], object] | None = None,
     show_progress: bool = False,
     workers: int | None = None,
+    ray: str | None = None,
     **options: Any,
 ) -> Match:
     """Seat `agent` once, fill the other seats from `opponents` in order, and count wins.
 
-    `on_replay` is called with each game. By default your own objects play, in this process. With
-    `workers`, copies of them play on that many cores. `options` are those of the game.
+    `compare` is put in the same seat, field and deals. Either may be a folder of seeds or a list of
+    runs. There are 1,000 `games`, unless `precision` or `until_decided` says when to stop, and then
+    `games` is a cap. A `folder` stores the games, and only those that it lacks are played.
+
+    `on_replay` is called with each game of `agent`. By default your own objects play, in this
+    process. With `workers` or `ray`, copies of them do. `options` are those of the game.
     """
-    setup = match_setup(game, **options)
-    lineup = Lineup(setup, (agent, *opponents), copies=workers is not None)
-    named, owners = lineup.agents, lineup.owners
-    games, seed = whole_number("games", games, 1, MAX_GAMES), int(checked_seed(seed))
-    at_once = lineup.games_at_once(games)
-    chunks = list(deal_chunks(games, setup.players, at_once))
-    record = on_replay is not None
-    jobs = (lineup.job(seed, deals, record, assess=record) for deals in chunks)
-    cores = 1 if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
-    is_compiled = at_once >= GAMES_AT_ONCE and all(isinstance(each, BuiltIn) for each in named)
-    cores = 1 if is_compiled and games < _QUICK_GAMES else min(cores, len(chunks))
-    by_deal, scores, counts = [], [], np.zeros(5, np.int64)
-    total = chunks[-1].stop * setup.players
-    with tqdm(desc="playing", total=total, unit="game", delay=2, disable=not show_progress) as bar:
-        results = _in_order(jobs, cores, bar)
-        with closing(results):
-            for played in results:
-                rewards = (played.rewards[..., owners == index] for index in range(len(named)))
-                by_deal.append(np.stack([each.mean(axis=(1, 2)) for each in rewards], axis=1))
-                if setup.game.has_scores:
-                    scores.append(played.scores.reshape(-1, setup.players))
-                counts += _counts(played)
-                if on_replay is not None:
-                    for replay in _replays(setup, played, lineup.labels_by_place):
-                        on_replay(replay)
-    total, truncated, shared, unwon, turns = counts.tolist()
-    return Match(
-        setup=setup,
-        seed=seed,
-        names=[each.name for each in named],
-        identities=[label.identity for label in lineup.labels],
-        trained_at=[trained_elsewhere(each, setup) for each in named],
-        by_deal=np.concatenate(by_deal),
-        owners=owners,
-        scores=np.concatenate(scores) if scores else None,
-        games=total,
-        truncated=truncated,
-        shared_wins=shared,
-        no_winner=unwon,
-        mean_turns=turns / total,
+    setup, seed = match_setup(game, **options), int(checked_seed(seed))
+    methods = [runs_of(each, game) for each in (agent, compare) if each is not None]
+    is_enough = _stopping_rule(precision, until_decided, [len(runs) for _, runs in methods])
+    usual = GAMES if is_enough is None else MAX_GAMES
+    games = whole_number("games", usual if games is None else games, 1, MAX_GAMES)
+    store = None if folder is None else Store(user_path(folder), "match")
+
+    entered = [run for _, runs in methods for run in runs]
+    specs = specs_of(
+        [*entered, *opponents], setup, store.identities(setup.players) if store else None
     )
+    field, owners = specs[len(entered) :], places_of(len(opponents), setup.players)
+    by_run = [
+        Lineup(tuple([spec, *field][each] for each in owners)) for spec in specs[: len(entered)]
+    ]
+    lineups, record = list(dict.fromkeys(by_run)), on_replay is not None
+    terms = store, record, record, is_enough is not None, workers, ray, show_progress
+    schedule, tallies = Schedule(lineups, games, seed, *terms), {each: Tally() for each in lineups}
+    own, others = by_run[: len(methods[0][1])], by_run[len(methods[0][1]) :]
+
+    def match_after(deals: int) -> Match:
+        def of(name: str | None, runs: list[Lineup], rival: Match | None) -> Match:
+            results = [(each.specs[0], tallies[each].first(deals)) for each in runs]
+            return Match.of(seed, name, results, field, np.array(owners), until_decided, rival)
+
+        return of(methods[0][0], own, of(methods[1][0], others, None) if others else None)
+
+    deals, held = deals_in(games, setup.players), []  # until it is known how many count
+    looks = _looks(deals) if is_enough else iter([deals])
+    look, report = next(looks), {"agents": list(dict.fromkeys(spec.name for spec in specs))}
+    facts = match_facts(setup, seed, record)
+    with (
+        store.opened(facts, report, dict.fromkeys(specs), same_agents) if store else nullcontext(),
+        closing(schedule.in_order()) as results,
+    ):
+        for index, played in results:
+            lineup = lineups[index]
+            if record and lineup in own:
+                held.append((lineup, tallies[lineup].deals, played))
+            tallies[lineup].add(played)
+            reached = min(each.deals for each in tallies.values())
+            while is_enough and look < deals and look <= reached:
+                deals, look = (look, look) if is_enough(match_after(look)) else (deals, next(looks))
+            if on_replay and (is_enough is None or reached >= deals):
+                _hand_over(held, deals, on_replay)
+            if reached >= deals:
+                break
+    return match_after(deals)
 
 
-def _play_numbered(numbered: tuple[int, Job]) -> tuple[int, Played]:
-    return numbered[0], numbered[1]()
+def _stopping_rule(
+    precision: float | None, until_decided: bool, runs: list[int]
+) -> Callable[[Match], bool] | None:
+    if precision is None and not until_decided:
+        return None
+    if precision is not None and not (isinstance(precision, float) and 1e-4 <= precision < 1):
+        raise TwelveError(f"precision must be a number from 0.0001 to below 1, not {precision!r}")
+    if until_decided and len(runs) == 1:
+        raise TwelveError("until-decided is about a difference, so it needs an agent to compare")
+    if max(runs) > 1:
+        raise TwelveError(
+            "precision and until-decided are for single agents, since no number of games settles "
+            "how seeds vary; give the games, and the verdict says if more would help"
+        )
+
+    def is_enough(match: Match) -> bool:
+        found = match.comparison
+        _, low, high = found.difference if found else match.win_rate()
+        is_decided = until_decided and found is not None and found.decided
+        return is_decided or high - low <= 2 * (precision or NEGLIGIBLE)
+
+    return is_enough
 
 
-def _in_order(jobs: Iterator[Job], workers: int, bar: "tqdm[Any]") -> Generator[Played, None, None]:
-    if workers == 1:
-        yield from (job(bar.update) for job in jobs)
-        return
-    early: dict[int, Played] = {}
-    due = 0
-    with closing(run_tasks(_play_numbered, enumerate(jobs), workers)) as results:
-        for number, played in results:
-            bar.update(played.seeds.size)
-            early[number] = played
-            while due in early:
-                yield early.pop(due)
-                due += 1
+def _looks(deals: int) -> Iterator[int]:
+    """After how many deals to ask whether they suffice, whoever plays them and in what chunks."""
+    look = 0
+    while True:
+        yield (look := min(look + max(look // 12, 4), deals))
 
 
-def _counts(played: Played) -> list[int]:
-    winners = np.count_nonzero(played.rewards, axis=2)
-    no_winner = (winners == 0) & ~played.truncated
-    return [winners.size, *map(np.sum, (played.truncated, winners > 1, no_winner, played.turns))]
-
-
-def _replays(setup: Setup, played: Played, labels: Sequence[Label]) -> Iterator[Replay]:
-    for row, actions in enumerate(played.actions or ()):
-        by_seat = [labels[(seat - row) % setup.players] for seat in range(setup.players)]
-        names, identities = map(list, zip(*by_seat, strict=True))
-        seed = int(played.seeds.flat[row])
-        yield Replay(setup, seed, list(actions), names, identities, played.assessments.get(row, {}))
+def _hand_over(
+    held: list[tuple[Lineup, int, Played]], deals: int, on_replay: Callable[[Replay], object]
+) -> None:
+    for lineup, first, played in held:
+        names, identities = zip(*((spec.name, spec.identity) for spec in lineup.specs), strict=True)
+        replays = replays_of(lineup.setup, played, names, identities)
+        for replay in islice(replays, max(deals - first, 0) * len(names)):
+            on_replay(replay)
+    held.clear()

@@ -21,6 +21,7 @@ from twelve.envs.core.chance import checked_seed
 from twelve.envs.options import Setup
 from twelve.envs.render import narration
 from twelve.envs.render.history import Chronicle, stored
+from twelve.evaluation.deals import Played
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path, write_new
 
@@ -42,6 +43,8 @@ class Replay:
     agents: Sequence[str] = ()  # by seat
     identities: Sequence[str | None] = ()  # by seat, where they are known
     assessments: Mapping[int, Assessment] = field(default_factory=dict)  # by index in `actions`
+    # For a person's game, by which to recognize its opponents: the keys of a `probes.Roll`.
+    probes: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if {len(self.agents), len(self.identities)} - {0, self.setup.players}:
@@ -145,6 +148,7 @@ class Replay:
         figures = self.assessments.items()
         optional = {
             "identities": list(self.identities) if any(self.identities) else None,
+            "probes": dict(self.probes),
             "probabilities": {
                 str(index): " ".join(map(str, odds)) for index, (odds, _) in figures if odds
             },
@@ -174,10 +178,29 @@ class Replay:
             start = document["position"] if "position" in document else int(document["seed"])
             names = [str(name) for name in document["agents"]]
             identities = [each and str(each) for each in document.get("identities", ())]
-            return cls(setup, start, actions, names, identities, _assessments(document))
+            return cls(
+                setup,
+                start,
+                actions,
+                names,
+                identities,
+                _assessments(document),
+                dict(document.get("probes", {})),
+            )
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             reason = error if isinstance(error, TwelveError) else repr(error)
             raise TwelveError(f"{path} cannot be replayed: {reason}") from error
+
+
+def replays_of(
+    setup: Setup, played: Played, names: Sequence[str], identities: Sequence[str | None]
+) -> Iterator[Replay]:
+    """The recorded games of a lineup, whose agents are given by place."""
+    by_seat = played.seats.reshape(-1, setup.players).argsort(axis=1).tolist()
+    for game, actions in enumerate(played.actions or ()):
+        seated = [[each[place] for place in by_seat[game]] for each in (names, identities)]
+        seed, figures = int(played.seeds.flat[game]), played.assessments.get(game, {})
+        yield Replay(setup, seed, list(actions), *seated, figures)  # type: ignore[arg-type, call-arg]
 
 
 def _identity(agent: str | Agent, setup: Setup) -> str | None:

@@ -1,62 +1,48 @@
 """A tournament's folder, read back as tables."""
 
-import re
-from collections import defaultdict
+import json
 from collections.abc import Iterator
-from itertools import product
+from functools import cached_property
+from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import tables_in_words
-from twelve.evaluation.entrants import TournamentConfig, seat_key
+from twelve.evaluation.comparisons import COLUMNS, compare
+from twelve.evaluation.deals import deals_in
+from twelve.evaluation.deviation_ratings import Mix, deviation_gains, deviation_ratings, ranks
+from twelve.evaluation.match_results import ByDeal
 from twelve.evaluation.ratings import estimate_ratings
-from twelve.evaluation.replays import Replay
+from twelve.evaluation.replays import Replay, replays_of
+from twelve.evaluation.results.rows import LineupKey, played_in
+from twelve.evaluation.results.store import Store, seat_key
 from twelve.evaluation.statistics import interquartile_win_rate, paired_difference, win_rate
+from twelve.evaluation.tournament_config import TournamentConfig
 from twelve.support.errors import TwelveError, unknown
-from twelve.support.files import read_json, user_path
-from twelve.support.folders import manifest_name
+from twelve.support.files import user_path
 from twelve.support.schema import validated
 
-TOURNAMENT_VERSION = 1
-GAMES_FOLDER = "games"
-_CHUNK_NAME = re.compile(r"\d+p-\d+-\d+-\d+\.parquet")
 _COUNTS = ["games", "truncated", "shared_wins", "no_winner"]
-_NEEDED = ["players", "focal", "field", "deal", "reward", "winners", "truncated"]
-
-
-def pairings(agents: int, players: int) -> list[tuple[int, int]]:
-    """(focal, field). With two players, a pair and its mirror are the same games."""
-    return [(a, b) for a, b in product(range(agents), repeat=2) if players > 2 or a <= b]
-
-
-def _read_chunk(file: Path, columns: list[str] | None = None) -> pa.Table:
-    # Python opens the file, since pyarrow would take a path such as `cup-10:30` for a URI.
-    try:
-        content = file.read_bytes()
-    except OSError as error:
-        raise TwelveError(f"cannot read {file}: {error.strerror}") from error
-    try:
-        return pq.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
-    except (pa.ArrowInvalid, OSError) as error:  # of the content alone, which is in memory
-        raise TwelveError(f"{file} is damaged; delete it and run the tournament again") from error
+_RESAMPLES = 200
+_BLOCKS = 100  # of deals, which are resampled together so that more games cost no more
 
 
 class Standings:
-    """In each pairing a focal agent takes one seat and a field agent takes all the others.
+    """In a plain tournament, a focal agent takes one seat and a field agent all the others.
 
-    Every pairing plays the same deals, so differences are paired and intervals are over deals.
+    Every lineup plays the same deals, so differences are paired and intervals are over deals.
     """
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = user_path(folder)
-        manifest = read_json(
-            self.folder / manifest_name("tournament"), "twelve-tournament", TOURNAMENT_VERSION
-        )
+        self._store = Store(self.folder, "tournament")
+        if not (manifest := self._store.manifest):
+            raise TwelveError(f"{folder} holds no tournament")
         self.config = validated(TournamentConfig, manifest["config"], self.folder)
         self.agents: list[str] = manifest["agents"]
         self.groups: dict[str, list[str]] = manifest["groups"]
@@ -66,67 +52,56 @@ class Standings:
         self._env_version = manifest["env_version"]
         self._setups = {setup.players: setup for setup in self.config.setups()}
         self._game = next(iter(self._setups.values())).game
-        # (players, focal, field) -> mean reward by deal, of the focal seat and of a field seat
-        self._by_deal: dict[tuple[int, str, str], Array] = {}
-        self._counts: dict[tuple[int, str, str], Array] = defaultdict(lambda: np.zeros(4, np.int64))
+        self._is_mixed = self.config.lineups == "mixed"
+        self._by_deal: dict[Mix, Array] = {}  # [place, deal] -> mean win reward
+        self._counts: dict[Mix, Array] = {}
         for players in self._setups:
-            for first, second in pairings(len(self.agents), players):
-                shape = (2, -(-self.config.games // players))
-                self._by_deal[players, self.agents[first], self.agents[second]] = np.full(
-                    shape, np.nan, np.float32
-                )
-        for file in self._chunk_files():
-            table = _read_chunk(file, _NEEDED)
-            try:
-                self._count(table)
-            except (LookupError, ValueError) as error:
-                raise TwelveError(
-                    f"{file} holds other games than this tournament's; move it out of the folder"
-                ) from error
-        if any(np.isnan(rewards).any() for rewards in self._by_deal.values()):
-            raise TwelveError(f"the tournament in {folder} is unfinished; run it again to resume")
+            for mix in self.config.mixes(len(self.agents), players):
+                self._count(mix)
 
-    def _chunk_files(self) -> list[Path]:
-        """Other files may lie among them, such as a user's own exports."""
-        games = self.folder / GAMES_FOLDER
-        try:
-            return sorted(file for file in games.iterdir() if _CHUNK_NAME.fullmatch(file.name))
-        except FileNotFoundError:
-            return []
-        except OSError as error:
-            raise TwelveError(f"cannot read {games}: {error.strerror}") from error
+    def _key(self, mix: Mix) -> LineupKey:
+        return LineupKey(tuple(self.agents[number] for number in mix), self._is_mixed)
 
-    def _count(self, table: pa.Table) -> None:
-        key = players, _, _ = tuple(table[name][0].as_py() for name in _NEEDED[:3])
-        deals, rewards, winners, truncated = (
-            table[name].to_numpy().reshape(-1, players, players) for name in _NEEDED[3:]
-        )
-        self._by_deal[key][:, deals[:, 0, 0]] = (
-            rewards[..., 0].mean(axis=1),
-            rewards[..., 1:].mean(axis=(1, 2)),
-        )
-        winners, truncated = winners[..., 0], truncated[..., 0]
-        self._counts[key] += [
-            winners.size,
-            truncated.sum(),
-            (winners > 1).sum(),
-            ((winners == 0) & ~truncated).sum(),
-        ]
+    def _tables(self, mix: Mix) -> Iterator[pa.Table]:
+        key, deals = self._key(mix), deals_in(self.config.games, len(mix))
+        pieces = self._store.pieces(key, deals)
+        yield from (self._store.rows(key, piece) for piece in pieces)
+        if sum(len(piece.deals) for piece in pieces) < deals:
+            raise TwelveError(
+                f"the tournament in {self.folder} is unfinished; run it again to resume"
+            )
+
+    def _count(self, mix: Mix) -> None:
+        rewards, counts = [], np.zeros(len(_COUNTS), np.int64)
+        for table in self._tables(mix):
+            deals = ByDeal.of(played_in(table, len(mix)))
+            rewards.append(deals.rewards)
+            counts += [deals.rewards.size, *deals.counts.sum(axis=0)[:-1]]
+        self._by_deal[mix], self._counts[mix] = np.concatenate(rewards).T, counts
+
+    def _players(self, players: int | None) -> int:
+        if players is not None and players not in self._setups:
+            raise unknown("player count", players, self._setups)
+        return players or next(iter(self._setups))
 
     def _rewards(self, players: int | None, focal: str, field: str) -> Array:
-        players = next(iter(self._setups)) if players is None else players
-        if players not in self._setups:
-            raise unknown("player count", players, self._setups)
+        """By deal, the mean reward of the focal seat and of a seat of the field."""
         for name in {focal, field} - {*self.agents}:
             raise unknown("agent", name, self.agents)
-        if (players, focal, field) in self._by_deal:
-            return self._by_deal[players, focal, field].astype(float)
-        return self._by_deal[players, field, focal][::-1].astype(float)
+        mix = (
+            own := self.agents.index(focal),
+            *[self.agents.index(field)] * (self._players(players) - 1),
+        )
+        mix = mix if mix in self._by_deal else tuple(sorted(mix))
+        by_place, place = self._by_deal[mix], mix.index(own)
+        sides = by_place[place], np.delete(by_place, place, axis=0).mean(axis=0)
+        return np.array(sides, np.float32).astype(float)  # as published tables were rounded
 
     def games(self) -> pd.DataFrame:
         """One row for each seat of each game."""
-        chunks = map(_read_chunk, self._chunk_files())  # the first release's have no `score`
-        games: pd.DataFrame = pa.concat_tables(chunks, promote_options="default").to_pandas()
+        tables = (each for mix in sorted(self._by_deal, key=len) for each in self._tables(mix))
+        # The first release's have no `score`.
+        games: pd.DataFrame = pa.concat_tables(tables, promote_options="default").to_pandas()
         return games
 
     def leaderboard(self, players: int | None = None, field: str | None = None) -> pd.DataFrame:
@@ -155,65 +130,131 @@ class Standings:
         return pd.DataFrame(rates - rates.diagonal(), self.agents, self.agents)
 
     def outcomes(self) -> pd.DataFrame:
-        """For each pairing, the games that did not end with one winner."""
-        index = pd.MultiIndex.from_tuples(list(self._counts), names=_NEEDED[:3])
+        """For each lineup, the games that did not end with one winner."""
+        keys = [(len(key.names), key.names[0], key.field) for key in map(self._key, self._counts)]
+        index = pd.MultiIndex.from_tuples(keys, names=["players", "focal", "field"])
         return pd.DataFrame(list(self._counts.values()), index, _COUNTS)
 
-    def ratings(self) -> pd.DataFrame:
-        """One fit over all player counts: a seat wins in proportion to its agent's strength."""
-        if not self._game.is_zero_sum:
-            raise TwelveError(
-                f"{self._game.name} is not zero-sum, so it has no ratings; see leaderboard()"
+    def _payoffs(self, players: int | None) -> dict[Mix, Array]:
+        """By place and deal, with the places of one agent averaged."""
+        return {
+            mix: np.array([rewards[np.equal(mix, agent)].mean(axis=0) for agent in mix])
+            for mix, rewards in self._by_deal.items()
+            if len(mix) == self._players(players)
+        }
+
+    def payoffs(self, players: int | None = None) -> pd.DataFrame:
+        """Each agent's win rate in each lineup that it has a seat in."""
+        rates = {
+            (", ".join(self._key(mix).names), self.agents[agent]): win_rate(
+                rewards[mix.index(agent)]
             )
-        deals = max(rewards.shape[1] for rewards in self._by_deal.values())
-        wins = np.zeros((len(self.agents), len(self.agents), deals), np.float32)
-        for (players, focal, field), rewards in self._by_deal.items():
-            if focal != field:
-                pair = self.agents.index(focal), self.agents.index(field)
-                wins[pair, pair[::-1], : rewards.shape[1]] += players * rewards
-        # In one deal: every game as the focal agent, and a seat's share of each as the field.
-        most_wins = sum(
-            players + (players / (players - 1) if players > 2 else 0) for players in self._setups
-        )
-        estimates = estimate_ratings(wins, most_wins, self.config.games)
-        table = pd.DataFrame(estimates, self.agents, ["rating", "low", "high"])
+            for mix, rewards in self._payoffs(players).items()
+            for agent in dict.fromkeys(mix)
+        }
+        index = pd.MultiIndex.from_tuples(list(rates), names=["lineup", "agent"])
+        return pd.DataFrame(list(rates.values()), index, ["win_rate", "low", "high"])
+
+    def ratings(self, players: int | None = None) -> pd.DataFrame:
+        """With mixed lineups, deviation ratings at one player count, with the share of resampled
+        deals in which each agent keeps its rank. Otherwise, Elo-scale ratings over all counts."""
+        if self._is_mixed:
+            table = self._deviation_ratings(players)
+        elif self._game.is_zero_sum:
+            table = self._elo_ratings([self._players(players)] if players else list(self._setups))
+        else:
+            raise TwelveError(
+                f"{self._game.name} is not zero-sum, so its ratings need `lineups: mixed`; "
+                "or see leaderboard()"
+            )
         return table.sort_values("rating", ascending=False, kind="stable")
+
+    def _deviation_ratings(self, players: int | None) -> pd.DataFrame:
+        deals = deals_in(self.config.games, self._players(players))
+        starts = np.unique(np.linspace(0, deals, _BLOCKS, endpoint=False, dtype=int))
+        sizes, by_deal = np.diff(starts, append=deals), self._payoffs(players)
+        sums = {mix: np.add.reduceat(each, starts, axis=1) for mix, each in by_deal.items()}
+        gains = deviation_gains(sums, len(self.agents))
+        draws = np.random.default_rng(0).multinomial(
+            len(sizes), [1 / len(sizes)] * len(sizes), _RESAMPLES
+        )
+        ratings = deviation_ratings(gains.sum(axis=2) / deals)
+        resampled = [ranks(deviation_ratings(gains @ each / (sizes @ each))) for each in draws]
+        # One deal is always resampled as itself, which shows nothing.
+        kept = np.mean(resampled == ranks(ratings), axis=0) if deals > 1 else np.nan
+        columns = {"rating": ratings.round(8) + 0.0, "rank": ranks(ratings), "keeps_rank": kept}
+        return pd.DataFrame(columns, self.agents)
+
+    def _elo_ratings(self, counts: list[int]) -> pd.DataFrame:
+        """One fit: a seat wins in proportion to its agent's strength."""
+        deals = deals_in(self.config.games, min(counts))
+        wins = np.zeros((len(self.agents), len(self.agents), deals), np.float32)
+        for mix, rewards in self._by_deal.items():
+            if (pair := mix[:2])[0] != pair[1] and len(mix) in counts:
+                sides = np.array([rewards[0], rewards[1:].mean(axis=0)])
+                wins[pair, pair[::-1], : rewards.shape[1]] += len(mix) * sides
+        # In one deal: every game as the focal agent, and a seat's share of each as the field.
+        most_wins = sum(n + (n / (n - 1) if n > 2 else 0) for n in counts)
+        estimates = estimate_ratings(wins, most_wins, self.config.games)
+        return pd.DataFrame(estimates, self.agents, ["rating", "low", "high"])
+
+    def _runs(self, players: int | None, group: str) -> Array:
+        return np.array(
+            [self._rewards(players, run, self.config.field)[0] for run in self.groups[group]]
+        )
 
     def aggregates(self, players: int | None = None) -> pd.DataFrame:
         """For each group of training seeds, the interquartile mean of their win rates."""
-        rows = {}
-        for group, names in self.groups.items():
-            by_seed = np.array(
-                [self._rewards(players, name, self.config.field)[0] for name in names]
-            )
-            rows[group] = (len(names), *interquartile_win_rate(by_seed))
+        rows = {
+            group: (len(names), *interquartile_win_rate(self._runs(players, group)))
+            for group, names in self.groups.items()
+        }
         return pd.DataFrame.from_dict(rows, orient="index", columns=["seeds", "iqm", "low", "high"])
+
+    def comparisons(self, players: int | None = None) -> pd.DataFrame:
+        """For each pair of groups, the first's difference from the second, and the verdict."""
+        rows = [
+            {"first": a, "second": b}
+            | compare(self._runs(players, a), self._runs(players, b), (a, b)).to_row()
+            for a, b in combinations(self.groups, 2)
+        ]
+        return pd.DataFrame(rows, columns=["first", "second", *COLUMNS]).set_index(
+            ["first", "second"]
+        )
 
     def replays(self) -> Iterator[Replay]:
         if not self.config.record:
             raise TwelveError("this tournament kept no actions; run it with `record: true`")
         self._game.check_version(self._env_version, f"the tournament in {self.folder}")
-        for table in map(_read_chunk, self._chunk_files()):
-            for row in table.filter(table["is_focal"]).to_pylist():
-                agents = [
-                    row["focal" if seat == row["seat"] else "field"]
-                    for seat in range(row["players"])
-                ]
-                setup, actions = self._setups[row["players"]], list(row["actions"])
-                identities = [self.identities.get(seat_key(a, setup.players)) for a in agents]
-                yield Replay(setup, row["seed"], actions, agents, identities)
+        for mix in sorted(self._by_deal, key=len):
+            names, setup = self._key(mix).names, self._setups[len(mix)]
+            identities = [self.identities.get(seat_key(name, len(mix))) for name in names]
+            for table in self._tables(mix):
+                yield from replays_of(setup, played_in(table, len(mix)), names, identities)
+
+    def to_json(self) -> dict[str, Any]:
+        """The table, the agents, and each printed table by its title."""
+        tables = {
+            title: json.loads(frame.reset_index().to_json(orient="records"))
+            for title, frame in self._sections.items()
+        }
+        return {"config": self.config.model_dump(), "identities": self.identities, "tables": tables}
 
     def _table_name(self, *counts: int) -> str:
         return tables_in_words([self._setups[count] for count in counts], self._env_version)
 
-    def __str__(self) -> str:
+    @cached_property
+    def _sections(self) -> dict[str, pd.DataFrame]:
         sections, every_table = {}, f"{self._table_name(*self._setups)}:"
-        if self._game.is_zero_sum and len(self.agents) > 1:
+        if self._game.is_zero_sum and len(self.agents) > 1 and not self._is_mixed:
             sections[f"{every_table} ratings on the Elo scale, with 95% intervals"] = (
                 self.ratings().round().astype(int)
             )
         for players in self._setups:
             table = f"{self._table_name(players)}:"
+            if self._is_mixed:
+                title = "deviation ratings, and how often a rank is kept when deals are resampled"
+                sections[f"{table} {title}"] = self.ratings(players)
             sections[f"{table} win rate in a field of {self.config.field}, with 95% intervals"] = (
                 self.leaderboard(players)
             )
@@ -228,13 +269,15 @@ class Standings:
                 sections[f"{table} interquartile mean over training seeds"] = self.aggregates(
                     players
                 )
+            if len(self.groups) > 1:
+                sections[f"{table} differences between groups"] = self.comparisons(players)
         sections[f"{every_table} games that did not end with one winner"] = (
             self.outcomes().groupby("players").sum()
         )
-        texts = [
-            f"{title}\n{frame.to_string(float_format='{:.3f}'.format)}"
-            for title, frame in sections.items()
-        ]
+        return sections
+
+    def __str__(self) -> str:
+        texts = [f"{title}\n{as_text(frame)}" for title, frame in self._sections.items()]
         notes = [f"{key} players was trained at {home}." for key, home in self.trained_at.items()]
         return "\n\n".join([*texts, "\n".join(notes)]).rstrip()
 
@@ -244,3 +287,10 @@ class Standings:
         return matrix.set_axis(numbers, axis=1).set_axis(
             [f"{n} {name}" for n, name in zip(numbers, self.agents, strict=True)]
         )
+
+
+def as_text(table: pd.DataFrame) -> str:
+    """With any verdicts below it, since they are too long for a column."""
+    figures = table.drop(columns="verdict", errors="ignore")
+    verdicts = table["verdict"].dropna().tolist() if "verdict" in table else []
+    return "\n".join([figures.to_string(float_format="{:.3f}".format, na_rep=""), *verdicts])

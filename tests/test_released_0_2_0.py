@@ -47,6 +47,11 @@ def test_a_runs_metrics_read_the_same(folder):
 @pytest.mark.parametrize("name", ["belief", "lookahead", "own"])
 def test_a_run_gives_its_results_and_is_extended(name, command):
     before, steps = contents(name), int(load_metrics(name)["step"].max())
+    if name == "own":
+        command("train own.yaml --out own --resume", fails="--same-agents")
+        assert contents(name) == before
+        command("train own.yaml --out own --resume --same-agents")  # from now on it has probes
+        before[Path("own/run.json")] = Path("own/run.json").read_bytes()
     assert "greedy" in command(f"train {name}.yaml --out {name} --resume")
     assert contents(name) == before
     command(f"train {name}.yaml --out {name} --resume --steps {steps + 1}")
@@ -55,8 +60,18 @@ def test_a_run_gives_its_results_and_is_extended(name, command):
 
 
 def test_a_folder_of_seeds_takes_another(command):
-    command("train own.yaml --out own-seeds --resume --seeds 0 1 2 --steps 256")
-    assert sorted(load_metrics("own-seeds")["seed"]) == [0, 1, 2]
+    command("train own.yaml --out own-seeds --resume --seeds 0 1 2 --steps 256 --same-agents")
+    metrics = load_metrics("own-seeds")
+    assert sorted(metrics["seed"]) == [0, 1, 2] and metrics["config"].nunique() == 1
+
+
+def test_a_run_from_the_steady_config_resumes_under_that_name(command):
+    changes = "network.width=4 warm_start=null ppo.num_envs=8 options.max_turns=20"
+    changes += " evaluation.games=4 evaluation.final_games=4"
+    line = "--out steady --resume --steps 512 --set " + " --set ".join(changes.split())
+    command(f"train labors {line}", fails="to resume it, give --set")
+    command(f"train labors-steady {line}")
+    assert load_metrics("steady")["step"].max() == 512
 
 
 def test_a_finished_tournament_gives_the_same_tables():
@@ -65,12 +80,23 @@ def test_a_finished_tournament_gives_the_same_tables():
 
 def test_an_interrupted_tournament_resumes_to_the_same_tables(command):
     before = contents("cup/games")
-    assert command("tournament cup.yaml --out cup --workers 1").strip() == EXPECTED["cup"]
+    line = "tournament cup.yaml --out cup --workers 1"
+    command(line, fails="'mine:Bot' may have changed")
+    assert command(line, "--same-agents").strip() == EXPECTED["cup"]
     assert contents("cup/games").items() > before.items()
+    assert json.loads(Path("cup/tournament.json").read_text())["same_agents"] == ["mine:Bot"]
+
+
+def test_a_tournament_takes_more_games_and_another_agent(command):
+    line = "tournament duel.yaml --workers 1 --games 16 --set"
+    agents = "agents=[champion, thief, 'mine:act', 'ismcts:simulations=8']"
+    grown = command(line, agents, "--out", "duel", "--same-agents")
+    assert grown == command(line, agents, "--out", "fresh")
 
 
 def test_an_interrupted_dataset_resumes_to_the_same_rows(command):
-    command(f"{DATASET} --out data")
+    command(f"{DATASET} --out data", fails="--same-agents")
+    command(f"{DATASET} --out data --same-agents")
     assert bytes(pd.read_parquet("data/decisions")["action"].tolist()).hex() == EXPECTED["actions"]
     assert len(pd.read_parquet("data/hidden")) == len(EXPECTED["actions"]) // 2
 
@@ -90,7 +116,9 @@ def test_a_replay_keeps_its_figures(command):
 def test_a_saved_game_is_played_on(command, monkeypatch):
     before, answers = Replay.load("played.json").actions, iter("1q")
     monkeypatch.setattr("builtins.input", lambda prompt: next(answers))
-    command("play brothers --resume played.json --against mine:Bot champion")
+    line = "play brothers --resume played.json --against mine:Bot champion"
+    command(line, fails="--same-agents")
+    command(line, "--same-agents")
     after = Replay.load("played.json").actions
     assert after[: len(before)] == before != after
 

@@ -112,6 +112,9 @@ class Loop:
                 self.learner.logged(progress.step, metrics)
                 bar.update(min(progress.step, config.steps) - bar.n)
                 yield from self._checkpoint_if_due()
+        if progress.evaluated_step < progress.step:  # it was shortened to where it stood
+            self._evaluate()
+            yield from self._checkpoint_if_due()
 
     def _evaluate(self) -> dict[str, float]:
         """Play the judges, keep this checkpoint, and make it the run's policy if it is the best."""

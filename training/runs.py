@@ -4,26 +4,38 @@ import json
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from twelve.agents.base import Agent
-from twelve.agents.neural.storage import read_weights
+from twelve.agents.neural.storage import DESCRIPTION_FILE, read_description, read_weights
 from twelve.agents.roster import ROSTERS
+from twelve.agents.specs.spec import own_randomness
 from twelve.evaluation.matches import evaluate
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path, write_atomically
 from twelve.support.folders import holds_work
 from twelve.support.process import process_kept
 from twelve.support.run_files import RESULTS_FILE
-from twelve.training.config.reading import load_config
+from twelve.training.config.reading import read_config
 from twelve.training.config.schema import TrainConfig
 from twelve.training.config.stored import config_yaml
-from twelve.training.folder.manifest import RUN_VERSION, as_started, claim_run, extension_notice
+from twelve.training.folder.manifest import RUN_VERSION, as_started, claim_run, length_notice
 from twelve.training.learner import Learner, learner_class
 
-__all__ = ["load_config", "train"]
 RESULTS_FORMAT = "twelve-run-results"
+
+
+def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainConfig:
+    """A YAML file or a shipped config's name, changed by `key=value` texts and then by `values`.
+
+    Where a key names an agent or a class, `values` may hold the object itself. An `initial_policy`
+    among the changes takes the place of the file's warm start and network.
+    """
+    return read_config(source, assignments, values)
 
 
 def refuse_to_overwrite(folder: Path, resume: bool) -> None:
@@ -40,14 +52,16 @@ def train(
     show_progress: bool = True,
     *,
     callbacks: Any = None,
+    same_agents: bool = False,
 ) -> list[dict[str, Any]]:
-    """Train into `folder`, and return the best policy's match against each baseline.
+    """Train into `folder`, and return the best policy's match against each baseline, each as the
+    dict that `Match.to_json` gives.
 
     `callbacks` are Stable-Baselines3's. If one stops the run, there are no matches yet.
     """
     folder = user_path(folder)
     refuse_to_overwrite(folder, resume)
-    with closing(train_in_stages(config, folder, show_progress, callbacks)) as stages:
+    with closing(train_in_stages(config, folder, show_progress, same_agents, callbacks)) as stages:
         for _ in stages:
             pass
     return results_of(folder) if (folder / RESULTS_FILE).exists() else []
@@ -60,23 +74,28 @@ def learner_for(config: TrainConfig) -> Iterator[Learner]:
         from twelve.training.global_state import globals_borrowed  # torch is slow to import
 
         config = config.loaded()
-        with globals_borrowed(config):
-            yield learner_class(config)(config, config.agents())
+        agents = config.agents()
+        with own_randomness(agents.values(), config.seed), globals_borrowed(config):
+            yield learner_class(config)(config, agents)
 
 
 def train_in_stages(
-    config: TrainConfig, folder: Path, show_progress: bool, callbacks: Any = None
+    config: TrainConfig, folder: Path, show_progress: bool, same_agents: bool, callbacks: Any = None
 ) -> Generator[None, None, None]:
     """Start or resume the run in `folder`, pausing whenever it has a new checkpoint."""
-    with learner_for(as_started(config, folder)) as learner:
+    config = as_started(config, folder)
+    config.probes()  # before any agent's own generators are turned to this run's seed
+    with learner_for(config) as learner:
         from twelve.training.loop import Loop
 
         if callbacks:
             learner.attach(callbacks)
         config, loop = learner.config, Loop(learner, folder, show_progress)
-        with claim_run(folder, config) as former_steps:
+        with claim_run(
+            folder, config, same_agents, check=partial(_check_network, learner, folder)
+        ) as former_steps:
             if former_steps is not None:
-                print(extension_notice(folder, config, former_steps), file=sys.stderr)
+                print(length_notice(folder, config, former_steps), file=sys.stderr)
             if (folder / RESULTS_FILE).exists():
                 print(f"{folder} is already finished; more --steps extend it", file=sys.stderr)
                 return
@@ -86,6 +105,22 @@ def train_in_stages(
                 print(f"{folder} was stopped at step {step}, and can resume", file=sys.stderr)
             else:
                 _write_results(learner, folder)
+                if (best := policy_step(folder)) not in (None, step):
+                    notice = f"the policy in {folder} is from step {best}: no later one won more"
+                    print(notice, file=sys.stderr)
+
+
+def policy_step(folder: Path) -> int | None:
+    """The step of the checkpoint that is the run's policy."""
+    return read_description(folder, str(folder))[0].get("steps")
+
+
+def _check_network(learner: Learner, folder: Path) -> None:
+    """A user's class may compute something else though its file is the same."""
+    if learner.config.network.is_own and (folder / DESCRIPTION_FILE).exists():
+        agent: Any = _stored_agent(learner, folder, str(folder))
+        if answers := read_description(folder, str(folder))[0].get("answers"):
+            agent.check_answers(np.array(answers))
 
 
 def _stored_agent(learner: Learner, folder: Path, name: str) -> Agent:

@@ -17,10 +17,11 @@ from twelve.evaluation.replays import Replay, events_frame
 from twelve.evaluation.standings import Standings
 from twelve.evaluation.statistics import Estimate
 from twelve.support.errors import TwelveError
-from twelve.support.files import read_json, user_path
+from twelve.support.files import user_path
 from twelve.support.run_files import METRICS_FILE, RUN_FILE
+from twelve.training.config.schema import PLACE_KEYS
 from twelve.training.config.stored import stored_config
-from twelve.training.folder.manifest import RUN_VERSION
+from twelve.training.folder.manifest import read_manifest
 
 __all__ = [
     "Standings",
@@ -37,7 +38,7 @@ def load_metrics(folder: str | Path) -> pd.DataFrame:
     """One row for each update of a run, or of every run below a folder.
 
     `run` is the run's path within `folder`. `config` is a digest that two runs share when they
-    differ in their seed alone.
+    differ in their seed alone. Each key that an ablation varied has a column.
     """
     root = user_path(folder)
     # rglob does not enter a link, which may well stand for a run or a folder of seeds.
@@ -46,15 +47,9 @@ def load_metrics(folder: str | Path) -> pd.DataFrame:
         raise TwelveError(f"{folder} holds no training run")
     rows = []
     for manifest in manifests:
-        place, stored = manifest.parent, read_json(manifest, "twelve-run", RUN_VERSION)
-        config = stored_config(stored["config"])
+        place = manifest.parent
         name = root.resolve().name if place == root else place.relative_to(root).as_posix()
-        labels = {"run": name, "seed": config.pop("seed")}
-        del config["checkpoint_seconds"]  # it has no bearing on what is learned
-        recipe = json.dumps(
-            [stored["env_version"], config, stored.get("extended_from")], sort_keys=True
-        )
-        labels["config"] = hashlib.sha256(recipe.encode()).hexdigest()[:8]
+        labels = {"run": name, **_labels(place)}
         if (file := place / METRICS_FILE).exists():  # a warm start comes before the first update
             *whole_lines, _ = file.read_bytes().split(b"\n")
             try:
@@ -64,6 +59,21 @@ def load_metrics(folder: str | Path) -> pd.DataFrame:
     if not rows:
         raise TwelveError(f"no run in {folder} has made an update yet")
     return pd.DataFrame(rows)
+
+
+def _labels(run: Path) -> dict[str, Any]:
+    stored, seeds = read_manifest(run), read_manifest(run.resolve().parent, "seeds")
+    config = stored_config(stored["config"])
+    meaning = {key: value for key, value in config.items() if key not in ("seed", *PLACE_KEYS)}
+    # A folder of seeds has seen to it that they all met the same agents and classes.
+    agents = [(seeds or stored).get(key) for key in ("identities", "probes")]
+    recipe = [stored["env_version"], meaning, stored.get("extended_from"), agents]
+    digest = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:8]
+    varied = {
+        key: json.dumps(value) if isinstance(value, dict | list) else value
+        for key, value in seeds.get("varied", {}).items()
+    }
+    return {"seed": config["seed"], "config": digest, **varied}
 
 
 def record_games(

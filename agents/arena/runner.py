@@ -7,14 +7,14 @@ import numpy as np
 
 from twelve.agents import scripted
 from twelve.agents.asking import Assessment, Choice
-from twelve.agents.base import Agent, BuiltIn, ask, listens
+from twelve.agents.base import Agent, BuiltIn, ask, enlist, is_users, listens
 from twelve.agents.neural import scoring
 from twelve.agents.neural.policy import Scorers
 from twelve.envs.core import engine, single
 from twelve.envs.core.chance import advance, derive, derived_seeds
 from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, kernel
-from twelve.envs.journal import Journal
+from twelve.envs.journal import Journal, tell_endings
 from twelve.envs.options import Setup
 
 CALLER = -1  # in place of an agent: this seat's actions come from outside
@@ -98,7 +98,7 @@ class Tables:
     """`seated[row, seat]` is an index into `agents`, or CALLER.
 
     With `record`, the journal keeps every game's actions. With `assess`, `assessments` keeps the
-    agents' figures, by row and by the decision's place in its game.
+    agents' figures, by row and by the decision's place in its game. Each deal has `rotations` rows.
     """
 
     def __init__(
@@ -108,7 +108,9 @@ class Tables:
         agents: Sequence[Agent],
         record: bool = False,
         assess: bool = False,
+        rotations: int = 1,
     ) -> None:
+        self._rotations = rotations
         self.setup, self.agents = setup, list(agents)
         self.games = setup.new_games(size)
         self.seeds = np.zeros(size, np.uint64)
@@ -174,12 +176,14 @@ class Tables:
         if index == _MORE_ROOM:
             self.journal.make_room()
             return NO_ACTION
-        # Copies, since an agent may keep its decisions while these arrays are used again.
-        table = self.setup, self.games, rows.copy(), noise.copy(), self.journal.story
-        choice = ask(self.agents[index], *table, with_figures=self._assesses)
-        if self._assesses and (choice.probabilities is not None or choice.values is not None):
-            self._keep_figures(rows, choice)
-        actions: Array = choice.actions
+        agent, actions = self.agents[index], np.empty(len(rows), np.int64)
+        is_split = self._rotations > 1 and is_users(agent)
+        for group in self._apart(rows) if is_split else [np.arange(len(rows))]:
+            table = self.setup, self.games, rows[group], noise[group], self.journal.story
+            choice = ask(agent, *table, with_figures=self._assesses)
+            if self._assesses and (choice.probabilities is not None or choice.values is not None):
+                self._keep_figures(rows[group], choice)
+            actions[group] = choice.actions
         return actions
 
     def _keep_figures(self, rows: Array, choice: Choice) -> None:
@@ -190,14 +194,21 @@ class Tables:
                 odds, value, legal
             )
 
+    def _apart(self, rows: Array) -> list[Array]:
+        """Places in `rows`, grouped so that no group has two rotations of one deal. A user's code
+        could otherwise see every seat's cards across the rows of one call."""
+        rotations = rows % self._rotations
+        return [np.flatnonzero(rotations == each) for each in np.unique(rotations)]
+
     def _tell_endings(self, rows: Array) -> None:
+        if all(isinstance(agent, BuiltIn) for agent in self.agents):
+            return
+        ended = rows[self.games["status"][rows] != Status.PLAYING]
         for index, agent in enumerate(self.agents):
-            if listens(agent):
-                ended = rows[self.games["status"][rows] != Status.PLAYING]
-                places, seats = np.nonzero(self.seated[ended] == index)
-                if len(places):
-                    held = ended[places], seats.copy()
-                    agent._tell_endings(self.setup, self.games, *held, self.journal.story)
+            for place, seat in np.argwhere(self.seated[ended] == index) if listens(agent) else ():
+                enlist(agent, self.journal.story(int(ended[place])), int(seat))
+        for group in self._apart(ended):
+            tell_endings(self.setup, self.games, self.journal.stories_in_use(ended[group].tolist()))
 
     def earned(self, seats: Array, shaping: float = 0.0) -> Array:
         """For one seat of each game: the final reward, plus the dense term so far."""

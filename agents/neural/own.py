@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from twelve.agents.identity import digest
+from twelve.agents.identity import identity_in_parts
 from twelve.agents.neural.network import Architecture, Inputs
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays
@@ -171,6 +171,8 @@ def arrays_of(module: nn.Module) -> Arrays:
 class ModuleAgent(NeuralAgent):
     """Plays with a `module` of its own, which is built from the weights."""
 
+    runs_users_code = True
+
     def __init__(
         self, name: str, network: OwnNetwork, weights: Arrays, deterministic: bool = False
     ) -> None:
@@ -180,7 +182,8 @@ class ModuleAgent(NeuralAgent):
         network.load(self.module, weights)
 
     def identity(self) -> str:
-        return digest(self.network.kind, self.network.arguments, super().identity())
+        options = self.network.arguments, self.deterministic
+        return identity_in_parts(self.network.kind, options, dict(sorted(self.weights.items())))
 
     @property
     def learned_belief(self) -> Arrays:

@@ -68,6 +68,7 @@ class GuidedSearch(BuiltIn):
     ) -> None:
         super().__init__(policy.name, policy.game)
         self.policy, self.belief, self.trained_on = policy, dict(belief), policy.trained_on
+        self.runs_users_code = policy.runs_users_code
         self.simulations = whole_number("search", simulations, _CANDIDATES * 2, MAX_SIMULATIONS)
         self.turns = whole_number("turns", turns, 1, 10**6)
 

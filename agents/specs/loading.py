@@ -1,8 +1,8 @@
 """Agents from what users give: a name, a folder, a function, a model or an `Agent`."""
 
 import copy
-import importlib
 import os
+import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from twelve.agents import champions
 from twelve.agents.adapters import sb3
-from twelve.agents.base import Agent, FunctionAgent
+from twelve.agents.adapters.functions import FunctionAgent
+from twelve.agents.base import Agent
 from twelve.agents.neural.belief import part_of
 from twelve.agents.neural.policy import Policy
 from twelve.agents.neural.storage import DESCRIPTION_FILE, read_weights
@@ -26,6 +27,7 @@ from twelve.support import values
 from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import user_path
 from twelve.support.sources import working_folder_importable
+from twelve.support.user_code import imported
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
@@ -41,29 +43,21 @@ def load_agent(
     return agent
 
 
-def agent_for(source: AgentLike, setup: Setup | None) -> Agent:
-    """The agent that `source` is or names, checked against the table it is to sit at.
-
-    An object can do without a table for now.
-    """
+def agent_for(source: AgentLike, setup: Setup) -> Agent:
+    """The agent that `source` is or names, checked against the table it is to sit at."""
     if isinstance(source, str | os.PathLike):
-        assert setup is not None
         agent = _named(source, setup)
     else:
         agent = _adopted(source() if isinstance(source, type) else source, None)
     if type(agent).choose is Agent.choose and "choose" not in vars(agent):
-        hint = ", which has replaced decide (see the changelog)" * hasattr(agent, "decide")
-        raise TwelveError(f"agent {agent.name!r} needs the method choose(decisions){hint}")
-    if setup is not None:
-        agent.check(setup)
+        raise TwelveError(f"agent {agent.name!r} needs the method choose(decisions)")
+    agent.check(setup)
     return agent
 
 
 def agent_as_stored(name: str, identity: str | None, setup: Setup) -> Agent:
     """The agent that a file names beside `identity`: `champion` is the one of that time."""
-    agent = agent_for(as_stored(name, identity), setup)
-    agent.name = name
-    return agent
+    return _renamed(agent_for(as_stored(name, identity), setup), name)
 
 
 def is_built_in(stem: str, game: str) -> bool:
@@ -71,18 +65,18 @@ def is_built_in(stem: str, game: str) -> bool:
     return stem in (*ROSTERS[game].names, "ismcts", *champions.NAMES)
 
 
-def renamed(agent: Agent, name: str) -> Agent:
+def _renamed(agent: Agent, name: str) -> Agent:
     """A shallow copy, so that the user's own object keeps its name and randomness."""
     twin = copy.copy(agent)
-    for own in ("_noise_stream", "_loaded_from"):
-        vars(twin).pop(own, None)
+    vars(twin).pop("_noise", None)
     vars(twin)["name"] = name
     return twin
 
 
 def _adopted(thing: Any, name: str | None) -> Agent:
     if isinstance(thing, Agent):
-        return thing if name is None else renamed(thing, name)
+        is_named = thing.name != thing._usual_name()
+        return thing if name is None else _renamed(thing, thing.name if is_named else name)
     if sb3.is_model(thing):
         if hasattr(thing.policy, "snapshot"):  # the model of `twelve train`, as a callback has it
             snapshot: Agent = thing.policy.snapshot(name or "policy")
@@ -129,15 +123,10 @@ def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
         file, normalize = user_path(word.removeprefix(SB3_PREFIX)), options.get("normalize")
         normalize = normalize and str(user_path(normalize))
         return sb3.Sb3Agent.load(file, text, _flag(name, "deterministic"), normalize)
-    if stem.endswith(".zip") and os.path.isfile(user_path(stem)):  # noqa: PTH113
-        raise TwelveError(
-            f"{stem} is a zip, which can run code as it loads; if it is a MaskablePPO that you "
-            f"trust, name it {SB3_PREFIX}{stem}"
-        )
+    if os.path.isfile(user_path(stem)):  # noqa: PTH113
+        raise TwelveError(_advice_on_file(stem))
     if is_attribute(word):
-        agent = _adopted(_imported(text, name), text)
-        vars(agent)["_loaded_from"] = text
-        return agent
+        return _adopted(_imported(text, name), text)
     others = [
         "ismcts",
         *champions.NAMES,
@@ -146,6 +135,21 @@ def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
         f"{SB3_PREFIX}FILE.zip",
     ]
     raise unknown(f"agent for {game}:", stem, [*roster.names, *others])
+
+
+def _advice_on_file(stem: str) -> str:
+    file = user_path(stem)
+    if file.with_name(DESCRIPTION_FILE).exists() and file.suffix != ".zip":
+        return f"{stem} is a part of a trained agent; name its folder, {file.parent}"
+    if file.suffix != ".zip":
+        return f"{stem} is a file; name a run's folder, unpacked, or your code as module:attribute"
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+        if any(Path(name).name == DESCRIPTION_FILE for name in archive.namelist()):
+            return f"{stem} is a zipped run; unzip it, and name its folder"
+    return (
+        f"{stem} is a zip, which can run code as it loads; if it is a MaskablePPO that you trust, "
+        f"name it {SB3_PREFIX}{stem}"
+    )
 
 
 def _trained(text: str, name: Name, setup: Setup, is_champion: bool) -> Agent:
@@ -183,16 +187,12 @@ def _searching(agent: Agent, name: Name, setup: Setup) -> Agent:
 
 def _imported(text: str, name: Name) -> Any:
     """A class is called, with the name's options as its arguments."""
-    module, attribute = name.stem.split(":")
+    found = imported(name.stem, "agent")
+    if not isinstance(found, type):
+        name.accept()
+        return found
     try:
         with working_folder_importable():
-            importlib.invalidate_caches()  # the file may be newer than the folder's listing
-            found: Any = importlib.import_module(module)
-            for part in attribute.split("."):
-                found = getattr(found, part)
-            if isinstance(found, type):
-                return found(**{key: _typed(value) for key, value in name.options.items()})
+            return found(**{key: _typed(value) for key, value in name.options.items()})
     except (Exception, SystemExit) as error:
         raise TwelveError(f"cannot load agent {text!r}: {error!r}") from error
-    name.accept()
-    return found

@@ -2,11 +2,15 @@
 
 import os
 import re
-from typing import NamedTuple
+from collections.abc import Mapping
+from itertools import count
+from typing import Any, NamedTuple
 
+from twelve.agents.base import Agent
 from twelve.agents.champions import LATEST, VERSIONS
 from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import user_path
+from twelve.support.user_code import class_name
 
 SB3_PREFIX = "sb3:"
 
@@ -61,3 +65,29 @@ def as_stored(name: str, identity: str | None) -> str:
         return name
     version = identity.partition("/")[0] if identity else min(VERSIONS)
     return version + name.removeprefix(LATEST) if version in VERSIONS else name
+
+
+def is_placeholder(name: str) -> bool:
+    """Whether it stands for an object, which no file can bring back."""
+    return name.startswith("<") and name.endswith(">")
+
+
+def with_placeholders(value: Any, objects: dict[str, Any]) -> Any:
+    """A config's agent, list or weights with a name for each object, which goes into `objects`."""
+    if isinstance(value, Mapping) and value:
+        return {with_placeholders(each, objects): weight for each, weight in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_placeholders(each, objects) for each in value]
+    is_object = isinstance(value, Agent) or callable(value) or hasattr(value, "policy")
+    if not is_object or isinstance(value, os.PathLike):
+        return value  # which the config checks
+    if isinstance(value, type):
+        label = class_name(value)
+        if objects.setdefault(label, value) is value:
+            return label
+    elif isinstance(value, Agent):
+        label = value.name
+    else:
+        label = getattr(value, "__name__", type(value).__name__)
+    names = (f"<{label}>" if number == 1 else f"<{label} {number}>" for number in count(1))
+    return next(name for name in names if objects.setdefault(name, value) is value)

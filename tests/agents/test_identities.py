@@ -2,8 +2,9 @@
 
 import json
 import shutil
-import sys
+import time
 import warnings
+from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
@@ -12,11 +13,10 @@ import pytest
 import safetensors.numpy
 import torch
 from helpers import CHAMPIONS
-from own_agents import Everything
+from own_agents import Careless, Everything, First
 from pettingzoo.utils import random_demo
 
 import twelve
-from twelve.agents.identity import Survey
 from twelve.envs.core import single
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay
@@ -24,73 +24,12 @@ from twelve.evaluation.standings import Standings
 from twelve.evaluation.tournament import run_tournament
 
 POLICY = CHAMPIONS / "labors-2"
-MINE = """
-import numpy as np
-import twelve
-from edited_constants import SHIFT
-
-WEIGHTS = np.load("weights.npy")
-CALLS = []
-
-def act(observation, mask):
-    import edited_lazily
-
-    CALLS.append(1)
-    return (mask * (WEIGHTS + SHIFT)).argmax()
-
-class Bot(twelve.Agent):
-    def choose(self, decisions):
-        return [act(None, mask) for mask in decisions.action_mask]
-"""
-EDITS = {
-    "its file": lambda: Path("edited.py").write_text(MINE.replace("argmax()", "argmax(axis=0)")),
-    "a constant": lambda: Path("edited_constants.py").write_text("SHIFT = 22"),
-    "a lazy import": lambda: Path("edited_lazily.py").write_text("x = 1"),
-    "its weights": lambda: np.save("weights.npy", np.arange(62)),
-}
-
-
-def forget_modules():
-    for name in [name for name in sys.modules if name.startswith("edited")]:
-        del sys.modules[name]
 
 
 def cup(*agents, **more):
     config = {"game": "labors", "agents": agents, "games": 2, "options": {"max_turns": 4}}
     Path("cup.yaml").write_text(json.dumps(config | more))
     return "tournament cup.yaml --out cup --workers 1"
-
-
-@pytest.fixture
-def edited(command):
-    Path("edited.py").write_text(MINE)
-    Path("edited_constants.py").write_text("SHIFT = 1")
-    Path("edited_lazily.py").touch()
-    np.save("weights.npy", np.ones(62))
-    yield
-    forget_modules()
-
-
-@pytest.mark.parametrize("name", ["edited:act", "edited:Bot"])
-@pytest.mark.parametrize("edit", EDITS)
-def test_an_edited_agent_is_not_given_its_old_results(edit, name, command, edited):
-    first = command(cup(name))
-    assert command(cup(name)) == first  # what it noted while it played is no edit
-    forget_modules()
-    assert command(cup(name)) == first
-    EDITS[edit]()
-    if edit != "its weights":  # which the module reads only as it is imported
-        command(cup(name), fails=f"{name} at 2 was")
-    forget_modules()
-    command(cup(name), fails=f"{name} at 2 was")
-
-
-def test_workers_do_not_play_newer_code_than_the_process_that_started_them(edited):
-    agent = twelve.agent("edited:Bot", "labors")
-    agent.identity()
-    EDITS["its file"]()
-    with pytest.raises(twelve.TwelveError, match="edited after it was imported"):
-        evaluate("labors", agent, "greedy", games=4, max_turns=2, workers=2)
 
 
 def in_a_notebook(text):
@@ -114,8 +53,7 @@ def test_identities_differ_with_code_options_and_weights_and_repeat_otherwise():
             *(CHAMPIONS / "labors-4", Everything(), "own_agents:Everything:salt=1"),
             *(with_network(0), with_network(1), with_network(0, torch.nn.Tanh)),
             *(partial(lambda shift, *seen: shift, shift) for shift in (1, 2)),
-            *((lambda kept: lambda *seen: kept)(n) for n in (1, 2)),
-            *(in_a_notebook(f"ORDER = [{n}]\nact = lambda *seen: ORDER[0]") for n in (1, 2)),
+            *(Everything(Namespace(level=n)) for n in (1, 2)),
             *(in_a_notebook(f"f = lambda: {n}\nact = lambda *seen: f()") for n in (1, 2)),
         ]
 
@@ -123,17 +61,41 @@ def test_identities_differ_with_code_options_and_weights_and_repeat_otherwise():
     assert first == second and len(set(first)) == len(first)
 
 
-def test_an_identity_does_not_wake_a_librarys_lazy_tables():
-    class Lazy(dict):
-        def items(self):
-            pytest.fail("it was read")
+def test_what_an_agent_notes_while_it_plays_is_no_part_of_its_identity():
+    agent = Careless()
+    agent.started, agent.rng = time.time(), np.random.default_rng(0)
+    before = agent.identity()
+    evaluate("labors", agent, "greedy", games=2, max_turns=4)
+    agent.started += agent.rng.random()
+    twelve.Agent.seed(agent, 5)
+    assert agent.calls and agent.identity() == before
 
-    agent = Everything(Lazy(size=1))
-    assert agent.identity() != Everything(Lazy(size=2)).identity()
+
+def test_sparse_weights_count():
+    first, second = Everything(), Everything()
+    first.table, second.table = torch.eye(3).to_sparse_csr(), (2 * torch.eye(3)).to_sparse()
+    assert first.identity() != second.identity()
 
 
-def test_an_identity_stops_at_the_module_of_an_installed_class():
-    assert list(Survey(torch.nn.Flatten).modules) == ["torch.nn.modules.flatten"]
+def test_what_a_later_python_adds_to_a_class_is_no_part_of_its_identity():
+    """Since 3.14, a class with annotations has a function that gives them."""
+    cell = {"__name__": "__main__", "First": First}
+    exec("class Mine(First):\n    level: int = 1\n    def level_up(self): return 2", cell)
+    before = cell["Mine"]().identity()
+    exec("def __annotate__(format): return {'level': int}", cell)
+    cell["Mine"].__annotate_func__ = cell["__annotate__"]
+    assert cell["Mine"]().identity() == before
+
+
+def test_a_name_attribute_is_used_and_two_of_one_name_are_told_apart(command):
+    Path("named.py").write_text("import own_agents as o\nclass Bot(o.Careless): name = 'Ada'")
+    line = "evaluate labors named:Bot named:Bot:seed=1 --games 2 --set max_turns=4 --workers 1"
+    results = json.loads(command(line, "--json"))["results"]
+    assert [each["agent"] for each in results] == ["Ada", "Ada #2"]
+    command(cup("named:Bot", "named:Bot:seed=1", field="named:Bot:seed=1"))
+    standings = Standings("cup")
+    assert standings.agents == ["Ada", "Ada #2"] and len({*standings.identities.values()}) == 2
+    assert standings.leaderboard().loc["Ada #2", "gain"] == 0
 
 
 def test_a_match_names_its_table_and_where_an_agent_trained(command):

@@ -1,6 +1,7 @@
 """An agent that a researcher writes gets every tool, and the same guarantees."""
 
 import copy
+import itertools
 import json
 import pickle
 import re
@@ -202,7 +203,7 @@ def test_an_agent_that_cannot_be_pickled_plays_by_name():
     assert evaluate("labors", Connected(), "greedy", **arguments).games == 2
     assert evaluate("labors", "own_agents:Connected", "greedy", workers=1, **arguments).games == 2
     with pytest.raises(twelve.TwelveError, match="name it as module:Class"):
-        evaluate("labors", Connected(), "greedy", workers=1, **arguments)
+        evaluate("labors", Connected(), "greedy", workers=2, **arguments)
 
 
 def first(decisions):
@@ -278,10 +279,64 @@ def test_sampling_follows_the_probabilities_of_the_legal_actions():
     assert np.abs(np.bincount(actions, minlength=62) / 4000 - expected).max() < 0.02
 
 
-def test_an_agent_with_the_released_method_is_told_how_to_upgrade():
-    old = type("Old", (twelve.Agent,), {"decide": lambda *arguments: None})("old", "labors")
-    with pytest.raises(twelve.TwelveError, match=r"choose.*replaced decide"):
-        evaluate("labors", old, "greedy")
+def test_an_agent_without_choose_is_refused():
+    with pytest.raises(twelve.TwelveError, match="needs the method choose"):
+        evaluate("labors", twelve.Agent(), "greedy")
+
+
+def test_each_draw_in_one_call_has_luck_of_its_own():
+    random_agent, drawn = twelve.agent("random", "labors"), []
+
+    def choose(decisions):
+        drawn.extend(decisions.sample(decisions.action_mask) for _ in range(2))
+        drawn.extend(random_agent.act(decisions) for _ in range(2))
+        return drawn[0]
+
+    games = twelve.batch("labors", 4000, seed=0)
+    by_chance = np.mean(1 / games.reset().action_mask.sum(axis=1))
+    agent_of(choose).act(games)
+    for one, other in itertools.combinations(drawn, 2):
+        assert np.mean(one == other) == pytest.approx(by_chance, abs=0.04)
+
+
+def test_no_call_holds_two_rotations_of_one_deal():
+    calls = []
+
+    def note(situations):
+        calls.append([situations._place(i)[2].start for i in range(len(situations))])
+
+    class Watcher(First):
+        games_at_once = 2048
+        finish = staticmethod(note)
+
+        def choose(self, decisions):
+            note(decisions)
+            return super().choose(decisions)
+
+    evaluate("brothers", Watcher(), "greedy", games=40, **SHORT["brothers"])
+    assert max(map(len, calls)) == 10 and all(len(set(seeds)) == len(seeds) for seeds in calls)
+
+
+def test_an_agent_that_is_asked_by_another_hears_the_end_with_their_shared_memory():
+    class Inner(First):
+        def __init__(self):
+            self.heard = []
+
+        def finish(self, endings):
+            self.heard += [memory["asked"] for memory in endings.memory]
+
+    def choose(decisions):
+        for memory in decisions.memory:
+            memory["asked"] = True
+        return inner.act(decisions)
+
+    inner, env = Inner(), twelve.env("labors", max_turns=8)
+    evaluate("labors", outer := agent_of(choose), "greedy", games=6, max_turns=8)
+    assert inner.heard == [True] * 6
+    env.reset(0)
+    while not env.is_over:
+        env.step(outer.act(env))
+    assert len(inner.heard) == 8
 
 
 def test_the_rules_in_words_follow_the_options_and_cover_every_card():

@@ -13,9 +13,10 @@ from helpers import highest, lowest, wait_for
 from own_agents import Careless, First
 
 import twelve
-from twelve.evaluation import dataset_rows
+from twelve.evaluation import dataset_rows, datasets
 from twelve.evaluation.datasets import write_dataset
 from twelve.evaluation.matches import evaluate
+from twelve.support.configuration import parse_yaml
 
 KEY = ["game", "seat", "decision"]
 PUBLIC = {*KEY, "deal", "split", "turn", "agent", "identity", "observation", "action_mask"}
@@ -139,7 +140,7 @@ def test_nothing_is_overwritten_and_a_resume_needs_the_same_agents(tmp_path):
 
     dataset, before = write(lowest), contents(tmp_path)
     for policy, changes, message in [
-        (highest, {}, "identities was"),
+        (highest, {}, "probe differs"),
         (lowest, {"games": 8}, "games was 6"),
         (lowest, {"seed": 1}, "seed was"),
         (lowest, {"hand_limit": 6}, "hand_limit was"),
@@ -152,11 +153,54 @@ def test_nothing_is_overwritten_and_a_resume_needs_the_same_agents(tmp_path):
     first, second, _ = sorted(dataset.decisions.iterdir())
     stamp = first.stat().st_mtime_ns
     second.write_bytes(second.read_bytes()[:100])
-    with pytest.raises(twelve.TwelveError, match="damaged, remove it"):
+    with pytest.raises(twelve.TwelveError, match="damaged; delete it"):
         write(lowest)
     second.unlink()
     assert write(lowest) == dataset
     assert contents(tmp_path) == before and first.stat().st_mtime_ns == stamp
+
+
+def test_a_missing_file_is_written_again_and_a_reader_can_tell_until_then(tmp_path, monkeypatch):
+    def write():
+        return write_dataset("labors", Careless(), "greedy", folder=tmp_path, games=6, max_turns=6)
+
+    dataset, before = write(), contents(tmp_path)
+    assert (tmp_path / "_SUCCESS").exists()
+    min(dataset.hidden.iterdir()).unlink()
+    seen = []
+
+    def fail(*_):
+        seen.extend(file.name for table in dataset[:2] for file in table.iterdir())
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(datasets, "blocks", fail)
+        write()
+    assert not (tmp_path / "_SUCCESS").exists()
+    assert len(seen) == 4 and all(name.endswith(".parquet") for name in seen)  # nothing partial
+    assert write() == dataset and contents(tmp_path) == before
+
+
+def test_a_zeroed_block_is_noticed(tmp_path):
+    def write():
+        return write_dataset("labors", "greedy", "greedy", folder=tmp_path, games=2)
+
+    file = next(write().decisions.iterdir())
+    content = file.read_bytes()
+    file.write_bytes(content[:4096] + bytes(64) + content[4160:])
+    with pytest.raises(twelve.TwelveError, match="is damaged"):
+        write()
+
+
+def test_the_card_gives_hugging_face_each_split_and_the_seeds_as_text(tmp_path):
+    write_dataset("labors", "greedy", "greedy", folder=tmp_path, games=20, max_turns=4)
+    card = parse_yaml((tmp_path / "README.md").read_text().split("---")[1], "the card")
+    for config in card["configs"]:
+        (files,), filters = config["data_files"], [*map(tuple, config.get("filters", []))]
+        rows = pd.read_parquet(sorted(tmp_path.glob(files["path"])), filters=filters or None)
+        assert files["split"] == "hidden" or set(rows["split"]) == {files["split"]}
+    types = {each["name"]: each["dtype"] for each in card["dataset_info"][0]["features"]}
+    assert list(types) == list(rows) and types["seed"] == "string"
 
 
 def test_copies_of_an_agent_play_when_workers_are_asked_for(tmp_path):

@@ -108,11 +108,11 @@ def test_ray_workers_need_no_files(tmp_path):
     (tmp_path / "mine.py").write_text("def act(observation, mask):\n    return mask.argmax()\n")
     shutil.copytree(CHAMPIONS / "labors-2", tmp_path / "policy")
     script = """
-import os, shutil, twelve.evaluation.tournament as t
+import os, shutil, twelve, twelve.evaluation.results.playing as t
 run_tasks = t.run_tasks
 t.run_tasks = lambda *a: (os.remove("mine.py"), shutil.rmtree("policy"), run_tasks(*a))[-1]
 config = {"game": "labors", "agents": ["policy", "mine:act"], "games": 2}
-print(len(t.run_tournament(config, "out", ray="local").games()))
+print(len(twelve.run_tournament(config, "out", ray="local").games()))
 """
     assert python("-c", script, cwd=tmp_path).stdout.split()[-1] == "24"
 

@@ -119,7 +119,7 @@ def test_a_resumed_game_keeps_its_opponents(command, monkeypatch):
     game = json.loads(Path("run/policy.json").read_text())["game"]
     answer(monkeypatch, "1\n")
     command(f"play {game} --against run --save game.json")
-    command(f"play {game} --resume game.json --against greedy", fails="keeps its opponents")
+    command(f"play {game} --resume game.json --against greedy", fails="has changed since game.json")
     retrain("run")
     command(f"play {game} --resume game.json")  # with the checkpoint that began the game
     shutil.rmtree("run/checkpoints")
@@ -154,7 +154,7 @@ def test_the_wait_after_a_move_does_not_tell_who_passed(tmp_path, monkeypatch):
 
     waits, passes = [], []
     for card in ("save", "plot"):
-        with resumed(saved_attack(tmp_path, card), [Slow()], "greedy") as game:
+        with resumed(saved_attack(tmp_path, card), [Slow()], "greedy", same_agents=True) as game:
             before = clock.now
             game.move(game.choices()["kill:ivan"])
             waits.append(clock.now - before)

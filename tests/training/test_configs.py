@@ -9,8 +9,8 @@ import pytest
 from helpers import RELEASED
 
 from twelve import TwelveError
-from twelve.support.configuration import Flag, GameOptions, Section, parse_yaml
-from twelve.support.folders import claim
+from twelve.support.configuration import Flag, GameOptions, Section, differences, parse_yaml
+from twelve.support.folders import Manifest
 from twelve.support.schema import validated
 from twelve.training.config.schema import League, Ppo, WarmStart
 from twelve.training.config.stored import config_yaml, stored_config
@@ -103,16 +103,18 @@ def test_an_initial_policy_replaces_the_warm_start_and_sets_the_network():
     assert load_config("brothers", warm_start=None).warm_start is None
 
 
-def test_the_tuned_labors_config_gives_way_for_another_network_or_start():
-    steady = load_config("labors-steady")
-    assert load_config("labors").ppo.learning_rate > steady.ppo.learning_rate
-    for config in (
-        load_config("labors", "network.kind=flat"),
-        load_config("labors", initial_policy="champion-v1"),
-        exploiter_config("labors", "champion-v1", "ppo.n_epochs=1"),
-    ):
-        assert (config.ppo, config.shaping) == (steady.ppo, steady.shaping)
-        assert config.network.critic == "state"
+def test_a_change_reaches_its_key_and_no_other():
+    usual = load_config("labors")
+    assert load_config("labors", "network.width=64").model_dump() == usual.model_dump()
+    flat = load_config("labors", "network.kind=flat")
+    assert differences(usual.model_dump(), flat.model_dump()) == [
+        "network.kind was 'scorer' and is now 'flat'"
+    ]
+    continued = load_config("labors", initial_policy="champion-v1")
+    assert (continued.ppo, continued.steps, continued.network.width) == (usual.ppo, usual.steps, 96)
+    assert exploiter_config("labors", "thief", "initial_policy=champion").learner == "lookahead"
+    with pytest.raises(TwelveError, match=r"no use for the key 'ppo'.* --config"):
+        exploiter_config("labors", "thief", "ppo.n_epochs=2")
 
 
 def test_an_exploiter_keeps_its_configs_critic(tmp_path):
@@ -125,14 +127,22 @@ def test_an_exploiter_keeps_the_default_config_and_its_aim():
     for target, first in (("champion:players=4", "champion:players=4"), ("thief", "champion")):
         config = exploiter_config("labors", target)
         assert (config.learner, config.initial_policy) == ("lookahead", first)
-    config = exploiter_config("labors", "champion", "evaluation={games: 8}", "learner=ppo")
+    config = exploiter_config("labors", "champion", "evaluation={games: 8}", base="labors-steady")
     assert (config.ppo, config.initial_policy) == (load_config("labors-steady").ppo, "champion")
     assert (config.opponents, config.evaluation.opponents) == ({"champion": 1}, ["champion"])
     for change in ("initial_policy=null", "warm_start.decisions=2e5", "network.kind=flat"):
-        config = exploiter_config("labors", "champion", change)
+        config = exploiter_config("labors", "champion", change, base="labors-steady")
         assert (config.initial_policy, config.warm_start) == (None, WarmStart(teacher="champion"))
-    assert exploiter_config("labors", "thief", "initial_policy=champion").warm_start is None
-    assert exploiter_config("labors", "thief", "warm_start=null").warm_start is None
+    assert (
+        exploiter_config(
+            "labors", "thief", "initial_policy=champion", base="labors-steady"
+        ).warm_start
+        is None
+    )
+    assert (
+        exploiter_config("labors", "thief", "warm_start=null", base="labors-steady").warm_start
+        is None
+    )
     assert exploiter_config("labors", "thief", base="labors").warm_start.teacher == "thief"
 
 
@@ -164,7 +174,9 @@ def test_a_refused_resume_names_the_arguments_that_are_accepted(command, tmp_pat
 
 def test_a_manifest_is_not_held_to_keys_that_were_added_since(tmp_path):
     def start(identity):
-        with claim(tmp_path, "run", 1, identity, lambda config: {"added": 0} | config):
+        manifest = Manifest(tmp_path, "run", 1)
+        with manifest.claim(identity, lambda config: {"added": 0} | config):
+            manifest.save()
             return (tmp_path / "run.json").read_bytes()
 
     manifest = start({"config": {"seed": 1}})

@@ -26,11 +26,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import twelve
 from twelve import plots
 from twelve.analysis import load_metrics
+from twelve.evaluation.matches import Match
+from twelve.evaluation.statistics import Estimate
 from twelve.support import machine
-from twelve.support.folders import claim
+from twelve.support.folders import Manifest
 from twelve.training import seeds
 from twelve.training.exploit import exploit, exploiter_config
-from twelve.training.folder import manifest
 from twelve.training.folder.places import run_folder
 from twelve.training.loop import Loop
 from twelve.training.ppo.learner import PpoLearner
@@ -70,6 +71,66 @@ def test_a_run_goes_on_from_its_initial_policy(command):
         assert weights[name] == pytest.approx(array, abs=1e-6)
 
 
+@pytest.mark.parametrize("steps", [250, 384, 500])
+def test_a_length_that_was_raised_by_mistake_can_be_lowered(steps, command, monkeypatch):
+    command("train tiny.yaml --steps 250")
+    update, reached = Loop.update, max(256, steps // 128 * 128)
+
+    def interrupted(loop):
+        if loop.progress.step >= reached:
+            raise KeyboardInterrupt
+        return update(loop)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Loop, "update", interrupted)
+        train(load_config("tiny.yaml", "steps=2e10"), "runs/tiny", resume=True, show_progress=False)
+    assert TABLE in command(f"train tiny.yaml --resume --steps {steps}")
+    last = -(-steps // 128) * 128
+    assert load_metrics("runs")["step"].max() == last
+    assert Path(f"runs/tiny/checkpoints/{last:012d}").exists()
+
+
+def test_where_a_run_goes_is_no_part_of_its_meaning(command):
+    command("train tiny.yaml --steps 128")
+    places = "--set device=cpu --set threads=2 --set checkpoint_seconds=9"
+    command(f"train tiny.yaml --resume --steps 256 {places}")
+    assert [folder.name for folder in Path("runs").iterdir()] == ["tiny"]
+    assert load_config("runs/tiny/config.yaml").device == "cpu"
+    run("alike/a", "steps=128"), run("alike/b", "steps=128", "seed=1", "device=cpu")
+    assert load_metrics("alike")["config"].nunique() == 1
+
+
+def test_an_extension_that_wins_no_more_names_the_step_of_the_policy(command, monkeypatch, capsys):
+    command("train tiny.yaml --out run --steps 256")
+    monkeypatch.setattr(Match, "win_rate", lambda self, index=0: Estimate(-1.0, -1.0, -1.0))
+    train(load_config("tiny.yaml"), "run", resume=True, show_progress=False)
+    assert "is from step 256: no later one won more" in capsys.readouterr().err
+    assert "the policy from step 256" in command("train tiny.yaml --out run --resume")
+    assert (
+        json.loads(command("train tiny.yaml --out run --resume --json"))["runs"][0]["policy_step"]
+        == 256
+    )
+
+
+def test_a_packed_run_or_a_part_of_one_is_told_what_to_name(command):
+    run("run", "steps=128")
+    for kind, advice in (("zip", "unzip it"), ("gztar", "unpacked")):
+        archive = shutil.make_archive("packed", kind, base_dir="run")
+        command("evaluate brothers", archive, "greedy", fails=advice)
+    command("evaluate brothers run/policy.safetensors greedy", fails="name its folder, run")
+
+
+@pytest.mark.parametrize("name", ["policy.safetensors", "resume.safetensors"])
+def test_a_zeroed_block_of_weights_is_noticed(name, command):
+    run("run", "steps=128")
+    content = Path("run", name).read_bytes()
+    Path("run", name).write_bytes(content[:-512] + bytes(512))
+    line = (
+        "evaluate brothers run greedy" if "policy" in name else "train tiny.yaml --out run --resume"
+    )
+    command(line, fails="does not match its checksum")
+
+
 def test_results_name_their_table(command):
     assert TABLE in command("train tiny.yaml --out run")
     line = (
@@ -93,13 +154,13 @@ def test_more_steps_extend_a_run_even_if_that_is_interrupted(command, monkeypatc
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    for place, name in ((manifest, "write_atomically"), (Loop, "update")):
+    for place, name in ((Manifest, "save"), (Loop, "update")):
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(place, name, interrupt)
             train(load_config("tiny.yaml"), folder, resume=True, show_progress=False)
         assert not (folder / "results.json").exists()
     assert "at step 256 learning_rate is 0.00155, not 0.0001" in capsys.readouterr().err
-    command("train tiny.yaml --resume --steps 256", fails="to resume it, give --steps 512")
+    command("train tiny.yaml --resume --steps 128", fails="to resume it, give --steps 512")
     command("train tiny.yaml --resume --steps 640")
     assert (folder / "results-256.json").read_text() == results
     assert (folder / "metrics.jsonl").read_text().startswith(rows)
@@ -202,7 +263,7 @@ def test_metrics_name_their_run_and_only_seeds_are_averaged():
     lines = plots.learning_curve(metrics, "learning_rate", axes=Figure().subplots()).lines
     assert {line.get_label(): line.get_ydata()[0] for line in lines} == {
         "slow": 0.003,
-        "sweep/seed-0, sweep/seed-1": 0.01,
+        "sweep": 0.01,
     }
     board = EventAccumulator("all/slow/tensorboard").Reload()
     assert [(each.step, each.value) for each in board.Scalars("shaping")] == [
@@ -235,8 +296,11 @@ def test_runs_that_start_together_get_a_folder_each_and_find_it_again():
 
 @pytest.mark.filterwarnings("ignore:flock not supported")
 def test_a_lock_left_by_another_node_says_how_to_go_on(command, monkeypatch):
-    with claim(Path("held"), "run", 1, {}), pytest.raises(twelve.TwelveError, match=r"using held$"):
-        claim(Path("held"), "run", 1, {}).__enter__()
+    with (
+        Manifest(Path("held"), "run", 1).claim({}),
+        pytest.raises(twelve.TwelveError, match=r"using held$"),
+    ):
+        Manifest(Path("held"), "run", 1).claim({}).__enter__()
 
     def no_flock(*_):
         raise OSError(errno.ENOSYS, "Function not implemented")

@@ -1,43 +1,37 @@
 """Configs from files, with the changes that a user gives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from twelve.agents.search.lookahead import LookaheadAgent, network_in
 from twelve.agents.specs.names import names_code
-from twelve.support.configuration import SHIPPED, assigned_keys, override, read_mapping
+from twelve.support.configuration import override, read_mapping
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 from twelve.support.run_files import RUN_FILE
 from twelve.support.user_code import is_class_name
-from twelve.training.config.objects import NAMING_KEYS
-from twelve.training.config.schema import TrainConfig
+from twelve.training.config.schema import NAMING_KEYS, TrainConfig
 from twelve.training.config.stored import set_argument, upgraded
 
+_BROUGHT = {"network": ("kind", "width", "arguments"), "lookahead": ("width",)}
 
-def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainConfig:
-    """A YAML file or a shipped config's name, changed by `key=value` texts and then by `values`.
 
-    Where a key names an agent or a class, `values` may hold the object itself. An `initial_policy`
-    among the changes takes the place of the file's warm start.
-    """
-    changed = assigned_keys(assignments) | values.keys()
-    is_retuned = changed & {"network", "initial_policy"} and not user_path(source).is_file()
-    mapping = upgraded(read_mapping(steady_config(source) if is_retuned else source))
-    override(mapping, assignments)
-    mapping |= values
-    if "initial_policy" in changed and "warm_start" not in changed and mapping["initial_policy"]:
+def read_config(
+    source: str | Path, assignments: Sequence[str], values: dict[str, Any]
+) -> TrainConfig:
+    mapping = upgraded(read_mapping(source))
+    given: dict[str, Any] = {}
+    override(given, assignments)
+    if (given | values).get("initial_policy"):  # it brings its own network, and needs no warm start
         mapping["warm_start"] = None
-    config = TrainConfig.of(mapping, source)
+        for section, keys in _BROUGHT.items():
+            if isinstance(mapping.get(section), dict):
+                mapping[section] = {k: v for k, v in mapping[section].items() if k not in keys}
+    override(mapping, assignments)
+    config = TrainConfig.of(mapping | values, source)
     refuse_stored_code(source, config, [*assignments, *values])
     return with_initial_network(config)
-
-
-def steady_config(name: str | Path) -> str | Path:
-    """A shipped config that is tuned to its own network and start has a slower twin for others."""
-    twin = SHIPPED / f"{name}-steady.yaml"
-    return twin if twin.is_file() else name
 
 
 def refuse_stored_code(source: str | Path, config: TrainConfig, changes: Iterable[str]) -> None:

@@ -1,6 +1,6 @@
 """One typed config is the whole run."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
@@ -14,15 +14,16 @@ from pydantic import (
     model_validator,
 )
 
-from twelve.agents.base import Agent, identity_of
+from twelve.agents.base import Agent
 from twelve.agents.features.categorical import LANES
-from twelve.agents.identity import digest
+from twelve.agents.identity import identity_in_parts
 from twelve.agents.neural.policy import MAX_WIDTH
 from twelve.agents.search.lookahead import MAX_SHARPNESS
-from twelve.agents.specs.loading import agent_as_stored, agent_for
-from twelve.agents.specs.names import is_latest_champion
-from twelve.agents.specs.packing import Packed
+from twelve.agents.specs.loading import agent_for
+from twelve.agents.specs.names import is_latest_champion, is_placeholder, with_placeholders
+from twelve.agents.specs.spec import AgentSpec
 from twelve.envs.options import Setup
+from twelve.evaluation.probes import probe
 from twelve.support.configuration import (
     Flag,
     GameOptions,
@@ -39,7 +40,6 @@ from twelve.support.errors import TwelveError
 from twelve.support.schema import validated
 from twelve.support.user_code import imported_class, is_class_name
 from twelve.support.values import as_option
-from twelve.training.config.objects import is_placeholder, with_names
 
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
 # Only texts are read as options are, so that `no` is false and `1.0` stays a float.
@@ -57,6 +57,23 @@ RUN_KEYS = (
     *("game", "players", "options", "seed", "steps", "learner"),
     *("evaluation", "checkpoint_seconds", "threads"),
 )
+# These say only where and how safely a run goes, and are no part of its meaning.
+PLACE_KEYS = ("device", "threads", "checkpoint_seconds")
+# These name agents or classes.
+NAMING_KEYS = (
+    *("learner", "network.kind", "initial_policy", "warm_start.teacher"),
+    *("opponents", "evaluation.opponents", "lookahead.prior"),
+)
+
+
+def _with_names(mapping: Mapping[str, Any], objects: dict[str, Any], prefix: str = "") -> Any:
+    named = dict(mapping)
+    for key, value in mapping.items():
+        if f"{prefix}{key}" in NAMING_KEYS:
+            named[key] = with_placeholders(value, objects)
+        elif isinstance(value, Mapping) and value and not prefix:
+            named[key] = _with_names(value, objects, f"{key}.")
+    return named
 
 
 def _built_in_or_class(name: str, built_in: Iterable[str]) -> str:
@@ -200,15 +217,16 @@ class TrainConfig(Section):
     evaluation: Evaluation = Evaluation()
     checkpoint_seconds: Weight = 30
     threads: Annotated[Count, Field(le=1024)] = 1  # sums, and so the weights, depend on it
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     _objects: dict[str, Any] = PrivateAttr(default_factory=dict)  # what some names stand for
     _identities: dict[str, str] | None = PrivateAttr(None)
+    _probes: dict[str, str | None] = PrivateAttr(default_factory=dict)  # its copies share these
 
     @classmethod
     def of(cls, mapping: Mapping[str, Any], source: object) -> Self:
         """Validate `mapping`, which may hold objects in place of names. It imports nothing."""
         objects: dict[str, Any] = {}
-        config = validated(cls, with_names(mapping, objects), source)
+        config = validated(cls, _with_names(mapping, objects), source)
         config._objects = objects
         return config
 
@@ -216,6 +234,7 @@ class TrainConfig(Section):
         """A copy with other values for some keys, which must name nothing new."""
         config = validated(type(self), self.model_dump() | values, "the config")
         config._objects, config._identities = self._objects, self._identities
+        config._probes = self._probes
         return config
 
     @field_validator("learner")
@@ -243,11 +262,14 @@ class TrainConfig(Section):
     def setup(self) -> Setup:
         return Setup(self.game, players=self.players, **self.options)
 
-    def agent(self, name: str) -> Agent:
+    def _source(self, name: str) -> Any:
         if name not in self._objects and is_placeholder(name):
             raise TwelveError(f"agent {name} was a Python object; give it to load_config again")
-        source = self._objects.get(name, name)
-        return agent_for(source.unpack() if isinstance(source, Packed) else source, self.setup)
+        return self._objects.get(name, name)
+
+    def agent(self, name: str) -> Agent:
+        source = self._source(name)
+        return source.agent if isinstance(source, AgentSpec) else agent_for(source, self.setup)
 
     def _agent_names(self) -> list[str]:
         teacher = self.warm_start.teacher if self.warm_start else None
@@ -259,16 +281,6 @@ class TrainConfig(Section):
         """Every agent that the run names, loaded and checked."""
         return {name: self.agent(name) for name in self._agent_names()}
 
-    def with_champions_of(self, identities: Mapping[str, str]) -> Self:
-        """A copy in which `champion` is the one that a run with these identities began with."""
-        config = self.changed()
-        config._objects = {
-            name: agent_as_stored(name, identities.get(name), self.setup)
-            for name in self._agent_names()
-            if name not in self._objects and is_latest_champion(name)
-        } | self._objects
-        return config
-
     def own_classes(self) -> dict[str, type]:
         """The learner and the network, where they are the user's."""
         named = {self.learner: "learner", self.network.kind: "network"}
@@ -278,23 +290,43 @@ class TrainConfig(Section):
             if is_class_name(name)
         }
 
-    def loaded(self) -> Self:
-        """A copy that holds all that it names, as it is now."""
+    def loaded(self, stored: Mapping[str, str] | None = None) -> Self:
+        """A copy that holds all that it names, as it is now.
+
+        `stored` has the identities in a run that is resumed, whose champions stay.
+        """
         if self._identities is not None:
             return self
-        config, agents, classes = self.changed(), self.agents(), self.own_classes()
-        config._objects = agents | classes
-        config._identities = {name: identity_of(agent) for name, agent in agents.items()}
-        config._identities |= {name: digest(kind) for name, kind in classes.items()}
+        config, names, classes = self.changed(), self._agent_names(), self.own_classes()
+        began = (
+            None
+            if stored is None
+            else {n: stored.get(n) for n in filter(is_latest_champion, names)}
+        )
+        specs = {name: AgentSpec(self._source(name), self.setup, began) for name in names}
+        config._objects, config._probes = specs | classes, {}
+        config._identities = {name: spec.identity for name, spec in specs.items()}
+        config._identities |= {name: identity_in_parts(kind) for name, kind in classes.items()}
         return config
 
-    def packed(self, has_no_files: bool) -> Self:
-        """As `loaded`, for workers. Each run gets fresh copies of the agents."""
-        config = self.loaded().changed()
-        config._objects = config._objects | {
-            name: Packed(agent, self.setup, has_no_files) for name, agent in config.agents().items()
-        }
+    def _specs(self) -> dict[str, AgentSpec]:
+        return {k: each for k, each in self._objects.items() if isinstance(each, AgentSpec)}
+
+    def with_objects(self, change: Callable[[Any], Any]) -> Self:
+        """A copy of a loaded config, with `change` made to each of its specs and classes."""
+        config = self.changed()
+        config._objects = {name: change(each) for name, each in self._objects.items()}
         return config
+
+    def can_be_sent(self) -> bool:
+        return all(spec.can_be_sent for spec in self._specs().values())
+
+    def probes(self) -> dict[str, str | None]:
+        """Of a loaded config's agents. They are played once, however many seeds there are."""
+        self._probes |= {
+            k: probe(spec) for k, spec in self._specs().items() if k not in self._probes
+        }
+        return self._probes
 
     def identities(self) -> dict[str, str]:
         """Of each agent and class that the run names, from before any of them played."""

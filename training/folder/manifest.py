@@ -1,91 +1,115 @@
-"""What a run's folder was started with, and the one change that it allows: more steps."""
+"""What a run's folder was started with, and what may change: its length, and where it runs."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from twelve.evaluation.probes import Roll
 from twelve.support.errors import TwelveError
-from twelve.support.files import read_json, write_atomically
-from twelve.support.folders import claim, manifest_name
-from twelve.support.run_files import RESULTS_FILE, RUN_FILE
-from twelve.training.config.schema import TrainConfig
+from twelve.support.folders import Manifest
+from twelve.support.run_files import CHECKPOINT_FILE, METRICS_FILE, RESULTS_FILE
+from twelve.training.config.schema import PLACE_KEYS, TrainConfig
 from twelve.training.config.stored import how_to_resume, stored_config
+from twelve.training.folder import checkpoint
 from twelve.training.learner import learner_class
 
 RUN_VERSION = 1
 
 
-def read_manifest(folder: Path, kind: str = "run") -> dict[str, Any]:
-    return read_json(folder / manifest_name(kind), f"twelve-{kind}", RUN_VERSION)
-
-
-def is_ppo_run(folder: Path) -> bool:
-    exists = (folder / RUN_FILE).exists()
-    return exists and stored_config(read_manifest(folder)["config"])["learner"] == "ppo"
+def read_manifest(folder: Path, kind: str = "run") -> Manifest:
+    return Manifest(folder, kind, RUN_VERSION)
 
 
 def as_started(config: TrainConfig, folder: Path, kind: str = "run") -> TrainConfig:
-    """A run goes on against the champion that it began with."""
-    if not (folder / manifest_name(kind)).exists():
-        return config
-    return config.with_champions_of(read_manifest(folder, kind).get("identities", {}))
+    """Loaded. A run goes on against the champion that it began with."""
+    manifest = read_manifest(folder, kind)
+    return config.loaded(manifest.get("identities", {}) if manifest else None)
+
+
+def _fewest_steps(folder: Path) -> int:
+    """The shortest length at which the run would have come as far as its checkpoint."""
+    if not (folder / CHECKPOINT_FILE).exists() or not (folder / METRICS_FILE).exists():
+        return 1
+    kept = checkpoint.facts_in(folder / CHECKPOINT_FILE)["metrics_bytes"]
+    rows = (folder / METRICS_FILE).read_bytes()[:kept].splitlines()
+    return int(json.loads(rows[-2])["step"]) + 1 if len(rows) > 1 else 1
 
 
 @contextmanager
-def claim_run(folder: Path, config: TrainConfig, kind: str = "run") -> Iterator[int | None]:
-    """Lock the folder of a "run" or of "seeds". If `config` extends it, yields its former steps."""
-    facts: dict[str, Any] = {"env_version": config.setup.game.version}
-    facts["config"] = config.model_dump(exclude={"seed"} if kind == "seeds" else None)
-    file = folder / manifest_name(kind)
-    if not file.exists():
-        facts["identities"] = config.identities()
+def claim_run(
+    folder: Path,
+    config: TrainConfig,
+    same_agents: bool,
+    kind: str = "run",
+    check: Callable[[], None] = lambda: None,
+    **facts: Any,
+) -> Iterator[int | None]:
+    """Lock the folder of a "run" or of "seeds". If its length changes, yields the former one.
 
-    def allowing_more_steps(mapping: dict[str, Any]) -> dict[str, Any]:
+    `check` may refuse, before anything is changed. `facts` go into the manifest.
+    """
+    manifest = read_manifest(folder, kind)
+    keys = config.model_dump(exclude={"seed"} if kind == "seeds" else None)
+    runs = [folder] if kind == "run" else sorted(folder.glob("seed-*"))
+
+    def allowing_changes(mapping: dict[str, Any]) -> dict[str, Any]:
         stored = stored_config(mapping)
-        return stored | {"steps": max(stored["steps"], config.steps)}
+        if stored["steps"] <= config.steps or all(_fewest_steps(r) <= config.steps for r in runs):
+            stored["steps"] = config.steps
+        return stored | {key: keys[key] for key in PLACE_KEYS}
 
-    with claim(folder, kind, RUN_VERSION, facts, allowing_more_steps, how_to_resume):
-        manifest = read_manifest(folder, kind)
-        _check_identities(folder, manifest.get("identities", {}), config)
-        former = stored_config(manifest["config"])["steps"]
-        if is_extended := former < config.steps:
-            # First, so that no manifest ever vouches for the results of a shorter run.
-            if (results := folder / RESULTS_FILE).exists():
+    fixed = {"env_version": config.setup.game.version, "config": keys}
+    with manifest.claim(fixed, allowing_changes, how_to_resume) as is_new:
+        _admit_agents(manifest, config, same_agents, has_played=not is_new)
+        check()
+        former, results = stored_config(manifest["config"])["steps"], folder / RESULTS_FILE
+        if is_resized := former != config.steps:
+            # First, so that no manifest ever vouches for the results of another length.
+            if results.exists():
                 results.replace(results.with_stem(f"results-{former}"))
-            manifest["config"] = manifest["config"] | {"steps": config.steps}
-            manifest["extended_from"] = [*manifest.get("extended_from", []), former]
-        is_under_way = kind == "run" and not (folder / RESULTS_FILE).exists()
-        if is_extended or (is_under_way and "identities" not in manifest):
-            manifest["identities"] = config.identities()  # which release 0.1.0 did not store
-            write_atomically(file, json.dumps(manifest, indent=2) + "\n")
-        yield former if is_extended else None
+            lengths = manifest.pop("extended_from", [])
+            lengths = lengths[:-1] if lengths[-1:] == [config.steps] else [*lengths, former]
+            manifest |= {"extended_from": lengths} if lengths else {}
+        if is_resized or (kind == "run" and not results.exists()):
+            manifest["config"] |= {key: keys[key] for key in ("steps", *PLACE_KEYS)}
+        manifest |= facts
+        if is_new or is_resized or "same_agents" in manifest or _is_under_way(runs):
+            manifest.save()
+        yield former if is_resized else None
 
 
-def _check_identities(folder: Path, stored: dict[str, str], config: TrainConfig) -> None:
+def _is_under_way(runs: list[Path]) -> bool:
+    return not all((run / RESULTS_FILE).exists() for run in runs)
+
+
+def _admit_agents(
+    manifest: Manifest, config: TrainConfig, same_agents: bool, has_played: bool
+) -> None:
+    roll, probes = Roll(manifest, manifest.folder, same_agents), config.probes()
     for name, identity in config.identities().items():
-        if stored.get(name, identity) != identity:
-            advice = "choose another --out"
-            if name == config.network.kind:
-                advice += f" with --set initial_policy={folder}:network={name}"
-            raise TwelveError(
-                f"{name!r} has changed since {folder} was started: its code, weights or options "
-                f"differ. Put it back as it was to resume, or {advice}"
-            )
+        try:
+            roll.admit(name, name, identity, probes.get(name), has_played)
+        except TwelveError as error:
+            if name != config.network.kind:
+                raise
+            start = f"--set initial_policy={manifest.folder}:network={name}"
+            raise TwelveError(f"{error}, with {start}") from None
 
 
-def extension_notice(folder: Path, config: TrainConfig, former: int) -> str:
-    learner, shorter = learner_class(config), config.changed(steps=former)
-    before, after = (learner.schedules(each, former) for each in (shorter, config))
+def length_notice(folder: Path, config: TrainConfig, former: int) -> str:
+    learner, step = learner_class(config), min(former, config.steps)
+    before, after = (learner.schedules(c, step) for c in (config.changed(steps=former), config))
     changes = [
         f"{name} is {value:.4g}, not {before[name]:.4g}"
         for name, value in after.items()
         if value != before[name]
     ]
-    notice = f"extending {folder} from {former} to {config.steps} steps"
+    verbs = ("extending", "stretch") if former < config.steps else ("shortening", "shrink")
+    notice = f"{verbs[0]} {folder} from {former} to {config.steps} steps"
     if not changes:
         return f"{notice}; no schedule changes"
-    return f"{notice}; the schedules stretch to the new end, so at step {former} " + "; ".join(
+    return f"{notice}; the schedules {verbs[1]} to the new end, so at step {step} " + "; ".join(
         changes
     )

@@ -6,9 +6,8 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from twelve.support.errors import TwelveError
 from twelve.support.folders import holds_work
-from twelve.training.config.schema import TrainConfig
+from twelve.training.config.schema import PLACE_KEYS, TrainConfig
 from twelve.training.config.stored import stored_config
 from twelve.training.folder.manifest import read_manifest
 
@@ -48,7 +47,7 @@ def _reserve(stem: str) -> Path:
 
 
 def _to_resume(stem: str, config: TrainConfig, kind: str) -> Path | None:
-    """The last folder with `config`, or with fewer steps, or the last, which says what differs."""
+    """The last folder with `config`, or with other steps, or the last, which says what differs."""
     numbered = [
         (int(match[1] or 1), folder)
         for folder in _RUNS.glob("*")
@@ -60,15 +59,14 @@ def _to_resume(stem: str, config: TrainConfig, kind: str) -> Path | None:
     steps = {folder: _steps_if_alike(folder, config, kind) for folder in folders}
     same = [folder for folder in folders if steps[folder] == config.steps]
     shorter = [folder for folder in folders if 0 < steps[folder] < config.steps]
-    folders = same or shorter or folders
+    folders = same or shorter or [folder for folder in folders if steps[folder]] or folders
     return folders[-1] if folders else None
 
 
 def _steps_if_alike(folder: Path, config: TrainConfig, kind: str) -> int:
     """The folder's steps if nothing else differs from `config`, and otherwise 0."""
-    try:
-        manifest = read_manifest(folder, kind)
-    except TwelveError:  # a folder of another kind
+    if not (manifest := read_manifest(folder, kind)):  # a folder of another kind
         return 0
     stored = stored_config({"seed": config.seed} | manifest["config"])  # "seeds" store no seed
-    return stored["steps"] if stored | {"steps": config.steps} == config.model_dump() else 0
+    meaning = config.model_dump(exclude={"steps", *PLACE_KEYS})
+    return stored["steps"] if meaning.items() <= stored.items() else 0

@@ -1,40 +1,34 @@
 """Write every decision of many games as Parquet. Run it again to resume."""
 
-import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import redirect_stdout
+from typing import Any
 
-from twelve.commands.common import add_lineup_arguments, add_set_argument, path, whole
-from twelve.commands.game_options import game_options
+from twelve.commands import common
 
 EXAMPLE = "twelve dataset brothers champion greedy --games 10000 --out data/champion"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_lineup_arguments(parser)
-    parser.add_argument("--out", type=path, metavar="DIR", required=True)
-    parser.add_argument("--workers", type=whole, metavar="N", help="default: one for each core")
-    add_set_argument(parser, "a game option, as in max_turns=200")
+    common.add_lineup_arguments(parser)
+    parser.add_argument("--out", type=common.path, metavar="DIR", required=True)
+    common.add_set_argument(parser, "a game option, as in max_turns=200")
+    common.add_work_arguments(parser, has_ray=False)
 
 
 def run(arguments: Namespace) -> None:
+    common.report(arguments, _results)
+
+
+def _results(arguments: Namespace) -> tuple[Any, str]:
     from twelve.envs.options import Setup
     from twelve.evaluation.datasets import write_dataset
-    from twelve.support.machine import core_count
 
-    setup = Setup(arguments.game, **game_options(arguments))
-    with redirect_stdout(sys.stderr):  # what an agent prints is no result
-        dataset = write_dataset(
-            arguments.game,
-            arguments.agent,
-            *arguments.opponents,
-            folder=arguments.out,
-            games=arguments.games,
-            seed=arguments.seed,
-            workers=core_count() if arguments.workers is None else arguments.workers,
-            show_progress=True,
-            **setup.options,
-        )
-    print(setup)
-    print(f"{dataset.rows:,} decisions of {dataset.games:,} games in {dataset.decisions}")
-    print(f"their hidden truth in {dataset.hidden}")
+    setup = Setup(arguments.game, **common.game_options(arguments))
+    terms = common.given(arguments, "games", "seed") | common.work(arguments) | setup.options
+    agents = arguments.agent, *arguments.opponents
+    decisions, hidden, games, rows = write_dataset(
+        arguments.game, *agents, folder=arguments.out, **terms
+    )
+    counts = {"decisions": str(decisions), "hidden": str(hidden), "games": games, "rows": rows}
+    text = f"{rows:,} decisions of {games:,} games in {decisions}\ntheir hidden truth in {hidden}"
+    return setup.table | counts, f"{setup}\n{text}"

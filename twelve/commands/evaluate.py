@@ -1,77 +1,60 @@
 """Seat one agent among opponents, with every deal played in every rotation of the seats."""
 
-import json
-import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import redirect_stdout
 from itertools import count
 from typing import Any
 
-from twelve.commands.common import (
-    add_lineup_arguments,
-    add_set_argument,
-    aligned,
-    interval,
-    path,
-    rate,
-    whole,
-)
-from twelve.commands.game_options import game_options
+from twelve.commands import common
+from twelve.commands.common import aligned, interval, rate
 from twelve.support.errors import TwelveError
 
-EXAMPLE = "twelve evaluate brothers champion greedy --compare greedy --games 4000"
+EXAMPLE = "twelve evaluate brothers champion greedy --compare greedy --until-decided"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_lineup_arguments(parser)
-    parser.add_argument(
-        "--compare", metavar="AGENT", help="give the paired difference from this agent"
-    )
-    parser.add_argument("--record", type=path, metavar="DIR", help="save each game as a replay")
-    parser.add_argument("--workers", type=whole, metavar="N", help="default: one for each core")
-    parser.add_argument("--json", action="store_true")
-    add_set_argument(parser, "a game option, as in max_turns=200")
+    common.add_lineup_arguments(parser)
+    add = parser.add_argument
+    add("--compare", metavar="AGENT", help="give the difference from this agent or folder of seeds")
+    add("--precision", type=float, metavar="X", help="play until the interval is ± X")
+    add("--until-decided", action="store_true", help="play until the difference has a sure sign")
+    add("--out", type=common.path, metavar="DIR", help="store the games, and play only new ones")
+    add("--record", type=common.path, metavar="DIR", help="save each game as a replay")
+    common.add_set_argument(parser, "a game option, as in max_turns=200")
+    common.add_work_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
-    with redirect_stdout(sys.stderr):  # what an agent prints is no result
-        report, text = _results(arguments)
-    print(json.dumps(report, indent=2) if arguments.json else text)
+    common.report(arguments, _results)
 
 
-def _results(arguments: Namespace) -> tuple[dict[str, Any], str]:
-    from twelve.agents.specs.loading import agent_for
+def _results(arguments: Namespace) -> tuple[Any, str]:
     from twelve.evaluation.matches import evaluate, match_setup
     from twelve.support.folders import holds_work
-    from twelve.support.machine import core_count
 
-    setup = match_setup(arguments.game, **game_options(arguments))
-    rival = agent_for(arguments.compare, setup) if arguments.compare else None
-    opponents = [agent_for(name, setup) for name in arguments.opponents]
+    setup, numbers = match_setup(arguments.game, **common.game_options(arguments)), count()
     if arguments.record and holds_work(arguments.record):
         raise TwelveError(f"{arguments.record} is not empty; choose another folder for --record")
-    numbers = count()
 
     def save(replay: Any) -> None:
         replay.save(arguments.record / f"game-{next(numbers):06d}.json")
 
-    shared = {
-        "games": arguments.games,
-        "seed": arguments.seed,
-        "show_progress": True,
-        "workers": core_count() if arguments.workers is None else arguments.workers,
+    match = evaluate(
+        arguments.game,
+        arguments.agent,
+        *arguments.opponents,
+        folder=arguments.out,
+        on_replay=save if arguments.record else None,
+        **common.given(arguments, "games", "seed", "compare", "precision", "until_decided"),
+        **common.work(arguments),
         **setup.options,
-    }
-    on_replay = save if arguments.record else None
-    match = evaluate(arguments.game, arguments.agent, *opponents, on_replay=on_replay, **shared)
-    report = match.to_json()
-    homes = dict(zip(match.names, match.trained_at, strict=True))
-    if rival is not None:
-        other = evaluate(arguments.game, rival, *opponents, **shared)
-        difference = match.gain_over(other)._asdict()
-        report["comparison"] = {**other.to_json()["results"][0], "difference": difference}
-        homes[rival.name] = other.trained_at[0]
+    )
+    report, homes = match.to_json(), dict(zip(match.names, match.trained_at, strict=True))
+    homes |= {match.rival.names[0]: match.rival.trained_at[0]} if match.rival else {}
     notes = [f"{name} was trained at {home}." for name, home in homes.items() if home]
+    _, low, high = match.comparison.difference if match.comparison else match.win_rate()
+    is_decided = arguments.until_decided and report["comparison"]["decided"]
+    if arguments.precision and high - low > 2 * arguments.precision and not is_decided:
+        notes.append(f"The games ran out at a precision of {(high - low) / 2:.4f}.")
     return report, "\n".join([str(setup), *_lines(report), *notes])
 
 
@@ -88,7 +71,17 @@ def _lines(report: dict[str, Any]) -> list[str]:
         "{games} games, {mean_turns:.0f} turns on average: {truncated} truncated, "
         "{shared_wins} shared wins, {no_winner} won by nobody".format(**report),
     ]
-    if other := report.get("comparison"):
+    other = report.get("comparison", {})
+    if other:
         lines.append(f"{other['agent']} in the same seat and deals: {rate(other)}")
+    for method in (each for each in (report["results"][0], other) if "seeds" in each):
+        rates = " ".join(f"{run['win_rate']:.3f}" for run in method["seeds"])
+        lines.append(f"{method['agent']} is the interquartile mean of its seeds: {rates}")
+    if other:
         lines.append(f"paired difference: {interval(**other['difference'])}")
+        if chance := other.get("probability_of_improvement"):
+            lines.append(
+                f"probability that a run beats one of {other['agent']}: {interval(**chance)}"
+            )
+        lines.append(other["verdict"])
     return lines

@@ -7,8 +7,14 @@ from argparse import ArgumentParser, Namespace
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
-from twelve.commands.common import add_set_argument, add_table_arguments, path, whole
-from twelve.commands.game_options import game_options
+from twelve.commands.common import (
+    add_same_agents_argument,
+    add_set_argument,
+    add_table_arguments,
+    game_options,
+    path,
+    whole,
+)
 from twelve.support.errors import TwelveError
 
 if TYPE_CHECKING:
@@ -30,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     files = parser.add_mutually_exclusive_group()
     files.add_argument("--save", type=path, metavar="FILE", help="default: GAME-N.json")
     files.add_argument("--resume", type=path, metavar="FILE", help="go on with a saved game")
+    add_same_agents_argument(parser)
     parser.add_argument("--web", action="store_true", help="play in a browser")
     parser.add_argument("--no-browser", action="store_true", help="only print the page's address")
     parser.add_argument("--port", type=whole, metavar="N", help="default: any free one")
@@ -58,7 +65,9 @@ def _opened(arguments: Namespace) -> "AbstractContextManager[HumanGame]":
         raise TwelveError(f"{name} has no bearing on a person's game")
     if arguments.resume:
         _check_resumable(arguments, options)
-        return human_game.resumed(arguments.resume, arguments.against or (), arguments.hints)
+        return human_game.resumed(
+            arguments.resume, arguments.against or (), arguments.hints, arguments.same_agents
+        )
     return human_game.started(
         Setup(arguments.game, **options),
         arguments.against or ["greedy"],
@@ -95,8 +104,9 @@ def _say_goodbye(game: "HumanGame", arguments: Namespace) -> None:
     if not game.env.is_over:
         words = ["twelve", "play", arguments.game, "--resume", str(game.path)]
         words += ["--web"] * arguments.web
-        if any(map(names_code, game.names)):
+        if any(map(names_code, arguments.against or ())):
             words += ["--against", *arguments.against]
+        words += ["--same-agents"] * arguments.same_agents
         print(f"Go on with: {shlex.join(words)}")
     print(f"The game is saved in {game.path}")
 

@@ -1,36 +1,32 @@
-"""Play each agent in a field of each other. Run it again to resume, or to print the tables."""
+"""Play agents against each other. Run it again to resume, add to it, or print the tables."""
 
-import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any
 
-from twelve.commands.common import add_set_argument, path, whole
-from twelve.support.errors import whole_number
+from twelve.commands import common
 
 EXAMPLE = "twelve tournament tournament-labors --out results/baselines"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("config", metavar="CONFIG", help="a YAML file or a shipped config's name")
-    parser.add_argument("--out", type=path, metavar="DIR", help="default: results/CONFIG")
-    parser.add_argument("--workers", type=whole, metavar="N", help="default: one for each core")
-    parser.add_argument(
-        "--ray", metavar="ADDRESS", help="play on a Ray cluster; `local` starts one"
-    )
-    add_set_argument(parser, "change a config key, as in games=100")
+    parser.add_argument("--out", type=common.path, metavar="DIR", help="default: results/CONFIG")
+    common.add_deal_arguments(parser, "for each lineup")
+    common.add_set_argument(parser, "change a config key, as in record=true")
+    common.add_work_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from twelve.evaluation.tournament import run_tournament
-    from twelve.support.workers import MAX_WORKERS
+    common.report(arguments, _results)
 
-    if arguments.workers is not None:
-        whole_number("--workers", arguments.workers, 1, MAX_WORKERS)
+
+def _results(arguments: Namespace) -> tuple[Any, str]:
+    from twelve.evaluation.tournament import run_tournament
+
     folder = arguments.out or Path("results", Path(arguments.config).stem)
-    with redirect_stdout(sys.stderr):  # what Ray or an agent prints is no result
-        standings = run_tournament(
-            arguments.config, folder, arguments.workers, arguments.ray, changes=arguments.set
-        )
-    print(standings)
-    print(f"results folder: {folder}", file=sys.stderr)
+    flags = common.config_flags(arguments, "games", "seed")
+    changes = [*arguments.set, *(f"{key}={value}" for key, value in flags.items())]
+    standings = run_tournament(arguments.config, folder, changes=changes, **common.work(arguments))
+    print(f"results folder: {folder}")
+    return standings.to_json(), str(standings)

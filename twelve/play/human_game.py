@@ -1,5 +1,6 @@
 """A person's game against agents, as the terminal and the web page both play it."""
 
+import copy
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,14 +10,15 @@ from pathlib import Path
 
 from twelve.agents.arena.seating import fill_seats
 from twelve.agents.asking import Assessment
-from twelve.agents.base import Agent, identity_of
+from twelve.agents.base import Agent
 from twelve.agents.specs.loading import AgentLike, agent_for
-from twelve.agents.specs.names import is_latest_champion
+from twelve.agents.specs.spec import AgentSpec, specs_of
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.options import Setup
+from twelve.evaluation.probes import Roll, probe
 from twelve.evaluation.replays import Replay
 from twelve.page.opinions import Onlooker, Opinion, ask_at, may_remember
-from twelve.page.players import HUMAN, played_at, stored_player
+from twelve.page.players import HUMAN, identity_at, stored_player
 from twelve.play.pacing import Pace
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.files import write_atomically
@@ -116,63 +118,74 @@ def started(
     path: Path | None = None,
 ) -> Iterator[HumanGame]:
     """A new game, saved by default in the first GAME-N.json that is free."""
-    opponents = _seated(setup, against, whole_number("--seat", seat, 0, setup.players - 1))
+    specs = _seated(setup, against, whole_number("--seat", seat, 0, setup.players - 1))
     hints = agent_for(adviser, setup)
     env = TwelveEnv(setup.game.name, **setup.rule_options)
     env.reset(seed)
-    seated = [opponents.get(each) for each in range(setup.players)]
-    replay = replace(
-        Replay.of(env),
-        agents=[HUMAN if agent is None else agent.name for agent in seated],
-        identities=[None if agent is None else identity_of(agent) for agent in seated],
-    )
+    replay = _admitted(Replay.of(env), specs, None, same_agents=False)
+    opponents = {seat: spec.agent for seat, spec in specs.items()}
     with _new_file(path) if path else _numbered_file(setup.game.name) as held:
         yield HumanGame(replay, opponents, hints, held)
 
 
 @contextmanager
-def resumed(path: Path, against: Sequence[AgentLike], adviser: AgentLike) -> Iterator[HumanGame]:
+def resumed(
+    path: Path, against: Sequence[AgentLike], adviser: AgentLike, same_agents: bool = False
+) -> Iterator[HumanGame]:
     """A saved game, with the opponents that began it. Users' own must be named in `against`."""
     Replay.load(path)  # a wrong path must not leave a lock or a folder behind
     with _held(path):
         replay = Replay.load(path)
         if replay.agents.count(HUMAN) != 1:
             raise TwelveError(f"{path} is not a game that twelve play saved")
-        opponents = _same_opponents(replay, against)
-        names = [
-            opponents[s].name if against and s in opponents else name
-            for s, name in enumerate(replay.agents)
-        ]
-        yield HumanGame(
-            replace(replay, agents=names), opponents, agent_for(adviser, replay.setup), path
-        )
+        if against:
+            stored = {name: identity_at(replay, seat) for seat, name in enumerate(replay.agents)}
+            specs = _seated(replay.setup, against, replay.agents.index(HUMAN), stored)
+            replay = _admitted(replay, specs, path, same_agents)
+            opponents = {seat: spec.agent for seat, spec in specs.items()}
+        else:
+            opponents = _stored_opponents(replay)
+        yield HumanGame(replay, opponents, agent_for(adviser, replay.setup), path)
 
 
-def _same_opponents(replay: Replay, against: Sequence[AgentLike]) -> dict[int, Agent]:
-    setup, names = replay.setup, replay.agents
-    if against:
-        opponents = _seated(setup, against, names.index(HUMAN))
-        for seat, agent in opponents.items():
-            if agent.name == names[seat] and is_latest_champion(agent.name):
-                opponents[seat] = stored_player(replay, seat)
-            elif not played_at(agent, replay, seat):
-                raise TwelveError(
-                    f"{agent.name} is not the {names[seat]} that began this game as "
-                    f"player_{seat}, or has changed since; a resumed game keeps its opponents"
-                )
-        return opponents
+def _stored_opponents(replay: Replay) -> dict[int, Agent]:
     try:
-        return {s: stored_player(replay, s) for s, name in enumerate(names) if name != HUMAN}
+        return {
+            s: stored_player(replay, s) for s, name in enumerate(replay.agents) if name != HUMAN
+        }
     except TwelveError as error:
         raise TwelveError(f"{error}; name the game's opponents with --against") from None
 
 
-def _seated(setup: Setup, against: Sequence[AgentLike], person: int) -> dict[int, Agent]:
-    agents = [] if HUMAN in against else [agent_for(each, setup) for each in against]
-    if not agents or any(agent.name == HUMAN for agent in agents):
+def _admitted(
+    replay: Replay, specs: dict[int, AgentSpec], saved: Path | None, same_agents: bool
+) -> Replay:
+    """With these opponents, who must be those that began a game that was `saved`."""
+    identities = {str(seat): each for seat, each in enumerate(replay.identities) if each}
+    kept = copy.deepcopy(dict(replay.probes)) | {"identities": identities}
+    roll, probes = Roll(kept, saved, same_agents), {s: probe(s) for s in {*specs.values()}}
+    for seat, spec in specs.items():
+        if saved and str(seat) not in identities and spec.name != replay.agents[seat]:
+            raise TwelveError(f"{spec.name} is not the {replay.agents[seat]} that began {saved}")
+        roll.admit(str(seat), spec.name, spec.identity, probes[spec], has_played=bool(saved))
+    seats, identities = range(replay.setup.players), kept.pop("identities")
+    names = [specs[seat].name if seat in specs else HUMAN for seat in seats]
+    return replace(
+        replay, agents=names, identities=[identities.get(str(s)) for s in seats], probes=kept
+    )
+
+
+def _seated(
+    setup: Setup,
+    against: Sequence[AgentLike],
+    person: int,
+    stored: dict[str, str | None] | None = None,
+) -> dict[int, AgentSpec]:
+    specs = [] if HUMAN in against else specs_of(against, setup, stored)
+    if not specs or any(spec.name == HUMAN for spec in specs):
         raise TwelveError("only one person can play; --against takes agents")
-    order = enumerate(fill_seats(len(agents), setup.players - 1), person + 1)
-    return {seat % setup.players: agents[index] for seat, index in order}
+    order = enumerate(fill_seats(len(specs), setup.players - 1), person + 1)
+    return {seat % setup.players: specs[index] for seat, index in order}
 
 
 class _Exists(TwelveError):

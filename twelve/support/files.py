@@ -2,6 +2,7 @@
 
 import json
 import os
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,9 +29,12 @@ def naming(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def opened_atomically(path: Path) -> Iterator[BinaryIO]:
-    """Whenever the process dies or the disk fills, `path` is either whole or as it was."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+def opened_atomically(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
+    """Whenever the process dies or the disk fills, `path` is either whole or as it was.
+
+    A kill leaves a partial file in `scratch`, which keeps it from those who read a whole folder.
+    """
+    partial = (scratch or path.parent) / f".{path.name}.{uuid.uuid4().hex[:8]}.partial"
     with naming(path):
         try:
             with partial.open("wb") as file:
@@ -42,8 +46,8 @@ def opened_atomically(path: Path) -> Iterator[BinaryIO]:
             partial.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    with opened_atomically(path) as file:
+def write_atomically(path: Path, content: str | bytes, scratch: Path | None = None) -> None:
+    with opened_atomically(path, scratch) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
@@ -67,10 +71,10 @@ def read_bytes(path: Path) -> bytes:
 def check_format(document: Any, name: str, version: int, source: object) -> None:
     if not isinstance(document, dict) or document.get("format") != name:
         raise TwelveError(f"{source} is not a {name} file")
-    if document.get("version") != version:
+    if document.get("version") not in range(1, version + 1):
         raise TwelveError(
             f"{source} has {name} version {document.get('version')!r}, but this release reads "
-            f"version {version}; upgrade twelve-games"
+            f"up to version {version}; upgrade twelve-games"
         )
 
 

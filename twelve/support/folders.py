@@ -34,45 +34,65 @@ def manifest_name(kind: str) -> str:
     return f"{kind}.json"
 
 
-@contextmanager
-def claim(
-    folder: Path,
-    kind: str,
-    version: int,
-    identity: dict[str, Any],
-    read_config: Callable[[dict[str, Any]], dict[str, Any]] = dict,
-    advise: Callable[[dict[str, Any], dict[str, Any]], str] | None = None,
-) -> Iterator[None]:
-    """Lock `folder`, and start its `kind`.json or check that it was started with `identity`.
+class Manifest(dict[str, Any]):
+    """The JSON file that says what a folder holds. It is empty if there is none yet."""
 
-    A manifest is not held to a key that it lacks, which a later release added. `read_config` gives
-    its config the defaults of such keys. `advise` says how to get from the given config back to it.
-    """
-    manifest, format_name = folder / manifest_name(kind), f"twelve-{kind}"
-    if holds_work(folder) and not manifest.exists():
-        raise TwelveError(f"{folder} is not empty and holds no {kind}; choose another --out")
-    folder.mkdir(parents=True, exist_ok=True)
-    with lock(folder, folder / _LOCK):
-        identity = json.loads(json.dumps(identity))
-        if manifest.exists():
-            stored = read_json(manifest, format_name, version)
-            old, new = _comparable(stored, identity, read_config)
-            if changes := differences(old, new):
+    def __init__(self, folder: Path, kind: str, version: int) -> None:
+        self.folder, self._kind, self._version = folder, kind, version
+        self._file = folder / manifest_name(kind)
+        self._read()
+
+    def _read(self) -> None:
+        self.clear()
+        if self._file.exists():
+            self.update(read_json(self._file, f"twelve-{self._kind}", self._version))
+        self._saved = json.dumps(self)
+
+    @contextmanager
+    def claim(
+        self,
+        fixed: dict[str, Any],
+        read_config: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+        advise: Callable[[dict[str, Any], dict[str, Any]], str] | None = None,
+    ) -> Iterator[bool]:
+        """Lock the folder, and check that it was started with `fixed`. Yields whether it is new.
+
+        It is not held to a key that a later release added. `read_config` brings its config up to
+        date, and `advise` says how to get back to that.
+        """
+        folder, kind = self.folder, self._kind
+        if holds_work(folder) and not self._file.exists():
+            raise TwelveError(f"{folder} is not empty and holds no {kind}; choose another --out")
+        folder.mkdir(parents=True, exist_ok=True)
+        with lock(folder, folder / _LOCK):
+            self._read()
+            fixed = json.loads(json.dumps(fixed))
+            if is_new := not self:
+                versions = {name: metadata.version(name) for name in _LIBRARIES}
+                self.update(format=f"twelve-{kind}", version=self._version, **fixed)
+                self["versions"] = versions | {"python": platform.python_version()}
+            old: dict[str, Any] = {key: self.get(key, fixed[key]) for key in fixed}
+            if "config" in fixed and not is_new:
+                config = read_config(self["config"])
+                old["config"] = {key: config.get(key) for key in fixed["config"]}
+            if changes := differences(old, fixed):
                 advice = "choose another --out"
-                if advise is not None and old["config"] != new["config"]:
-                    advice = f"{advise(old['config'], new['config'])}, or else {advice}"
+                if advise is not None and old["config"] != fixed["config"]:
+                    advice = f"{advise(old['config'], fixed['config'])}, or else {advice}"
                 raise TwelveError(
                     f"{folder} holds a {kind} with a different config: "
                     + "; ".join([*changes, advice])
                 )
-        else:
-            versions = {name: metadata.version(name) for name in _LIBRARIES}
-            versions["python"] = platform.python_version()
-            document = {"format": format_name, "version": version, **identity, "versions": versions}
-            write_atomically(manifest, json.dumps(document, indent=2) + "\n")
-        for leftover in folder.rglob(".*.partial"):
-            leftover.unlink()
-        yield
+            for leftover in folder.rglob(".*.partial"):
+                leftover.unlink()
+            yield is_new
+
+    def save(self) -> None:
+        """Only if it has changed, so that a command with nothing to do leaves no trace."""
+        if json.dumps(self) != self._saved:
+            self["version"] = self._version
+            write_atomically(self._file, json.dumps(self, indent=2) + "\n")
+            self._saved = json.dumps(self)
 
 
 def lock(work: Path, file: Path) -> AbstractContextManager[object]:
@@ -92,18 +112,3 @@ def lock(work: Path, file: Path) -> AbstractContextManager[object]:
         raise InUse(problem) from None
     except OSError as error:
         raise TwelveError(f"cannot lock {work}: {error.strerror}") from error
-
-
-def _comparable(
-    stored: dict[str, Any],
-    identity: dict[str, Any],
-    read_config: Callable[[dict[str, Any]], dict[str, Any]],
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The parts of a manifest and of an identity that both have."""
-    new = {key: value for key, value in identity.items() if key in stored}
-    old = {key: stored[key] for key in new}
-    if "config" in identity:
-        config = read_config(stored.get("config", {}))
-        new["config"] = {key: value for key, value in identity["config"].items() if key in config}
-        old["config"] = {key: config[key] for key in new["config"]}
-    return old, new

@@ -1,8 +1,9 @@
-"""Networks and learners that a user names as `module:Class`."""
+"""Agents, networks and learners that a user names as `module:attribute`."""
 
 import importlib
 import pkgutil
 import re
+from typing import Any
 
 from twelve.support.errors import TwelveError
 from twelve.support.sources import working_folder_importable
@@ -16,13 +17,16 @@ def is_class_name(name: object) -> bool:
     return isinstance(name, str) and re.fullmatch(r"[\w.]+:[\w.<>]+", name) is not None
 
 
-def imported_class(name: str, what: str) -> type:
+def imported(name: str, what: str) -> Any:
     try:
         with working_folder_importable():
             importlib.invalidate_caches()  # the file may be newer than the folder's listing
-            found = pkgutil.resolve_name(name)
+            return pkgutil.resolve_name(name)
     except (Exception, SystemExit) as error:
         raise TwelveError(f"cannot load {what} {name!r}: {error!r}") from error
-    if not isinstance(found, type):
+
+
+def imported_class(name: str, what: str) -> type:
+    if not isinstance(found := imported(name, what), type):
         raise TwelveError(f"{what} {name!r} must be a class")
     return found
