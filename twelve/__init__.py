@@ -9,6 +9,7 @@ from twelve.support.interrupts import exit_on_interrupt_if_command
 
 exit_on_interrupt_if_command()
 
+import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,14 @@ if TYPE_CHECKING:
     from twelve.agents.arena.seating import Opponents
     from twelve.agents.arena.vec_env import TwelveVecEnv
     from twelve.agents.specs.loading import AgentLike
+    from twelve.evaluation.datasets import write_dataset
+    from twelve.evaluation.matches import evaluate
+    from twelve.evaluation.replays import Replay
+    from twelve.evaluation.standings import Standings
+    from twelve.evaluation.tournament import run_tournament
+    from twelve.training.ablations import run_ablation
+    from twelve.training.runs import load_config, train
+    from twelve.training.seeds import train_seeds
 
 __all__ = [
     "Agent",
@@ -38,16 +47,48 @@ __all__ = [
     "Decisions",
     "Endings",
     "IllegalAction",
+    "Replay",
     "Rollout",
     "SelfPlay",
+    "Standings",
     "TwelveError",
     "agent",
     "batch",
     "env",
+    "evaluate",
+    "load_config",
     "rules",
+    "run_ablation",
+    "run_tournament",
+    "train",
+    "train_seeds",
     "vec_env",
+    "write_dataset",
 ]
 __version__ = "0.2.0"
+# Imported at first use, since they need pandas, pyarrow or pydantic.
+_HOMES = {
+    "Replay": "evaluation.replays",
+    "Standings": "evaluation.standings",
+    "evaluate": "evaluation.matches",
+    "load_config": "training.runs",
+    "run_ablation": "training.ablations",
+    "run_tournament": "evaluation.tournament",
+    "train": "training.runs",
+    "train_seeds": "training.seeds",
+    "write_dataset": "evaluation.datasets",
+}
+
+if not TYPE_CHECKING:  # which would otherwise take any misspelt name for one of these
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'twelve' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"twelve.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})
 
 
 def env(
