@@ -5,7 +5,7 @@ drawn from the strictest coarse correlated equilibrium. It is at most 0, and cop
 """
 
 from collections.abc import Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import optimize
@@ -14,7 +14,7 @@ from twelve.envs.jit.compiled import Array
 
 Mix: TypeAlias = tuple[int, ...]  # a lineup as its agents' numbers, in ascending order
 _TIE, _SLACK = 1e-7, 1e-11
-_EXACTLY = {"presolve": False, "primal_feasibility_tolerance": 1e-9}
+_EXACTLY: Any = {"presolve": False, "primal_feasibility_tolerance": 1e-9}
 
 
 def deviation_gains(payoffs: Mapping[Mix, Array], agents: int) -> Array:
