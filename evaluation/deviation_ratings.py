@@ -38,7 +38,7 @@ def deviation_ratings(gains: Array) -> Array:
     largest, bounds = np.append(np.zeros(mixes), 1), [*[(0, None)] * mixes, (None, None)]
     while is_open.any():
         limits = np.hstack([gains, -1.0 * is_open[:, None]]), np.where(is_open, 0, reached + _SLACK)
-        best = optimize.linprog(largest, *limits, [1 - largest], [1], bounds, options=_EXACTLY)
+        best: Any = optimize.linprog(largest, *limits, [1 - largest], [1], bounds, options=_EXACTLY)
         if not best.success:
             raise ArithmeticError(f"the ratings' linear program failed: {best.message}")
         # The next round must allow this solution, with the solver's rounding taken out.
