@@ -1,40 +1,34 @@
-"""What `twelve train labors` reaches and costs beside release 0.1.0, and what its parts are worth.
+"""What `twelve train labors` reaches and costs, and what its parts are worth.
 
 Arguments choose the rows whose names begin with them.
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from against_release import RELEASE, ROOT, checkout
-
 from twelve.evaluation.matches import evaluate
 
 GAMES = 12_000
-EARLIER = "Release 0.1.0"
 RUNS = {
-    **{f"Default, seed {seed}": f"--seed {seed}" for seed in range(3)},
-    EARLIER: "",
-    "No warm start": "--set warm_start=null",
-    "Flat network": "--set network.kind=flat",
+    **{f"Default, seed {seed}": f"labors --seed {seed}" for seed in range(3)},
+    "No warm start": "labors --set warm_start=null",
+    "Flat network": "labors-steady --set network.kind=flat",
 }
 _FILLS_THE_COMPILE_CACHE = (
+    "labors "
     "--steps 1 --set warm_start.decisions=1 --set evaluation.games=2 --set evaluation.final_games=2"
 )
 
 
-def train(source: Path, folder: Path, arguments: str) -> float:
+def train(folder: Path, arguments: str) -> float:
     """Returns the seconds that the whole command takes."""
     started = time.perf_counter()
     subprocess.run(
-        [sys.executable, "-m", "twelve", "train", "labors", "--out", folder, *arguments.split()],
-        cwd=source,
-        env=os.environ | {"PYTHONPATH": str(source)},
+        [sys.executable, "-m", "twelve", "train", "--out", folder, *arguments.split()],
         check=True,
         capture_output=True,
     )
@@ -50,9 +44,9 @@ def steps_to_beat_greedy(folder: Path) -> str:
 
 
 def row(name: str, scratch: Path) -> str:
-    source, folder = checkout(RELEASE, scratch) if name == EARLIER else ROOT, scratch / "run"
-    train(source, scratch / "first", _FILLS_THE_COMPILE_CACHE)
-    seconds = train(source, folder, RUNS[name])
+    folder = scratch / "run"
+    train(scratch / "first", _FILLS_THE_COMPILE_CACHE)
+    seconds = train(folder, RUNS[name])
     rate = evaluate("labors", folder, "greedy", games=GAMES, seed=2).win_rate()
     beaten = steps_to_beat_greedy(folder) if rate.low > 0.5 else "never"
     return f"| {name} | {rate} | {seconds:.0f} | {beaten} |"
