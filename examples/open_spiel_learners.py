@@ -8,7 +8,6 @@ from open_spiel.python.pytorch import dqn, nfsp
 
 import twelve
 import twelve.open_spiel
-from twelve.evaluation.matches import evaluate
 
 TABLE = {"players": 2, "brothers": 6, "max_turns": 200}
 
@@ -77,7 +76,7 @@ class Learned(twelve.Agent):
 
 def main(algorithm, steps, games, seed):
     def report(name, agent):
-        match = evaluate("brothers", agent, "random", games=games, seed=seed, **TABLE)
+        match = twelve.evaluate("brothers", agent, "random", games=games, seed=seed, **TABLE)
         print(f"{name} against random: {match.win_rate()}", flush=True)
 
     env = rl_environment.Environment("twelve_brothers", reward="shaped", **TABLE)
