@@ -1,0 +1,1 @@
+"""The one store behind matches, tournaments and benchmarks, and playing what it lacks."""

@@ -1,0 +1,114 @@
+"""A chunk of games as a Parquet file, with a row for each seat of each game."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from twelve.agents.asking import Assessment
+from twelve.evaluation.deals import Chunk, Lineup, Played
+from twelve.support.errors import TwelveError
+
+
+class LineupKey(NamedTuple):
+    """A lineup as a store knows it: by the agents' names."""
+
+    names: tuple[str, ...]
+    is_shuffled: bool = False
+
+    @classmethod
+    def of(cls, lineup: Lineup) -> "LineupKey":
+        return cls(tuple(spec.name for spec in lineup.specs), lineup.is_shuffled)
+
+    @property
+    def short(self) -> tuple[str, ...]:
+        """The focal agent and the field, which is named once if it is one agent."""
+        return self.names[:2] if len({*self.names[1:]}) == 1 else self.names
+
+    @property
+    def field(self) -> str:
+        return ", ".join(self.short[1:])
+
+
+def as_parquet(chunk: Chunk, played: Played) -> bytes:
+    key, players = LineupKey.of(chunk.lineup), chunk.lineup.setup.players
+    deal, rotation, place = np.indices(played.rewards.shape).reshape(3, -1)
+    columns: dict[str, Any] = {
+        "players": np.full(len(deal), players, np.int8),
+        "focal": pa.repeat(key.names[0], len(deal)),
+        "field": pa.repeat(key.field, len(deal)),
+        "deal": deal + chunk.deals.start,
+        "rotation": rotation.astype(np.int8),
+        "seed": played.seeds[deal, rotation],
+        "seat": played.seats.ravel().astype(np.int8),
+        "agent": pa.array(key.names).take(place),
+        "is_focal": place == 0,
+        "reward": played.rewards.ravel(),
+        "winners": np.count_nonzero(played.rewards, axis=2)[deal, rotation].astype(np.int8),
+        "turns": played.turns[deal, rotation],
+        "truncated": played.truncated[deal, rotation],
+    }
+    by_game: dict[str, Any] = {"actions": played.actions}
+    if chunk.lineup.setup.game.has_scores:
+        columns["score"] = played.scores.ravel()
+    if chunk.assess:
+        games = range(played.seeds.size)
+        by_game["figures"] = [json.dumps(played.assessments.get(game, {})) for game in games]
+    for name, values in by_game.items() if chunk.record else ():
+        columns[name] = [
+            None if row % players else values[row // players] for row in range(len(deal))
+        ]
+    file = pa.BufferOutputStream()
+    pq.write_table(pa.table(columns), file, compression="zstd", write_page_checksum=True)
+    return bytes(file.getvalue().to_pybytes())
+
+
+def played_in(table: pa.Table, players: int) -> Played:
+    """The rows of whole deals, read back. They keep no payoffs but the win reward."""
+
+    def column(name: str) -> Any:
+        is_there = name in table.column_names  # the first release kept no scores
+        values = table[name].to_numpy() if is_there else np.zeros(len(table), np.int16)
+        return values.reshape(-1, players, players)
+
+    def by_game(name: str) -> list[Any]:
+        return list(table[name].drop_null().to_pylist()) if name in table.column_names else []
+
+    assessments = {
+        game: {int(index): Assessment(*each) for index, each in json.loads(figures).items()}
+        for game, figures in enumerate(by_game("figures"))
+    }
+    seeds, turns, truncated = (column(name)[..., 0] for name in ("seed", "turns", "truncated"))
+    rewards, actions = column("reward"), by_game("actions") or None
+    return Played(
+        seeds,
+        column("seat"),
+        rewards,
+        rewards,
+        column("score"),
+        turns,
+        truncated,
+        actions,
+        assessments,
+    )
+
+
+@contextmanager
+def parquet_file(file: Path) -> Iterator[pq.ParquetFile]:
+    # Python opens the file, since pyarrow would take a path such as `cup-10:30` for a URI.
+    try:
+        source = file.open("rb")
+    except OSError as error:
+        raise TwelveError(f"cannot read {file}: {error.strerror}") from error
+    with source:
+        try:
+            yield pq.ParquetFile(source, page_checksum_verification=True)
+        except (pa.ArrowException, OSError) as error:
+            if getattr(error, "errno", None):  # of the disk, and not of the content
+                raise TwelveError(f"cannot read {file}: {error}") from error
+            raise TwelveError(f"{file} is damaged; delete it and repeat the command") from error
