@@ -148,6 +148,7 @@ def _starts_by(deal: int, chunk: range) -> bool:
 
 
 def _play(is_stored: bool, on_progress: Any, step: _Step) -> tuple[int, range, Any]:
-    assert isinstance(chunk := step.work, Chunk)
+    chunk = step.work
+    assert isinstance(chunk, Chunk)
     played = chunk.play(on_progress)
     return step.lineup, chunk.deals, as_parquet(chunk, played) if is_stored else played
