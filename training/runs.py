@@ -105,7 +105,7 @@ def train_in_stages(
                 print(f"{folder} was stopped at step {step}, and can resume", file=sys.stderr)
             else:
                 _write_results(learner, folder)
-                if (best := policy_step(folder)) not in (None, step):
+                if former_steps is not None and (best := policy_step(folder)) != step:
                     notice = f"the policy in {folder} is from step {best}: no later one won more"
                     print(notice, file=sys.stderr)
 
