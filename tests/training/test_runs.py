@@ -13,7 +13,6 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pytest
 import torch
@@ -375,13 +374,6 @@ def test_training_neither_changes_nor_depends_on_the_process():
     torch.rand(1), random.random(), np.random.random()  # noqa: NPY002
     with torch.no_grad():
         assert run("two", "opponents=my_first:act") == weights
-
-
-def test_a_container_s_quota_limits_the_cores(monkeypatch):
-    monkeypatch.setattr(os, "cpu_count", lambda: 64)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)))
-    monkeypatch.setattr(joblib.externals.loky.backend.context, "_cpu_count_cgroup", lambda _: 2)
-    assert machine.core_count() == 2
 
 
 INTERRUPTER = """

@@ -12,7 +12,7 @@ import numpy as np
 
 @contextmanager
 def process_kept() -> Iterator[None]:
-    """Restore what torch, joblib and Ray change as they are imported or started."""
+    """Restore what torch and Ray change as they are imported or started."""
     variables, path, hook = dict(os.environ), list(sys.path), sys.excepthook
     on_terminate = signal.getsignal(signal.SIGTERM)
     try:
