@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from itertools import islice
 from multiprocessing.connection import wait as wait_for_sentinel
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import cloudpickle
 
@@ -23,6 +23,7 @@ from twelve.support.ray_workers import call_pickled, tasks_on_ray
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 MAX_WORKERS = 1024
+_MOST_ON_WINDOWS = 61  # that a pool can wait for there
 
 
 def run_tasks(
@@ -75,7 +76,8 @@ def _start_worker() -> None:
 def _on_processes(
     function: Callable[[_Task], _Result], tasks: Iterator[_Task], workers: int
 ) -> Iterator[_Result]:
-    others = set(multiprocessing.active_children())
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_ON_WINDOWS)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
 
     def submit(task: _Task) -> Future[_Result]:
@@ -96,7 +98,15 @@ def _on_processes(
             'must do so under `if __name__ == "__main__":`)'
         ) from error
     finally:
-        # A task can be an hour's training, which has checkpoints, so none is waited for.
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.terminate()
-        pool.shutdown(cancel_futures=True)
+        _stop(pool)
+
+
+def _stop(pool: Any) -> None:
+    """A task can be an hour's training, which has checkpoints, so none is waited for.
+
+    The pool has no public way to do this, or to tell its workers from those of another thread.
+    """
+    for worker in list(pool._processes.values()):
+        worker.kill()
+    pool._result_queue._writer.close()  # or it would wait for the rest of a half-sent result
+    pool.shutdown(cancel_futures=True)
