@@ -2,6 +2,9 @@
 
 import pickle
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from threading import Event
 from types import SimpleNamespace
 
 import pytest
@@ -98,6 +101,25 @@ def test_cuda_asks_for_a_gpu(cluster, tmp_path):
         train_seeds(load_config(TINY, "device=cuda", "threads=2"), [0], tmp_path, ray="stand-in")
     assert (tmp_path / "seed-0").is_dir()
     assert cluster.requests == [{"num_cpus": 2, "num_gpus": 1}]
+
+
+def test_a_thread_does_not_shut_down_the_ray_of_another(cluster, monkeypatch):
+    calls, second_works = [], Event()
+    monkeypatch.setattr(ray, "is_initialized", lambda: calls[-1:] == ["init"])
+    monkeypatch.setattr(ray, "init", lambda *_, **__: calls.append("init"))
+    monkeypatch.setattr(ray, "shutdown", lambda: calls.append("shutdown"))
+
+    def second():
+        for _ in run_tasks(abs, [1], ray="stand-in"):
+            second_works.set()
+
+    with ThreadPoolExecutor(1) as threads:
+        with closing(run_tasks(abs, [1], ray="stand-in")) as first:
+            next(first)
+            waiting = threads.submit(second)
+            second_works.wait(0.2)  # which it must not, on a Ray that is about to go
+        waiting.result()
+    assert calls == ["init", "shutdown"] * 2
 
 
 def test_seeds_go_on_from_their_checkpoints_after_an_interrupt_or_a_death(cluster, tmp_path):

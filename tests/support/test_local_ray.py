@@ -3,6 +3,7 @@
 import json
 import os
 
+import pytest
 from helpers import python
 
 # Loaded by every Python process that Ray starts. It notes each lookup or connection that is not
@@ -25,11 +26,15 @@ sys.addaudithook(watch)
 
 SCRIPT = """
 import ipaddress, json, os, psutil, signal, sys
+from twelve.support.ray_workers import stages_on_ray
 from twelve.support.workers import run_tasks
 
 def auth_mode(_):
     from ray._raylet import AuthenticationMode, get_authentication_mode
     return get_authentication_mode() == AuthenticationMode.TOKEN
+
+def visible_gpus(_):
+    yield os.environ.get("CUDA_VISIBLE_DEVICES")
 
 def state():
     handlers = sys.excepthook, signal.getsignal(signal.SIGTERM)
@@ -41,17 +46,33 @@ for needs_token in run_tasks(auth_mode, [0], 1, "local"):
     sockets = [each for process in family for each in process.net_connections()]
     hosts = {each.laddr.ip.removeprefix("::ffff:") for each in sockets}
     commands = [" ".join(process.cmdline()) for process in family[1:]]
+    ((_, gpus),) = stages_on_ray(visible_gpus, {0: int}, "local", [], 1, 0)
 assert state() == before
-print(json.dumps([needs_token, sorted(hosts), commands]))
+print(json.dumps([needs_token, sorted(hosts), commands, gpus]))
 """
 
 
-def test_a_local_ray_keeps_to_loopback_and_demands_a_token(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(WATCHMAN)
-    path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
-    variables = os.environ | {"PYTHONPATH": path, "OUTSIDE": str(tmp_path / "outside")}
-    needs_token, hosts, commands = json.loads(python("-c", SCRIPT, env=variables).stdout)
-    assert needs_token and hosts == ["127.0.0.1"]
+@pytest.fixture(scope="module")
+def seen(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ray")
+    (folder / "sitecustomize.py").write_text(WATCHMAN)
+    (folder / "outside").touch()
+    path = os.pathsep.join([str(folder), os.environ.get("PYTHONPATH", "")])
+    variables = {
+        "PYTHONPATH": path,
+        "OUTSIDE": str(folder / "outside"),
+        "CUDA_VISIBLE_DEVICES": "0",
+    }
+    output = python("-c", SCRIPT, env=os.environ | variables).stdout
+    return *json.loads(output), (folder / "outside").read_text()
+
+
+def test_a_local_ray_keeps_to_loopback_and_demands_a_token(seen):
+    needs_token, hosts, commands, _, outside = seen
+    assert needs_token and hosts == ["127.0.0.1"] and not outside
     assert any("raylet" in command for command in commands)
     assert not any("dashboard/dashboard.py" in command for command in commands)
-    assert not (tmp_path / "outside").exists()
+
+
+def test_a_seed_that_reserved_no_gpu_sees_none(seen):
+    assert seen[3] == ""

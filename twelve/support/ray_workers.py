@@ -2,9 +2,10 @@
 
 import os
 import pickle
+import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 from unittest import mock
@@ -19,6 +20,7 @@ _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 _RETRIES = 5
 _POLL_SECONDS = 1.0  # how soon new nodes get work
+_CONNECTION = threading.RLock()  # a process has one, and a local Ray dies with its thread
 
 
 def tasks_on_ray(
@@ -66,7 +68,9 @@ def stages_on_ray(
     with _connected(address, max(core_count(), cores_each)) as ray:
         if address == "local" and gpus_each > ray.cluster_resources().get("GPU", 0):
             raise TwelveError("device is cuda, but Ray finds no GPU; use auto or cpu")
-        remote = ray.remote(num_cpus=cores_each, num_gpus=gpus_each)(_Stages)
+        # Ray shows all of a node's GPUs to a worker that has reserved none.
+        hidden = {} if gpus_each else {"runtime_env": {"env_vars": {"CUDA_VISIBLE_DEVICES": ""}}}
+        remote = ray.remote(num_cpus=cores_each, num_gpus=gpus_each, **hidden)(_Stages)
         actors: dict[_Key, Any] = {}
         running: dict[Any, _Key] = {}
         deaths: Counter[_Key] = Counter()  # since the task's last result
@@ -132,15 +136,17 @@ def _connected(address: str, local_cores: int) -> Iterator[Any]:
     """Ray, connected as the user left it or else to `address`, with failures of one line."""
     if not address.strip():  # Ray would start a cluster of its own, open to the network
         raise TwelveError("--ray needs a cluster's address, or `local`")
-    with process_kept():
+    with process_kept(), ExitStack() as undo:
         try:
             import ray
         except ImportError as error:
             raise TwelveError("--ray needs the `ray` extra") from error
-        is_ours = not ray.is_initialized()
         try:
-            if is_ours:
-                _connect(address, local_cores)
+            with _CONNECTION:
+                if not ray.is_initialized():
+                    undo.enter_context(_CONNECTION)  # other threads wait for their turn
+                    undo.callback(ray.shutdown)
+                    _connect(address, local_cores)
             yield ray
         except ray.exceptions.RayTaskError as error:
             raise error.cause from error
@@ -148,9 +154,6 @@ def _connected(address: str, local_cores: int) -> Iterator[Any]:
             raise TwelveError(
                 f"Ray failed with {type(error).__name__}; run the command again to resume"
             ) from error
-        finally:
-            if is_ours:
-                ray.shutdown()
 
 
 def _connect(address: str, local_cores: int) -> None:
@@ -168,7 +171,8 @@ def _connect(address: str, local_cores: int) -> None:
 def _start_private_ray(cores: int) -> None:
     """A Ray that listens on loopback alone, demands Ray's token and sends nothing anywhere.
 
-    Ray has no setting for two of these, so pyproject.toml caps its version.
+    Ray has no setting for two of these. This is the one place that patches it, pyproject.toml caps
+    its version, and test_local_ray.py fails if a patch stops working.
     """
     import ray
 
