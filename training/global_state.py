@@ -15,28 +15,21 @@ _GPU_WIDTH = 512  # below this, copying the compiled features to a GPU is likely
 def device_for(config: TrainConfig) -> str:
     if config.device == "auto":
         return "cuda" if config.network.width >= _GPU_WIDTH and torch.cuda.is_available() else "cpu"
-    if config.device == "cuda" and not torch.cuda.is_available():
-        raise TwelveError("device is cuda, but torch finds no GPU; use auto or cpu")
+    backend = {"cuda": torch.cuda, "mps": torch.backends.mps}.get(config.device)
+    if backend and not backend.is_available():
+        raise TwelveError(f"device is {config.device}, but torch finds no GPU; use auto or cpu")
     return config.device
 
 
 @contextmanager
 def globals_borrowed(config: TrainConfig) -> Iterator[None]:
     """Set torch's thread count and seed random, NumPy and torch, and restore them afterwards."""
-    device = device_for(config)
-    gpus = [torch.cuda.current_device()] if device == "cuda" else []
-    with (
-        global_generators_kept(),
-        torch.random.fork_rng(gpus),
-        torch_threads(config.threads),
-        torch.enable_grad(),
-    ):
-        seed_globals(config.derived_seed(0), device)
+    device_for(config)  # a missing GPU must show before anything is written
+    with global_generators_kept(), torch_threads(config.threads), torch.enable_grad():
+        seed_global_generators(config.derived_seed(0))
         yield
 
 
 def seed_globals(seed: int, device: str) -> None:
-    """Unlike `torch.manual_seed`, this leaves alone every GPU that the run does not use."""
+    """Those of every device, since a user's agent may sit on another than the learner."""
     seed_global_generators(seed)
-    if device == "cuda":
-        torch.cuda.manual_seed(seed)

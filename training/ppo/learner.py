@@ -19,11 +19,12 @@ from twelve.agents.arena.vec_env import TwelveVecEnv
 from twelve.agents.base import Agent
 from twelve.agents.neural.network import Architecture, Kind
 from twelve.agents.neural.own import OwnNetwork, to_array
-from twelve.agents.neural.policy import NeuralAgent, Policy, one_blas_thread
+from twelve.agents.neural.policy import NeuralAgent, Policy
 from twelve.agents.neural.storage import Arrays
 from twelve.agents.search.lookahead import network_in
 from twelve.support.errors import TwelveError
 from twelve.support.machine import memory_limit
+from twelve.support.process import one_blas_thread
 from twelve.training.config.schema import TrainConfig
 from twelve.training.global_state import device_for
 from twelve.training.league import League
