@@ -27,7 +27,6 @@ from twelve import plots
 from twelve.analysis import load_metrics
 from twelve.evaluation.matches import Match
 from twelve.evaluation.statistics import Estimate
-from twelve.support import machine
 from twelve.support.folders import Manifest
 from twelve.training import seeds
 from twelve.training.exploit import exploit, exploiter_config
@@ -320,9 +319,8 @@ def test_divergence_is_named_and_the_last_good_checkpoint_is_kept(command):
     command("train tiny.yaml --set ppo.learning_rate=1e9", fails="lower ppo.learning_rate")
 
 
-def test_too_little_memory_gets_one_line(command, monkeypatch, tmp_path):
-    (tmp_path / "limit").write_text("1000000000\n")
-    monkeypatch.setattr(machine, "_CGROUP_LIMITS", [tmp_path / "limit"])
+def test_too_little_memory_gets_one_line(command, monkeypatch):
+    monkeypatch.setattr("twelve.training.ppo.learner.memory_limit", lambda: 10**9)
     command("train labors --set ppo.n_steps=4096", fails="there are 1.0 GB; lower ppo.num_envs")
     assert not Path("runs").exists()
     monkeypatch.setattr(MaskablePPO, "train", lambda _: torch.empty(2**55))
