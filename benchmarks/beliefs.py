@@ -1,7 +1,10 @@
 """The log loss of the Brothers champion's belief about Favorites, and of the estimates before it.
 
 Each is judged at the champion's decisions, on every opponent and living brother that is in doubt.
+An argument names another agent with a learned belief.
 """
+
+import sys
 
 import numpy as np
 
@@ -15,7 +18,7 @@ from twelve.envs.options import Setup
 from twelve.evaluation.statistics import paired_difference
 
 GAMES, SAMPLED = 600, 0.03
-TABLES = [(4, "champion"), (4, "champion-v1"), (4, "greedy"), (4, "schemer")]
+TABLES = [(4, "champion-v2"), (4, "champion-v1"), (4, "greedy"), (4, "schemer")]
 
 
 def losses_at(setup, champion, games, rows):
@@ -36,9 +39,9 @@ def losses_at(setup, champion, games, rows):
     return sums
 
 
-def measure(players, field):
+def measure(name, players, field):
     setup, random = Setup("brothers", players=players), np.random.default_rng(0)
-    champion = twelve.agent("champion", "brothers", players)
+    champion = twelve.agent(name, "brothers", players)
     count = GAMES
     tables, rows = (
         Tables(setup, count, [twelve.agent(field, "brothers", players)]),
@@ -65,4 +68,4 @@ if __name__ == "__main__":
         "| Players | Field | Uniform | `chance_held` | Learned | Gain |\n|---|---|---|---|---|---|"
     )
     for table in TABLES:
-        print(measure(*table), flush=True)
+        print(measure(sys.argv[1] if sys.argv[1:] else "champion-v2", *table), flush=True)
