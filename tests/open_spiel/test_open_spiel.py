@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 import runpy
 from collections import Counter
 
@@ -10,7 +11,7 @@ import pyspiel
 import pytest
 from helpers import ROOT, TABLES, decisions, python, random_options
 from open_spiel.python import observation, rl_environment
-from open_spiel.python.algorithms import ismcts, mcts
+from open_spiel.python.algorithms import ismcts, mcts, outcome_sampling_mccfr
 
 import twelve
 from twelve.envs.options import Setup
@@ -278,6 +279,51 @@ def test_a_bot_cannot_join_a_batch_whose_past_was_not_kept():
     batch.step(batch.random_actions())
     with pytest.raises(twelve.TwelveError, match="before the batch kept its history"):
         ISMCTS(2).act(batch)
+
+
+CPP_BOTS = """
+import pyspiel, twelve
+from twelve.evaluation.matches import evaluate
+from twelve.open_spiel import BotAgent
+
+class Subclass(pyspiel.MCTSBot):
+    pass
+
+def search(kind):
+    judge = pyspiel.RandomRolloutEvaluator
+    return lambda game, seat, seed: kind(game, judge(1, seed), 1.0, 4, 10, True, seed, False)
+
+def follows_a_policy(game, seat, seed):
+    return pyspiel.make_policy_bot(game, seat, seed, pyspiel.UniformPolicy())
+
+def cannot_resample(game, seat, seed):
+    return pyspiel.ISMCTSBot(seed, pyspiel.RandomRolloutEvaluator(1, seed), 1.0, 4)
+
+others = pyspiel.make_stateful_random_bot, follows_a_policy, cannot_resample
+for make_bot in search(pyspiel.MCTSBot), search(Subclass), *others:
+    try:
+        print(evaluate("brothers", BotAgent(make_bot), "random", games=4, max_turns=8).games)
+    except twelve.TwelveError as error:
+        print(error)
+"""
+
+
+def test_bots_in_cpp_play_or_are_refused():
+    """In a process of their own, since a failure would be a crash."""
+    *games, refusal = python("-c", CPP_BOTS).stdout.splitlines()
+    assert games == ["4"] * 4 and "ResampleFromInfostate() not implemented" in refusal
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_outcome_sampling_stays_finite_at_the_turn_limit_that_the_manual_gives(game):
+    manual = (ROOT / "docs/openspiel.md").read_text()
+    turns = int(re.search(r"Outcome-sampling MCCFR.*?`max_turns=(\d+)`", manual)[1])
+    spiel = load(game, max_turns=turns)
+    solver = outcome_sampling_mccfr.OutcomeSamplingSolver(spiel)
+    with global_generators_seeded(0):
+        solver.iteration()
+    assert np.isfinite(np.hstack(list(solver._infostates.values()))).all()
+    pyspiel.OutcomeSamplingMCCFRSolver(spiel, 0.6, 0).run_iteration()  # which checks for itself
 
 
 def uniform(game, seat, seed):

@@ -1,7 +1,7 @@
 """An OpenSpiel bot as a player in our matches and tournaments."""
 
+import inspect
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -10,7 +10,6 @@ import pyspiel
 
 from twelve.agents.base import Agent
 from twelve.agents.decisions import Decisions
-from twelve.agents.identity import digest
 from twelve.envs.journal import Story
 from twelve.envs.options import Setup
 from twelve.open_spiel.course import Course
@@ -52,6 +51,14 @@ def _seed_worlds(bot: Any, random: np.random.Generator) -> None:
         bot.set_resampler(lambda state, seat: state.resample_from_infostate(seat, random.random))
 
 
+def _step(bot: Any, world: SpielState) -> Any:
+    if not inspect.isbuiltin(getattr(bot.step, "__func__", None)):
+        return bot.step(world)
+    bot.restart_at(world)  # a C++ bot may follow the game in a state of its own
+    # A C++ search's own `step` lets go of the GIL, and crashes as it clones a Python state.
+    return pyspiel.Bot.step(bot, world)
+
+
 class BotAgent(Agent):
     """Plays the `pyspiel.Bot` that `make_bot(game, seat, seed)` returns.
 
@@ -66,15 +73,15 @@ class BotAgent(Agent):
             raise TwelveError(
                 f"BotAgent needs a function (game, seat, seed) -> bot, not {make_bot!r}"
             )
-        super().__init__(name or getattr(make_bot, "__name__", None))
+        super().__init__(name or None)
         self.make_bot = make_bot
+
+    def _usual_name(self) -> str:
+        return getattr(self.make_bot, "__name__", None) or super()._usual_name()
 
     def check(self, setup: Setup) -> None:
         super().check(setup)
         game_at(setup)
-
-    def identity(self) -> str:
-        return digest(super().identity(), version("open_spiel"))
 
     def choose(self, decisions: Decisions) -> list[int]:
         actions = []
@@ -82,5 +89,5 @@ class BotAgent(Agent):
             world, random = _dealt_world(decisions, index), decisions.rng(index)
             bot = self.make_bot(world.get_game(), seat, int(random.integers(2**31)))
             _seed_worlds(bot, random)
-            actions.append(bot.step(world))
+            actions.append(_step(bot, world))
         return actions

@@ -86,9 +86,11 @@ class ISMCTS(BotAgent):
             raise TwelveError(f"uct_c must be a finite number of 0 or more, not {uct_c!r}")
         if rollouts not in _ROLLOUTS:
             raise unknown("rollouts", rollouts, _ROLLOUTS)
-        options = f"simulations={simulations},uct_c={uct_c},rollouts={rollouts}"
-        make_bot = partial(_make_bot, simulations, float(uct_c), rollouts)
-        super().__init__(make_bot, f"twelve.open_spiel:ISMCTS:{options}")
+        self._options = f"simulations={simulations},uct_c={uct_c},rollouts={rollouts}"
+        super().__init__(partial(_make_bot, simulations, float(uct_c), rollouts))
+
+    def _usual_name(self) -> str:
+        return f"twelve.open_spiel:ISMCTS:{self._options}"
 
     def check(self, setup: Setup) -> None:
         super().check(setup)
