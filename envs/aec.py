@@ -278,7 +278,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
     def clone(self) -> Self:
         """An independent copy with the same future."""
         twin = self._twin(self.setup.copy_of(self.games))
-        twin._story, twin.rewards = self.story.clone(), self.rewards.copy()
+        twin._story, twin.rewards = self.story.clone(self.games.tobytes()), self.rewards.copy()
         twin.infos = {agent: info.copy() for agent, info in self.infos.items()}
         twin.terminations, twin.truncations = self.terminations.copy(), self.truncations.copy()
         return twin

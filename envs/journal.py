@@ -11,11 +11,11 @@ import numpy as np
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.envs.render.history import Chronicle, Happening, Start
-from twelve.envs.render.narration import Narrator
+from twelve.envs.render.logs import Logs, Past
+from twelve.envs.render.narration import sentences
 from twelve.support.errors import TwelveError
 
 Memory: TypeAlias = dict[Any, Any]
-Past: TypeAlias = Callable[[], list[Happening]]
 Stories: TypeAlias = Callable[[int], "Story"]  # by row
 # Told of games that have ended: the table, the games, some rows, a seat in each, and their stories.
 Listener: TypeAlias = Callable[[Setup, Array, Array, Array, Stories], None]
@@ -33,42 +33,38 @@ class Story:
         self.actions = bytearray()
         self.memories: dict[tuple[str, int], Memory] = {}  # by agent's name and seat
         self.listeners: dict[tuple[Listener, int], None] = {}  # each with its seat, in order
-        self._chronicle: Chronicle | None = None
-        self._narrators: dict[int | None, Narrator] = {}
+        self._logs = Logs(setup, start, self.actions, past)
         self._events: dict[int, tuple[list[dict[str, Any]], int]] = {}
 
     def chronicle(self) -> Chronicle:
-        if self._chronicle is None:
-            self._chronicle = Chronicle(self.setup, self.start, self._past())
-        self._chronicle.follow(self.actions[self._chronicle.decisions :])
-        return self._chronicle
+        return self._logs.chronicle()
 
     def sentences(self, viewer: int | None) -> list[str]:
-        chronicle = self.chronicle()
-        if viewer not in self._narrators:
-            self._narrators[viewer] = Narrator(chronicle, viewer)
-        return self._narrators[viewer].texts()
+        return self._logs.read(sentences, viewer)
 
     def events(self, viewer: int) -> list[dict[str, Any]]:
-        """The same list at each call, grown: a copy would make a whole game quadratic."""
-        seen = self.chronicle().seen_by(viewer)
+        """The same list at each call, grown. It is the reader's own, but worlds share its dicts."""
+        seen = self._logs.read(_as_json, viewer)
         events, told = self._events.get(viewer, ([], 0))
-        events += map(Happening.to_json, seen[told:])
+        events += seen[told:] if told else seen  # a new world is spared a second copy
         self._events[viewer] = events, len(seen)
         return events
 
-    def clone(self) -> "Story":
-        """Listeners stay behind, since a copy's ending is not their game's."""
+    def clone(self, record: bytes) -> "Story":
+        """From the game's present `record`. Listeners stay: a copy's ending is not their game's."""
         twin = Story(self.setup, self.start, self._past)
-        twin.actions = self.actions[:]
+        twin.actions += self.actions
+        twin._logs.fork_from(self._logs, record, None)
         if self.memories:
             twin.memories = copy.deepcopy(self.memories)
         return twin
 
     def dealt_around(self, viewer: int, start: bytes) -> "Story":
         """For a world in which only what `viewer` saw is true."""
-        past = partial(_seen, self.setup, self.start, bytes(self.actions), self._past, viewer)
-        return Story(self.setup, start, past)
+        world = Story(self.setup, start)
+        world._logs.fork_from(self._logs, start, viewer)
+        world._past = world._logs.past
+        return world
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The past is worked out now, so that a dealt world takes nothing of the real game along.
@@ -76,11 +72,13 @@ class Story:
         kept = {"actions": self.actions, "memories": self.memories}
         return Story, (self.setup, self.start, past), kept
 
+    def __setstate__(self, kept: dict[str, Any]) -> None:
+        self.actions += kept["actions"]
+        self.memories = kept["memories"]
 
-def _seen(setup: Setup, start: Start, actions: bytes, past: Past, viewer: int) -> list[Happening]:
-    real = Chronicle(setup, start, past())
-    real.follow(actions)
-    return real.seen_by(viewer)
+
+def _as_json(setup: Setup, seen: list[Happening], played: dict[str, int]) -> Iterable[Any]:
+    return map(Happening.to_json, seen)
 
 
 def _unseen() -> list[Happening]:

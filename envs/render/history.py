@@ -1,6 +1,6 @@
 """What happened in a game, rebuilt on demand from its start and its actions."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -54,20 +54,40 @@ def stored(setup: Setup, start: Start) -> int | dict[str, Any]:
     return start if isinstance(start, int) else positions.dump(setup, games_at(setup, start))
 
 
+def seen_by_all(
+    setup: Setup, happenings: list[Happening], viewers: Collection[int]
+) -> list[Happening]:
+    """What each of `viewers` saw of some whole actions' events."""
+    accounts, seen, follows_a_secret = setup.game.all_accounts, [], False
+    for each in happenings:
+        account = accounts[each.event]
+        if follows_a_secret:
+            each, follows_a_secret = each._replace(is_first=True), False
+        witness = each.other if account.detail == "witness" else None
+        if account.shown is Shown.EVERYTHING or {each.seat, witness}.issuperset(viewers):
+            seen.append(each)
+        elif account.shown is Shown.THAT_IT_HAPPENED:
+            seen.append(each._replace(subjects=()))
+        else:
+            follows_a_secret = each.is_first  # the next event must not show that one is missing
+    return seen
+
+
 class Chronicle:
     """Plays a game again one action at a time, forced ones included, and lists the events.
 
-    `past` is what is known to have happened before `start`.
+    `past` is what is known to have happened before `start`. The new events are added to that list.
     """
 
-    def __init__(self, setup: Setup, start: Start, past: Iterable[Happening] = ()) -> None:
+    def __init__(self, setup: Setup, start: Start, past: list[Happening] | None = None) -> None:
         self.setup, self.games = setup, games_at(setup, start)
-        self.happenings = list(past)
+        self.happenings = past or []
         self.decisions = 0
         self._game: State = self.games[0]
         self._accounts = list(setup.game.all_accounts.items())
         self._seen: dict[int, tuple[list[Happening], int]] = {}  # and how many have been sifted
         self._resolve_forced()
+        self.ends = [len(self.happenings)]  # of the events before each decision
 
     def follow(self, actions: Iterable[int]) -> None:
         """Go on with actions that are known to be legal."""
@@ -75,25 +95,14 @@ class Chronicle:
             self._resolve(action)
             self._resolve_forced()
             self.decisions += 1
+            self.ends.append(len(self.happenings))
 
     def seen_by(self, viewer: int | None) -> list[Happening]:
         """The same list at each call, grown. `None` sees everything."""
         if viewer is None:
             return self.happenings
         seen, sifted = self._seen.get(viewer, ([], 0))
-        accounts, follows_a_secret = self.setup.game.all_accounts, False
-        for each in self.happenings[sifted:]:
-            account = accounts[each.event]
-            if follows_a_secret:
-                each = each._replace(is_first=True)
-            is_witness = viewer == (each.other if account.detail == "witness" else None)
-            follows_a_secret = False
-            if account.shown is Shown.EVERYTHING or viewer == each.seat or is_witness:
-                seen.append(each)
-            elif account.shown is Shown.THAT_IT_HAPPENED:
-                seen.append(each._replace(subjects=()))
-            else:
-                follows_a_secret = each.is_first  # the next event must not show that one is missing
+        seen += seen_by_all(self.setup, self.happenings[sifted:], [viewer])
         self._seen[viewer] = seen, len(self.happenings)
         return seen
 

@@ -30,55 +30,56 @@ def seat_names(players: int) -> list[str]:
     return [f"player_{seat}" for seat in range(players)]
 
 
+def _runs(setup: Setup, happenings: Iterable[Happening]) -> list[list[Happening]]:
+    """Like events of one action share a sentence, so a line never changes once it is told."""
+    runs: list[list[Happening]] = []
+    for each in happenings:
+        may_merge = runs and setup.game.all_accounts[each.event].merges and not each.is_first
+        if may_merge and (runs[-1][0].event, runs[-1][0].seat) == (each.event, each.seat):
+            runs[-1].append(each)
+        else:
+            runs.append([each])
+    return runs
+
+
+def _sentence(setup: Setup, run: list[Happening], played: dict[str, int]) -> str:
+    first, titles = run[0], []
+    for subject in (subject for happening in run for subject in happening.subjects):
+        times = played.get(subject, 0) if first.event == "play" else None
+        titles.append(setup.game.words.title(subject, times))
+        if times is not None:
+            played[subject] = times + 1
+    unseen = len(run) if first.number is None else first.number
+    return setup.game.all_accounts[first.event].sentence.format(
+        *titles,
+        turn=first.turn,
+        event=first.event,
+        who=f"player_{first.seat}",
+        other=None if first.other is None else f"player_{first.other}",
+        cards=joined(titles, "a card" if unseen == 1 else f"{unseen} cards"),
+        number=first.number,
+    )
+
+
+def sentences(setup: Setup, seen: list[Happening], played: dict[str, int]) -> list[str]:
+    """`played` counts the cards played before these events, and then those among them too."""
+    return [_sentence(setup, run, played) for run in _runs(setup, seen)]
+
+
 class Narrator:
     """Tells a chronicle as one seat saw it, or with every secret. No event is told twice."""
 
     def __init__(self, chronicle: Chronicle, viewer: int | None) -> None:
-        self._chronicle, self._viewer, self._game = chronicle, viewer, chronicle.setup.game
-        self._names = seat_names(chronicle.setup.players)
-        self._played: Counter[str] = Counter()
+        self._chronicle, self._viewer = chronicle, viewer
+        self._played: dict[str, int] = {}
         self._lines: list[Line] = []
-        self._texts: list[str] = []
 
     def lines(self) -> list[Line]:
-        told = self._lines[-1].end if self._lines else 0
-        for run in self._runs(self._chronicle.seen_by(self._viewer)[told:]):
+        setup, told = self._chronicle.setup, self._lines[-1].end if self._lines else 0
+        for run in _runs(setup, self._chronicle.seen_by(self._viewer)[told:]):
             told += len(run)
-            self._texts.append(self._sentence(run))
-            self._lines.append(Line(run[0].event, self._texts[-1], told))
+            self._lines.append(Line(run[0].event, _sentence(setup, run, self._played), told))
         return self._lines
-
-    def texts(self) -> list[str]:
-        self.lines()
-        return self._texts
-
-    def _runs(self, happenings: Iterable[Happening]) -> list[list[Happening]]:
-        """Like events of one action share a sentence, so a line never changes once it is told."""
-        runs: list[list[Happening]] = []
-        for each in happenings:
-            may_merge = runs and self._game.all_accounts[each.event].merges and not each.is_first
-            if may_merge and (runs[-1][0].event, runs[-1][0].seat) == (each.event, each.seat):
-                runs[-1].append(each)
-            else:
-                runs.append([each])
-        return runs
-
-    def _sentence(self, run: list[Happening]) -> str:
-        first, titles, played = run[0], [], self._played
-        is_play = first.event == "play"
-        for subject in (subject for happening in run for subject in happening.subjects):
-            titles.append(self._game.words.title(subject, played[subject] if is_play else None))
-            played[subject] += is_play
-        unseen = len(run) if first.number is None else first.number
-        return self._game.all_accounts[first.event].sentence.format(
-            *titles,
-            turn=first.turn,
-            event=first.event,
-            who=self._names[first.seat],
-            other=None if first.other is None else self._names[first.other],
-            cards=joined(titles, "a card" if unseen == 1 else f"{unseen} cards"),
-            number=first.number,
-        )
 
 
 def outcome(setup: Setup, games: Array) -> list[str]:

@@ -171,8 +171,8 @@ PLANTS = {
     ),
     "events with every secret": (
         "envs/journal.py",
-        "self.chronicle().seen_by(viewer)",
-        "self.chronicle().seen_by(None)",
+        "read(_as_json, viewer)",
+        "read(_as_json, None)",
     ),
     "the cards that others draw": (
         "envs/render/history.py",
