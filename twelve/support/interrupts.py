@@ -1,8 +1,10 @@
 """Ctrl-C ends the `twelve` command with one line, whenever it comes. Other programs keep theirs."""
 
+import importlib
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,12 +31,12 @@ def _exit(number: int = signal.SIGINT, frame: FrameType | None = None) -> NoRetu
 def _unwind(number: int, frame: FrameType | None) -> NoReturn:
     """An import that is broken into may swallow the interrupt, turn it into an error or abort.
 
-    Whatever the command stores is safe from a kill, so there it just ends.
+    Whatever the command stores is safe from a kill, so there it just ends. Only the stack tells
+    that an import is under way, and test_interrupts.py fails if it ceases to.
     """
-    while frame is not None:
-        if frame.f_code.co_filename == "<frozen importlib._bootstrap>":
-            _exit()
-        frame = frame.f_back
+    importer = importlib.__import__.__code__.co_filename
+    if any(each.f_code.co_filename == importer for each, _ in traceback.walk_stack(frame)):
+        _exit()
     raise KeyboardInterrupt
 
 
