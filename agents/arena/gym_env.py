@@ -135,7 +135,7 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
     def clone(self) -> Self:
         """An independent copy with the same future."""
         twin = self._twin(self.aec.clone())
-        twin._np_random = copy.deepcopy(self._np_random)
+        twin._detach_generator()
         return twin
 
     def resample(self, seed: int | None = None) -> Self:

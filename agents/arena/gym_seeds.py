@@ -2,8 +2,10 @@
 
 Gymnasium promises that `np_random` decides every reset. We promise that a seed gives the same games
 in every API. Both hold because the generator is set so that its next draw is the next game's seed.
+That rests on PCG64's output, which NumPy keeps stable and test_gymnasium_contract.py checks.
 """
 
+import copy
 from typing import Any
 
 import gymnasium
@@ -37,6 +39,10 @@ class SeededEnv(gymnasium.Env[Array, int]):
         checked = checked_seed(seed)
         super().reset(seed=int(checked))
         self._set_next_draw(checked)
+
+    def _detach_generator(self) -> None:
+        """For a shallow copy of an env."""
+        self._np_random = copy.deepcopy(self._np_random)
 
     def _draw_seed(self) -> np.uint64:
         return self.np_random.integers(2**64, dtype=np.uint64)
