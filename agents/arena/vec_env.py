@@ -235,7 +235,8 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
 
     def _selected(self, indices: VecEnvIndices) -> list[int]:
         rows = range(len(self._rows))
-        return list(rows) if indices is None else [rows[row] for row in self._get_indices(indices)]
+        indices = [indices] if isinstance(indices, int) else indices
+        return list(rows) if indices is None else [rows[row] for row in indices]
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any

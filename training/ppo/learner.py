@@ -82,7 +82,11 @@ def _with_remedies() -> Iterator[None]:
 
 
 class PpoLearner(Learner):
-    """`begin`, `update` and `end` are the three parts of `MaskablePPO.learn`."""
+    """`begin`, `update` and `end` are the three parts of `MaskablePPO.learn`.
+
+    That cannot pause, and would start the callbacks anew at each update. So these call two of its
+    private steps, and test_ppo_learner.py fails if they no longer add up to it.
+    """
 
     keys = (
         *("opponents", "league", "initial_policy", "warm_start"),
