@@ -48,7 +48,7 @@ def _card_worth(sight: LaborsSight, style: int, kind: int, others_held: int) -> 
 
 
 @compiled
-def _errand(sight: LaborsSight, style: int, space: int, held: int) -> float:
+def _arrival_worth(sight: LaborsSight, style: int, space: int, held: int) -> float:
     """What being sure to reach `space` next turn is worth."""
     if sight.ready[space]:
         return _LABOR_NEXT_TURN
@@ -76,7 +76,7 @@ def _rate_move(sight: LaborsSight, players: int, style: int, space: int, held: i
     elif space == Space.GREECE and marked(sight.discard_top) >= 0:
         rating += 0.25 * _card_worth(sight, style, marked(sight.discard_top), held)
     elif ROUTE[space] >= 0:
-        rating = max(rating, _errand(sight, style, ROUTE[space], held))
+        rating = max(rating, _arrival_worth(sight, style, ROUTE[space], held))
     return rating
 
 
@@ -94,7 +94,7 @@ def rate(sight: LaborsSight, players: int, style: int, action: int, uniform: flo
     if action == Action.TAKE_DISCARD:
         return _card_worth(sight, style, marked(sight.discard_top), held)
     if action == Action.TRAVEL:
-        return _errand(sight, style, ROUTE[marked(sight.space)], held)
+        return _arrival_worth(sight, style, ROUTE[marked(sight.space)], held)
     if action < Action.KEEP:
         kind = action - Action.DISCARD
         return -_card_worth(sight, style, kind, without(sight.hand, held, kind))

@@ -159,7 +159,7 @@ def _next_action(node: _Node, world: State, space: Workspace) -> int:
 
 
 @inlined
-def _report(node: _Node, rating: float) -> None:
+def _back_up(node: _Node, rating: float) -> None:
     if node.source == Source.NONE:
         node.rating = max(node.rating, rating)
     else:
@@ -184,7 +184,7 @@ def _rate(sight: Sight, first_action: int, value: Network, space: Workspace) -> 
             if depth == 0:
                 return node.rating
             depth -= 1
-            _report(nodes[depth], node.rating)
+            _back_up(nodes[depth], node.rating)
             continue
         child: _Node = nodes[depth + 1]
         copy_record(world, after)
@@ -200,11 +200,11 @@ def _rate(sight: Sight, first_action: int, value: Network, space: Workspace) -> 
             copy_record(world, after)
             child.action, child.rating, depth = action, 0.0, depth + 1
         elif after.status == Status.TERMINATED:
-            _report(node, _final_points(after, 0, space.win_points))
+            _back_up(node, _final_points(after, 0, space.win_points))
         elif after.status == Status.TRUNCATED or after.turn != world.turn:
             engine.see(after, 0, space.ending[0])
             gain = lead(after, 0) - lead(worlds[0], 0)
-            _report(node, gain + _value(space.ending[0], sight, after, value))
+            _back_up(node, gain + _value(space.ending[0], sight, after, value))
         else:
             child.tried, child.rating, depth = 0, -np.inf, depth + 1
         action = NOBODY
