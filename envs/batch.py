@@ -154,16 +154,8 @@ class Batch:
         setup, step = self.setup, out or self._buffers or self._new_step()
         kept = self.games, self.finals, self._legal, self._accrued, self._has_ended, self.seeds
         is_cold = step is not self._buffers
-        shared: tuple[Any, ...] = (
-            *kept,
-            actions,
-            is_reset,
-            is_cold,
-            setup.blank,
-            setup.carriers,
-            setup.shaping,
-            *step,
-        )
+        table = setup.blank, setup.carriers, setup.shaping
+        shared: tuple[Any, ...] = (*kept, actions, is_reset, is_cold, *table, *step)
         self.clock += 1
         step.rewards.fill(0)
         self._threads.run([partial(step_games, *share, *shared) for share in self._shares])

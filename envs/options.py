@@ -59,9 +59,7 @@ class Setup:
         self.hand_limit: int = self.rules["hand_limit"]
         self._use_deck(given.get("deck", {}))
         described.check(self.blank[0])
-        defaults: dict[str, Any] = {name: option.default for name, option in declared.items()} | {
-            "deck": {}
-        }
+        defaults = {"deck": {}, **{name: option.default for name, option in declared.items()}}
         self.changes = {name: v for name, v in self.rules.items() if v != defaults[name]}
 
         rewards = ("win", "shaped", "margin") if described.has_scores else ("win", "shaped")

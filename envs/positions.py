@@ -156,12 +156,8 @@ def load(setup: Setup, document: Any, seed: np.uint64) -> Array:
     """A game as `document` describes it, with all that it leaves open dealt from `seed`."""
     if not isinstance(document, dict):
         raise TwelveError(f"a position is a dict, not {type(document).__name__}")
-    check_format(
-        {"format": FORMAT, "version": FORMAT_VERSION, **document},
-        FORMAT,
-        FORMAT_VERSION,
-        "the position",
-    )
+    labeled = {"format": FORMAT, "version": FORMAT_VERSION, **document}
+    check_format(labeled, FORMAT, FORMAT_VERSION, "the position")
     if document.get("game", setup.game.name) != setup.game.name:
         raise TwelveError(f"the position is for {document['game']}, not {setup.game.name}")
     setup.game.check_version(document.get("env_version", setup.game.version), "the position")
@@ -204,12 +200,8 @@ def _load_turn(setup: Setup, position: Position, game: State) -> None:
     require(position.turn <= setup.max_turns, f"the turn is past max_turns, {setup.max_turns}")
     phases = [phase.name.lower() for phase in setup.game.phases]
     game.phase = indices([position.phase], phases, "phase")[0]
-    game.turn, game.turn_seat, game.seat, game.offender = (
-        position.turn,
-        position.turn_seat,
-        seat,
-        NOBODY,
-    )
+    game.turn, game.turn_seat = position.turn, position.turn_seat
+    game.seat, game.offender = seat, NOBODY
 
 
 def _load_cards(

@@ -3,7 +3,6 @@
 import copy
 from typing import Any, Self
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 
@@ -153,9 +152,6 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         return twin
 
     def render(self) -> Any:
-        if self.render_mode is None:
-            gymnasium.logger.warn("render() shows nothing, since the env has no render_mode")
-            return None
         return self.aec.show(self.render_mode, self.viewer or self.learner)
 
     def close(self) -> None:

@@ -3,7 +3,8 @@
 from twelve.agents import hooks
 from twelve.envs.core.sight import marked
 from twelve.envs.jit.compiled import compiled, implements
-from twelve.envs.labors.cards import ADVENTURE_COUNT, LABOR_COUNT, NEED_BITS, SPACE_COUNT
+from twelve.envs.jit.words import nonzero_bits
+from twelve.envs.labors.cards import ADVENTURE_COUNT, LABOR_COUNT, NEED_BITS
 from twelve.envs.labors.rules import kinds_held
 from twelve.envs.labors.sight import LaborsSight, Pawn
 from twelve.envs.labors.state import STATE, LaborsState
@@ -20,8 +21,7 @@ def resample_from_sight(world: LaborsState, sight: LaborsSight) -> None:
     _place(world, 0, sight)
     for seat in range(1, world.players):
         _place(world, seat, sight.opponents[seat - 1])
-    for space in range(SPACE_COUNT):
-        world.destinations |= int(sight.destinations[space]) << space
+    world.destinations = nonzero_bits(sight.destinations)
     for labor in range(LABOR_COUNT):
         world.done[labor] = sight.labors_done[labor]
         if sight.labors[labor]:

@@ -2,7 +2,7 @@
 
 from twelve.envs.brothers.events import BrothersEvent
 from twelve.envs.brothers.state import BrothersState
-from twelve.envs.core.chance import as_set, shuffle, shuffle_set
+from twelve.envs.core.chance import as_set, shuffle
 from twelve.envs.core.events import note
 from twelve.envs.core.state import NOBODY
 from twelve.envs.jit.compiled import compiled, inlined
@@ -56,8 +56,3 @@ def discard_active(game: BrothersState) -> None:
         put_on_fate_discard(game, game.active[slot])
     fill(game.active, 0)
     game.active_count = 0
-
-
-@compiled
-def resample_fate(game: BrothersState, viewer: int) -> None:
-    shuffle_set(game, as_set(game.fate, game.fate_size - game.known_fate[viewer]), game.fate, 0)

@@ -6,13 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from twelve.envs.brothers.cards import BROTHER_COUNT, BROTHER_NAMES, FAVORITE_COPIES, Card
-from twelve.envs.brothers.state import (
-    ACTIVE,
-    COUNT_MAX,
-    FAVORITE_BITS,
-    BrothersState,
-    Phase,
-)
+from twelve.envs.brothers.state import ACTIVE, COUNT_MAX, FAVORITE_BITS, BrothersState, Phase
 from twelve.envs.core.names import counted, listed
 from twelve.envs.core.state import NOBODY
 from twelve.envs.core.tally import count_of, pack

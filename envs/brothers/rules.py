@@ -12,7 +12,7 @@ from twelve.envs.brothers.cards import (
 from twelve.envs.brothers.events import BrothersEvent
 from twelve.envs.brothers.state import ACTIVE, COUNT_MAX, STATE, Action, BrothersState, Phase
 from twelve.envs.core import engine, hands
-from twelve.envs.core.chance import begin_turn, shuffle_set
+from twelve.envs.core.chance import as_set, begin_turn, shuffle_set
 from twelve.envs.core.events import Event, note
 from twelve.envs.core.state import NOBODY, Status, allow, allow_each, left_of, pass_turn
 from twelve.envs.jit.compiled import Array, compiled, implements, inlined
@@ -321,4 +321,4 @@ def forget_secrets(game: BrothersState, viewer: int) -> None:
 @implements(engine.resample_secrets, STATE)
 def resample_secrets(game: BrothersState, viewer: int) -> None:
     favorites.resample_favorites(game, viewer)
-    fate.resample_fate(game, viewer)
+    shuffle_set(game, as_set(game.fate, game.fate_size - game.known_fate[viewer]), game.fate, 0)

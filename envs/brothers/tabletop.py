@@ -5,16 +5,7 @@ from collections import Counter
 from twelve.envs.brothers.cards import BROTHER_NAMES, FIRST_EVENT, KIND_NAMES
 from twelve.envs.brothers.narration import EFFECTS, attempt, deeds, title
 from twelve.envs.render.narration import plural
-from twelve.envs.render.tabletop import (
-    Chip,
-    Mark,
-    Row,
-    Standing,
-    Tabletop,
-    Tile,
-    Zone,
-    filled,
-)
+from twelve.envs.render.tabletop import Chip, Mark, Row, Standing, Tabletop, Tile, Zone, filled
 
 
 class BrothersTabletop(Tabletop):

@@ -8,9 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 WIDTH, HEIGHT = 960, 672
 PAPER, INK, FAINT, MUTED, WHITE = "#f6f3ec", "#1d1d1f", "#dcd7cb", "#66625a", "#ffffff"
 # Okabe and Ito's colors for color-blind readers. No meaning rests on color alone.
-BLUE, ORANGE, GREEN, RED, PINK, SKY, YELLOW = (
-    "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#f0e442"
-)  # fmt: skip
+BLUE, ORANGE, GREEN = "#0072b2", "#e69f00", "#009e73"
+RED, PINK, SKY = "#d55e00", "#cc79a7", "#56b4e9"
 TONES = {"red": RED, "blue": BLUE, "green": GREEN, "gold": ORANGE, "violet": PINK}
 # By seat: the pawn's color, and one for its number.
 PAWNS = (
