@@ -1,5 +1,6 @@
 """A result knows who produced it and at which table, and a name means one thing."""
 
+import copy
 import json
 import shutil
 import time
@@ -224,5 +225,5 @@ def test_the_history_at_every_step_costs_one_more_pass_over_the_game(monkeypatch
         env.log("all"), env.render()
         env.step(agent.act(env))
     at_every_step, resolved[:] = len(resolved), []
-    env.clone().log("all")
+    copy.deepcopy(env).log("all")  # which, unlike a clone, takes over no logs
     assert at_every_step < 1.1 * len(resolved)
