@@ -4,6 +4,7 @@ import os
 import random
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from threading import Event
 from types import SimpleNamespace
 
@@ -28,13 +29,13 @@ def in_a_new_thread(function):
 def overlapping(context, read):
     """What the second of two threads reads after the first has left `context`."""
     with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
-        firsts, seconds = context(), context()
-        first.submit(firsts.__enter__).result()
+        firsts, seconds = ExitStack(), ExitStack()
+        first.submit(lambda: firsts.enter_context(context())).result()
         second.submit(read).result()
-        second.submit(seconds.__enter__).result()
-        first.submit(firsts.__exit__, None, None, None).result()
+        second.submit(lambda: seconds.enter_context(context())).result()
+        first.submit(firsts.close).result()
         seen = second.submit(read).result()
-        second.submit(seconds.__exit__, None, None, None).result()
+        second.submit(seconds.close).result()
     return seen
 
 
@@ -46,12 +47,17 @@ class Drawing(twelve.Agent):
     def identity(self):
         return "1"
 
-    def choose(self, decisions):
-        arrived = sys.modules["meeting"].arrived  # which copies of the agent share too
+    def meet(self, place):
+        """So that the threads overlap if they can. Copies of the agent share the module too."""
+        arrived = sys.modules["meeting"].places[place]
         if not arrived[self.thread].is_set():
             arrived[self.thread].set()
-            arrived[1 - self.thread].wait(0.3)  # so that they overlap if they can
+            arrived[1 - self.thread].wait(0.3)
+
+    def choose(self, decisions):
+        self.meet(0)
         draw = random.getrandbits(8) + np.random.randint(256) + int(torch.randint(256, ()))  # noqa: NPY002
+        self.meet(1)
         return [np.flatnonzero(mask)[draw % mask.sum()] for mask in decisions.action_mask]
 
 
@@ -63,7 +69,8 @@ def test_threads_that_draw_from_global_generators_play_as_they_do_alone(workers,
         return [replay.actions for replay in replays]
 
     def meet():
-        monkeypatch.setitem(sys.modules, "meeting", SimpleNamespace(arrived=(Event(), Event())))
+        places = [(Event(), Event()) for _ in range(2)]
+        monkeypatch.setitem(sys.modules, "meeting", SimpleNamespace(places=places))
 
     meet()
     alone, before = [match(0), match(1)], random.getstate()
