@@ -41,6 +41,10 @@ class Assessment(NamedTuple):
         )
 
 
+class AgentError(TwelveError):
+    """An agent has failed in a game."""
+
+
 class AgentFailure(TwelveError):
     """What went wrong in the decision at `index` of those that were asked."""
 
@@ -52,13 +56,13 @@ class AgentFailure(TwelveError):
         return self.problem
 
 
-def _fail(situations: Situations, index: int, problem: str, is_sure: bool = True) -> TwelveError:
+def _fail(situations: Situations, index: int, problem: str, is_sure: bool = True) -> AgentError:
     row = int(situations._rows[index])
     start, turn = situations._stories(row).start, situations._games["turn"][row]
     game = f"the game with seed {start}" if isinstance(start, int) else "a game from a position"
     if not is_sure and len(situations) > 1:
         problem += f" (the cause may be another of the {len(situations)} games in that call)"
-    return TwelveError(f"agent {situations._name!r} failed in {game} on turn {turn}: {problem}")
+    return AgentError(f"agent {situations._name!r} failed in {game} on turn {turn}: {problem}")
 
 
 def call(method: Callable[[_Situations], Any], situations: _Situations) -> Any:
