@@ -85,16 +85,25 @@ def probability_of_improvement(first: Array, second: Array) -> Estimate:
 
 
 def compare(
-    first: Array, second: Array, names: tuple[str, str], anytime: bool = False
+    first: Array,
+    second: Array,
+    names: tuple[str, str],
+    anytime: bool = False,
+    measure: str = "win rate",
+    scale: float = 1.0,
 ) -> Comparison:
-    """With `anytime`, the interval between two agents holds however often it is looked at."""
+    """With `anytime`, the interval between two agents holds however often it is looked at.
+
+    The difference is given in `measure`, which is `scale` times the win rate.
+    """
     has_seeds = len(first) > 1 or len(second) > 1
     gap = anytime_mean(first[0] - second[0], -1.0, 1.0) if anytime else difference(first, second)
+    gap = Estimate(*(scale * each for each in gap))
     chance = probability_of_improvement(first, second) if has_seeds else None
     if decided := gap.low > 0 or gap.high < 0:
         better, worse = names if gap.low > 0 else names[::-1]
         lead = gap if gap.low > 0 else gap.negated()
-        verdict = f"{better} is better than {worse}: its win rate is higher by {lead}."
+        verdict = f"{better} is better than {worse}: its {measure} is higher by {lead}."
     else:
         lacking = "seeds" if has_seeds and _lacks_seeds(first, second) else "games"
         verdict = (

@@ -23,7 +23,8 @@ QUICK = {
     "train": _TINY_RUN,
     "exploit": f"{_TINY_RUN} --games 4 --workers 1",
     "evaluate": "--games 2 --set max_turns=12 --workers 1",
-    "tournament": "--workers 1 --set games=4",
+    "tournament": "--workers 1 --games 4",
+    "benchmark": "--workers 1 --games 4",
     "dataset": "--games 40 --workers 1",
 }
 

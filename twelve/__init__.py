@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from twelve.agents.arena.seating import Opponents
     from twelve.agents.arena.vec_env import TwelveVecEnv
     from twelve.agents.specs.loading import AgentLike
+    from twelve.evaluation.benchmark.report import Benchmark
+    from twelve.evaluation.benchmark.running import run_benchmark
     from twelve.evaluation.datasets import write_dataset
     from twelve.evaluation.matches import evaluate
     from twelve.evaluation.replays import Replay
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Agent",
+    "Benchmark",
     "Choice",
     "Decisions",
     "Endings",
@@ -59,6 +62,7 @@ __all__ = [
     "load_config",
     "rules",
     "run_ablation",
+    "run_benchmark",
     "run_tournament",
     "train",
     "train_seeds",
@@ -68,11 +72,13 @@ __all__ = [
 __version__ = "0.2.0"
 # Imported at first use, since they need pandas, pyarrow or pydantic.
 _HOMES = {
+    "Benchmark": "evaluation.benchmark.report",
     "Replay": "evaluation.replays",
     "Standings": "evaluation.standings",
     "evaluate": "evaluation.matches",
     "load_config": "training.runs",
     "run_ablation": "training.ablations",
+    "run_benchmark": "evaluation.benchmark.running",
     "run_tournament": "evaluation.tournament",
     "train": "training.runs",
     "train_seeds": "training.seeds",

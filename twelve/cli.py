@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import twelve
-from twelve.commands import dataset, evaluate, exploit, play, replay, tournament, train
+from twelve.commands import benchmark, dataset, evaluate, exploit, play, replay, tournament, train
 from twelve.support.interrupts import INTERRUPTED, INTERRUPTED_STATUS, interrupts_raised
 from twelve.support.sources import working_folder_importable
 
-_COMMANDS = (train, evaluate, tournament, exploit, dataset, play, replay)
+_COMMANDS = (train, evaluate, benchmark, tournament, exploit, dataset, play, replay)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from twelve.envs.render import canvas
+from twelve.evaluation.benchmark.report import Benchmark
 from twelve.evaluation.statistics import interquartile_mean
 
 _BAND_QUANTILE = 0.985  # at 0.975, two or three skewed seeds would cover only 93% of the time
@@ -93,6 +94,20 @@ def intervals(
     axes.set_xlabel(column)
     if par is not None:
         axes.axvline(par, color=canvas.MUTED, linestyle=":")
+    return axes
+
+
+def benchmark(result: Benchmark, axes: Axes | None = None) -> Axes:
+    """Each agent's core score, in orange, among the references. `result.curves()` has how they
+    learned, for `learning_curve`."""
+    table = result.table()
+    axes = intervals(table, "score", axes=axes)
+    own = table.assign(row=axes.get_yticks())[~table["is_reference"]]
+    axes.hlines(own["row"], own["low"], own["high"], color=canvas.ORANGE)
+    axes.plot(own["score"], own["row"], "o", color=canvas.ORANGE)
+    for end in (0, 1):
+        axes.axvline(end, color=canvas.MUTED, linestyle=":")
+    axes.set(title=result.suite.name, xlabel="score: random has 0, and champion-v2 has 1")
     return axes
 
 

@@ -46,7 +46,7 @@ class Sb3Agent(Agent):
             )
         # Not the model itself, which holds its envs and cannot go to a worker.
         self.policy: Any = model.policy
-        self.deterministic = deterministic
+        self.deterministic, self.decisions_trained = deterministic, int(model.num_timesteps)
         normalizer = normalizer or model.get_vec_normalize_env()
         # Likewise its parts, since a VecNormalize that was loaded cannot be pickled again.
         self._scaling = None

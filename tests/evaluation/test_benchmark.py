@@ -1,0 +1,153 @@
+"""The suites are frozen, and a score means what it says."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import RELEASED
+from matplotlib.figure import Figure
+
+import twelve
+from twelve import plots
+from twelve.agents.identity import digest
+from twelve.analysis import record_games
+from twelve.evaluation.benchmark.provenance import provenance
+from twelve.evaluation.benchmark.scores import Scored, worst_case
+from twelve.evaluation.benchmark.suite import LEAST_GAP, Scenario, opponent, suite_of
+from twelve.evaluation.statistics import Estimate
+
+GAMES = pytest.mark.parametrize("game", ["labors", "brothers"])
+# A change to any of these needs a new version of the suite, beside this one.
+PINNED = {
+    "labors": ["426c2ab8d3c6bd08", "78ef792e03bc543f", "c0c16af7e350c7d4"],
+    "brothers": ["a7d7affd77045118", "9bfaf8126a09da0f", "d5f9735fe9b5b35d"],
+}
+
+
+@GAMES
+def test_the_scenarios_opponents_and_deals_are_frozen(game):
+    suite, identities, games = suite_of(game), [], []
+    for scenario in (suite.core | suite.transfer).values():
+        for field in scenario.fields:
+            agents = list(map(opponent, field))
+            players = scenario.options.get("players")
+            identities += [twelve.agent(each, game, players).identity() for each in agents]
+            terms = {"games": 1, "seed": suite.seed, "max_turns": 40, **scenario.options}
+            first = record_games(game, "greedy", *agents, **terms)[0]
+            games += [first.start, bytes(first.actions)]
+    assert [digest(suite.model_dump_json()), digest(*identities), digest(*games)] == PINNED[game]
+
+
+@GAMES
+def test_the_scale_is_that_of_the_stored_references(game):
+    found = twelve.Benchmark.of_references(game)
+    references = {each["agent"]: each for each in found.references}
+    for name, scenario in (found.suite.core | found.suite.transfer).items():
+        ends = (references[each]["scenarios"][name] for each in ("random", "champion-v2"))
+        assert [end["win_rate"]["value"] for end in ends] == pytest.approx(scenario.scale, abs=1e-6)
+        assert scenario.scale[1] - scenario.scale[0] >= LEAST_GAP
+    assert references["champion-v2"]["score"] == pytest.approx(1, abs=1e-5)
+    assert all(len(each["seeds"]) in (1, 3, 5) for each in found.references)
+
+
+def test_a_stored_reference_is_what_the_suite_gives_today():
+    suite = suite_of("brothers")
+    match = twelve.evaluate(
+        "brothers", "random", opponent("reader"), games=suite.games, seed=suite.seed
+    )
+    assert match.win_rate().value == pytest.approx(suite.core["reader"].scale[0], abs=0.003)
+
+
+def test_a_scenario_whose_ends_lie_close_is_refused():
+    with pytest.raises(ValueError, match="apart"):
+        Scenario(tests="", fields=[["greedy"]], scale=(0.3, 0.45))
+
+
+def test_a_result_is_scaled_compared_stored_and_shown_among_the_references(command):
+    line = "benchmark brothers greedy random --games 8 --workers 1 --out out"
+    document, suite = json.loads(command(line, "--json")), suite_of("brothers")
+    greedy, random = document["results"]
+    for name, scenario in suite.core.items():
+        agents = map(opponent, scenario.fields[0])
+        rate = twelve.evaluate("brothers", "greedy", *agents, games=8, seed=suite.seed).win_rate()
+        assert greedy["scenarios"][name]["win_rate"] == pytest.approx(rate._asdict())
+        scaled = (rate.value - scenario.scale[0]) / np.ptp(scenario.scale)
+        assert greedy["scenarios"][name]["score"]["value"] == pytest.approx(scaled)
+    scores = [each["score"]["value"] for each in greedy["scenarios"].values()]
+    assert (greedy["score"], greedy["worst_case"]["value"]) == pytest.approx(
+        (np.mean(scores), min(scores))
+    )
+    gap = document["comparisons"][0]["difference"]
+    assert gap["low"] < gap["value"] == pytest.approx(greedy["score"] - random["score"])
+    assert not greedy["is_standard"] and random["effect_on_field"]["high"] > 0
+    text = command(line)
+    assert "It played 8 of 2000 games" in text and "  champion-v2" in text and "> greedy" in text
+    stored = twelve.Benchmark.load("out/benchmark.json")
+    assert stored.results == document["results"] and stored.score("random").low == random["low"]
+    axes = plots.benchmark(stored, Figure().subplots())
+    assert len(axes.get_yticks()) == 2 + len(stored.references)
+    assert len(plots.learning_curve(stored.curves(), axes=Figure().subplots()).lines) >= 1
+    command("benchmark labors greedy --out out", fails="suite was 'brothers-benchmark-v1'")
+
+
+def for_four_players(observation, action_mask):
+    return (action_mask * (1 + observation.reshape(17, 23).mean())).argmax()
+
+
+def test_a_scenario_that_an_agent_cannot_play_is_named_and_not_averaged():
+    found = twelve.run_benchmark("brothers", for_four_players, "hoarder", transfer=True, games=1)
+    narrow, general = found.results
+    unplayed = found.scenarios().dropna(subset="cannot_play")
+    assert (
+        list(unplayed.index) == ["two-players", "eight-players"] and unplayed["score"].isna().all()
+    )
+    assert narrow["transfer"] is None and "It cannot play two-players: " in str(found)
+    transfer = found.scenarios("hoarder").loc[list(found.suite.transfer), "score"]
+    assert general["transfer"]["value"] == pytest.approx(transfer.mean())
+
+
+def test_a_folder_of_seeds_has_its_training_and_is_marked_if_it_met_a_held_out_opponent(command):
+    Path("tiny.yaml").write_text(
+        "{game: labors, steps: 32, ppo: {num_envs: 4, n_steps: 4}, network: {kind: flat, width: 4},"
+        "options: {max_turns: 9}, evaluation: {every: 16, games: 2, final_games: 2}}"
+    )
+    command("train tiny.yaml --out fair --seeds 0 1 --workers 1")
+    config = twelve.load_config("tiny.yaml", opponents=opponent("spoiler"))
+    twelve.train(config, "unfair", show_progress=False)
+    command("train tiny.yaml --out heir --set initial_policy=unfair")
+    found = twelve.run_benchmark("labors", "fair", "unfair", "heir", games=2, transfer=True)
+    fair = found.results[0]
+    assert [(run["decisions"], run["track"], len(run["curve"])) for run in fair["seeds"]] == [
+        (32, "10M", 2)
+    ] * 2
+    assert "flat network for 2 players" in fair["scenarios"]["four-players"]["cannot_play"]
+    assert [each["used_held_out"] for each in found.results] == [False, True, True]
+    assert found.table().loc["heir", "track"] == "open" and "breaks the protocol" in str(found)
+
+
+def test_a_run_of_the_first_release_tells_its_training(tmp_path):
+    folder = shutil.copytree(RELEASED / "run", tmp_path / "run")
+    facts = provenance(twelve.agent(folder, "brothers"), folder, ["hoarder"])
+    assert (facts["decisions"], facts["track"], facts["used_held_out"]) == (2048, "open", True)
+
+
+@pytest.mark.parametrize("seeds", [1, 5])
+@pytest.mark.parametrize("rates", [[0.5] * 6, [0.2, 0.5, 0.5, 0.6, 0.7, 0.9]])
+def test_the_mean_and_the_worst_case_cover(rates, seeds):
+    scenarios = {str(n): Scenario(tests="", fields=[], scale=(0.1, 0.6 + n / 20)) for n in range(6)}
+    truths = [
+        (rate - 0.1) / np.ptp(each.scale)
+        for rate, each in zip(rates, scenarios.values(), strict=True)
+    ]
+    random, means, worsts = np.random.default_rng(0), [], []
+    for _ in range(200 // seeds):
+        throws = random.random((6, seeds, 300))
+        throws[..., ::4] = throws[:1, :1, ::4]  # some luck is the same in every scenario and run
+        wins = {name: 1.0 * (throws[int(name)] < rates[int(name)]) for name in scenarios}
+        means.append(Scored.of(scenarios, wins).score())
+        worst = worst_case({n: Scored.of({n: scenarios[n]}, wins).score() for n in scenarios})
+        worsts.append(Estimate(worst["value"], worst["low"], worst["high"]))
+    assert np.mean([low <= np.mean(truths) <= high for _, low, high in means]) >= 0.93
+    assert np.mean([low <= min(truths) <= high for _, low, high in worsts]) >= 0.93
