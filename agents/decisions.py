@@ -162,9 +162,10 @@ class Decisions(Situations):
         return briefing.choices_in_words(*self._scene(index))
 
     def text(self, index: int) -> str:
-        """The table, the latest events and the numbered choices, in words."""
+        """The table, all since the seat's last decision and the numbered choices, in words."""
         (scene, legal), (_, seat, story) = self._scene(index), self._place(index)
-        return briefing.decision_in_words(scene, story.sentences(seat), legal)
+        recent = story.latest_sentences(seat, briefing.RECENT_LINES)
+        return briefing.decision_in_words(scene, recent, legal)
 
     def resample(self, index: int, seed: int | None = None) -> TwelveEnv:
         """An AEC env at this decision, in which all that the seat cannot know is dealt afresh.

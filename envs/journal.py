@@ -42,6 +42,12 @@ class Story:
     def sentences(self, viewer: int | None) -> list[str]:
         return self._logs.read(sentences, viewer)
 
+    def latest_sentences(self, seat: int, least: int) -> list[str]:
+        """All since the seat's last decision, and at `least` so many."""
+        told = self.sentences(seat)
+        start = self._logs.length_at_last_decision(sentences, seat)
+        return told[max(min(start, len(told) - least), 0) :]
+
     def events(self, viewer: int) -> list[dict[str, Any]]:
         """The same list at each call, grown. It is the reader's own, but worlds share its dicts."""
         seen = self._logs.read(_as_json, viewer)

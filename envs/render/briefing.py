@@ -6,7 +6,7 @@ from twelve.envs.core.game import Rulebook
 from twelve.envs.options import Setup
 from twelve.envs.render.scene import Scene
 
-RECENT_LINES = 12
+RECENT_LINES = 12  # the fewest that a decision's text tells
 
 
 def rulebook_at(setup: Setup) -> Rulebook:
@@ -40,7 +40,7 @@ def decision_in_words(scene: Scene, recent: Sequence[str], actions: Sequence[int
         [
             scene.table(),
             "Lately:",
-            *(f"  {line}" for line in recent[-RECENT_LINES:]),
+            *(f"  {line}" for line in recent),
             f"You are {scene.names[scene.seat]}. Choose one of these actions by its number:",
             *(f"  {action}: {text}" for action, text in choices.items()),
         ]

@@ -82,7 +82,7 @@ class Chronicle:
     def __init__(self, setup: Setup, start: Start, past: list[Happening] | None = None) -> None:
         self.setup, self.games = setup, games_at(setup, start)
         self.happenings = past or []
-        self.decisions = 0
+        self.movers: list[int] = []  # the seat that made each decision
         self._game: State = self.games[0]
         self._accounts = list(setup.game.all_accounts.items())
         self._seen: dict[int, tuple[list[Happening], int]] = {}  # and how many have been sifted
@@ -92,9 +92,9 @@ class Chronicle:
     def follow(self, actions: Iterable[int]) -> None:
         """Go on with actions that are known to be legal."""
         for action in actions:
+            self.movers.append(int(self._game.seat))
             self._resolve(action)
             self._resolve_forced()
-            self.decisions += 1
             self.ends.append(len(self.happenings))
 
     def seen_by(self, viewer: int | None) -> list[Happening]:

@@ -52,7 +52,7 @@ class Logs:
                 for each in [*takewhile(lambda it: not it._chronicle, self._lineage())][::-1]:
                     each._open()
             assert self._chronicle is not None
-            self._chronicle.follow(self._actions[self._skipped + self._chronicle.decisions :])
+            self._chronicle.follow(self._actions[self._skipped + len(self._chronicle.movers) :])
             return self._chronicle
 
     def _open(self) -> None:
@@ -96,3 +96,16 @@ class Logs:
         """The same list at each call, grown. `None` sees everything."""
         with _READING:
             return self._log(tell, frozenset(() if viewer is None else (viewer,)))[0]
+
+    def length_at_last_decision(self, tell: Teller, seat: int) -> int:
+        """Of that seat's log. A world knows of no other seat's decisions before it was dealt."""
+        with _READING:
+            logs, viewers, stop = self, frozenset((seat,)), len(self.chronicle().movers)
+            while True:
+                movers, marks = logs.chronicle().movers, logs._log(tell, viewers)[1]
+                for decision in reversed(range(stop)):
+                    if movers[decision] == seat:
+                        return marks[decision][0]
+                if logs._parent is None or logs._viewer not in (None, seat):
+                    return marks[0][0] if logs._past_length else 0
+                logs, stop = logs._parent, logs._forked_at

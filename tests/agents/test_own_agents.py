@@ -11,7 +11,8 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-from helpers import ROOT
+
+from helpers import ROOT, decisions
 from own_agents import Careless, Connected, Everything, First
 
 import twelve
@@ -169,7 +170,8 @@ def test_results_are_identical_for_any_number_of_workers(command):
 
 def test_playing_leaves_the_global_generators_and_the_path_alone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("beside_me.py").write_text("from own_agents import Careless")
+    Path("beside_me.py").write_text("from helpers import ROOT, decisions
+from own_agents import Careless")
     before = pickle.dumps(np.random.get_state()), sys.path[:]  # noqa: NPY002
     evaluate("labors", "beside_me:Careless", "greedy", games=2, max_turns=5)
     assert (pickle.dumps(np.random.get_state()), sys.path) == before  # noqa: NPY002
@@ -282,6 +284,22 @@ def test_sampling_follows_the_probabilities_of_the_legal_actions():
 def test_an_agent_without_choose_is_refused():
     with pytest.raises(twelve.TwelveError, match="needs the method choose"):
         evaluate("labors", twelve.Agent(), "greedy")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_text_tells_all_since_the_seats_last_decision(seed):
+    def text_in(env):
+        agent_of(lambda d: texts.append(d.text(0)) or first(d)).act(env)
+        return texts[-1]
+
+    env, texts, told, longest = twelve.env("brothers", 9), [], 0, 0
+    for _ in decisions(env, seed, "greedy", limit=400):
+        if env.agent_selection == "player_3":
+            news, told = env.log("player_3")[told:], len(env.log("player_3"))
+            assert "".join(f"  {line}\n" for line in news) + "You are" in text_in(env)
+            assert text_in(env) == text_in(env.clone()) == text_in(env.resample(0))
+            longest = max(longest, len(news))
+    assert longest > 12
 
 
 def test_each_draw_in_one_call_has_luck_of_its_own():
