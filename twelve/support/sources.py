@@ -74,7 +74,7 @@ def texts_of(code: Iterable[Any], always: Collection[Any]) -> list[str]:
     Those in `always` count even if they are installed. A function in a module counts with the whole
     file, the files that it imports, and whatever in memory is no longer as the file says.
     """
-    texts = [each.__qualname__ for each in always if not each.__module__.startswith("twelve.")]
+    texts = [each.__qualname__ for each in always if not str(each.__module__).startswith("twelve.")]
     modules: dict[ModuleType, list[CodeType]] = {}
     for each in code:
         module = each if isinstance(each, ModuleType) else sys.modules.get(each.__module__)
