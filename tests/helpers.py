@@ -1,5 +1,6 @@
 """Ways to drive a game that many tests share."""
 
+import os
 import subprocess
 import sys
 import time
@@ -94,6 +95,12 @@ def python(*arguments, **options):
     )
     assert done.returncode == 0, done.stderr
     return done
+
+
+def with_helpers():
+    """The environment for another process that imports the modules beside this one."""
+    path = [str(TESTS), *filter(None, [os.environ.get("PYTHONPATH")])]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(path)}
 
 
 def wait_for(condition, process, seconds=300):

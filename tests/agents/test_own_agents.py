@@ -11,7 +11,6 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-
 from helpers import ROOT, decisions
 from own_agents import Careless, Connected, Everything, First
 
@@ -170,8 +169,7 @@ def test_results_are_identical_for_any_number_of_workers(command):
 
 def test_playing_leaves_the_global_generators_and_the_path_alone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("beside_me.py").write_text("from helpers import ROOT, decisions
-from own_agents import Careless")
+    Path("beside_me.py").write_text("from own_agents import Careless")
     before = pickle.dumps(np.random.get_state()), sys.path[:]  # noqa: NPY002
     evaluate("labors", "beside_me:Careless", "greedy", games=2, max_turns=5)
     assert (pickle.dumps(np.random.get_state()), sys.path) == before  # noqa: NPY002

@@ -1,14 +1,13 @@
 """One harness over both games and all player counts."""
 
 import hashlib
-import os
 
 import gymnasium
 import invariants
 import leak_proof
 import numpy as np
 import pytest
-from helpers import TABLES, TESTS, decisions, highest, played, python, random_options
+from helpers import TABLES, TESTS, decisions, highest, played, python, random_options, with_helpers
 
 import twelve
 from twelve.agents.arena.runner import seat_streams
@@ -142,14 +141,14 @@ def fingerprint(tables):
 
 
 def fingerprint_elsewhere(tables, **variables):
-    code = f"from envs import test_harness; print(test_harness.fingerprint({tables}))"
+    code = f"import test_harness; print(test_harness.fingerprint({tables}))"
     return python(
         "-W",
         "error::RuntimeWarning",
         "-c",
         code,
-        cwd=TESTS,
-        env=os.environ | variables,
+        cwd=TESTS / "envs",
+        env=with_helpers() | variables,
     ).stdout.strip()
 
 
@@ -161,10 +160,10 @@ def test_games_are_the_same_with_the_jit_off():
 def test_compiled_code_stays_in_bounds(game):
     tables = [table for table in TABLES if table[0] == game]
     code = (
-        f"import leak_proof; from envs import test_harness; tables = {tables}\n"
+        f"import leak_proof; import test_harness; tables = {tables}\n"
         "for table in tables: leak_proof.check_positions(*table, 1000, size=50)\n"
         f"for seed in range(40): test_harness.check_drawn_options({game!r}, seed)\n"
         "print(test_harness.fingerprint(tables))"
     )
-    done = python("-c", code, cwd=TESTS, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"})
+    done = python("-c", code, cwd=TESTS / "envs", env=with_helpers() | {"NUMBA_BOUNDSCHECK": "1"})
     assert done.stdout.strip() == fingerprint(tables)

@@ -1,15 +1,15 @@
 """dozen.py runs in a process of its own, so that the other tests meet only the real games."""
 
-from helpers import TESTS, python
+from helpers import TESTS, python, with_helpers
 
 
 def check():
     import dozen  # noqa: F401 - importing it registers the game
     import leak_proof
+    import test_harness as harness
     from helpers import played
 
     import twelve
-    from envs import test_harness as harness
     from twelve.evaluation.matches import evaluate
     from twelve.evaluation.replays import Replay
 
@@ -36,5 +36,5 @@ def check():
 
 
 def test_a_third_game_passes_the_harness_and_the_leak_proof_and_keeps_its_secrets():
-    code = "from envs import test_third_game; test_third_game.check(); print('passed')"
-    assert python("-c", code, cwd=TESTS).stdout == "passed\n"
+    code = "import test_third_game; test_third_game.check(); print('passed')"
+    assert python("-c", code, cwd=TESTS / "envs", env=with_helpers()).stdout == "passed\n"
