@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,10 +22,12 @@ DESCRIPTION_FILE, WEIGHTS_FILE = "policy.json", "policy.safetensors"
 Arrays: TypeAlias = dict[str, Array]
 
 
-def packed(arrays: Arrays, metadata: dict[str, str] | None = None) -> bytes:
+def packed(arrays: Arrays, facts: dict[str, Any] | None = None) -> bytes:
     """safetensors reads an array's memory as it lies, which would scramble a transposed one."""
     ordered = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    return safetensors.numpy.save(ordered, {"checksum": _checksum(ordered), **(metadata or {})})
+    # Under one key, since several would be written in any order.
+    metadata = {"facts": json.dumps({"checksum": _checksum(ordered), **(facts or {})})}
+    return safetensors.numpy.save(ordered, metadata)
 
 
 def _checksum(arrays: Arrays) -> str:
@@ -35,7 +38,7 @@ def read_arrays(file: Path) -> Arrays:
     """Checked against their checksum, if the file has one."""
     with safetensors.safe_open(file, "np") as content:
         arrays = {name: content.get_tensor(name) for name in content.keys()}  # noqa: SIM118
-        checksum = (content.metadata() or {}).get("checksum")
+        checksum = json.loads((content.metadata() or {}).get("facts", "{}")).get("checksum")
     if checksum not in (None, _checksum(arrays)):
         raise TwelveError(f"{file} is damaged: it does not match its checksum")
     return arrays
@@ -60,7 +63,7 @@ def write_policy(folder: Path, setup: Setup, weights: Arrays, facts: dict[str, A
 def reading(folder: Path) -> Iterator[None]:
     try:
         yield
-    except (KeyError, TypeError, OSError, SafetensorError) as error:
+    except (KeyError, TypeError, OSError, SafetensorError, JSONDecodeError) as error:
         raise TwelveError(f"the policy in {folder} is damaged: {error!r}") from error
 
 

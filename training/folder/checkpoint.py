@@ -1,7 +1,7 @@
 """All that a run needs to go on, in one safetensors file that is replaced atomically."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -33,14 +33,14 @@ def save(path: Path, learner: Learner, league: League, progress: Progress) -> No
         raise TwelveError(f"a learner's state must have no name that starts with {_LEAGUE!r}")
     arrays = state | {_LEAGUE + name: array for name, array in snapshots.items()}
     facts = {"format": FORMAT, "version": FORMAT_VERSION, "league": league_facts}
-    write_atomically(path, packed(arrays, {"facts": json.dumps(facts | asdict(progress))}))
+    write_atomically(path, packed(arrays, facts | asdict(progress)))
 
 
 def facts_in(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, "np") as file:
             facts: dict[str, Any] = json.loads(file.metadata()["facts"])
-    except (SafetensorError, KeyError, TypeError) as error:
+    except (SafetensorError, KeyError, TypeError, json.JSONDecodeError) as error:
         raise TwelveError(f"the checkpoint {path} is damaged: {error!r}") from error
     check_format(facts, FORMAT, FORMAT_VERSION, path)
     return facts
@@ -54,8 +54,7 @@ def restore(path: Path, learner: Learner, league: League) -> Progress:
             facts.pop("league"), {name[len(_LEAGUE) :]: arrays.pop(name) for name in snapshots}
         )
         learner.restore(arrays)
-        del facts["format"], facts["version"]
-        return Progress(**facts)
+        return Progress(**{each.name: facts[each.name] for each in fields(Progress)})
     except Diverged as error:
         raise TwelveError(f"the run in {path.parent} diverged and cannot go on: {error}") from error
     except (SafetensorError, KeyError, TypeError, RuntimeError) as error:
