@@ -11,7 +11,6 @@ from twelve.agents.arena.runner import Tables
 from twelve.agents.arena.seating import fill_seats
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, BuiltIn
-from twelve.agents.neural.policy import one_blas_thread
 from twelve.agents.specs.spec import AgentSpec, own_randomness
 from twelve.envs.core import single
 from twelve.envs.core.chance import checked_seed, derived_seeds, next_noise
@@ -19,7 +18,7 @@ from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import whole_number
-from twelve.support.process import torch_threads
+from twelve.support.process import one_blas_thread, torch_threads
 
 MAX_GAMES = 10**8
 GAMES_AT_ONCE = 2048

@@ -28,8 +28,3 @@ def globals_borrowed(config: TrainConfig) -> Iterator[None]:
     with global_generators_kept(), torch_threads(config.threads), torch.enable_grad():
         seed_global_generators(config.derived_seed(0))
         yield
-
-
-def seed_globals(seed: int, device: str) -> None:
-    """Those of every device, since a user's agent may sit on another than the learner."""
-    seed_global_generators(seed)

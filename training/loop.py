@@ -12,10 +12,10 @@ from tqdm import tqdm
 from twelve.agents.neural.storage import Arrays
 from twelve.evaluation.matches import evaluate
 from twelve.support.errors import TwelveError, whole_number
+from twelve.support.process import seed_global_generators
 from twelve.support.run_files import CHECKPOINT_FILE
 from twelve.training.folder import checkpoint
 from twelve.training.folder.metrics import MetricsLog
-from twelve.training.global_state import device_for, seed_globals
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Learner
 
@@ -65,7 +65,7 @@ class Loop:
     def begin(self) -> None:
         """Seed from the step count, so that a resumed run does not repeat its draws."""
         step = self.progress.step
-        seed_globals(self.config.derived_seed(1, step) % 2**32, device_for(self.config))
+        seed_global_generators(self.config.derived_seed(1, step) % 2**32)
         self.league.follow(self._sound_weights(), step)
         self.learner.begin(step, self.league)
 

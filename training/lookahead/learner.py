@@ -6,12 +6,13 @@ import numpy as np
 import torch
 
 from twelve.agents.base import Agent
-from twelve.agents.neural.policy import NeuralAgent, one_blas_thread
+from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays
 from twelve.agents.roster import lookahead_of
 from twelve.agents.search.lookahead import PRIOR, VALUE, LookaheadAgent, network_in
 from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError
+from twelve.support.process import one_blas_thread
 from twelve.training.config.schema import TrainConfig
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Learner, Update
