@@ -95,7 +95,7 @@ def _on_ray(jobs: list[_Job], address: str) -> Generator[None, None, None]:
     tasks = {job.folder: partial(_pack, job) for job in jobs}
     cores = max(job.config.threads for job in jobs)
     gpus = int(any(job.config.device == "cuda" for job in jobs))
-    stages = stages_on_ray(_train_elsewhere, tasks, address, (), cores, gpus)
+    stages = stages_on_ray(_train_elsewhere, tasks, address, cores, gpus)
     with closing(stages):
         for folder, files in stages:
             mirror.write(folder, files)

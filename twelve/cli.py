@@ -10,7 +10,7 @@ from typing import NoReturn
 import twelve
 from twelve.commands import benchmark, dataset, evaluate, exploit, play, replay, tournament, train
 from twelve.support.interrupts import INTERRUPTED, INTERRUPTED_STATUS, interrupts_raised
-from twelve.support.sources import working_folder_importable
+from twelve.support.user_code import working_folder_importable
 
 _COMMANDS = (train, evaluate, benchmark, tournament, exploit, dataset, play, replay)
 

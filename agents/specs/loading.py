@@ -26,8 +26,7 @@ from twelve.envs.options import Setup
 from twelve.support import values
 from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import user_path
-from twelve.support.sources import working_folder_importable
-from twelve.support.user_code import imported
+from twelve.support.user_code import imported, working_folder_importable
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm

@@ -85,7 +85,7 @@ def test_ray_keeps_neither_stdout_nor_a_user_s_module(cluster, monkeypatch):
     before = sys.stdout, ray.cloudpickle.list_registry_pickle_by_value()
     during = [
         (sys.stdout, ray.cloudpickle.list_registry_pickle_by_value())
-        for _ in stages_on_ray(iter, {0: lambda: [1]}, "stand-in", ["mine"], 1, 0)
+        for _ in stages_on_ray(iter, {0: lambda: [1]}, "stand-in", 1, 0)
     ]
     assert during == [before]
 

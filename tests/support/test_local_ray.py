@@ -46,7 +46,7 @@ for needs_token in run_tasks(auth_mode, [0], 1, "local"):
     sockets = [each for process in family for each in process.net_connections()]
     hosts = {each.laddr.ip.removeprefix("::ffff:") for each in sockets}
     commands = [" ".join(process.cmdline()) for process in family[1:]]
-    ((_, gpus),) = stages_on_ray(visible_gpus, {0: int}, "local", [], 1, 0)
+    ((_, gpus),) = stages_on_ray(visible_gpus, {0: int}, "local", 1, 0)
 assert state() == before
 print(json.dumps([needs_token, sorted(hosts), commands, gpus]))
 """

@@ -4,7 +4,7 @@ import os
 import pickle
 import threading
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import Any, TypeVar
@@ -13,7 +13,6 @@ from unittest import mock
 from twelve.support.errors import TwelveError
 from twelve.support.machine import core_count
 from twelve.support.process import process_kept
-from twelve.support.sources import pickled_by_value
 
 _Key = TypeVar("_Key")
 _Task = TypeVar("_Task")
@@ -41,7 +40,7 @@ def tasks_on_ray(
                 room = int(ray.cluster_resources().get("CPU", 0))
                 window = workers if workers and address != "local" else 2 * max(room, 1)
                 for task in islice(tasks, max(window - len(running), 0)):
-                    running.append(remote.remote(_pickled(ray, (function, task))))
+                    running.append(remote.remote(ray.cloudpickle.dumps((function, task))))
                 if not running:
                     return
                 finished, running = ray.wait(running, timeout=_POLL_SECONDS)
@@ -55,7 +54,6 @@ def stages_on_ray(
     function: Callable[[_Task], Iterator[_Result]],
     tasks: Mapping[_Key, Callable[[], _Task]],
     address: str,
-    modules: Iterable[str],
     cores_each: int,
     gpus_each: int,
 ) -> Generator[tuple[_Key, _Result], None, None]:
@@ -64,7 +62,6 @@ def stages_on_ray(
     A task is made anew when its worker dies, so it can go on from the results that were kept.
     Actors serve here because Ray's own generators replay from the start and miss `ray://`.
     """
-    modules = list(modules)
     with _connected(address, max(core_count(), cores_each)) as ray:
         if address == "local" and gpus_each > ray.cluster_resources().get("GPU", 0):
             raise TwelveError("device is cuda, but Ray finds no GPU; use auto or cpu")
@@ -76,7 +73,7 @@ def stages_on_ray(
         deaths: Counter[_Key] = Counter()  # since the task's last result
 
         def start(key: _Key) -> None:
-            actors[key] = remote.remote(_pickled(ray, (function, tasks[key]()), modules))
+            actors[key] = remote.remote(ray.cloudpickle.dumps((function, tasks[key]())))
             running[actors[key].advance.remote()] = key
 
         try:
@@ -123,12 +120,6 @@ def _run_pickled(pickled: bytes) -> Iterator[Any]:
 def call_pickled(pickled: bytes) -> Any:
     function, task = pickle.loads(pickled)
     return function(task)
-
-
-def _pickled(ray: Any, work: object, modules: Iterable[str] = ()) -> bytes:
-    """With the user's own `modules` by value, since the workers cannot import them."""
-    with pickled_by_value(ray.cloudpickle, modules):
-        return bytes(ray.cloudpickle.dumps(work))
 
 
 @contextmanager

@@ -1,46 +1,20 @@
-"""A user's own code: telling it from libraries, importing it, and finding its files."""
+"""A user's own source: telling it from libraries, and finding the text behind an agent."""
 
 import ast
 import inspect
 import sys
 import sysconfig
+import threading
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from tokenize import TokenError
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+_PARSING = threading.Lock()  # Python 3.11 can fail if two threads build syntax trees at once
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
-
-
-@contextmanager
-def working_folder_importable() -> Iterator[None]:
-    """The `twelve` command, unlike `python`, does not start with that folder on its path."""
-    folder = str(Path.cwd())
-    is_missing = folder not in sys.path
-    if is_missing:
-        sys.path.append(folder)
-    try:
-        yield
-    finally:
-        if is_missing and folder in sys.path:
-            sys.path.remove(folder)
-
-
-@contextmanager
-def pickled_by_value(cloudpickle: ModuleType, modules: Iterable[str]) -> Iterator[None]:
-    """For workers that cannot import these modules. Ray has a `cloudpickle` of its own."""
-    names = set(modules) - cloudpickle.list_registry_pickle_by_value()
-    added = [sys.modules[name] for name in names]
-    for module in added:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        yield
-    finally:
-        for module in added:
-            cloudpickle.unregister_pickle_by_value(module)
 
 
 def _file_of(module: ModuleType | None) -> Path | None:
@@ -84,8 +58,9 @@ def texts_of(code: Iterable[Any], always: Collection[Any]) -> list[str]:
                 live.append(each.__code__)
         elif module is None or module.__name__ in ("__main__", "__mp_main__"):
             texts += _in_a_script(each)
-    texts += [repr(_text_of(file)) for file in _files_reached(modules)]
-    texts += [text for module, live in modules.items() for text in _not_as_written(module, live)]
+    with _PARSING:
+        texts += [repr(_text_of(file)) for file in _files_reached(modules)]
+        texts += [text for each in modules.items() for text in _not_as_written(*each)]
     return sorted(set(texts))
 
 
@@ -94,7 +69,8 @@ def _in_a_script(code: Any) -> list[str]:
     if isinstance(code, ModuleType) or code.__name__ == "__annotate__":
         return []
     try:
-        return [inspect.getsource(code)]
+        with _PARSING:
+            return [inspect.getsource(code)]
     except (OSError, TypeError, SyntaxError, TokenError):  # as for code that was typed at a prompt
         is_typed = isinstance(code, FunctionType) and not code.__name__.startswith("__")
         return [_instructions(code.__code__)] if is_typed else []

@@ -3,10 +3,29 @@
 import importlib
 import pkgutil
 import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from twelve.support.errors import TwelveError
-from twelve.support.sources import working_folder_importable
+from twelve.support.process import shared
+
+
+@shared
+@contextmanager
+def working_folder_importable() -> Iterator[None]:
+    """The `twelve` command, unlike `python`, does not start with that folder on its path."""
+    folder = str(Path.cwd())
+    is_missing = folder not in sys.path
+    if is_missing:
+        sys.path.append(folder)
+    try:
+        yield
+    finally:
+        if is_missing and folder in sys.path:
+            sys.path.remove(folder)
 
 
 def class_name(kind: type) -> str:
