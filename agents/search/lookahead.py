@@ -57,12 +57,17 @@ class LookaheadAgent(Policy):
     def _settings(self) -> tuple[Any, ...]:
         return self.deterministic, self.sharpness
 
-    def forward(self, setup: Setup, observations: Array, masks: Array) -> PolicyOutput:
+    def ratings(self, setup: Setup, observations: Array, masks: Array) -> Array:
+        """In points, by decision and action, with -inf for an illegal action."""
         ratings = np.full(masks.shape, -np.inf)
         value = lookahead_of(setup.game.name).features.network(VALUE, self.weights)
         networks = value, belief.network_of(setup, self.weights)
         sights = sights_in(setup, observations)
         rate_actions(setup.blank, sights, masks, *networks, workspace(setup), ratings)
+        return ratings
+
+    def forward(self, setup: Setup, observations: Array, masks: Array) -> PolicyOutput:
+        ratings = self.ratings(setup, observations, masks)
         rows, actions = map(np.ascontiguousarray, masks.nonzero())
         logits = np.full(masks.shape, -np.inf, np.float32)
         # From the best rating down, so that float32 keeps the differences that matter.
