@@ -1,6 +1,7 @@
 """Agents and saved games for the tests of play and of the page."""
 
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 import twelve
 from twelve.envs.options import Setup
 from twelve.evaluation.replays import Replay
+from twelve.play import server
 
 
 class Passer(twelve.Agent):
@@ -53,3 +55,13 @@ def saved_attack(folder, card):
 def retrain(run):
     """Give a run other weights, as training it further would. Its checkpoints stay."""
     shutil.copy(min(Path(run).glob("checkpoints/*/policy.safetensors")), run)
+
+
+@contextmanager
+def served(opening):
+    with (
+        server.listening() as socket,
+        opening as game,
+        server.serving(server.Table(game), socket) as address,
+    ):
+        yield game, address
