@@ -12,10 +12,11 @@ _ADVENTURE = {
 
 
 def _spaces(rules: LaborsRules) -> dict[str, str]:
-    free_move = "you may" if rules.may_roll_after_mycenae else "you must"
+    may_roll = rules.may_roll_after_mycenae
+    free_move = "roll as usual or else" if may_roll else "in place of the roll, you must"
     meanings = {
         "greece": "Draw a card, or take the top card of the discard pile.",
-        "mycenae": f"Next turn, in place of the roll, {free_move} move to any space with no pawn.",
+        "mycenae": f"Next turn, {free_move} move to any space with no pawn.",
         "delphi": "Look at the top seven cards of the deck.",
         "mount_olympus": "Draw two cards.",
         "black_sea": "Discard a card if you hold any, then draw two.",
@@ -48,6 +49,16 @@ def _uses(kind: str, labors: list[str]) -> str:
     return f"{needing} of the Labors and {adventures} of the Adventures need one."
 
 
+def _showing(rules: LaborsRules) -> str:
+    if rules.labor_count <= rules.revealed_limit:
+        return "Every Labor in play shows from the start."
+    order = "the cheaper six first, " * int(rules.labor_count > TIER_SIZE)
+    return (
+        f"The Labors show {rules.revealed_limit} at a time, {order}and each completed one is "
+        "replaced while any are left."
+    )
+
+
 def rulebook(rules: LaborsRules) -> Rulebook:
     goal = (
         "Collect Hero cards and spend them on Labors and Adventures, which score a point for each "
@@ -56,9 +67,8 @@ def rulebook(rules: LaborsRules) -> Rulebook:
     )
     course = [
         f"The board is a ring of twelve spaces: {', '.join(map(title, SPACE_NAMES))}. Everyone "
-        f"starts on Mycenae with two hidden Hero cards. The Labors show {rules.revealed_limit} at "
-        "a time, the cheaper six first, and each completed one is replaced. Only the top Adventure "
-        "shows.",
+        f"starts on Mycenae with two {'open' if rules.open_hands else 'hidden'} Hero cards. "
+        f"{_showing(rules)} Only the top Adventure shows.",
         "On your turn, roll a die and move that far either way round the ring. If other pawns "
         "stand there, steal a random card from one of their players, and do nothing else there. "
         "Otherwise do what the space says. You may then complete one revealed Labor whose place "
