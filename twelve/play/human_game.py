@@ -18,7 +18,7 @@ from twelve.envs.options import Setup
 from twelve.evaluation.probes import Roll, probe
 from twelve.evaluation.replays import Replay
 from twelve.page.opinions import Onlooker, Opinion, ask_at, may_remember
-from twelve.page.players import HUMAN, identity_at, stored_player
+from twelve.page.players import HUMAN, stored_player
 from twelve.play.pacing import Pace
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.files import write_atomically
@@ -39,6 +39,7 @@ class HumanGame:
         self.adviser, self.path, self.names = adviser, path, replay.agents
         self.hints: dict[int, Opinion] = {}  # by the number of actions before the decision
         self.decisions_made = 0  # by the person
+        self.lines_seen = 0  # of the person's log, when they last decided
         self._saved, self._opponents = replay, opponents
         self._assessments = dict(replay.assessments)
         self._pace = Pace()
@@ -47,7 +48,7 @@ class HumanGame:
             if action is None:
                 break
             if (opponent := opponents.get(env.seat_of(env.agent_selection))) is None:
-                self.decisions_made += 1
+                self._count_decision(env)
             elif may_remember(opponent) and not is_over:
                 ask_at(opponent, env)  # only to rebuild its memory: the recorded action stands
         self.env = env
@@ -69,14 +70,26 @@ class HumanGame:
 
     def move(self, action: int) -> None:
         """Make the person's move, and the opponents' until the person is to decide again."""
-        start, told = time.monotonic(), len(self.env.log(self.person))
+        start = time.monotonic()
+        self._count_decision(self.env)
         self.env.step(action)
-        self.decisions_made += 1
-        self._play_on(start, told)
+        self._play_on(start, self.lines_seen)
 
     def hint(self) -> Opinion:
         hint = self.hints[len(self.env.actions)] = self._onlooker.opinion_after(self.env.actions)
         return hint
+
+    @contextmanager
+    def rematch(self) -> Iterator["HumanGame"]:
+        """A new deal for the same players, saved beside this game."""
+        setup = self.env.setup
+        replay = replace(self._saved, start=_dealt(setup, None).start, actions=[], assessments={})
+        with _numbered_file(self.path.parent, setup.game.name) as path:
+            yield HumanGame(replay, self._opponents, self.adviser, path)
+
+    def _count_decision(self, env: TwelveEnv) -> None:
+        self.decisions_made += 1
+        self.lines_seen = len(env.log(env.agent_selection))
 
     def _time_opponents(self) -> None:
         """On another deal. A first decision loads code, and its delay would give it away."""
@@ -120,11 +133,9 @@ def started(
     """A new game, saved by default in the first GAME-N.json that is free."""
     specs = _seated(setup, against, whole_number("--seat", seat, 0, setup.players - 1))
     hints = agent_for(adviser, setup)
-    env = TwelveEnv(setup.game.name, **setup.rule_options)
-    env.reset(seed)
-    replay = _admitted(Replay.of(env), specs, None, same_agents=False)
+    replay = _admitted(_dealt(setup, seed), specs, None, same_agents=False)
     opponents = {seat: spec.agent for seat, spec in specs.items()}
-    with _new_file(path) if path else _numbered_file(setup.game.name) as held:
+    with _new_file(path) if path else _numbered_file(Path(), setup.game.name) as held:
         yield HumanGame(replay, opponents, hints, held)
 
 
@@ -139,13 +150,28 @@ def resumed(
         if replay.agents.count(HUMAN) != 1:
             raise TwelveError(f"{path} is not a game that twelve play saved")
         if against:
-            stored = {name: identity_at(replay, seat) for seat, name in enumerate(replay.agents)}
-            specs = _seated(replay.setup, against, replay.agents.index(HUMAN), stored)
+            specs = _seated(replay.setup, _as_then(against, replay), replay.agents.index(HUMAN))
             replay = _admitted(replay, specs, path, same_agents)
             opponents = {seat: spec.agent for seat, spec in specs.items()}
         else:
             opponents = _stored_opponents(replay)
         yield HumanGame(replay, opponents, agent_for(adviser, replay.setup), path)
+
+
+def _dealt(setup: Setup, seed: int | None) -> Replay:
+    env = TwelveEnv(setup.game.name, **setup.rule_options)
+    env.reset(seed)
+    return Replay.of(env)
+
+
+def _as_then(against: Sequence[AgentLike], replay: Replay) -> list[AgentLike]:
+    """A name in the file stands for the champion or the run's checkpoint that began the game."""
+    found: dict[str, Agent] = {}
+    for name in {*replay.agents} - {HUMAN}:
+        with suppress(TwelveError):
+            found[name] = stored_player(replay, replay.agents.index(name))
+            found[name].name = name
+    return [found.get(each, each) if isinstance(each, str) else each for each in against]
 
 
 def _stored_opponents(replay: Replay) -> dict[int, Agent]:
@@ -175,13 +201,8 @@ def _admitted(
     )
 
 
-def _seated(
-    setup: Setup,
-    against: Sequence[AgentLike],
-    person: int,
-    stored: dict[str, str | None] | None = None,
-) -> dict[int, AgentSpec]:
-    specs = [] if HUMAN in against else specs_of(against, setup, stored)
+def _seated(setup: Setup, against: Sequence[AgentLike], person: int) -> dict[int, AgentSpec]:
+    specs = [] if HUMAN in against else specs_of(against, setup)
     if not specs or any(spec.name == HUMAN for spec in specs):
         raise TwelveError("only one person can play; --against takes agents")
     order = enumerate(fill_seats(len(specs), setup.players - 1), person + 1)
@@ -217,10 +238,10 @@ def _new_file(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _numbered_file(game: str) -> Iterator[Path]:
+def _numbered_file(folder: Path, game: str) -> Iterator[Path]:
     with ExitStack() as stack:
         for number in count(1):
             with suppress(InUse, _Exists):
-                path = stack.enter_context(_new_file(Path(f"{game}-{number}.json")))
+                path = stack.enter_context(_new_file(folder / f"{game}-{number}.json"))
                 break
         yield path
