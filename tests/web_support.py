@@ -17,6 +17,9 @@ class Passer(twelve.Agent):
 
     name = "passer"
 
+    def identity(self):
+        return "passer"
+
     def choose(self, decisions):
         return decisions.action_mask.argmax(axis=1)
 
@@ -47,7 +50,7 @@ def saved_attack(folder, card):
     env = twelve.env("brothers", 3)
     env.reset(seed=0, options={"position": position})
     whole = env.position()
-    file = folder / f"{card}.json"
+    file = folder / "attack.json"
     Replay(setup, whole, [], ["human", "passer", "passer"]).save(file)
     return file
 
@@ -58,10 +61,9 @@ def retrain(run):
 
 
 @contextmanager
-def served(opening):
-    with (
-        server.listening() as socket,
-        opening as game,
-        server.serving(server.Table(game), socket) as address,
-    ):
-        yield game, address
+def served(opening, port=0):
+    """The first game, and the server's address."""
+    with server.listening(port) as socket, opening as game:
+        table = server.Table(game, lambda game: "twelve play --resume")
+        with server.serving(table, socket) as address:
+            yield game, address

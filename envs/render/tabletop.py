@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from twelve.envs.render.narration import plural
@@ -23,8 +23,12 @@ class Chip(NamedTuple):
 
 
 class Row(NamedTuple):
+    """`cells` say the same as the chips in less room, with one for each of the zone's `columns`."""
+
     label: str
     chips: tuple[Chip, ...]
+    cells: tuple[str, ...] = ()
+    tone: Tone = ""  # of the cells
 
 
 class Tile(NamedTuple):
@@ -39,7 +43,7 @@ class Tile(NamedTuple):
     rows: tuple[Row, ...] = ()
     pawns: tuple[int, ...] = ()
     seat: int | None = None  # if the tile is that seat's place
-    actions: tuple[str, ...] = ()  # a click takes the one that is legal
+    actions: tuple[str, ...] = ()  # it stands for the one that is legal
 
 
 class Zone(NamedTuple):
@@ -49,14 +53,17 @@ class Zone(NamedTuple):
     title: str
     tiles: tuple[Tile, ...]
     inside: tuple[Tile, ...] = ()
+    columns: tuple[Chip, ...] = ()
+    legend: str = ""  # of the cells under the columns
 
 
 class Tabletop:
     """The table of any game, with the game's own part as lines of text. A game may subclass it."""
 
-    MOMENTS: tuple[str, ...] = ()  # the events that a replay jumps between
+    MOMENTS: tuple[str, ...] = ()  # the events that change a standing, which a replay jumps between
     MEASURE = ""  # what `standing` counts
     TONES: Mapping[str, Tone] = {}  # by kind of card
+    QUESTIONS: Mapping[str, str] = {}  # by phase; each may name an option, as in {hand_limit}
 
     def __init__(self, scene: Viewpoint) -> None:
         self.scene, self.view, self.title = scene, scene.view, scene.game.words.title
@@ -66,6 +73,15 @@ class Tabletop:
         piles = Zone("piles", "Piles", self.piles())
         return Zone("list", "Table", tuple(lines)), *self.hand(), piles, self.seats()
 
+    def question(self) -> str:
+        """What the viewer is asked."""
+        usual = "Which move?"
+        return self.QUESTIONS.get(self.view["phase"], usual).format(**self.scene.rules)
+
+    def choice(self, action: str) -> str:
+        """A legal action for a person, with any detail in parentheses at its end."""
+        return self.scene.game.words.choice(action, self.scene)
+
     def news(self) -> str:
         """What is at stake right now, if anything."""
         return ""
@@ -74,9 +90,17 @@ class Tabletop:
         """How each seat is doing, for the chart of the game's course."""
         return (None,) * self.scene.players
 
-    def turning_points(self, before: Standing) -> list[str]:
-        """The notable changes since an earlier standing, as sentences."""
+    def turning_points(self, earlier: Sequence[Standing]) -> list[str]:
+        """What is notable in the step from the last of the `earlier` standings, as sentences."""
         return []
+
+    def why_it_ended(self) -> str:
+        """For a game that was played to its end."""
+        return ""
+
+    def result(self, seat: int) -> str:
+        """What the seat ended with, as far as the viewer knows."""
+        return ""
 
     def card(self, kind: str, count: int, actions: tuple[str, ...]) -> Tile:
         badge, tone = f"×{count}" * (count > 1), self.TONES.get(kind, "")
@@ -116,14 +140,14 @@ class Tabletop:
             Tile(
                 "",
                 "Deck",
-                badge=str(view["deck_size"]),
+                badge=plural(view["deck_size"], "card"),
                 rows=filled(Row("From the top", self.in_order(view["known_deck"]))),
                 actions=("draw",),
             ),
             Tile(
                 "",
                 "Discard pile",
-                badge=str(len(view["discard"])),
+                badge=plural(len(view["discard"]), "card"),
                 rows=filled(Row("Top", self.in_order(view["discard"][-1:]))),
                 actions=("take_discard",),
             ),

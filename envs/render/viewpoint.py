@@ -13,6 +13,7 @@ class Viewpoint:
 
     def __init__(self, setup: Setup, games: Array, viewer: int | None) -> None:
         self.game, self.players = setup.game, setup.players
+        self.rules = setup.rules  # the value of each option
         self.shows_all = viewer is None
         self.seat = int(games["seat"][0]) if viewer is None else viewer
         self.view = view_of(setup, games, self.seat, self.shows_all)

@@ -45,21 +45,8 @@ def test_a_seats_page_is_the_same_whether_or_not_the_others_passed(tmp_path):
         pages.append(replace(replay, actions=actions).page("player_0"))
     paused, passed, unable = pages
     assert passed.html == unable.html and len(frames(passed, "player_0")) == 2
-    assert len(frames(paused, "player_0")) == 1  # a file that stops at another seat's decision
-
-
-def test_key_moments_include_adventures_and_changes_of_the_lead():
-    replay = short_game("labors", "champion", "greedy", max_turns=150)
-    view = replay.page().game["views"][0]
-    scorings = [line for line in view["log"] if " completes the " in line]
-    assert [each["text"] for each in view["moments"] if "line" in each] == scorings
-    assert any("Adventure" in line for line in scorings)
-    leads = [each for each in view["moments"] if each["text"].endswith("takes the lead.")]
-    for lead in leads:
-        before, after = (view["frames"][lead["frame"] - back]["standing"] for back in (1, 0))
-        seat = int(lead["text"][7])
-        assert before[seat] <= before[1 - seat] and after[seat] > after[1 - seat]
-    assert leads
+    (view,) = paused.game["views"]  # of a file that stops at another seat's decision
+    assert len(view["frames"]) == 1 and view["log"] == view["moments"] == []
 
 
 @pytest.mark.parametrize(
@@ -83,7 +70,46 @@ def test_every_piece_is_explained_by_the_rules_at_that_table(game, options, word
     if game == "labors":
         assert len(pieces[first["zones"][1]]["tiles"]) == 2
     else:
-        assert first["standing"] == (1, 1, 1, 1)
+        assert page.game["views"][0]["standings"][0]["bySeat"] == (1, 1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "printed_rules"),
+    [
+        ("labors", {"mycenae": "optional"}, ["next turn, go to any", ", moves freely next"]),
+        ("labors", {"mycenae": "optional"}, ["Next turn, in place of the roll, you must"]),
+        ("labors", {"labors": 6}, ["cheaper six"]),
+        ("labors", {"labors": 3}, ["show 4 at a time", "is replaced"]),
+        ("labors", {"open_hands": True}, ["hidden Hero"]),
+        ("brothers", {"fooled_again": "attacker"}, ["Any player may", '"cancel a Save"']),
+        ("brothers", {"favorites": 1}, ["one of your secret", "hold one twice"]),
+        ("brothers", {"open_hands": True}, ["secret", "hidden Favorite", "hidden Action"]),
+        ("brothers", {"deck": {"save": 0}}, ["may play a Save"]),
+        ("brothers", {"deck": {"fooled_again": 0}}, ["with Fooled Again"]),
+        ("brothers", {"deck": {"plot": 0}}, ["paying a Plot and a Kill"]),
+    ],
+)
+def test_no_sentence_gives_a_printed_rule_that_an_option_has_changed(game, options, printed_rules):
+    printed, varied = (
+        json.dumps(Replay.of(played(twelve.env(game, **each), 1, limit=150)).page().game)
+        for each in ({}, options)
+    )
+    assert [rule for rule in printed_rules if rule not in printed or rule in varied] == []
+
+
+@pytest.mark.parametrize("game", ["labors", "brothers"])
+def test_every_phase_has_its_question(game):
+    described = twelve.env(game).setup.game
+    phases = {phase.name.lower() for phase in described.phases} - {"start"}
+    assert described.tabletop.QUESTIONS.keys() == phases
+    page = Replay.of(played(twelve.env(game, hand_limit=6), 0, limit=200)).page()
+    assert "Discard which card, to get down to 6?" in [each["question"] for each in frames(page)]
+
+
+def test_a_value_has_the_unit_of_the_agent_that_gave_it():
+    page = short_game("labors", "champion-v2", "champion-v1").page(review="champion-v2")
+    assert [seat["unit"] for seat in page.game["seats"]] == ["points", "reward"]
+    assert page.game["reviewer"] == {"name": "champion-v2", "unit": "points"}
 
 
 def test_the_figures_are_those_of_the_policy_that_played(command, capsys):

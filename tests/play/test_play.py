@@ -2,6 +2,7 @@
 
 import io
 import json
+import shlex
 import shutil
 import signal
 import subprocess
@@ -25,6 +26,11 @@ def answer(monkeypatch, text):
     monkeypatch.setattr(sys, "stdin", io.StringIO(text))
 
 
+def printed(screen, lead):
+    """The arguments of the command that follows `lead`."""
+    return shlex.split(screen.partition(f"{lead}: twelve ")[2].splitlines()[0])
+
+
 def make_moves(game, count, with_hints=False):
     for _ in range(count):
         for _ in range(2 * with_hints):
@@ -46,7 +52,8 @@ def test_play_asks_again_gives_hints_saves_and_resumes(command, monkeypatch):
     for change in ("--set hand_limit=5", "--seed 5", "--seat 0", "--players 4"):
         command(f"play brothers --resume brothers-1.json {change}", fails="a resumed game keeps")
     answer(monkeypatch, "1\n" * 200)
-    assert "The game is cut off" in command(f"play brothers --resume brothers-1.json {options}")
+    screen = command(f"play brothers --resume brothers-1.json {options}")
+    assert "Nobody wins. The game is cut off after turn 60." in screen
     assert Replay.load("brothers-1.json").actions[: len(saved.actions)] == saved.actions
     command("play brothers --save brothers-1.json", fails="already exists")
     assert [file.name for file in Path().iterdir()] == ["brothers-1.json"]
@@ -55,6 +62,7 @@ def test_play_asks_again_gives_hints_saves_and_resumes(command, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
+        ("play", "name a GAME"),
         ("play labors --no-browser", "need --web"),
         ("play labors --web --port 70000", "--port must be"),
         ("play labors --set speed=1", "unknown option"),
@@ -118,10 +126,12 @@ def test_a_resumed_game_keeps_its_opponents(command, monkeypatch):
     shutil.copytree(RELEASED / "run", "run")
     game = json.loads(Path("run/policy.json").read_text())["game"]
     answer(monkeypatch, "1\n")
-    command(f"play {game} --against run --save game.json")
+    again = printed(command(f"play {game} --against run --save game.json"), "Go on with")
     command(f"play {game} --resume game.json --against greedy", fails="has changed since game.json")
     retrain("run")
     command(f"play {game} --resume game.json")  # with the checkpoint that began the game
+    command("", *again)
+    assert again[-2:] == ["--against", "run"] and Replay.load("game.json").agents[1] == "run"
     shutil.rmtree("run/checkpoints")
     command(f"play {game} --resume game.json", fails="run has changed since this game")
 
@@ -136,8 +146,53 @@ def test_a_saved_game_cannot_make_play_run_code(command, name):
 def test_the_printed_command_resumes_against_ones_own_agent(command, monkeypatch):
     Path("own_rival.py").write_text("def act(observation, mask):\n    return mask.argmax()\n")
     answer(monkeypatch, "1\n1\n1\n")
-    screen = command("play labors --against own_rival:act")
-    assert "Your choice" in command(screen.partition("Go on with: twelve ")[2].splitlines()[0])
+    flags = ["--same-agents", "--hints", "thief", "--against", "own_rival:act", "greedy", "greedy"]
+    again = printed(command("play labors --players 4", "--save=-my game", *flags), "Go on with")
+    assert again == ["play", "--resume", "./-my game", *flags]
+    answer(monkeypatch, "h\n")
+    screen = command("", *again)
+    assert "thief would choose" in screen and printed(screen, "Go on with") == again
+
+
+def test_an_opponents_error_leaves_the_command_that_resumes(command, monkeypatch):
+    Path("fragile.py").write_text(
+        "from web_support import Passer\n"
+        "class Bot(Passer):\n"
+        "    def choose(self, decisions):\n"
+        "        assert decisions.view(0)['turn'] == 1\n"
+        "        return super().choose(decisions)\n"
+    )
+    answer(monkeypatch, "1\n" * 9)
+    screen = command("play labors --seed 1 --against fragile:Bot", fails="AssertionError")
+    assert printed(screen, "Go on with")[-2:] == ["--against", "fragile:Bot"]
+
+
+def test_a_resumed_game_tells_all_since_the_last_decision(command, monkeypatch):
+    with started(Setup("brothers", players=9), ["greedy"], "greedy", seed=1) as game:
+        news = []
+        while len(news) <= 20:
+            before = len(game.env.log("player_0"))
+            news = make_moves(game, 1).env().log("player_0")[before:]
+    answer(monkeypatch, "")
+    screen = command("play --resume brothers-1.json")
+    assert "\n".join(["", "", *news, ""]) in screen
+    assert f"{game.env.scene('player_0').tabletop().question()}\n1. " in screen
+
+
+def test_the_end_says_who_won_shows_the_secrets_and_offers_a_review(command, monkeypatch):
+    answer(monkeypatch, "1\n" * 500)
+    screen = command("play brothers --players 3 --seed 2 --set brothers=2 --hints greedy")
+    env = Replay.load("brothers-1.json").env()
+    assert ("You win" in screen, "You lose" in screen) == (
+        env.rewards["player_0"] == 1,
+        env.rewards["player_0"] == 0,
+    )
+    assert "is the last one alive" in screen
+    for seat in env.possible_agents:
+        row = screen.rpartition(f"  {seat}: ")[2].splitlines()[0].partition("; Favorites ")[2]
+        assert all(name.title() in row.split(";")[0] for name in env.view(seat)["favorites"])
+    command("", *printed(screen, "Review it with"))
+    assert Path("brothers-1.html").exists()
 
 
 def test_the_wait_after_a_move_does_not_tell_who_passed(tmp_path, monkeypatch):
@@ -154,7 +209,7 @@ def test_the_wait_after_a_move_does_not_tell_who_passed(tmp_path, monkeypatch):
 
     waits, passes = [], []
     for card in ("save", "plot"):
-        with resumed(saved_attack(tmp_path, card), [Slow()], "greedy", same_agents=True) as game:
+        with resumed(saved_attack(tmp_path / card, card), [Slow()], "greedy") as game:
             before = clock.now
             game.move(game.choices()["kill:ivan"])
             waits.append(clock.now - before)

@@ -40,7 +40,7 @@ def next_move(game):
 def test_the_server_answers_only_its_own_page(tmp_path):
     with served(started(Setup("labors"), ["greedy"], "greedy", path=tmp_path / "a")) as (game, url):
         move, port = next_move(game), urlsplit(url).port
-        for path, body in [("/", None), ("/state", None), ("/move", move), ("/review", None)]:
+        for path, body in [("/", None), ("/state", None), ("/move", move), ("/again", move)]:
             for intruder in (
                 {"query": ""},
                 {"query": "token=%C3%A9"},
@@ -99,6 +99,7 @@ def test_the_bytes_are_the_same_whether_or_not_the_opponents_passed(tmp_path):
             requests = [("/",), ("/state",), ("/move", move), ("/move", move)]
             sent.append([send(url, *each) for each in [*requests, ("/hint", {"decision": 1})]])
             lengths.append(len(game.env.actions))
+        game.path.unlink()
     assert sent[0] == sent[1] and lengths[0] == lengths[1] + 2
     assert [status for status, _ in sent[0]] == [200, 200, 200, 409, 200]
 
@@ -108,12 +109,11 @@ def test_the_bytes_are_the_same_in_a_world_with_other_secrets(name, players, tmp
     for seed in range(3):
         env, sent = played(twelve.env(name, players), seed, "greedy", 60 + 40 * seed), []
         names = ["human" if each == env.agent_selection else "greedy" for each in env.agents]
-        for index, world in enumerate([env, env.resample(seed)]):
-            Replay(env.setup, world.position(), [], names).save(
-                file := tmp_path / f"{seed}-{index}"
-            )
+        for world in (env, env.resample(seed)):
+            Replay(env.setup, world.position(), [], names).save(file := tmp_path / "game.json")
             with served(resumed(file, (), "champion")) as (_, url):
                 sent.append([send(url, "/state"), send(url, "/hint", {"decision": 0})])
+            file.unlink()
         assert sent[0] == sent[1] and sent[0][1][0] == 200
 
 
@@ -141,7 +141,7 @@ def test_an_agents_error_stays_out_of_the_browser(tmp_path, capsys):
 
     opening = started(Setup("labors"), [Fragile()], lambda *_: 1 / 0, 0, 5, tmp_path / "game.json")
     with server.listening() as socket, opening as game:
-        table = server.Table(game)
+        table = server.Table(game, str)
         with server.serving(table, socket) as url:
             replies = [send(url, "/hint", {"decision": 0})]
             while game.env.agent_selection == game.person:
@@ -149,8 +149,25 @@ def test_an_agents_error_stays_out_of_the_browser(tmp_path, capsys):
             replies.append(send(url, "/state"))
         with pytest.raises(twelve.TwelveError, match="my hand is secret"):
             table.wait_for_failure()
-    assert [replies[at][0] for at in (0, -2, -1)] == [
-        500
-    ] * 3 and "seed 5" in capsys.readouterr().err
+    assert [replies[at][0] for at in (0, -2, -1)] == [500, 503, 503]
+    assert "seed 5" in capsys.readouterr().err
     assert not any(b"seed" in reply or b"my hand" in reply for _, reply in replies)
     assert Replay.load(tmp_path / "game.json").actions == list(game.env.actions)
+
+
+def test_another_game_has_a_file_of_its_own_and_takes_no_request_for_the_last(tmp_path):
+    opening = started(Setup("labors", max_turns=2), ["greedy"], "greedy", 0, 1, tmp_path / "a")
+    with served(opening) as (game, url):
+        first = next_move(game)
+        assert send(url, "/again", {"decision": 0})[0] == 409
+        while not game.env.is_over:
+            send(url, "/move", next_move(game))
+        review, again = send(url, "/review"), {"decision": game.decisions_made}
+        assert [send(url, "/again", again)[0] for _ in range(2)] == [200, 409]
+        assert send(url, "/move", first)[0] == 409
+        assert send(url, "/review") == review and review[0] == 200
+    old, new = (Replay.load(tmp_path / name) for name in ("a", "labors-1.json"))
+    assert old.env().is_over and new.start != old.start
+    assert (new.agents, new.identities) == (old.agents, old.identities)
+    assert new.setup.rule_options == old.setup.rule_options
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["a", "labors-1.json"]

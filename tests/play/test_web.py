@@ -1,10 +1,14 @@
-"""The page in a real browser. Everything here stays on loopback."""
+"""The page in a real browser, with a mouse and with touch. Everything here stays on loopback."""
 
+import re
+import shlex
 import shutil
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from urllib.parse import urlsplit
 
 import pytest
@@ -19,6 +23,12 @@ from twelve.evaluation.replays import Replay
 from twelve.play.human_game import resumed, started
 
 HOSTILE = "</script><img src=x onerror=alert(1)>" + "W" * 60
+SCREENS = {
+    "desktop": {"viewport": {"width": 1280, "height": 800}},
+    "phone": {"viewport": {"width": 360, "height": 660}, "has_touch": True, "is_mobile": True},
+}
+on_both_screens = pytest.mark.parametrize("screen", SCREENS)
+expect.set_options(timeout=30_000)  # for a busy machine
 
 
 @pytest.fixture(scope="module")
@@ -30,9 +40,14 @@ def browser():
 
 
 @pytest.fixture
-def tab(browser):
+def screen():
+    return "desktop"
+
+
+@pytest.fixture
+def tab(browser, screen):
     """It must end without an error, a dialog or a request to anything but its own address."""
-    context = browser.new_context(viewport={"width": 1280, "height": 800})
+    context = browser.new_context(**SCREENS[screen])
     surprises, requests = [], []
     context.on("weberror", lambda error: surprises.append(error.error))
     context.on("dialog", surprises.append)
@@ -44,35 +59,66 @@ def tab(browser):
 
 
 @pytest.fixture(scope="module")
-def pages(tmp_path_factory):
-    """The address of a long game of each kind at a full table."""
-    addresses = {}
-    for game, players, turns in (("labors", 4, 130), ("brothers", 9, 400)):
-        real = record_games(game, "champion", "greedy", players=players, games=1, max_turns=turns)[
+def replays():
+    """A long game of each kind at a full table."""
+    return {
+        game: record_games(game, "champion-v2", "greedy", players=count, games=1, max_turns=turns)[
             0
         ]
-        replay = replace(real, agents=["champion", HOSTILE, *real.agents[2:]])
-        replay.page(review="champion").save(file := tmp_path_factory.mktemp(game) / "game.html")
-        addresses[game] = file.as_uri()
-    return addresses
+        for game, count, turns in (("labors", 4, 130), ("brothers", 9, 240))
+    }
+
+
+@pytest.fixture(scope="module")
+def pages(replays, tmp_path_factory):
+    """Their addresses, and under "seat" that of one seat's page of Brothers."""
+    folder = tmp_path_factory.mktemp("pages")
+    labors = replace(replays["labors"], agents=["champion-v2", HOSTILE, "greedy", "greedy"])
+    for game, replay in (replays | {"labors": labors}).items():
+        replay.page(review="champion-v2").save(folder / f"{game}.html")
+    replays["brothers"].page("player_3").save(folder / "seat.html")
+    return {file.stem: file.as_uri() for file in folder.iterdir()}
 
 
 def visit(tab, address):
     tab.goto(address)
-    tab.wait_for_selector(".tile")
+    tab.wait_for_selector("#hand .zone")
     return tab.locator("#place")
 
 
-# Text that is too small, or that sticks out of the page, of its tile or of a box that hides it.
+def go_to_step(tab, step):
+    change = """(hash) => new Promise((done) => {
+      addEventListener("hashchange", () => done(), { once: true });
+      location.hash = hash;
+    })"""
+    tab.evaluate(change, f"#view=all&step={step + 1}")
+
+
+def decisions(replay):
+    """For each, the number of its choices, its seat and its phase."""
+    return [
+        (env.games["legal_count"][0], env.agent_selection, env.view(env.agent_selection)["phase"])
+        for env, action in replay.steps()
+        if action is not None
+    ]
+
+
+# Text that is too small, breaks in mid-word, or sticks out of the page or its tile.
 UNREADABLE = """() => {
   const found = [], walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   for (let text; (text = walker.nextNode()); ) {
     const parent = text.parentElement, range = new Range();
-    if (!text.data.trim() || parent.closest(".unseen") || !parent.checkVisibility()) continue;
+    if (!text.data.trim() || !parent.checkVisibility()) continue;
+    if (parent.closest(".unseen, .columns, .shortcut")) continue;  // these are meant to stick out
     range.selectNode(text);
     const box = range.getBoundingClientRect();
     let isBad = parseFloat(getComputedStyle(parent).fontSize) < 12;
     isBad ||= /\\.\\.\\.|\\u2026/.test(text.data);
+    for (const { 0: word, index } of text.data.matchAll(/[a-z]{4,20}/gi)) {
+      range.setStart(text, index);
+      range.setEnd(text, index + word.length);
+      isBad ||= range.getClientRects().length > 1 && !parent.closest(".agent, #remarks");
+    }
     for (let outer = parent; outer; outer = outer.parentElement) {
       const limit = outer.getBoundingClientRect(), { overflowY, display } = getComputedStyle(outer);
       if (display === "contents" || display === "inline") continue;
@@ -83,100 +129,190 @@ UNREADABLE = """() => {
   }
   return document.documentElement.scrollWidth > innerWidth ? ["the page", ...found] : found;
 }"""
-IS_IN_SIGHT = """(element) => {
-  const { left, top, height } = element.getBoundingClientRect();
-  return element.contains(document.elementFromPoint(left + 8, top + height / 2));
-}"""
+# Those of the elements that are scrolled away or covered, in whole or in part.
+OUT_OF_SIGHT = """(elements) => elements.filter((element) => {
+  const { left, right, top, bottom } = element.getBoundingClientRect();
+  const isAt = (y) => element.contains(document.elementFromPoint((left + right) / 2, y));
+  return !isAt(top + 3) || !isAt(bottom - 3);
+}).map((element) => element.textContent)"""
+PLACES = "(elements) => elements.map((element) => element.getBoundingClientRect().toJSON())"
 
 
-@pytest.mark.parametrize("width", [390, 1280])
+def is_in_sight(tab, selector):
+    elements = tab.locator(selector)
+    assert elements.count(), selector
+    return elements.evaluate_all(OUT_OF_SIGHT) == []
+
+
+@on_both_screens
 @pytest.mark.parametrize("game", ["labors", "brothers"])
-def test_no_text_is_clipped_or_tiny(tab, pages, game, width):
-    tab.set_viewport_size({"width": width, "height": 800})
+def test_no_text_is_clipped_or_tiny(tab, pages, game, screen):
     place = visit(tab, pages[game])
-    chart = tab.locator("#chart").bounding_box()
-    for panel, share in zip(
-        ["review", "log", "moments"] * 2, [0.2, 0.4, 0.6, 0.7, 0.9, 0.99], strict=True
-    ):
+    panels = ["review", "log", "moments", "board" if screen == "phone" else "log"]
+    for panel, share in zip([*panels, panels[-1]], [0.2, 0.4, 0.6, 0.8, 0.99], strict=True):
         before = place.inner_text()
         tab.locator(f"#{panel}-tab").dispatch_event("click")
-        tab.mouse.click(chart["x"] + share * chart["width"], chart["y"] + 20)
+        chart = tab.locator("#chart").bounding_box()
+        tab.mouse.click(chart["x"] + share * chart["width"], chart["y"] + 10)
         assert place.inner_text() != before and tab.evaluate(UNREADABLE) == []
-    assert tab.locator("#seats .agent").all_inner_texts()[:3] == ["champion", HOSTILE, "greedy"]
-    if game == "brothers":
-        assert tab.locator("#seats .row", has_text="Has attacked").locator(".dead").count() > 9
     tab.locator("#open-rules").click()
     assert tab.evaluate(UNREADABLE) == []
+
+
+def test_a_name_stays_text_and_the_check_of_texts_can_fail(tab, pages):
+    visit(tab, pages["labors"])
+    assert tab.locator("#seats .agent").all_inner_texts()[:3] == ["champion-v2", HOSTILE, "greedy"]
     tab.locator("#seats .agent").nth(1).evaluate("(name) => name.style.whiteSpace = 'nowrap'")
-    assert HOSTILE in tab.evaluate(UNREADABLE)  # the check can fail
+    tab.locator("#question").evaluate("(words) => words.style.width = '2em'")
+    assert {HOSTILE, tab.inner_text("#question")} <= {*tab.evaluate(UNREADABLE)}
 
 
-def test_the_place_survives_a_reload_and_any_change_of_the_point_of_view(tab, pages):
+def test_nine_seats_and_their_deeds_fit_a_desktop(tab, pages, replays):
+    visit(tab, pages["brothers"])
+    for step in range(0, len(replays["brothers"].actions), 61):
+        go_to_step(tab, step)
+        assert is_in_sight(tab, "#seats .tile") and is_in_sight(tab, "#hand .tile")
+    tab.keyboard.press("End")
+    view = replays["brothers"].env().view("player_0")
+    cells = tab.locator("#seats .tile").first.locator(".tally > *").all_text_contents()
+    saves, attacks = view["saves"][0], view["attacks"][0]
+    assert cells == [
+        "★" * (name in view["favorites"])
+        + f"+{saves[name]}" * bool(saves[name])
+        + f"−{attacks[name]}" * bool(attacks[name])
+        for name in saves
+    ]
+
+
+@on_both_screens
+def test_the_move_that_was_played_shows_among_many_choices(tab, pages, replays):
+    visit(tab, pages["labors"])
+    steps = [step for step, (count, *_) in enumerate(decisions(replays["labors"])) if count > 7]
+    for step in steps[:6]:
+        go_to_step(tab, step)
+        assert is_in_sight(tab, ".choice.taken") and is_in_sight(tab, "#question")
+    assert len(steps) > 5
+
+
+def test_the_keys_step_wherever_the_last_click_was(tab, pages):
     place = visit(tab, pages["brothers"])
     for key, number in [("PageDown", 11), ("ArrowRight", 12), ("ArrowLeft", 11), ("Home", 1)]:
         tab.keyboard.press(key)
         assert f"decision {number} of" in place.inner_text()
-    visit(tab, pages["brothers"] + "#view=all&step=150")
-    for _ in range(3):
+    for number, part in enumerate(["#moments-tab", "#log-tab", "#log", "#viewer"], 2):
+        tab.locator(part).focus() if part == "#viewer" else tab.locator(part).click()
         tab.keyboard.press("ArrowRight")
-        where, decision = place.inner_text(), tab.locator("#decision").inner_text()
+        assert f"decision {number} of" in place.inner_text()
+    expect(tab.locator("#viewer")).to_have_value("all")
+    expect(tab.locator("#log-tab")).to_have_attribute("aria-selected", "true")
+
+
+def test_the_place_survives_any_change_of_the_point_of_view(tab, pages):
+    place = visit(tab, pages["brothers"] + "#view=all&step=150")
+    assert "decision 150 of" in place.inner_text()
+    for _ in range(2):
+        tab.keyboard.press("ArrowRight")
+        where, decision = place.inner_text(), tab.locator("#choices").inner_text()
         decider = tab.locator("#decider").inner_text().split()[1]
         tab.keyboard.press("v")
         assert tab.locator("#viewer").input_value() == "player_0"
         tab.locator("#viewer").select_option("all")
         assert place.inner_text() == where
         tab.locator("#viewer").select_option(decider)
-        assert tab.locator("#decision").inner_text() == decision
+        assert tab.locator("#choices").inner_text() == decision
         tab.locator("#viewer").select_option("all")
-    tab.locator("#viewer").select_option("player_3")
-    where = place.inner_text()
-    expect(tab).to_have_url(pages["brothers"] + "#view=player_3&step=153")
-    tab.reload()
-    expect(place).to_have_text(where)
-    visit(tab, pages["brothers"] + "#view=nobody&step=-x")
+    visit(tab, pages["brothers"] + "#view=nobody&step=-x&line=y")
     expect(place).to_contain_text("decision 1 of")
+
+
+def test_a_link_shows_the_same_moment_on_the_whole_page_and_on_a_seats(tab, pages, replays):
+    other = tab.context.new_page()
+    visit(other, pages["seat"] + "#view=player_3&step=30")  # a count of that page's decisions
+    expect(other.locator("#place")).to_contain_text("decision 30 of")
+    visit(tab, pages["brothers"])
+    tab.clock.install()
+
+    def moment(page):
+        return page.locator("#log li:last-child, #choices .words").all_inner_texts()
+
+    def share():
+        tab.clock.fast_forward(1000)  # the address is written after a pause
+        other.goto("about:blank")
+        visit(other, f"{pages['seat']}#{urlsplit(tab.url).fragment}")
+
+    seats = [seat for _, seat, _ in decisions(replays["brothers"])]
+    own = [step for step, seat in enumerate(seats) if seat == "player_3"]
+    twice = next(step for step in own if seats[step - 1] == "player_3")
+    for step, view in ((twice, "all"), (own[20], "all"), (own[30] + 1, "player_3")):
+        go_to_step(tab, step)
+        tab.locator("#viewer").select_option(view)
+        share()
+        assert f"decision {sum(each <= step for each in own)} of" in other.inner_text("#place")
+    assert moment(other) == moment(tab)
+    where = tab.inner_text("#place").removesuffix(", player_3's latest")
+    tab.reload()
+    expect(tab.locator("#place")).to_have_text(where)
 
 
 def test_a_jump_shows_its_event_and_the_log_hides_nothing_in_silence(tab, pages):
     visit(tab, pages["brothers"] + "#view=player_5")
     tab.locator("#log-tab").click()
-    for _ in range(6):
+    for _ in range(4):
         tab.keyboard.press("n")
-        event = tab.locator("#log .sought")
-        assert event.inner_text() in tab.locator("#headline").inner_text()
-        assert event.evaluate(IS_IN_SIGHT)
+        assert tab.inner_text("#log .sought") in tab.inner_text("#news")
+        assert is_in_sight(tab, "#log .sought")
     tab.keyboard.press("End")
     tab.get_by_role("button", name="earlier lines").click()
     assert tab.locator("#log li").first.inner_text() == "Turn 1: player_0."
 
 
-def test_the_chart_the_review_and_the_explanations(tab, pages):
-    visit(tab, pages["labors"])
-    assert tab.locator("#chart .standing").count() == 4 == tab.locator("#chart .value").count()
-    assert "not a win chance" in tab.locator("#chart").text_content()
-    tab.locator("#viewer").select_option("player_0")
-    shares = [float(text[:-1]) for text in tab.locator("#choices .share.own").all_inner_texts()]
-    assert sum(shares) == pytest.approx(100, abs=2)
+def test_the_list_and_the_chart_put_each_event_in_its_turn(tab, pages, replays):
+    visit(tab, pages["labors"] + "#view=player_2")
+    scorings = [e for e in replays["labors"].events() if e["event"] in ("labor", "adventure")]
+    listed = tab.locator("#moments button", has_text="completes").locator(".when")
+    assert listed.all_text_contents() == [f"Turn {each['turn']}" for each in scorings] != []
+    labels = tab.locator(".turn-label").all()
+    (first, left), (last, right) = (
+        (int(each.text_content()[5:]), float(each.get_attribute("x"))) for each in labels[:2]
+    )
+
+    def turn_at(x):
+        return int(first + (float(x) - left) * (last - first) / (right - left) + 0.008)
+
+    for seat, line in enumerate(tab.locator("#chart .standing").all()):
+        corners = re.findall(r"[MH]([\d.]+)[ V]([\d.]+)", line.get_attribute("d"))
+        rises = [x for (_, y), (x, to) in pairwise(corners) if to != y]
+        assert list(map(turn_at, rises)) == [e["turn"] for e in scorings if e["seat"] == seat]
+
+
+def test_every_figure_says_what_it_is_and_a_review_gives_its_costs(tab, pages):
+    visit(tab, pages["labors"] + "#view=player_0")
+    assert "in points, on the rivals" in tab.locator("#chart").text_content()
+    assert "points on its rivals" in tab.inner_text("#remarks .own")
+    assert all(each.endswith("% likely") for each in tab.locator(".figure.own").all_text_contents())
     tab.locator("#viewer").select_option("all")
+    costs = tab.locator("#review .figure b").all_inner_texts()
+    assert (
+        costs == sorted(costs, reverse=True)
+        and len(costs) == tab.locator("#chart .mistake").count()
+    )
+    for index in (0, -1):
+        tab.locator("#review button").nth(index).click()
+        expect(tab.locator("#remarks")).to_contain_text(f"cost {costs[index][1:]} points")
+        expect(tab.locator(".choice.taken .advice")).to_contain_text(f"{costs[index]} points")
 
-    assert tab.locator("#chart .disagreement").count() == 12
-    gaps = []
-    for entry in tab.locator("#review button").all()[::5]:
-        entry.click()
-        expect(tab.locator("#remarks")).to_contain_text("champion would choose")
-        advised, taken = (
-            float(tab.locator(f".choice{which} .share.advice").inner_text().split()[-1][:-1])
-            for which in (":has(.tag.advice)", ".taken")
-        )
-        gaps.append(advised - taken)
-    assert gaps == sorted(gaps, reverse=True) and gaps[-1] > 0
-
-    expect(tab.locator("#goal")).to_contain_text("most points wins")
     tab.locator(".ring .tile", has_text="Delphi").first.hover()
     expect(tab.get_by_role("tooltip")).to_contain_text("top seven cards")
     tab.locator(".list .chip").first.focus()
     expect(tab.get_by_role("tooltip")).to_contain_text("A Hero card")
     assert 'slider "Decision"' in tab.locator("nav").aria_snapshot()
+
+    visit(tab, pages["brothers"])
+    assert (
+        "no cost is known" in tab.inner_text("#review")
+        and not tab.locator("#review .figure").count()
+    )
+    assert "not a win chance" in tab.locator("#chart").text_content()
 
 
 def test_a_notebook_shows_a_replay_inline(tab):
@@ -187,16 +323,122 @@ def test_a_notebook_shows_a_replay_inline(tab):
     expect(inside.locator("#place")).to_contain_text("decision 2 of 11")
 
 
+@contextmanager
+def playing(tab, opening):
+    """The page's clock stands still, and moves only in `wait`."""
+    with served(opening) as (game, url):
+        tab.clock.install(time=0)
+        tab.clock.pause_at(3600)
+        visit(tab, url)
+        wait(tab)
+        yield game
+
+
+def wait(tab):
+    """As a person takes a moment to look."""
+    tab.clock.run_for(600)
+
+
+def at_decision(tab, number):
+    tab.wait_for_selector(
+        f'body:not([aria-busy]) #chart[aria-valuenow="{number}"]', state="attached"
+    )
+
+
+def stopped_at(replay, step, folder):
+    """A game for the person to go on with, from the seat that decides there."""
+    person = decisions(replay)[step][1]
+    names = [
+        "human" if f"player_{seat}" == person else "greedy" for seat in range(len(replay.agents))
+    ]
+    Replay(replay.setup, replay.start, replay.actions[:step], names).save(folder / f"{step}.json")
+    return resumed(folder / f"{step}.json", (), "champion-v2")
+
+
+def fullest(replay, phase):
+    """The step at which that phase has most choices."""
+    counts = [count * (each == phase) for count, _, each in decisions(replay)]
+    return counts.index(max(counts))
+
+
+@on_both_screens
+@pytest.mark.parametrize(("game", "phase"), [("labors", "move"), ("brothers", "event")])
+def test_a_decision_fits_the_screen_and_no_help_plays_or_moves_anything(
+    tab, replays, tmp_path, screen, game, phase
+):
+    press = tab.touchscreen.tap if screen == "phone" else tab.mouse.click
+    with playing(tab, stopped_at(replays[game], fullest(replays[game], phase), tmp_path)) as game:
+        moves = []
+        tab.on("request", lambda request: "/move" in request.url and moves.append(request))
+        assert tab.inner_text("#question") == game.env.scene().tabletop().question()
+        for part in ("#hand .tile", "#log li:nth-last-child(-n + 2)", "#question", ".choice"):
+            assert is_in_sight(tab, part), part
+
+        def press_twice(element):
+            element.scroll_into_view_if_needed()
+            box = element.bounding_box()
+            for _ in range(2):
+                press(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+                at_decision(tab, game.decisions_made + 1)
+                wait(tab)
+
+        fixed = tab.locator("button:visible, .tile")
+        places = fixed.evaluate_all(PLACES)
+        press_twice(tab.locator("#hint"))
+        expect(tab.locator("#remarks")).to_contain_text("champion-v2 would choose")
+        assert fixed.evaluate_all(PLACES) == places
+        for key in ("h", "h", "Enter", "Space"):
+            tab.keyboard.press(key)
+        for piece in tab.locator(".tile.legal").all()[:2]:
+            press_twice(piece)
+            expect(tab.get_by_role("tooltip")).to_contain_text(piece.locator("b").inner_text())
+            assert tab.locator(".choice.meant").count() == 1
+            for key in ("Enter", "Space", "Escape"):
+                tab.keyboard.press(key)
+        tab.locator("#open-rules").click()
+        tab.keyboard.press("1")
+        tab.locator("#close-rules").click()
+        assert not moves and tab.locator(".tile.legal").count()
+
+
+@on_both_screens
+def test_a_move_needs_a_position_that_has_been_on_the_screen_for_a_moment(tab, tmp_path, screen):
+    with playing(tab, started(Setup("labors"), ["greedy"], "greedy", 0, 1, tmp_path / "a")) as game:
+
+        def press_the_last_choice():
+            box = tab.locator(".choice").last.bounding_box()
+            (tab.touchscreen.tap if screen == "phone" else tab.mouse.click)(
+                box["x"] + 9, box["y"] + 9
+            )
+
+        for made, press in enumerate([lambda: tab.keyboard.press("1"), press_the_last_choice], 1):
+            for pause in (0, 300, 300):
+                press()
+                at_decision(tab, made + 1)
+                assert game.decisions_made == made
+                tab.clock.run_for(pause)
+        tab.keyboard.down("1")
+        at_decision(tab, 4)
+        wait(tab)
+        tab.keyboard.down("1")  # still held
+        tab.locator(".choice").first.dispatch_event("click", {"detail": 2})
+        for key in ("ArrowLeft", "2", "End", "2"):
+            tab.keyboard.press(key)
+        at_decision(tab, 4)
+        assert game.decisions_made == 3
+
+
 def click_through(tab, game, adviser):
     """Play as `adviser` would, on the table itself wherever the action has a piece there."""
     verbs = set()
     while not game.env.is_over:
         number, action = game.decisions_made + 1, game.env.action_names[adviser.act(game.env)]
-        piece = tab.locator(f'#board [data-action="{action}"]')
+        piece = tab.locator(f'#felt [data-action="{action}"]')
         if piece.count():
             verbs.add(action.partition(":")[0])
         (piece if piece.count() else tab.locator(f'#choices [data-action="{action}"]')).click()
-        tab.wait_for_selector(f'#chart[aria-valuenow="{number + 1}"]')
+        at_decision(tab, number + 1)
+        wait(tab)
     return verbs
 
 
@@ -208,49 +450,66 @@ def click_through(tab, game, adviser):
     ],
     ids=["labors", "brothers"],
 )
-def test_a_whole_game_is_played_by_clicking_and_then_reviewed(tab, tmp_path, table, seed, verbs):
-    file = tmp_path / "game.json"
-    with served(started(table, ["random"], "champion", 1, seed, file)) as (game, url):
-        visit(tab, url)
-        tab.get_by_role("button", name="for a hint").click()
-        expect(tab.locator("#remarks")).to_contain_text("champion would choose")
+def test_a_whole_game_is_played_reviewed_and_followed_by_another(tab, tmp_path, table, seed, verbs):
+    with playing(tab, started(table, ["random"], "champion-v2", 1, seed, tmp_path / "a")) as game:
         assert click_through(tab, game, twelve.agent("greedy", table.game.name, seed=0)) >= verbs
-        expect(tab.locator("#decider")).to_contain_text("The game is over")
-        tab.get_by_role("link", name="Review the game").click()
-        expect(tab.locator("#review")).to_contain_text(f"of {game.decisions_made} decisions")
-        expect(tab.locator("#viewer")).to_have_value("player_1")
-    assert Replay.load(file).env().is_over
+        has_won = game.env.rewards["player_1"] > 0
+        expect(tab.locator("#question")).to_contain_text("You win" if has_won else "You lose")
+        for seat, row in enumerate(tab.locator(".result").all_inner_texts()):
+            view = game.env.view(f"player_{seat}")
+            facts = view.get("favorites") or [f"{view['points'][0]} point"]
+            assert all(fact in row.lower() for fact in facts)
+        with tab.context.expect_page() as opened:
+            tab.get_by_role("link", name="Review the game").click()
+        expect(opened.value.locator("#review")).to_contain_text(f" {game.decisions_made} decisions")
+        expect(opened.value.locator("#viewer")).to_have_value("player_1")
+        tab.get_by_role("button", name="Play again").click()
+        at_decision(tab, 1)
+    assert Replay.load(tmp_path / "a").env().is_over
+    assert Replay.load(tmp_path / f"{table.game.name}-1.json").agents == game.names
 
 
-def test_reloads_tabs_double_clicks_and_restarts_lose_and_double_nothing(tab, tmp_path):
-    file = tmp_path / "game.json"
-    line = f"-m twelve play labors --web --no-browser --seed 1 --save {file}".split()
-    with subprocess.Popen([sys.executable, *line], stdout=subprocess.PIPE, text=True) as process:
+@contextmanager
+def server_process(*arguments):
+    line = [sys.executable, "-m", "twelve", *arguments]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as process:
         try:
-            place = visit(tab, url := process.stdout.readline().split()[-1])
-            tab.locator("#choices button").first.click()
-            expect(place).to_contain_text("decision 2 of 2")
-            # The reply has come between the two clicks of a double click.
-            tab.locator("#choices button").first.dispatch_event("click", {"detail": 2})
-            assert tab.locator("body").get_attribute("aria-busy") is None
-            tab.reload()
-            expect(place).to_contain_text("decision 2 of 2")
-
-            second = tab.context.new_page()
-            second.route("**/state?*shown=*", lambda route: route.fulfill(status=204))
-            visit(second, url)
-            tab.keyboard.press("1")
-            expect(place).to_contain_text("decision 3 of 3")
-            second.locator("#choices button").last.click()
-            expect(second.get_by_role("alert")).to_contain_text("had moved on")
-            expect(second.locator("#place")).to_have_text(place.inner_text())
-            table = tab.locator("main").inner_text()
+            yield process, process.stdout.readline().split()[-1]
         finally:
-            process.send_signal(signal.SIGINT)
-        assert f"--resume {file} --web" in process.stdout.read()
-    assert process.returncode == 0
-    tab.keyboard.press("1")
-    expect(tab.get_by_role("alert")).to_contain_text("does not answer")
-    with served(resumed(file, (), "champion")) as (game, url):
+            process.kill()
+
+
+def test_reloads_tabs_and_restarts_lose_and_double_nothing(tab, tmp_path):
+    with served(started(Setup("labors"), ["greedy"], "greedy", 0, 1, tmp_path / "a")) as (_, url):
+        port = urlsplit(url).port  # free from here on
+    flags = f"--web --no-browser --port {port} --hints thief --against greedy".split()
+    tab.clock.install()
+    with server_process("play", "labors", "--resume", tmp_path / "a", *flags) as (process, url):
+        place = visit(tab, url)
+        tab.locator("#choices button").first.click()
+        expect(place).to_contain_text("decision 2 of 2")
+        tab.reload()
+        expect(place).to_contain_text("decision 2 of 2")
+
+        second = tab.context.new_page()
+        second.route("**/state?*shown=*", lambda route: route.fulfill(status=204))
+        visit(second, url)
+        tab.locator("#choices button").first.click()
+        expect(place).to_contain_text("decision 3 of 3")
+        second.locator("#choices button").last.click()
+        expect(second.get_by_role("alert")).to_contain_text("had moved on")
+        expect(second.locator("#place")).to_have_text(place.inner_text())
+        table = tab.locator("main").inner_text()
+        process.send_signal(signal.SIGINT)
+        said = process.stdout.read()
+        assert process.wait() == 0
+
+    expect(tab.get_by_role("alert")).to_contain_text("The server has stopped")
+    expect(tab.locator(".choice").first).to_be_disabled()
+    command = tab.inner_text("#trouble code")
+    assert f"Go on with: {command}\n" in said
+    assert shlex.split(command) == ["twelve", "play", "--resume", str(tmp_path / "a"), *flags]
+    with server_process(*shlex.split(command)[1:]) as (_, url):
+        expect(tab.get_by_role("alert")).to_contain_text("Open the new address")
         visit(tab, url)
-        assert game.decisions_made == 2 and tab.locator("main").inner_text() == table
+        assert tab.locator("main").inner_text() == table

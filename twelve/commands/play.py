@@ -1,17 +1,21 @@
 """Play against any agents, in the terminal or in a browser. Every move is saved at once."""
 
+import os
 import shlex
+import subprocess
 import threading
 import webbrowser
 from argparse import ArgumentParser, Namespace
 from contextlib import AbstractContextManager
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from twelve.commands.common import (
     add_same_agents_argument,
     add_set_argument,
-    add_table_arguments,
     game_options,
+    given,
     path,
     whole,
 )
@@ -21,16 +25,20 @@ if TYPE_CHECKING:
     from twelve.play.human_game import HumanGame
 
 EXAMPLE = "twelve play brothers --web --players 3 --against champion greedy"
-_RECAP_LINES = 10
+_USUAL_ADVISER = "champion"
+_RECAP_LINES = 10  # at least, when a game is resumed
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_table_arguments(parser)
+    parser.add_argument(
+        "game", metavar="GAME", nargs="?", help="labors or brothers; --resume needs none"
+    )
+    parser.add_argument("--players", type=whole, help="default: 2 in labors, 4 in brothers")
     parser.add_argument("--against", nargs="+", metavar="AGENT", help="default: greedy")
     parser.add_argument("--seat", type=whole, metavar="N", help="default: 0, who starts")
     parser.add_argument("--seed", type=whole, metavar="N")
     parser.add_argument(
-        "--hints", default="champion", metavar="AGENT", help="it also reviews; default: champion"
+        "--hints", metavar="AGENT", help=f"it also reviews; default: {_USUAL_ADVISER}"
     )
     add_set_argument(parser, "a game option, as in hand_limit=6")
     files = parser.add_mutually_exclusive_group()
@@ -53,7 +61,8 @@ def run(arguments: Namespace) -> None:
                 _play_in_terminal(game)
             except (KeyboardInterrupt, EOFError):
                 print()
-            _say_goodbye(game, arguments)
+            finally:
+                _say_goodbye(game, arguments)
 
 
 def _opened(arguments: Namespace) -> "AbstractContextManager[HumanGame]":
@@ -63,15 +72,18 @@ def _opened(arguments: Namespace) -> "AbstractContextManager[HumanGame]":
     options = game_options(arguments)
     for name in options.keys() & {"reward", "on_illegal"}:
         raise TwelveError(f"{name} has no bearing on a person's game")
+    adviser = _USUAL_ADVISER if arguments.hints is None else arguments.hints
     if arguments.resume:
         _check_resumable(arguments, options)
         return human_game.resumed(
-            arguments.resume, arguments.against or (), arguments.hints, arguments.same_agents
+            arguments.resume, arguments.against or (), adviser, arguments.same_agents
         )
+    if arguments.game is None:
+        raise TwelveError("name a GAME, labors or brothers, or a saved one with --resume")
     return human_game.started(
         Setup(arguments.game, **options),
         arguments.against or ["greedy"],
-        arguments.hints,
+        adviser,
         arguments.seat or 0,
         arguments.seed,
         arguments.save,
@@ -85,29 +97,47 @@ def _check_resumable(arguments: Namespace, options: dict[str, Any]) -> None:
     from twelve.page.players import HUMAN
 
     replay = Replay.load(arguments.resume)
-    if replay.setup.game.name != arguments.game or replay.agents.count(HUMAN) != 1:
-        raise TwelveError(
-            f"{arguments.resume} is not a game of {arguments.game} saved by twelve play"
-        )
+    game = arguments.game or replay.setup.game.name
+    if replay.setup.game.name != game or replay.agents.count(HUMAN) != 1:
+        raise TwelveError(f"{arguments.resume} is not a game of {game} saved by twelve play")
     rules = replay.setup.rule_options
     if (
-        Setup(arguments.game, **rules | options).rule_options != rules
+        Setup(game, **rules | options).rule_options != rules
         or arguments.seat not in (None, replay.agents.index(HUMAN))
         or arguments.seed not in (None, replay.start)
     ):
         raise TwelveError("a resumed game keeps its --players, --seat, --seed and options")
 
 
-def _say_goodbye(game: "HumanGame", arguments: Namespace) -> None:
-    from twelve.agents.specs.names import names_code
+def _resume_command(arguments: Namespace, game: "HumanGame") -> str:
+    """With every flag that the file does not hold."""
+    words = ["play", "--resume", _as_argument(game.path)]
+    for name in ("web", "no_browser", "same_agents"):
+        words += [f"--{name.replace('_', '-')}"] * getattr(arguments, name)
+    for name, value in given(arguments, "port", "hints", "against").items():
+        words += [f"--{name}", *(value if isinstance(value, list) else [str(value)])]
+    return _command_line(words)
 
-    if not game.env.is_over:
-        words = ["twelve", "play", arguments.game, "--resume", str(game.path)]
-        words += ["--web"] * arguments.web
-        if any(map(names_code, arguments.against or ())):
-            words += ["--against", *arguments.against]
-        words += ["--same-agents"] * arguments.same_agents
-        print(f"Go on with: {shlex.join(words)}")
+
+def _review_command(arguments: Namespace, game: "HumanGame") -> str:
+    file, page = _as_argument(game.path), _as_argument(game.path.with_suffix(".html"))
+    reviewer = arguments.hints or _USUAL_ADVISER
+    return _command_line(["replay", file, "--html", page, "--review", reviewer])
+
+
+def _as_argument(file: Path) -> str:
+    return f"./{file}" if str(file).startswith(("-", "~")) else str(file)
+
+
+def _command_line(words: list[str]) -> str:
+    return f"twelve {subprocess.list2cmdline(words) if os.name == 'nt' else shlex.join(words)}"
+
+
+def _say_goodbye(game: "HumanGame", arguments: Namespace) -> None:
+    if game.env.is_over:
+        print(f"Review it with: {_review_command(arguments, game)}")
+    else:
+        print(f"Go on with: {_resume_command(arguments, game)}")
     print(f"The game is saved in {game.path}")
 
 
@@ -116,7 +146,7 @@ def _play_in_browser(arguments: Namespace) -> None:
 
     # The port comes first, so that a taken one leaves no file behind.
     with server.listening(arguments.port or 0) as socket, _opened(arguments) as game:
-        table = server.Table(game)
+        table = server.Table(game, partial(_resume_command, arguments))
         try:
             with server.serving(table, socket) as address:
                 print(f"Play at {address}")
@@ -126,31 +156,36 @@ def _play_in_browser(arguments: Namespace) -> None:
                 table.wait_for_failure()
         except KeyboardInterrupt:
             print()
-        _say_goodbye(game, arguments)
+        finally:
+            _say_goodbye(table.game, arguments)
 
 
 def _play_in_terminal(game: "HumanGame") -> None:
     """Nothing is printed between the person's decisions: a pause would show who had a choice."""
+    from twelve.page.endings import ending_of, laid_open
+
     env, person = game.env, game.person
     seats = zip(env.possible_agents, game.names, strict=True)
     print(*(f"{seat} is {'you' if seat == person else name}." for seat, name in seats))
-    told = max(len(env.log(person)) - _RECAP_LINES, 0) if game.decisions_made else 0
-    while True:
-        log = env.log(person)
-        print("", *log[told:], "", env.scene(person).table(), sep="\n")
-        told = len(log)
-        if env.is_over:
-            return
+    told = min(game.lines_seen, max(len(env.log(person)) - _RECAP_LINES, 0))
+    while not env.is_over:
+        print("", *env.log(person)[told:], "", env.scene(person).table(), sep="\n")
         game.move(_ask(game))
+        told = game.lines_seen
+    scene = laid_open(env, env.seat_of(person))
+    ending = ending_of(env, scene.tabletop(), is_played=True)
+    print("", *env.log(person)[told:], "", scene.table(), "", sep="\n")
+    print(f"{ending.headline} {ending.reason}".strip())
 
 
 def _ask(game: "HumanGame") -> int:
-    from twelve.envs.render.briefing import choices_in_words, rules_in_words
+    from twelve.envs.render.briefing import rules_in_words
 
-    choices = choices_in_words(game.env.scene(game.person), list(game.choices().values()))
+    table = game.env.scene(game.person).tabletop()
+    choices = {action: table.choice(name) for name, action in game.choices().items()}
     by_number = {str(number): action for number, action in enumerate(choices, 1)}
     lines = {action: f"{number}. {choices[action]}" for number, action in by_number.items()}
-    print("", *lines.values(), sep="\n")
+    print("", table.question(), *lines.values(), sep="\n")
     while True:
         answer = input(f"Your choice (1-{len(lines)}, h for a hint, r for the rules, q to quit): ")
         answer = answer.strip().rstrip(".").lower()

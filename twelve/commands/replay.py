@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--viewer", default="all", metavar="SEAT", help="show only what player_N saw; default: all"
     )
     parser.add_argument("--html", metavar="OUT", type=path, help="write one self-contained page")
-    parser.add_argument("--review", metavar="AGENT", help="mark where it would choose otherwise")
+    parser.add_argument("--review", metavar="AGENT", help="list the mistakes that it finds")
     parser.add_argument(
         "--agent",
         action="append",

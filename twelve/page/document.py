@@ -9,7 +9,7 @@ from string import Template
 from typing import Any
 
 # They share one scope, in this order, so no build step is needed.
-_SCRIPTS = ("elements", "explain", "tabletop", "chart", "decision", "history", "viewer")
+_SCRIPTS = ("elements", "explain", "tabletop", "figures", "chart", "decision", "history", "viewer")
 
 
 def replay_document(game: dict[str, Any]) -> str:

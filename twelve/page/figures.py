@@ -1,10 +1,11 @@
 """The probabilities and values that a page shows for a seat: the player's own, or none."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.neural.policy import Policy
-from twelve.page.opinions import Onlooker, Opinion
+from twelve.page.opinions import Onlooker, Opinion, unit_of
 from twelve.page.players import HUMAN, identity_at, played_at, stored_player
 from twelve.page.recorded import Recorded
 from twelve.support.errors import TwelveError
@@ -31,6 +32,18 @@ def own_figures(
     return figures, reasons
 
 
+def unit_at(replay: Recorded, seat: int, named: Sequence[Agent]) -> str:
+    """What the seat's own values count. A replay keeps only their numbers."""
+    with suppress(TwelveError):
+        if replay.agents and replay.agents[seat] != HUMAN:
+            return unit_of(_named_player(replay, seat, named) or stored_player(replay, seat))
+    return "reward"
+
+
+def _named_player(replay: Recorded, seat: int, named: Sequence[Agent]) -> Agent | None:
+    return next((agent for agent in named if played_at(agent, replay, seat)), None)
+
+
 class _Unavailable(Exception):
     """Why a seat has no figures."""
 
@@ -50,8 +63,7 @@ def _worked_out(replay: Recorded, seat: int, named: Sequence[Agent]) -> dict[int
     name = replay.agents[seat]
     if name == HUMAN:
         return {}
-    player = next((agent for agent in named if played_at(agent, replay, seat)), None)
-    if player is None:
+    if (player := _named_player(replay, seat, named)) is None:
         try:
             player = stored_player(replay, seat)
         except TwelveError as error:
@@ -63,6 +75,6 @@ def _worked_out(replay: Recorded, seat: int, named: Sequence[Agent]) -> dict[int
             )
     if not isinstance(player, BuiltIn) or type(player).explain is not BuiltIn.explain:
         opinions = Onlooker(player, replay, [seat]).opinions_on(replay.actions)
-        if not opinions or any(each[1:] != (None, None) for each in opinions.values()):
+        if not opinions or any(each[1:3] != (None, None) for each in opinions.values()):
             return opinions
     raise _Unavailable(f"{name} gives no probabilities or values")

@@ -9,8 +9,10 @@ import numpy as np
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, BuiltIn, consult
 from twelve.agents.neural.policy import one_blas_thread
+from twelve.agents.search.lookahead import LookaheadAgent
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.jit.compiled import Array
+from twelve.envs.observing import observe_rows
 from twelve.page.recorded import Recorded
 
 
@@ -20,6 +22,17 @@ class Opinion(NamedTuple):
     action: int
     probabilities: list[float] | None  # of the legal actions, in ascending order
     value: float | None
+    costs: list[float] | None = None  # in points, of each legal action beside `action`
+
+
+def unit_of(agent: Agent) -> str:
+    """What its values count."""
+    return "points" if isinstance(agent, LookaheadAgent) else "reward"
+
+
+def described(agent: Agent) -> dict[str, str]:
+    """What a page needs to put its opinions into words."""
+    return {"name": agent.name, "unit": unit_of(agent)}
 
 
 def ask_at(agent: Agent, env: TwelveEnv) -> tuple[int, Assessment]:
@@ -28,11 +41,19 @@ def ask_at(agent: Agent, env: TwelveEnv) -> tuple[int, Assessment]:
     noise = np.frombuffer(bytearray(hashlib.blake2b(place, digest_size=8).digest()), np.uint64)
     with one_blas_thread():
         action, odds, value = consult(agent, env, with_figures=True, noise=noise)
-    return action, Assessment.of(odds, value, _legal(env))
+    return action, Assessment.of(odds, value, legal_actions(env))
 
 
-def _legal(env: TwelveEnv) -> Array:
+def legal_actions(env: TwelveEnv) -> Array:
     return env.observe(env.agent_selection)["action_mask"].nonzero()[0]
+
+
+def _costs(agent: Agent, env: TwelveEnv, favorite: int) -> list[float] | None:
+    """A prior can make a favorite of an action that is not rated highest. None costs less."""
+    if not isinstance(agent, LookaheadAgent):
+        return None
+    (ratings,) = agent.ratings(env.setup, *observe_rows(env.setup, env.games, np.arange(1)))
+    return [max(0.0, round(float(ratings[favorite] - ratings[a]), 2)) for a in legal_actions(env)]
 
 
 def may_remember(agent: Agent) -> bool:
@@ -76,5 +97,6 @@ class Onlooker:
         ):
             action, (odds, value) = ask_at(self._agent, env)
             if odds is not None:
-                action = int(_legal(env)[np.argmax(odds)])
-            self.opinions[len(env.actions)] = Opinion(action, odds, value)
+                action = int(legal_actions(env)[np.argmax(odds)])
+            costs = _costs(self._agent, env, action)
+            self.opinions[len(env.actions)] = Opinion(action, odds, value, costs)

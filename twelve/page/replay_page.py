@@ -8,10 +8,11 @@ from pathlib import Path
 from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.envs.render.narration import joined
 from twelve.page.document import replay_document
-from twelve.page.figures import own_figures
-from twelve.page.opinions import Onlooker
+from twelve.page.figures import own_figures, unit_at
+from twelve.page.opinions import Onlooker, described
 from twelve.page.players import HUMAN
 from twelve.page.recorded import Recorded
+from twelve.page.review import mistakes_in
 from twelve.page.storyboard import Storyboard
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path, write_new
@@ -34,18 +35,22 @@ class ReplayPage:
         names, only_seat = env.possible_agents, env.viewing_seat(viewer)
         seats = list(range(setup.players)) if only_seat is None else [only_seat]
         reviewer = None if review is None else agent_for(review, setup)
-        figures, reasons = own_figures(replay, seats, [agent_for(each, setup) for each in agents])
-        opinions = {}
+        named = [agent_for(each, setup) for each in agents]
+        figures, reasons = own_figures(replay, seats, named)
+        opinions, mistakes = {}, {}
         if reviewer is not None:
             people = [seat for seat in seats if replay.agents and replay.agents[seat] == HUMAN]
             opinions = Onlooker(reviewer, replay, people or seats).opinions_on(replay.actions)
+            mistakes = mistakes_in(replay, reviewer, opinions)
 
         storyboard = Storyboard(replay, [viewer, *names] if only_seat is None else [viewer])
-        self.game = storyboard.to_json(replay.agents, figures, opinions)
+        self.game = storyboard.to_json(replay.agents, figures, opinions, mistakes)
         """All that the page holds, as JSON."""
         if not self.game["views"]:
             raise TwelveError(f"the replay stops before the first decision of {viewer}")
-        self.game["reviewer"] = None if reviewer is None else reviewer.name
+        self.game["reviewer"] = None if reviewer is None else described(reviewer)
+        for seat in seats:
+            self.game["seats"][seat]["unit"] = unit_at(replay, seat, named)
         for seat, reason in reasons.items():
             self.game["seats"][seat]["whyNoFigures"] = f"No figures: {reason}."
         self.notes = [

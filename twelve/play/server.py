@@ -7,13 +7,15 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
 from twelve.page.document import play_document
+from twelve.page.opinions import described
 from twelve.page.players import HUMAN
 from twelve.page.storyboard import Json, Storyboard
 from twelve.play.human_game import HumanGame
+from twelve.play.pacing import Pace
 from twelve.support.errors import TwelveError, whole_number
 
 try:
@@ -38,13 +40,27 @@ _Reply = tuple[Json | str, int]
 
 
 class Table:
-    """The game as the browser may have it. One request is handled at a time."""
+    """One game after another, as the browser may have them. One request is handled at a time.
 
-    def __init__(self, game: HumanGame) -> None:
-        self._game, self._lock = game, threading.Lock()
-        self._storyboard = Storyboard(game.replay(), [game.person])
+    `resume_command` gives what goes on with a game, for the page to show once the server is gone.
+    """
+
+    def __init__(self, game: HumanGame, resume_command: Callable[[HumanGame], str]) -> None:
+        self._resume_command, self._lock = resume_command, threading.Lock()
+        self.rematches = ExitStack()  # holds their files
+        self._earlier_positions = 0  # so that no request for one game fits the next
+        self._finished: HumanGame | None = None
         self._review: str | None = None
         self._failure: Exception | None = None
+        self._lay(game)
+
+    def _lay(self, game: HumanGame) -> None:
+        self.game = game
+        self._storyboard = Storyboard(game.replay(), [game.person], is_played=True)
+
+    @property
+    def _decision(self) -> int:
+        return self._earlier_positions + self.game.decisions_made
 
     def wait_for_failure(self) -> NoReturn:
         """Raises what stopped the game, such as an opponent's error or a full disk."""
@@ -61,54 +77,79 @@ class Table:
                 return action(*arguments)
             except TwelveError as error:
                 print(f"twelve: {error}", file=sys.stderr)
-                abort(500, f"{self._game.adviser.name} failed. The terminal says why.")
+                abort(500, f"{self.game.adviser.name} failed. The terminal says why.")
 
     def state(self, shown: str | None = None) -> _Reply:
-        game = self._game
-        version = f"{game.decisions_made}-{len(game.hints)}"
+        game = self.game
+        version = f"{self._decision}-{len(game.hints)}"
         if shown == version:
             return "", 204
-        self._storyboard.follow(game.env.actions)
         names = ["you" if name == HUMAN else name for name in game.names]
-        story = self._storyboard.to_json(names, {}, game.hints)
-        story |= {"reviewer": game.adviser.name, "isPlayed": True}
+        story = self._storyboard.to_json(names, {}, game.hints, {}) | {
+            "reviewer": described(game.adviser),
+            "decision": self._decision,
+            "file": str(game.path),
+            "resumeCommand": self._resume_command(game),
+        }
         return {"version": version, "game": story}, 200
 
     def move(self, decision: int, action: str) -> _Reply:
         if refusal := self._refusal(decision):
             return refusal
-        if (legal := self._game.choices().get(action)) is None:
+        if (legal := self.game.choices().get(action)) is None:
             abort(400, "That is not one of your choices.")
-        try:
-            self._game.move(legal)
-        except Exception as error:
-            self._failure = error  # the game may stand at an opponent's decision
-            _stopped()
+        with self._stopping_on_failure():
+            self.game.move(legal)
+        start = time.monotonic()
+        self._storyboard.follow(self.game.env.actions)
+        Pace().wait(start, 0)  # following takes a little longer for each pass
         return self.state()
 
     def hint(self, decision: int) -> _Reply:
         if refusal := self._refusal(decision):
             return refusal
-        self._game.hint()
+        self.game.hint()
+        return self.state()
+
+    def again(self, decision: int) -> _Reply:
+        if refusal := self._refusal(decision, is_for_the_end=True):
+            return refusal
+        self._remember_if_finished()
+        with self._stopping_on_failure():
+            self._lay(self.rematches.enter_context(self.game.rematch()))
+        self._earlier_positions = decision + 1
         return self.state()
 
     def review(self) -> _Reply:
-        game = self._game
-        if not game.env.is_over:
+        """Of the last game that has ended."""
+        self._remember_if_finished()
+        if (game := self._finished) is None:
             abort(403, "The review shows every secret, so it waits for the end of the game.")
         self._review = self._review or game.replay().page(review=game.adviser).html
         return self._review, 200
 
-    def _refusal(self, decision: int) -> _Reply | None:
+    def _remember_if_finished(self) -> None:
+        if self.game.env.is_over and self._finished is not self.game:
+            self._finished, self._review = self.game, None
+
+    def _refusal(self, decision: int, is_for_the_end: bool = False) -> _Reply | None:
         """For a request that was repeated, or came from a tab that had fallen behind."""
-        if decision == self._game.decisions_made and not self._game.env.is_over:
+        if decision == self._decision and self.game.env.is_over == is_for_the_end:
             return None
         state: Any = self.state()[0]
         return state | {"error": "The game had moved on. This is the table now."}, 409
 
+    @contextmanager
+    def _stopping_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._failure = error  # the game may stand at an opponent's decision
+            _stopped()
+
 
 def _stopped() -> NoReturn:
-    abort(500, "The game has stopped, and the terminal says why. It can go on with --resume.")
+    abort(503, "The game has stopped, and the terminal says why.")
 
 
 def _fields(**kinds: type) -> list[Any]:
@@ -157,6 +198,10 @@ def _application(table: Table, token: str) -> Flask:
     def hint() -> _Reply:
         return table.handle(table.hint, *_fields(decision=int))
 
+    @app.post("/again")
+    def again() -> _Reply:
+        return table.handle(table.again, *_fields(decision=int))
+
     @app.get("/review")
     def review() -> _Reply:
         return table.handle(table.review)
@@ -198,6 +243,7 @@ def serving(table: Table, listener: socket.socket) -> Iterator[str]:
         yield f"http://{LOOPBACK}:{server.effective_port}/?token={token}"
     finally:
         server.task_dispatcher.shutdown()  # lets a move in progress be saved and answered
+        table.rematches.close()
         stopping.set()
         server.pull_trigger()
         thread.join()

@@ -1,8 +1,9 @@
 // The game's course: each seat's standing, the agents' values and the key moments. It is the scrubber.
 
 const MARKERS = {
-  moment: { label: "event", outline: "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0" },
+  moment: { label: "key moment", outline: "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0" },
   turning: { label: "turning point", outline: "m0-6l5 6l-5 6l-5-6z" },
+  mistake: { label: "mistake", outline: "m0-6l5 11h-10z" },
   disagreement: { label: "disagreement", outline: "m0-6l5 11h-10z" },
 };
 const marker = (kind, x, y) => shape("path", { class: kind, d: `M${x} ${y}${MARKERS[kind].outline}` });
@@ -19,14 +20,8 @@ class Chart {
     new ResizeObserver(() => this.view && this.draw()).observe(this.box);
   }
 
-  load(game, view, disagreements) {
+  load(game, view) {
     Object.assign(this, { game, view, at: 0 });
-    this.marks = [
-      ...view.moments.map(({ frame, line }) => [line == null ? "turning" : "moment", frame]),
-      ...disagreements.map(({ frame }) => ["disagreement", frame]),
-    ];
-    const kinds = Object.keys(MARKERS).filter((kind) => this.marks.some(([each]) => each === kind));
-    fill(byId("legend"), kinds.map((kind) => element("span", {}, shape("svg", {}, marker(kind, 6, 7)), MARKERS[kind].label)));
     // The axis is the turn, so that a moment has one place from every point of view.
     const firstOfTurn = new Map(), inTurn = new Map();
     view.frames.forEach(({ turn }, index) => {
@@ -34,73 +29,98 @@ class Chart {
       inTurn.set(turn, index + 1 - firstOfTurn.get(turn));
     });
     this.times = view.frames.map(({ turn }, index) => turn + (index - firstOfTurn.get(turn)) / inTurn.get(turn));
+    // An event stays within its own turn, however much later the next decision comes.
+    const timeOf = ({ turn, frame }) => Math.min(this.times[frame], turn + 0.99);
+    [this.start, this.end] = [view.standings[0].turn, this.times.at(-1)];
+
+    this.marks = [
+      ...view.moments.map((moment) => [moment.line == null ? "turning" : "moment", timeOf(moment)]),
+      ...view.mistakes.map(({ frame, cost }) => [cost == null ? "disagreement" : "mistake", this.times[frame]]),
+    ];
+    const kinds = Object.keys(MARKERS).filter((kind) => this.marks.some(([each]) => each === kind));
+    fill(byId("legend"), kinds.map((kind) => element("span", {}, shape("svg", {}, marker(kind, 6, 7)), MARKERS[kind].label)));
+
+    const standingsOf = (seat) => [
+      ...view.standings.map((each, index) => [index ? timeOf(each) : this.start, each.bySeat[seat]]),
+      [this.end, view.standings.at(-1).bySeat[seat]],
+    ];
+    const valuesOf = (unit) => (seat) =>
+      view.frames.flatMap((frame, index) => {
+        const value = frame.seat === seat && !game.isPlayed && valueAt(game, frame);
+        return value?.unit === unit ? [[this.times[index], value.number]] : [];
+      });
     this.strips = [
-      { label: game.measure, isStepped: true, weight: 3, of: (frame, seat) => frame.standing[seat] },
-      {
-        label: "Value",
-        note: "not a win chance",
-        weight: 2,
-        of: (frame, seat) => (frame.seat === seat && !game.isPlayed ? frame.figures?.value ?? frame.review?.value : null),
-      },
-    ].map((strip) => ({ ...strip, lines: this.lines(strip.of) })).filter(({ lines }) => lines.length);
-    this.box.dataset.strips = this.strips.length;
+      { label: game.measure, isStepped: true, lines: this.lines(standingsOf) },
+      ...Object.entries(UNITS).map(([unit, words]) => ({ ...words, lines: this.lines(valuesOf(unit)) })),
+    ].filter(({ lines }) => lines.length);
+    this.box.style.setProperty("--strips", this.strips.length);
     this.draw();
   }
 
-  /** For each seat that has any, its points as [frame, number]. */
-  lines(numberOf) {
-    const pointsOf = (seat) =>
-      this.view.frames.map((frame, index) => [index, numberOf(frame, seat)]).filter(([, number]) => number != null);
-    return this.game.seats.map((_, seat) => ({ seat, points: pointsOf(seat) })).filter(({ points }) => points.length);
+  /** For each seat that has any, its points as [time, number]. A null is a gap in the line. */
+  lines(pointsOf) {
+    const all = this.game.seats.map((_, seat) => ({ seat, points: pointsOf(seat) }));
+    return all.filter(({ points }) => points.some(([, number]) => number != null));
   }
 
-  x(frame) {
-    const first = this.times[0], span = Math.max(this.times.at(-1) - first, 1);
-    return this.left + ((this.times[frame] - first) / span) * (this.right - this.left);
+  x(time) {
+    return this.left + ((time - this.start) / Math.max(this.end - this.start, 1)) * (this.right - this.left);
   }
 
   nearest(x) {
-    const distance = (frame) => Math.abs(this.x(frame) - x);
+    const distance = (frame) => Math.abs(this.x(this.times[frame]) - x);
     return this.times.reduce((best, _, frame) => (distance(frame) < distance(best) ? frame : best), 0);
   }
 
   draw() {
-    const { clientWidth: width, clientHeight: height } = this.box, railY = height - 8;
+    const { clientWidth: width, clientHeight: height } = this.box, railY = height - 20;
     // Labels go beside the strips where there is room, and else above them.
     this.isWide = width >= 700;
-    [this.left, this.right] = [this.isWide ? 140 : 30, width - 10];
-    const share = (railY - 6) / this.strips.reduce((sum, { weight }) => sum + weight, 0);
-    this.cursor = shape("path", { class: "cursor", d: `M0 2V${height}` });
+    [this.left, this.right] = [this.isWide ? 170 : 34, width - 10];
+    const share = (railY - 4) / this.strips.length, shown = share > 20 ? this.strips : [];
+    this.cursor = shape("path", { class: "cursor", d: `M0 2V${railY + 6}` });
     fill(
       this.box,
       shape(
         "svg",
         { width, height, "aria-hidden": "true" },
-        this.strips.map((strip, index) => this.strip(strip, index && this.strips[0].weight * share, strip.weight * share)),
+        shown.map((strip, index) => this.strip(strip, index * share, share)),
         shape("path", { class: "axis", d: `M${this.left} ${railY}H${this.right}` }),
-        this.marks.map(([kind, frame]) => marker(kind, this.x(frame), railY)),
+        this.turnLabels(height - 2),
+        this.marks.map(([kind, time]) => marker(kind, this.x(time), railY)),
         this.cursor,
       ),
     );
     this.point(this.at);
   }
 
+  turnLabels(y) {
+    const leastGap = (Math.max(this.end - this.start, 1) * 90) / Math.max(this.right - this.left, 90);
+    const size = 10 ** Math.floor(Math.log10(Math.max(leastGap, 1)));
+    const gap = size * [1, 2, 5, 10].find((factor) => factor * size >= leastGap), labels = [];
+    for (let turn = Math.ceil(this.start / gap) * gap; turn <= this.end && this.x(turn) < this.right - 24; turn += gap) {
+      labels.push(shape("text", { class: "turn-label", x: this.x(turn), y }, `Turn ${turn}`));
+    }
+    return labels;
+  }
+
   strip({ label, note, isStepped, lines }, top, height) {
-    const numbers = lines.flatMap(({ points }) => points.map(([, number]) => number));
+    const numbers = lines.flatMap(({ points }) => points.map(([, number]) => number ?? 0));
     const unit = isStepped ? 1 : 10;
     const low = Math.floor(numbers.reduce((a, b) => Math.min(a, b), 0) * unit) / unit;
     const high = Math.ceil(numbers.reduce((a, b) => Math.max(a, b), low + 1 / unit) * unit) / unit;
-    const y = (number) => top + height - 6 - ((number - low) / (high - low)) * (height - (this.isWide ? 16 : 25));
+    const y = (number) => top + height - 6 - ((number - low) / (high - low)) * (height - (this.isWide ? 14 : 23));
     const path = ({ seat, points }, index) => {
       // Equal standings are common, so each seat's line is set off a little.
-      const offset = isStepped ? (index - (lines.length - 1) / 2) * Math.min(2, 7 / lines.length) : 0;
-      const steps = points.map(([frame, number], place) => {
-        const across = this.x(frame).toFixed(1), down = (y(number) + offset).toFixed(1);
-        return place === 0 ? `M${across} ${down}h0` : isStepped ? `H${across}V${down}` : `L${across} ${down}`;
+      const offset = isStepped ? (index - (lines.length - 1) / 2) * Math.min(2, 6 / lines.length) : 0;
+      const steps = points.map(([time, number], place) => {
+        const across = this.x(time).toFixed(1), down = (y(number) + offset).toFixed(1);
+        if (points[place - 1]?.[1] == null) return number == null ? "" : `M${across} ${down}h0`;
+        return number == null ? `H${across}` : isStepped ? `H${across}V${down}` : `L${across} ${down}`;
       });
       const isFaint = this.view.seat !== null && this.view.seat !== seat;
-      const classes = `line ${isStepped ? "standing" : "value"} ${isFaint ? "faint" : ""}`;
-      return shape("path", { class: classes, stroke: this.game.seats[seat].pawn[0], d: steps.join("") });
+      const kind = classes("line", isStepped ? "standing" : "value", isFaint && "faint");
+      return shape("path", { class: kind, stroke: this.game.seats[seat].pawn[0], d: steps.join("") });
     };
     return [
       shape(
@@ -111,7 +131,7 @@ class Chart {
       ),
       [low, high].map((number) => [
         shape("path", { class: "rule", d: `M${this.left} ${y(number)}H${this.right}` }),
-        shape("text", { class: "tick", x: this.left - 5, y: y(number) + 4 }, `${number}`),
+        shape("text", { class: "tick", x: this.left - 5, y: y(number) + 4 }, `${number}`.replace("-", MINUS)),
       ]),
       lines.map(path),
     ];
@@ -119,7 +139,7 @@ class Chart {
 
   point(frame) {
     this.at = frame;
-    this.cursor.setAttribute("transform", `translate(${this.x(frame)})`);
+    this.cursor.setAttribute("transform", `translate(${this.x(this.times[frame])})`);
     this.box.setAttribute("aria-valuemax", this.times.length);
     this.box.setAttribute("aria-valuenow", frame + 1);
     this.box.setAttribute("aria-valuetext", byId("place").textContent);

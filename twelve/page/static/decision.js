@@ -1,62 +1,115 @@
-// The panel for one decision: its choices, what the agent made of them, and what a reviewer would do.
+// The panel for one decision: what led to it, its choices, and remarks on them. Or the game's end.
 
 /** A frame's choices. `take` is given when the person at the page is to make one. */
 function optionsOf(game, frame, take) {
-  return (game.pieces[frame.choices] ?? []).map(([action, text], index) => ({
-    action,
-    text,
-    isTaken: index === frame.taken,
-    isAdvised: index === frame.review?.choice,
-    take: take && ((event) => take(action, event)),
-  }));
+  return (game.pieces[frame.choices] ?? []).map(([action, text], index) => {
+    const [, gist, detail] = text.match(/^(.*?)(?: \((.*)\))?$/);
+    return {
+      ...{ action, text, gist, detail, index },
+      isTaken: index === frame.taken,
+      isAdvised: index === frame.review?.choice,
+      // The attributes of a button that makes this move.
+      plays: take && { "data-action": action, onclick: (event) => take(action, event) },
+    };
+  });
 }
 
-function choiceElement(game, frame, option, index) {
-  const share = (kind, opinion) =>
-    opinion?.odds &&
+const keyOf = ({ index }) => element("kbd", { "aria-hidden": "true" }, index < 9 && `${index + 1}`);
+
+function choiceElement(game, { seat, figures, review }, option) {
+  const { index, plays, isTaken, isAdvised } = option;
+  return element(
+    "li",
+    {},
     element(
-      "span",
-      { class: `share ${kind}`, "--share": percent(opinion.odds[index]) },
-      kind === "advice" && unseen(`${game.reviewer}: `),
-      percent(opinion.odds[index]),
-    );
-  const content = [
-    option.take && index < 9 && element("kbd", { "aria-hidden": "true" }, `${index + 1}`),
-    element(
-      "span",
-      { class: "words" },
-      option.text,
-      option.isTaken && element("span", { class: "tag" }, "played"),
-      option.isAdvised && element("span", { class: "tag advice" }, option.take ? "hint" : "review"),
+      plays ? "button" : "div",
+      { class: classes("choice", isTaken && "taken", isAdvised && "advised"), ...plays },
+      plays && keyOf(option),
+      element(
+        "span",
+        { class: "words" },
+        option.gist,
+        isTaken && element("span", { class: "tag" }, "played"),
+        option.detail && element("small", {}, " ", option.detail),
+      ),
+      figures?.odds && likelihood("own", game.seats[seat].agent, figures.odds[index]),
+      review && adviceOn(game.reviewer, review, index),
     ),
-    share("own", frame.figures),
-    share("advice", frame.review),
-  ];
-  const classes = `choice ${option.isTaken ? "taken" : ""}`;
-  const acts = option.take ? { "data-action": option.action, onclick: option.take } : {};
-  return element("li", {}, element(option.take ? "button" : "div", { class: classes, ...acts }, content));
+  );
 }
 
-function remarks(game, frame, options) {
-  const { figures, review } = frame, seat = game.seats[frame.seat];
-  const worth = (opinion) => (opinion.value == null ? "" : ` It expects a reward of ${opinion.value.toFixed(2)}.`);
-  const own = figures && `${figures.odds ? "The probabilities are the player's own." : ""}${worth(figures)}`;
-  const verdict = review && (review.choice === frame.taken ? "agrees" : `would choose: ${options[review.choice].text}`);
+function playersRemark({ game, frame: { seat, figures } }) {
+  const { agent, unit, whyNoFigures } = game.seats[seat];
+  if (!figures) return whyNoFigures && ["aside", whyNoFigures];
+  const odds = figures.odds ? `These percentages say how likely ${agent} was to pick each choice.` : `${agent}:`;
+  return ["own", odds, valueInWords(figures, unit)];
+}
+
+function reviewersRemark({ game, view, at, frame: { review, taken }, options }) {
+  if (!review) return null;
+  const { name, unit } = game.reviewer, mistake = view.mistakes.find(({ frame }) => frame === at);
+  const isSlight = taken != null && review.choice !== taken && !mistake && !game.isPlayed;
   return [
-    (own || seat?.whyNoFigures) && element("p", { class: "own" }, own || seat.whyNoFigures),
-    review && element("p", { class: "advice" }, `${game.reviewer} ${verdict}.${worth(review)}`),
+    "advice",
+    review.choice === taken ? `${name} agrees.` : `${name} would choose: ${options[review.choice].gist}.`,
+    mistake?.cost && `The move that was played cost ${points(mistake.cost)}.`,
+    isSlight && "The move was no clear mistake.",
+    review.costs ? !mistake && "Each other choice costs the points shown." : review.odds && "These percentages say how likely it is to pick each choice.",
+    valueInWords(review, unit),
   ];
 }
 
-function showDecision(game, view, frame, options) {
-  const seat = game.seats[frame.seat];
-  const verb = frame.taken == null ? "is to choose" : "chooses";
-  if (!seat) fill(byId("decider"), sentence(game, view.log.at(-1)));
-  else if (options[0].take) fill(byId("decider"), pawn(game, frame.seat), "Your move");
-  else fill(byId("decider"), pawn(game, frame.seat), `${seat.name} ${verb}`, seat.agent && element("span", { class: "agent" }, seat.agent));
-  byId("decider").className = seat ? "" : "outcome";
-  fill(byId("news"), frame.news && sentence(game, frame.news));
-  fill(byId("choices"), options.map((option, index) => choiceElement(game, frame, option, index)));
-  fill(byId("remarks"), remarks(game, frame, options));
+function guidance({ frame, options }) {
+  return options[0].plays && !frame.review && ["aside", "Tap or point at a piece to have it explained. Only buttons play."];
 }
 
+/** Each is given the viewer, and gives a paragraph under the choices as [class, ...sentences], or nothing. */
+const REMARKS = [reviewersRemark, playersRemark, guidance];
+
+function remarkElement([kind, ...sentences]) {
+  return element("p", { class: kind }, sentences.filter(Boolean).join(" "));
+}
+
+/** The key moments since the last decision, and what is at stake now. */
+function newsAt({ game, view, at, frame }) {
+  const moments = frame.ending ? [] : view.moments.filter((each) => each.frame === at);
+  const told = ({ turn, text }, index) => (turn === moments[index - 1]?.turn ? `${text} ` : `Turn ${turn}: ${text} `);
+  return [
+    sentence(game, moments.map(told).join("")),
+    frame.news && element("span", { class: "stake" }, sentence(game, frame.news)),
+  ];
+}
+
+function resultElement({ game, view, frame }, result, seat) {
+  const { name } = game.seats[seat], hasWon = frame.ending.winners.includes(seat);
+  return element(
+    "li",
+    { class: classes("result", hasWon && "won") },
+    pawn(game, seat, name),
+    element("span", { class: "words" }, result || name),
+    game.isPlayed && seat === view.seat && element("span", { class: "agent" }, "you"),
+    hasWon && element("span", { class: "tag" }, "won"),
+  );
+}
+
+function showDecision(viewer) {
+  const { game, frame, options } = viewer, { ending } = frame, list = byId("choices");
+  fill(byId("news"), newsAt(viewer));
+  byId("news").scrollTop = byId("news").scrollHeight;
+  byId("decision").className = classes(ending && "over", options.length > 4 && "many");
+  if (ending) {
+    fill(byId("decider"), element("span", { class: "agent" }, "The game is over"));
+    fill(byId("question"), sentence(game, ending.headline));
+    fill(byId("reason"), sentence(game, ending.reason));
+    fill(list, ending.results.map((result, seat) => resultElement(viewer, result, seat)));
+    fill(byId("remarks"));
+    return;
+  }
+  const { name, agent } = game.seats[frame.seat];
+  const who = options[0].plays ? "Your move" : [name, " ", element("span", { class: "agent" }, agent)];
+  fill(byId("decider"), pawn(game, frame.seat), element("span", {}, who));
+  fill(byId("question"), sentence(game, frame.question));
+  fill(byId("reason"));
+  fill(list, options.map((option) => choiceElement(game, frame, option)));
+  fill(byId("remarks"), REMARKS.map((remark) => remark(viewer)).filter(Boolean).map(remarkElement));
+}

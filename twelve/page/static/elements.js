@@ -1,7 +1,8 @@
 // Building elements. Strings always become text nodes, so no name can turn into markup.
 
 const byId = (id) => document.getElementById(id);
-const percent = (share) => `${(100 * share).toFixed((share > 0 && share < 0.1) || (share > 0.99 && share < 0.9995) ? 1 : 0)}%`;
+const classes = (...names) => names.filter(Boolean).join(" ");
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function filledIn(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -41,8 +42,10 @@ function sentence(game, text) {
   });
 }
 
-/** Scroll a panel, and never the page, so that `item` is in its middle. */
-function center(panel, item) {
+/** Scroll a panel, and never the page, if `item` is not in sight. */
+function reveal(panel, item) {
+  const top = item?.offsetTop - panel.scrollTop;
+  if (!item || (top >= 0 && top + item.offsetHeight <= panel.clientHeight)) return;
   panel.scrollTop = item.offsetTop - Math.max(0, (panel.clientHeight - item.offsetHeight) / 2);
 }
 

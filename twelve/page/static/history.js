@@ -1,41 +1,25 @@
-// The three tabs: the log, the key moments and the review.
+// The tabs: the log, the key moments and the review. On a phone the table is one of them.
 
-const RECENT_LINES = 300, MARKED_DISAGREEMENTS = 12;
+const RECENT_LINES = 300;
 const tabs = [...document.querySelectorAll("[role=tab]")];
-const panelOf = (tab) => byId(tab.getAttribute("aria-controls"));
 
+/** The styles decide what each tab shows. The arrow keys are left to step through the game. */
 function openTab(chosen) {
-  for (const tab of tabs) {
-    tab.setAttribute("aria-selected", tab === chosen);
-    tab.tabIndex = tab === chosen ? 0 : -1;
-    panelOf(tab).hidden = tab !== chosen;
-  }
+  for (const tab of tabs) tab.setAttribute("aria-selected", tab === chosen);
+  document.body.dataset.tab = chosen.getAttribute("aria-controls");
   scrollHistory();
 }
 
 /** The log shows the event that was jumped to, or else its end. */
 function scrollHistory() {
-  const log = byId("log"), sought = log.querySelector(".sought");
-  if (sought) center(log, sought);
-  else log.scrollTop = log.scrollHeight;
-  for (const panel of [byId("moments"), byId("review")]) {
-    const current = panel.querySelector("[aria-current]");
-    const top = current?.offsetTop - panel.scrollTop;
-    if (top < 0 || top + current?.offsetHeight > panel.clientHeight) center(panel, current);
-  }
+  const log = byId("log");
+  log.scrollTop = log.scrollHeight;
+  reveal(log, log.querySelector(".sought"));
+  for (const panel of [byId("moments"), byId("review")]) reveal(panel, panel.querySelector("[aria-current]"));
 }
 
-for (const tab of tabs) {
-  tab.onclick = () => openTab(tab);
-  tab.onkeydown = (event) => {
-    const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key], shown = tabs.filter(({ hidden }) => !hidden);
-    if (!move) return;
-    event.stopPropagation();
-    const next = shown.at((shown.indexOf(tab) + move) % shown.length);
-    openTab(next);
-    next.focus();
-  };
-}
+for (const tab of tabs) tab.onclick = () => openTab(tab);
+new ResizeObserver(scrollHistory).observe(byId("log"));
 
 function showLog(game, view, at, soughtLine, showsAll = false) {
   const { told } = view.frames[at], fresh = view.frames[at - 1]?.told ?? 0;
@@ -47,8 +31,8 @@ function showLog(game, view, at, soughtLine, showsAll = false) {
     byId("log").focus();
   };
   const lineElement = (text, line) => {
-    const classes = [line >= fresh && "new", keyLines.has(line) && "key", line === soughtLine && "sought", /^Turn \d/.test(text) && "turn"];
-    return element("li", { class: classes.filter(Boolean).join(" ") }, sentence(game, text));
+    const kind = classes(line >= fresh && "new", keyLines.has(line) && "key", line === soughtLine && "sought", /^Turn \d/.test(text) && "turn");
+    return element("li", { class: kind }, sentence(game, text));
   };
   fill(
     byId("log"),
@@ -57,17 +41,7 @@ function showLog(game, view, at, soughtLine, showsAll = false) {
   );
 }
 
-/** The decisions where the reviewer most prefers another choice. One with no probabilities has no order. */
-function disagreementsIn(view) {
-  const all = view.frames.flatMap(({ review, taken }, frame) => {
-    if (!review || taken == null || review.choice === taken) return [];
-    return { frame, gap: review.odds && review.odds[review.choice] - review.odds[taken] };
-  });
-  const isRanked = all.every(({ gap }) => gap != null);
-  const marked = isRanked ? all.toSorted((a, b) => b.gap - a.gap).slice(0, MARKED_DISAGREEMENTS) : all;
-  return { count: all.length, isRanked, marked };
-}
-
+/** An entry that is no event has its frame's turn. */
 function jumpList(view, entries, jump, describe) {
   const item = (entry) =>
     element(
@@ -76,8 +50,8 @@ function jumpList(view, entries, jump, describe) {
       element(
         "button",
         { "data-frame": entry.frame, onclick: () => jump(entry) },
-        element("span", { class: "when" }, `Turn ${view.frames[entry.frame].turn}`),
-        element("span", {}, describe(entry)),
+        element("span", { class: "when" }, `Turn ${entry.turn ?? view.frames[entry.frame].turn}`),
+        describe(entry),
       ),
     );
   return element("ol", { class: "jumps" }, entries.map(item));
@@ -88,22 +62,30 @@ function listMoments(game, view, jump) {
   fill(byId("moments"), view.moments.length ? jumpList(view, view.moments, jump, describe) : element("p", {}, "None so far."));
 }
 
-function listDisagreements(game, view, { count, isRanked, marked }, jump) {
-  const reviewed = view.frames.filter(({ review, taken }) => review && taken != null).length;
-  const order = isRanked ? "The widest gaps in its probabilities come first." : "It gives no probabilities to rank them by.";
-  const describe = ({ frame }) => {
-    const { seat, choices, taken, review } = view.frames[frame];
-    const words = (index) => game.pieces[choices][index][1] + (review.odds ? `, ${percent(review.odds[index])}` : "");
+function reviewSummary({ reviewer: { name } }, { frames, mistakes }) {
+  const reviewed = frames.filter(({ review, taken }) => review && taken != null);
+  if (!reviewed.length) return `${name} has reviewed none of these decisions.`;
+  const { costs, odds } = reviewed[0].review, among = counted(reviewed.length, "decision");
+  if (costs) {
+    const total = points(mistakes.reduce((sum, { cost }) => sum + cost, 0));
+    const found = `${name} finds ${counted(mistakes.length, "mistake")} in ${among}.`;
+    return mistakes.length ? `${found} It reckons that they cost ${total} in all. The costliest comes first.` : found;
+  }
+  const why = odds ? "It gives only probabilities" : "It gives only its choice";
+  return `${name} clearly disagrees with ${mistakes.length} of ${among}. ${why}, so no cost is known, and they are in the game's order.`;
+}
+
+function listMistakes(game, view, jump) {
+  const describe = ({ frame, cost }) => {
+    const { seat, taken, review } = view.frames[frame], options = optionsOf(game, view.frames[frame]);
+    const who = view.seat === null ? `${game.seats[seat].name}: ` : "";
+    const instead = element("span", { class: "instead" }, `Instead: ${options[review.choice].gist}`);
     return [
-      sentence(game, `${game.seats[seat].name}: ${words(taken)}`),
-      element("span", { class: "instead" }, `Instead: ${words(review.choice)}`),
+      element("span", { class: "words" }, sentence(game, who + options[taken].gist), instead),
+      cost != null && figure("advice", "Cost", MINUS + cost.toFixed(2), "points"),
     ];
   };
-  fill(
-    byId("review"),
-    element("p", {}, `Knowing what the seat knew, ${game.reviewer} would have chosen otherwise at ${count} of ${reviewed} decisions. ${count ? order : ""}`),
-    jumpList(view, marked, jump, describe),
-  );
+  fill(byId("review"), element("p", {}, reviewSummary(game, view)), jumpList(view, view.mistakes, jump, describe));
 }
 
 function markJumps(at) {
@@ -112,4 +94,3 @@ function markJumps(at) {
     else button.removeAttribute("aria-current");
   }
 }
-

@@ -1,9 +1,42 @@
 // A game in progress. The server holds it; this page only shows what it is sent.
 
 const POLL_MS = 2000;
-let isWaiting = false, requestsSent = 0, shownVersion = null;
+const SETTLING_MS = 500; // the usual limit of a double click
+let isWaiting = false, isCutOff = false, settling = null, requestsSent = 0, shownVersion = null, shownPlace = null;
 
 const address = (path) => `${path}${location.search}`;
+
+/** All that changes the game goes through these buttons, keys included. */
+function updateButtons() {
+  for (const button of document.querySelectorAll("[data-action], #again")) button.disabled = isCutOff || settling !== null;
+  byId("hint").disabled = byId("to-review").inert = isCutOff;
+}
+
+/** A press that comes this soon after the page has changed was meant for what was there before. */
+function settle() {
+  clearTimeout(settling);
+  settling = setTimeout(() => {
+    settling = null;
+    updateButtons();
+  }, SETTLING_MS);
+  updateButtons();
+}
+
+function showTrouble(...parts) {
+  const trouble = byId("trouble"), before = trouble.textContent;
+  if (element("p", {}, parts).textContent === before) return; // the command may be selected
+  fill(trouble, parts);
+  settle();
+}
+
+function whyCutOff({ status, error }) {
+  const { game } = viewer;
+  if (status === 403) return game ? "The server has been started again. Open the new address that it printed." : error;
+  const cause = error ?? "The server has stopped, or cannot be reached.";
+  if (!game) return cause;
+  const aim = game.isOver ? "To review it or play again" : "To go on";
+  return [`${cause} The game is saved in ${game.file}. ${aim}, run `, element("code", {}, game.resumeCommand)];
+}
 
 /** Every reply is the whole of what the seat knows, so a tab that fell behind catches up. */
 async function exchange(path, body) {
@@ -12,16 +45,16 @@ async function exchange(path, body) {
   let reply;
   try {
     const known = shownVersion ? `&shown=${shownVersion}` : "";
-    const response = await fetch(address(path) + known, sending);
-    reply = response.status === 204 ? {} : await response.json();
+    const response = await fetch(address(path) + known, sending), { status } = response;
+    reply = { status, ...(status === 204 ? {} : await response.json()) };
   } catch {
-    reply = { error: "The server does not answer. Every move that was made is saved: start twelve play again with --resume, and open the address that it prints." };
+    reply = { status: 503 };
   }
   if (number !== requestsSent) return; // a later request knows better
-  if (body || reply.error || reply.game || byId("trouble").dataset.isPassing) {
-    byId("trouble").textContent = reply.error ?? "";
-    byId("trouble").dataset.isPassing = body ? "" : "yes";
-  }
+  const wasCutOff = isCutOff;
+  isCutOff = [403, 503].includes(reply.status);
+  if (isCutOff) showTrouble(whyCutOff(reply));
+  else if (body || reply.game || wasCutOff) showTrouble(reply.error);
   if (reply.game) {
     shownVersion = reply.version;
     viewer.load(reply.game, null, Infinity);
@@ -33,30 +66,36 @@ async function request(path, details) {
   if (isWaiting) return;
   isWaiting = true;
   document.body.setAttribute("aria-busy", "true");
-  await exchange(path, { decision: viewer.view.frames.length - 1, ...details });
+  await exchange(path, { decision: viewer.game.decision, ...details });
   document.body.removeAttribute("aria-busy");
   isWaiting = false;
 }
 
 function take(action, event) {
-  // The second click of a double click, or a held key, may come after the table has changed.
-  if (event.detail > 1 || event.repeat) return;
-  request("move", { action });
+  if (event.detail <= 1) request("move", { action }); // a double click may be set to be slower
 }
-
-const askForHint = () => viewer.options[0]?.take && request("hint");
 
 function showOffers({ game, view, at }) {
-  const review = { id: "to-review", class: "button primary", href: `${address("review")}#view=${view.name}` };
-  const hint = element("button", { id: "hint", onclick: askForHint }, `Ask ${game.reviewer} for a hint`);
-  const back = element("button", { class: "primary", onclick: viewer.keys.End }, "Back to your move");
-  if (game.isOver) fill(byId("offers"), element("a", review, `Review the game with ${game.reviewer}`));
-  else fill(byId("offers"), at === view.frames.length - 1 ? hint : back);
+  const isLatest = at === view.frames.length - 1, place = `${game.decision} ${at}`;
+  byId("hint").hidden = !isLatest || game.isOver;
+  byId("return").hidden = isLatest;
+  byId("to-review").hidden = byId("again").hidden = !isLatest || !game.isOver;
+  byId("to-review").href = `${address("review")}#view=${view.name}`;
+  if (place === shownPlace) return updateButtons(); // a hint leaves everything where it was
+  shownPlace = place;
+  if (isLatest) byId("choices").scrollTop = 0;
+  settle();
 }
 
-const numberKeys = [..."123456789"].map((key, index) => [key, (event) => viewer.options[index]?.take?.(event)]);
-const viewer = new Viewer({ take, onMove: showOffers, keys: { h: askForHint, ...Object.fromEntries(numberKeys) } });
+const pressing = (buttonOf) => ({ repeat }) => repeat || buttonOf()?.click();
+const numberKeys = [..."123456789"].map((key, index) => [key, pressing(() => document.querySelectorAll("button.choice")[index])]);
+const keys = { h: pressing(() => document.querySelector("#hint:not([hidden])")), ...Object.fromEntries(numberKeys) };
 document.body.classList.add("playing");
+const viewer = new Viewer({ take, onMove: showOffers, keys });
+byId("hint").onclick = () => viewer.frame.review || request("hint");
+byId("again").onclick = () => request("again");
+byId("return").onclick = viewer.keys.End;
+byId("rulebook").onclose = settle;
 
 for (;;) {
   if (!isWaiting && (!document.hidden || !shownVersion)) await exchange("state");

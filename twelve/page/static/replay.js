@@ -6,9 +6,27 @@ const recorded = await new Response(unpacked).json();
 
 let addressTimer;
 
-function writeAddress({ view, step }) {
+/** A place is a length of the log, and which of a seat's decisions there. Steps would not do, since
+ * a page that holds one seat's view must not know how many the others took. */
+const decisionsAt = ({ frames }, line, seat) => frames.filter((frame) => frame.told === line && frame.seat === seat);
+
+function placeOf(view, frame) {
+  if (frame.ending) return `line=${frame.told}`;
+  const nth = decisionsAt(view, frame.told, frame.seat).indexOf(frame) + 1;
+  return `line=${frame.told}&seat=${frame.seat}${nth > 1 ? `&nth=${nth}` : ""}`;
+}
+
+/** A page that lacks the decision gives its latest before it. `step` is this page's own count. */
+function stepAt(wanted) {
+  const [line, seat, nth, step] = ["line", "seat", "nth", "step"].map((name) => parseInt(wanted.get(name)));
+  if (!(line >= 0)) return (step || 1) - 1;
+  const [finest] = recorded.views, frame = decisionsAt(finest, line, seat)[(nth || 1) - 1];
+  return (frame ?? finest.frames.findLast(({ told }) => told <= line))?.step ?? 0;
+}
+
+function writeAddress({ view, frame }) {
   if (location.protocol === "about:") return; // in a notebook's frame
-  const write = () => history.replaceState(null, "", `#view=${view.name}&step=${step + 1}`);
+  const write = () => history.replaceState(null, "", `#view=${view.name}&${placeOf(view, frame)}`);
   // Browsers limit how often the address may change, so a scrub writes its start and its end.
   if (!addressTimer) write();
   clearTimeout(addressTimer);
@@ -20,7 +38,7 @@ function writeAddress({ view, step }) {
 
 function readAddress() {
   const wanted = new URLSearchParams(location.hash.slice(1));
-  viewer.load(recorded, wanted.get("view"), (parseInt(wanted.get("step")) || 1) - 1);
+  viewer.load(recorded, wanted.get("view"), stepAt(wanted));
 }
 
 const viewer = new Viewer({ onMove: writeAddress });

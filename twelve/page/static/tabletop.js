@@ -5,22 +5,40 @@ const SPOKEN_MARKS = { held: "in hand", dead: "dead", reachable: "in reach", tur
 function chipElement(game, [name, label, mark, tone]) {
   return element(
     "span",
-    { class: `chip ${mark} ${name ? "" : "plain"}`, "--tone": game.tones[tone], ...explained(game, name) },
+    { class: classes("chip", mark, !name && "plain"), "--tone": game.tones[tone], ...explained(game, name) },
     label,
     SPOKEN_MARKS[mark] && unseen(` (${SPOKEN_MARKS[mark]})`),
   );
 }
 
-/** `options` are the decision's choices, each with `take` if a click may make it. */
-function tileElement(game, tile, options) {
+/** A row with cells is drawn under its zone's columns, and is only read out as a row. */
+function rowElement(game, [label, chips, cells]) {
+  return element(
+    "div",
+    { class: cells.length ? "unseen" : "row" },
+    label && element("span", { class: "label" }, label),
+    chips.map((chip) => chipElement(game, chip)),
+  );
+}
+
+function tallyElement(game, columns, rows) {
+  const entries = (index) =>
+    rows.map(([, , cells, tone]) => cells[index] && element("span", { "--tone": game.tones[tone] }, cells[index]));
+  const cell = ([, , mark], index) => element("span", { class: mark }, entries(index));
+  return element("div", { class: "tally", "aria-hidden": "true" }, columns.map(cell));
+}
+
+/** A piece explains itself and never plays. A mouse gets a button on it for that. */
+function tileElement({ game, view, frame, options }, tile, columns = []) {
   const option = options.find(({ action }) => tile.actions?.includes(action));
-  const seat = game.seats[tile.seat];
-  const classes = ["tile", tile.mark, option && "legal", option?.isTaken && "taken", option?.isAdvised && "advised"];
+  const seat = game.seats[tile.seat], rows = (tile.rows ?? []).map((number) => game.pieces[number]);
+  const isOwn = tile.pawns?.includes(view.seat ?? frame.seat);
   return element(
     "li",
     {
-      class: classes.filter(Boolean).join(" "),
+      class: classes("tile", tile.mark, isOwn && "mine", option && "legal", option?.isTaken && "taken", option?.isAdvised && "advised"),
       "--tone": seat?.pawn[0] ?? game.tones[tile.tone],
+      "data-choice": option?.index,
       ...explained(game, tile.name),
     },
     element(
@@ -33,49 +51,39 @@ function tileElement(game, tile, options) {
       tile.badge && element("span", { class: "badge" }, tile.badge),
       tile.mark !== "dead" && SPOKEN_MARKS[tile.mark] && unseen(SPOKEN_MARKS[tile.mark]),
     ),
-    tile.rows?.map((number) => game.pieces[number]).map(([label, chips]) =>
-      element(
-        "div",
-        { class: "row" },
-        label && element("span", { class: "label" }, label),
-        chips.map((chip) => chipElement(game, chip)),
-      ),
-    ),
+    rows.map((row) => rowElement(game, row)),
+    columns.length && tallyElement(game, columns, rows),
     tile.pawns &&
       element("div", { class: "pawns" }, tile.pawns.map((each) => pawn(game, each, game.seats[each].name))),
-    option?.take &&
-      element("button", { class: "cover", "aria-label": option.text, "data-action": option.action, onclick: option.take }),
+    option?.plays &&
+      element("button", { class: "shortcut", tabindex: -1, "aria-hidden": "true", ...option.plays }, option.gist.split(" ")[0]),
   );
 }
 
-function zoneElement(game, zone, options) {
-  const tiles = (numbers) => numbers.map((number) => tileElement(game, game.pieces[number], options));
+function zoneElement(viewer, { shape, title, tiles, inside, columns, legend }) {
+  const drawn = (numbers) => numbers.map((number) => tileElement(viewer, viewer.game.pieces[number], columns));
+  const names = columns.map(([, label, mark]) => element("span", { class: mark }, label));
   return element(
     "div",
-    { class: `zone ${zone.shape}` },
-    element("h2", {}, zone.title),
+    { class: classes("zone", shape, columns.length && "tallied") },
+    element("h2", {}, title, legend && element("span", { class: "note" }, legend)),
+    columns.length && element("div", { class: "tally columns", "aria-hidden": "true" }, names),
     element(
       "ul",
-      { class: "tiles", "data-count": zone.tiles.length },
-      tiles(zone.tiles),
-      zone.inside.length && element("li", { class: "inside" }, element("ul", {}, tiles(zone.inside))),
-      !zone.tiles.length && element("li", { class: "empty" }, "None"),
+      { class: "tiles" },
+      drawn(tiles),
+      inside.length && element("li", { class: "inside" }, element("ul", {}, drawn(inside))),
+      !tiles.length && element("li", { class: "empty" }, "None"),
     ),
   );
 }
 
-function showTable(game, frame, options) {
-  const zones = frame.zones.map((number) => game.pieces[number]);
-  const drawn = (isWanted) => zones.filter(isWanted).map((zone) => zoneElement(game, zone, options));
-  const isBoard = ({ shape }) => shape === "ring" || shape === "grid";
-  const isSeats = ({ shape }) => shape === "seats";
+function showTable(viewer) {
+  const zones = viewer.frame.zones.map((number) => viewer.game.pieces[number]);
+  const drawn = (...shapes) => zones.filter(({ shape }) => shapes.includes(shape)).map((zone) => zoneElement(viewer, zone));
   explain(null);
-  byId("table").className = zones.some(({ shape }) => shape === "ring") ? "has-ring" : "";
-  fill(
-    byId("table"),
-    drawn(isBoard),
-    element("div", { class: "beside" }, drawn((zone) => !isBoard(zone) && !isSeats(zone))),
-  );
-  fill(byId("seats"), drawn(isSeats));
+  byId("board").style.setProperty("--seats", viewer.game.seats.length);
+  fill(byId("table"), drawn("ring", "grid", "list", "piles"));
+  fill(byId("seats"), drawn("seats"));
+  fill(byId("hand"), drawn("cards"));
 }
-

@@ -14,7 +14,7 @@ class Viewer {
       End: () => this.go(Infinity),
       n: () => this.skip(this.view.moments, 1),
       p: () => this.skip(this.view.moments, -1),
-      d: ({ shiftKey }) => this.skip(this.disagreements.marked, shiftKey ? -1 : 1),
+      d: ({ shiftKey }) => this.skip(this.view.mistakes, shiftKey ? -1 : 1),
       v: () => this.lookAs(this.game.views[(this.game.views.indexOf(this.view) + 1) % this.game.views.length]),
       ...keys,
     };
@@ -24,12 +24,12 @@ class Viewer {
     byId("previous-moment").onclick = this.keys.p;
     byId("next-moment").onclick = this.keys.n;
     byId("viewer").onchange = ({ target }) => this.lookAs(this.game.views[target.selectedIndex]);
-    openTab(tabs[0]);
+    openTab(tabs.find((tab) => tab.offsetParent));
   }
 
   press(event) {
     const act = this.keys[event.key] ?? this.keys[event.key.toLowerCase()];
-    const isOwnKey = event.key.length > 1 && event.target.closest("select, #log");
+    const isOwnKey = /^(Page|Home|End)/.test(event.key) && event.target.closest("#log:focus-visible");
     if (!act || !this.game || isOwnKey || byId("rulebook").open) return;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
@@ -41,7 +41,7 @@ class Viewer {
     document.title = byId("title").textContent = game.title;
     byId("subtitle").textContent = game.table;
     byId("viewpoint").hidden = game.views.length < 2;
-    byId("review-tab").hidden = !game.reviewer || Boolean(game.isPlayed);
+    byId("review-tab").hidden = !game.reviewer || game.isPlayed;
     const label = ({ name, seat }) => (seat === null ? "Everything" : name);
     fill(byId("viewer"), game.views.map((view) => new Option(label(view), view.name)));
     showRules(game);
@@ -52,11 +52,10 @@ class Viewer {
   lookAs(view, step = this.step) {
     const { game } = this, jump = (entry) => this.go(entry.frame, entry);
     this.view = view;
-    this.disagreements = disagreementsIn(view);
     byId("viewer").value = view.name;
     listMoments(game, view, jump);
-    if (game.reviewer) listDisagreements(game, view, this.disagreements, jump);
-    this.chart.load(game, view, this.disagreements.marked);
+    if (game.reviewer) listMistakes(game, view, jump);
+    this.chart.load(game, view);
     this.step = Math.max(0, Math.min(step, game.views[0].frames.at(-1).step));
     this.show(Math.max(0, view.frames.findLastIndex((frame) => frame.step <= this.step)));
   }
@@ -76,26 +75,25 @@ class Viewer {
   show(at, moment) {
     this.at = at;
     const { game, view } = this, frame = view.frames[at], focused = document.activeElement;
+    this.frame = frame;
     const isPending = at === view.frames.length - 1 && !game.isOver;
     this.options = optionsOf(game, frame, isPending ? this.take : null);
-    const moments = view.moments.filter((each) => each.frame === at);
     const elsewhere = frame.step === this.step ? "" : `, ${view.name}'s ${frame.step < this.step ? "latest" : "first"}`;
     const decisions = view.frames.length - Number(game.isOver);
     const which = at < decisions ? `decision ${at + 1} of ${decisions}${elsewhere}` : "the end";
     byId("place").textContent = `Turn ${frame.turn}, ${which}`;
-    const played = frame.taken != null && `${game.seats[frame.seat].name} chooses: ${this.options[frame.taken].text}`;
-    const told = moments.map(({ text }) => element("b", {}, sentence(game, `${text} `)));
-    fill(byId("headline"), told.length ? told : played && sentence(game, played));
-    showTable(game, frame, this.options);
-    showDecision(game, view, frame, this.options);
+    showTable(this);
+    showDecision(this);
     showLog(game, view, at, moment?.line);
     markJumps(at);
     this.onMove(this);
+    reveal(byId("choices"), byId("choices").querySelector(".taken"));
     scrollHistory();
     this.chart.point(at);
-    if (!focused.isConnected) byId("decider").focus({ preventScroll: true });
+    if (!focused.isConnected) byId("question").focus({ preventScroll: true });
     const news = view.log.slice(view.frames[at - 1]?.told ?? 0, frame.told);
-    byId("announcer").textContent = [...news, byId("decider").innerText].join(" ");
+    const played = frame.taken != null && `${game.seats[frame.seat].name} chooses: ${this.options[frame.taken].text}`;
+    const hint = game.isPlayed && frame.review && byId("remarks").textContent;
+    byId("announcer").textContent = hint || [...news, byId("question").textContent, played || ""].join(" ");
   }
 }
-
