@@ -229,8 +229,8 @@ def test_a_link_shows_the_same_moment_on_the_whole_page_and_on_a_seats(tab, page
     other = tab.context.new_page()
     visit(other, pages["seat"] + "#view=player_3&step=30")  # a count of that page's decisions
     expect(other.locator("#place")).to_contain_text("decision 30 of")
-    visit(tab, pages["brothers"])
     tab.clock.install()
+    visit(tab, pages["brothers"])
 
     def moment(page):
         return page.locator("#log li:last-child, #choices .words").all_inner_texts()
@@ -483,7 +483,6 @@ def test_reloads_tabs_and_restarts_lose_and_double_nothing(tab, tmp_path):
     with served(started(Setup("labors"), ["greedy"], "greedy", 0, 1, tmp_path / "a")) as (_, url):
         port = urlsplit(url).port  # free from here on
     flags = f"--web --no-browser --port {port} --hints thief --against greedy".split()
-    tab.clock.install()
     with server_process("play", "labors", "--resume", tmp_path / "a", *flags) as (process, url):
         place = visit(tab, url)
         tab.locator("#choices button").first.click()

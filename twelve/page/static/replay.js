@@ -36,12 +36,12 @@ function writeAddress({ view, frame }) {
   }, 150);
 }
 
-function readAddress() {
-  const wanted = new URLSearchParams(location.hash.slice(1));
+function readAddress(address) {
+  const wanted = new URLSearchParams(new URL(address).hash.slice(1));
   viewer.load(recorded, wanted.get("view"), stepAt(wanted));
 }
 
 const viewer = new Viewer({ onMove: writeAddress });
-addEventListener("hashchange", readAddress);
-readAddress();
+addEventListener("hashchange", ({ newURL }) => readAddress(newURL)); // a late write may have replaced it
+readAddress(location.href);
 if (recorded.reviewer) openTab(byId("review-tab"));
