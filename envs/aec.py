@@ -19,7 +19,7 @@ from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.records import from_bytes
 from twelve.envs.journal import Story, tell_endings
 from twelve.envs.options import Setup
-from twelve.envs.render import narration, window
+from twelve.envs.render import answers, briefing, narration, window
 from twelve.envs.render.history import Chronicle, Start, games_at
 from twelve.envs.render.scene import LOG_LINES, Scene
 from twelve.support.errors import TwelveError, unknown
@@ -240,6 +240,33 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         viewer = viewer or self.viewer or self.agent_selection
         latest = self._sentences(viewer)[-LOG_LINES:] + narration.outcome(self.setup, self.games)
         return Scene(self.setup, self.games, self.viewing_seat(viewer), latest)
+
+    def text(self, agent: str) -> str:
+        """The table as `agent` knows it and all since its last decision, in words. The numbered
+        choices follow if it is to move."""
+        seat = self.seat_of(agent)
+        recent = self.story.latest_sentences(seat, briefing.RECENT_LINES)
+        recent += narration.outcome(self.setup, self.games)
+        return briefing.decision_in_words(self.scene(agent), recent, self._legal_for(agent))
+
+    def messages(self, agent: str) -> list[dict[str, str]]:
+        """What a chat model in that seat is sent by default: the rules, and then `text`."""
+        system = briefing.instructions(briefing.rules_in_words(self.setup))
+        return [
+            {"role": "system", "content": system},
+            {"role": "user", "content": self.text(agent)},
+        ]
+
+    def read_answer(self, answer: str) -> int | None:
+        """The legal action that `answer` chooses for the seat to move, or None in doubt."""
+        if not isinstance(answer, str):
+            raise TwelveError(f"an answer must be a text, not a {type(answer).__name__}")
+        agent = self.agent_selection
+        choices = briefing.choices_in_words(self.scene(agent), self._legal_for(agent))
+        return answers.action_in(answer, choices)
+
+    def _legal_for(self, agent: str) -> list[int]:
+        return list(self.observe(agent)["action_mask"].nonzero()[0].tolist())
 
     def render(self) -> Array | str | None:
         return self.show(self.render_mode, self.viewer)

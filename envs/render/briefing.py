@@ -1,12 +1,18 @@
 """All that a reader needs to make a move: the rules, the table and the choices, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from twelve.envs.core.game import Rulebook
 from twelve.envs.options import Setup
 from twelve.envs.render.scene import Scene
 
 RECENT_LINES = 12  # the fewest that a decision's text tells
+INSTRUCTIONS = (
+    "You are playing a card game, and want to win it. These are its rules.\n\n{rules}\n\n"
+    "At each of your decisions you are told the situation and your numbered choices. End your "
+    'reply with a line that says "Answer: " and the number of one choice.'
+)
 
 
 def rulebook_at(setup: Setup) -> Rulebook:
@@ -21,6 +27,7 @@ def rulebook_at(setup: Setup) -> Rulebook:
     return book._replace(course=[*book.course, " ".join(shared)])
 
 
+@lru_cache(maxsize=8)  # a chat model is sent them at every decision
 def rules_in_words(setup: Setup) -> str:
     game, book = setup.game, rulebook_at(setup)
     meanings = "\n".join(
@@ -29,19 +36,29 @@ def rules_in_words(setup: Setup) -> str:
     return "\n\n".join([game.title, book.goal, *book.course, meanings]).strip()
 
 
+def instructions(rules: str, template: str = INSTRUCTIONS) -> str:
+    """A chat model's first message. It is the same all game, so a server can cache it."""
+    return template.replace("{rules}", rules)
+
+
 def choices_in_words(scene: Scene, actions: Sequence[int]) -> dict[int, str]:
     names, words = scene.game.action_names, scene.game.words
     return {action: words.choice(names[action], scene) for action in actions}
 
 
+def numbered(choices: Mapping[int, str]) -> list[str]:
+    return [f"  {action}: {text}" for action, text in choices.items()]
+
+
 def decision_in_words(scene: Scene, recent: Sequence[str], actions: Sequence[int]) -> str:
-    choices = choices_in_words(scene, actions)
+    """A seat that is not to move has no `actions`."""
+    question = " Choose one of these actions by its number:" * bool(actions)
     return "\n".join(
         [
             scene.table(),
             "Lately:",
             *(f"  {line}" for line in recent),
-            f"You are {scene.names[scene.seat]}. Choose one of these actions by its number:",
-            *(f"  {action}: {text}" for action, text in choices.items()),
+            f"You are {scene.names[scene.seat]}.{question}",
+            *numbered(choices_in_words(scene, actions)),
         ]
     )
