@@ -1,7 +1,7 @@
 """What an agent is handed. This is the boundary: all that is public here is a seat's to know."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 
+from twelve.agents.notes import new_note, notes_in
 from twelve.envs import observing
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.core import single
@@ -166,6 +167,17 @@ class Decisions(Situations):
         (scene, legal), (_, seat, story) = self._scene(index), self._place(index)
         recent = story.latest_sentences(seat, briefing.RECENT_LINES)
         return briefing.decision_in_words(scene, recent, legal)
+
+    def note(self, index: int, /, **entries: str | int) -> None:
+        """Attach texts and counts to a decision. Stored and recorded games keep them, and results
+        add up the counts."""
+        self._note_taker(index)(entries)
+
+    def _note_taker(self, index: int) -> Callable[[Mapping[str, Any]], None]:
+        """It still works after the call has returned."""
+        _, seat, story = self._place(index)
+        notes, step = notes_in(story), len(story.actions)
+        return lambda entries: notes.append(new_note(step, seat, entries))
 
     def resample(self, index: int, seed: int | None = None) -> TwelveEnv:
         """An AEC env at this decision, in which all that the seat cannot know is dealt afresh.

@@ -19,7 +19,8 @@ from twelve.evaluation.dataset_rows import SPLITS, blocks
 from twelve.evaluation.deals import MAX_GAMES, Chunk, Lineup, deals_in, places_of
 from twelve.evaluation.matches import GAMES, match_setup
 from twelve.evaluation.probes import Roll, probe
-from twelve.evaluation.results.rows import parquet_file
+from twelve.evaluation.results.rows import as_parquet, parquet_file
+from twelve.evaluation.results.store import GAMES_FOLDER
 from twelve.support.errors import whole_number
 from twelve.support.files import opened_atomically, user_path, write_atomically
 from twelve.support.folders import Manifest
@@ -56,6 +57,10 @@ def _write(task: tuple[Path, Chunk]) -> int:
         paths = _files(folder, chunk.deals)
         for path in paths:  # one that is left over must never pair with a new one
             path.unlink(missing_ok=True)
+        if played.notes:  # in the form that a match keeps them
+            (folder / GAMES_FOLDER).mkdir(exist_ok=True)
+            noted = as_parquet(chunk._replace(record=False), played)
+            write_atomically(folder / GAMES_FOLDER / paths[0].name, noted, folder)
         files = [stack.enter_context(opened_atomically(path, folder)) for path in paths]
         writers: list[pq.ParquetWriter] = []
         for block in blocks(chunk, played):

@@ -11,6 +11,7 @@ from twelve.agents.arena.runner import Tables
 from twelve.agents.arena.seating import fill_seats
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, BuiltIn
+from twelve.agents.notes import Note, notes_in
 from twelve.agents.specs.spec import AgentSpec, own_randomness
 from twelve.envs.core import single
 from twelve.envs.core.chance import checked_seed, derived_seeds, next_noise
@@ -40,6 +41,7 @@ class Played:
     truncated: Array
     actions: list[bytes] | None  # by game, if they were recorded
     assessments: Mapping[int, dict[int, Assessment]]  # by game, for those that have any
+    notes: Mapping[int, list[Note]]  # likewise
 
 
 def play_deals(
@@ -75,6 +77,7 @@ def play_deals(
         each[rows[:, None], seats].reshape(*shape, players)
         for each in single.outcomes(tables.games)
     )
+    stories = tables.journal.stories_in_use(rows.tolist())
     return Played(
         tables.seeds.reshape(shape),
         seats.reshape(*shape, players),
@@ -85,6 +88,7 @@ def play_deals(
         (tables.games["status"] == Status.TRUNCATED).reshape(shape),
         [tables.journal.actions(row) for row in rows.tolist()] if record else None,
         dict(tables.assessments),
+        {row: notes for row, story in stories.items() if (notes := notes_in(story))},
     )
 
 

@@ -1,6 +1,6 @@
 """What a match found."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from twelve.agents.identity import digest
+from twelve.agents.notes import Counts, total
 from twelve.agents.specs.spec import AgentSpec
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.evaluation.comparisons import Comparison, compare, difference
-from twelve.evaluation.deals import Played
+from twelve.evaluation.deals import Lineup, Played
 from twelve.evaluation.statistics import Estimate, anytime_mean, interquartile_win_rate, win_rate
 from twelve.support.errors import TwelveError
 
@@ -26,13 +27,38 @@ class ByDeal(NamedTuple):
     rewards: Array  # [deal, place] -> the mean win reward over the rotations
     counts: Array  # [deal] -> the games truncated, with a shared win and won by nobody, and turns
     scores: Array  # [deal, rotation, place]
+    noted: Array  # [deal] -> None, or each place's totals of what its agent has noted
 
     @classmethod
     def of(cls, played: Played) -> "ByDeal":
         winners, truncated = np.count_nonzero(played.rewards, axis=2), played.truncated
         by_game = truncated, winners > 1, (winners == 0) & ~truncated, played.turns
         counts = np.stack([each.sum(axis=1) for each in by_game], axis=1)
-        return cls(played.rewards.mean(axis=1), counts, played.scores)
+        noted, players = np.full(len(counts), None), played.seats.shape[1]
+        for deal in {game // players for game in played.notes}:
+            noted[deal] = [
+                total(
+                    note
+                    for game, seat in enumerate(seats, deal * players)
+                    for note in played.notes.get(game, ())
+                    if note["seat"] == seat
+                )
+                for seats in played.seats[deal].T.tolist()
+            ]
+        return cls(played.rewards.mean(axis=1), counts, played.scores, noted)
+
+    def total_at(self, places: Iterable[int]) -> Counts:
+        """Of what the agents in those places have noted."""
+        deals = [*filter(None, self.noted)]
+        return total(deal[place] for place in places for deal in deals)
+
+
+def total_of(specs: Collection[AgentSpec], played: Mapping[Lineup, ByDeal]) -> Counts:
+    """Of what these agents have noted, in whichever places."""
+    return total(
+        deals.total_at(place for place, spec in enumerate(lineup.specs) if spec in specs)
+        for lineup, deals in played.items()
+    )
 
 
 class Tally:
@@ -71,6 +97,8 @@ class Match:
     by_deal: Array  # [deal, named agent] -> mean win reward over rotations and seats
     owners: Array  # which named agent has each place in the lineup
     scores: Array | None  # [game, place in the lineup] -> final points, in a game that has them
+    counts: list[Counts]
+    """What each agent has counted, such as a chat model's replaced answers, calls and tokens."""
     games: int
     truncated: int
     shared_wins: int
@@ -94,7 +122,7 @@ class Match:
         rival: "Match | None" = None,
     ) -> "Match":
         named, setup = [runs[0][0], *field], runs[0][0].setup
-        rewards, counts, scores = map(np.stack, zip(*(each for _, each in runs), strict=True))
+        rewards, counts, scores = map(np.stack, zip(*(each[:3] for _, each in runs), strict=True))
         by_agent = [rewards[..., owners == index].mean(axis=(0, 2)) for index in range(len(named))]
         truncated, shared, unwon, turns = counts.sum(axis=(0, 1)).tolist()
         name, identity = named[0].name, named[0].identity
@@ -110,6 +138,10 @@ class Match:
             by_deal=np.stack(by_agent, axis=1),
             owners=owners,
             scores=scores.reshape(-1, setup.players) if setup.game.has_scores else None,
+            counts=[
+                total(each.total_at(np.flatnonzero(owners == index)) for _, each in runs)
+                for index in range(len(named))
+            ],
             games=rewards.size,
             truncated=truncated,
             shared_wins=shared,
@@ -143,6 +175,8 @@ class Match:
 
     def _result(self, index: int) -> dict[str, Any]:
         result = _rated(self.names[index], self.identities[index], self.win_rate(index))
+        if self.counts[index]:
+            result["counts"] = self.counts[index]
         if self.scores is not None:
             places = np.flatnonzero(self.owners == index)
             rivals = [np.delete(self.scores, place, axis=1).max(axis=1).mean() for place in places]
@@ -172,9 +206,10 @@ class Match:
         """A row for the agent, and one for the compared agent that also has the comparison."""
         import pandas as pd
 
-        rows = [each._result(0) | {"seeds": len(each.runs)} for each in (self, self.rival) if each]
+        sides = filter(None, (self, self.rival))
+        rows = [each._result(0) | each.counts[0] | {"seeds": len(each.runs)} for each in sides]
         rows[-1] |= self.comparison.to_row() if self.comparison else {}
-        return pd.DataFrame(rows).set_index("agent")
+        return pd.DataFrame(rows).set_index("agent").drop(columns="counts", errors="ignore")
 
     def runs_frame(self) -> "pd.DataFrame":
         """A row for each run of the agent and of the compared one."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, identity_of
+from twelve.agents.notes import Note, new_note, notes_in
 from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.agents.specs.names import names_code
 from twelve.envs import positions
@@ -45,16 +46,22 @@ class Replay:
     assessments: Mapping[int, Assessment] = field(default_factory=dict)  # by index in `actions`
     # For a person's game, by which to recognize its opponents: the keys of a `probes.Roll`.
     probes: Mapping[str, Any] = field(default_factory=dict)
+    notes: Sequence[Note] = field(default_factory=list)  # such as a chat model's transcript
 
     def __post_init__(self) -> None:
         if {len(self.agents), len(self.identities)} - {0, self.setup.players}:
             raise TwelveError(
                 f"a replay names one agent for each of the {self.setup.players} seats"
             )
+        unplaced = {(note["step"], note["seat"]) for note in self.notes}
         for index, (env, _) in enumerate(self.steps()):
+            if unplaced:
+                unplaced.discard((index, env.seat_of(env.agent_selection)))
             odds = self.assessments[index].probabilities if index in self.assessments else None
             if odds is not None and len(odds) != env.games["legal_count"][0]:
                 raise TwelveError(f"decision {index} has probabilities for other actions")
+        for step, seat in unplaced:
+            raise TwelveError(f"decision {step} has a note of seat {seat}, which did not make it")
 
     @classmethod
     def of(cls, env: Any, agents: Sequence[str | Agent] = ()) -> Self:
@@ -63,7 +70,8 @@ class Replay:
         start = stored(table.setup, table.require_start())
         names = [each.name if isinstance(each, Agent) else str(each) for each in agents]
         identities = [_identity(each, table.setup) for each in agents]
-        return cls(table.setup, start, list(table.actions), names, identities)
+        notes = list(notes_in(table.story))
+        return cls(table.setup, start, list(table.actions), names, identities, notes=notes)
 
     def _start(self) -> int | bytes:
         if isinstance(self.start, dict):
@@ -153,6 +161,7 @@ class Replay:
                 str(index): " ".join(map(str, odds)) for index, (odds, _) in figures if odds
             },
             "values": {str(index): value for index, (_, value) in figures if value is not None},
+            "notes": list(self.notes),
         }
         document |= {key: value for key, value in optional.items() if value}
         return {**document, "checksum": _checksum(document)}
@@ -186,6 +195,10 @@ class Replay:
                 identities,
                 _assessments(document),
                 dict(document.get("probes", {})),
+                [
+                    new_note(int(each.pop("step")), int(each.pop("seat")), each)
+                    for each in document.get("notes", ())
+                ],
             )
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             reason = error if isinstance(error, TwelveError) else repr(error)
@@ -200,7 +213,8 @@ def replays_of(
     for game, actions in enumerate(played.actions or ()):
         seated = [[each[place] for place in by_seat[game]] for each in (names, identities)]
         seed, figures = int(played.seeds.flat[game]), played.assessments.get(game, {})
-        yield Replay(setup, seed, list(actions), *seated, figures)  # type: ignore[arg-type, call-arg]
+        notes = played.notes.get(game, [])
+        yield Replay(setup, seed, list(actions), *seated, figures, notes=notes)  # type: ignore[arg-type, call-arg, misc]
 
 
 def _identity(agent: str | Agent, setup: Setup) -> str | None:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from twelve.agents.notes import Counts, total
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import tables_in_words
 from twelve.evaluation.comparisons import COLUMNS, compare
@@ -19,7 +20,7 @@ from twelve.evaluation.deviation_ratings import Mix, deviation_gains, deviation_
 from twelve.evaluation.match_results import ByDeal
 from twelve.evaluation.ratings import estimate_ratings
 from twelve.evaluation.replays import Replay, replays_of
-from twelve.evaluation.results.rows import LineupKey, played_in
+from twelve.evaluation.results.rows import NOTES, LineupKey, played_in
 from twelve.evaluation.results.store import Store, seat_key
 from twelve.evaluation.statistics import interquartile_win_rate, paired_difference, win_rate
 from twelve.evaluation.tournament_config import TournamentConfig
@@ -55,6 +56,7 @@ class Standings:
         self._is_mixed = self.config.lineups == "mixed"
         self._by_deal: dict[Mix, Array] = {}  # [place, deal] -> mean win reward
         self._counts: dict[Mix, Array] = {}
+        self._noted: dict[Mix, list[Counts]] = {}  # by place
         for players in self._setups:
             for mix in self.config.mixes(len(self.agents), players):
                 self._count(mix)
@@ -73,19 +75,22 @@ class Standings:
 
     def _count(self, mix: Mix) -> None:
         rewards, counts = [], np.zeros(len(_COUNTS), np.int64)
+        noted: list[Counts] = [{} for _ in mix]
         for table in self._tables(mix):
             deals = ByDeal.of(played_in(table, len(mix)))
+            noted = [total([each, deals.total_at([place])]) for place, each in enumerate(noted)]
             rewards.append(deals.rewards)
             counts += [deals.rewards.size, *deals.counts.sum(axis=0)[:-1]]
         self._by_deal[mix], self._counts[mix] = np.concatenate(rewards).T, counts
+        self._noted[mix] = noted
 
     def _players(self, players: int | None) -> int:
         if players is not None and players not in self._setups:
             raise unknown("player count", players, self._setups)
         return players or next(iter(self._setups))
 
-    def _rewards(self, players: int | None, focal: str, field: str) -> Array:
-        """By deal, the mean reward of the focal seat and of a seat of the field."""
+    def _place(self, players: int | None, focal: str, field: str) -> tuple[Mix, int]:
+        """The lineup in which `focal` meets that field, and its place there."""
         for name in {focal, field} - {*self.agents}:
             raise unknown("agent", name, self.agents)
         mix = (
@@ -93,29 +98,52 @@ class Standings:
             *[self.agents.index(field)] * (self._players(players) - 1),
         )
         mix = mix if mix in self._by_deal else tuple(sorted(mix))
-        by_place, place = self._by_deal[mix], mix.index(own)
+        return mix, mix.index(own)
+
+    def _rewards(self, players: int | None, focal: str, field: str) -> Array:
+        """By deal, the mean reward of the focal seat and of a seat of the field."""
+        mix, place = self._place(players, focal, field)
+        by_place = self._by_deal[mix]
         sides = by_place[place], np.delete(by_place, place, axis=0).mean(axis=0)
         return np.array(sides, np.float32).astype(float)  # as published tables were rounded
 
     def games(self) -> pd.DataFrame:
-        """One row for each seat of each game."""
-        tables = (each for mix in sorted(self._by_deal, key=len) for each in self._tables(mix))
+        """One row for each seat of each game. `analysis.transcripts` has the agents' notes."""
+        tables = (
+            each.drop_columns({NOTES} & {*each.column_names})
+            for mix in sorted(self._by_deal, key=len)
+            for each in self._tables(mix)
+        )
         # The first release's have no `score`.
         games: pd.DataFrame = pa.concat_tables(tables, promote_options="default").to_pandas()
         return games
 
     def leaderboard(self, players: int | None = None, field: str | None = None) -> pd.DataFrame:
-        """Win rates in one field, and each agent's paired gain over the field's own rate."""
+        """Win rates in one field, and each agent's paired gain over the field's own rate.
+
+        What an agent has counted in those games follows, such as a chat model's replaced answers.
+        """
         field = field or self.config.field
         par = self._rewards(players, field, field)[0]
-        rows = {}
+        rows, noted = {}, {}
         for agent in self.agents:
             own = self._rewards(players, agent, field)[0]
             gain = (0.0, 0.0, 0.0) if agent == field else paired_difference(own, par)
             rows[agent] = (*win_rate(own), *gain)
+            mix, place = self._place(players, agent, field)
+            noted[agent] = self._noted[mix][place]
         columns = ["win_rate", "low", "high", "gain", "gain_low", "gain_high"]
         table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+        table = table.join(_counts_frame(noted))
         return table.sort_values("win_rate", ascending=False, kind="stable")
+
+    def counts(self) -> pd.DataFrame:
+        """What agents have counted in all their games, such as a chat model's calls."""
+        noted: dict[str, Counts] = {}
+        for mix, by_place in self._noted.items():
+            for name, counts in zip(self._key(mix).names, by_place, strict=True):
+                noted[name] = total([noted.get(name, {}), counts])
+        return _counts_frame(noted)
 
     def cross_play(self, players: int | None = None) -> pd.DataFrame:
         """The row's win rate in a field of the column."""
@@ -274,6 +302,8 @@ class Standings:
         sections[f"{every_table} games that did not end with one winner"] = (
             self.outcomes().groupby("players").sum()
         )
+        if not (counts := self.counts()).empty:
+            sections[f"{every_table} the agents' counts over all their games"] = counts
         return sections
 
     def __str__(self) -> str:
@@ -289,8 +319,15 @@ class Standings:
         )
 
 
+def _counts_frame(noted: dict[str, Counts]) -> pd.DataFrame:
+    rows = {name: counts for name, counts in noted.items() if counts}
+    return pd.DataFrame(list(rows.values()), list(rows)).astype("Int64")
+
+
 def as_text(table: pd.DataFrame) -> str:
     """With any verdicts below it, since they are too long for a column."""
     figures = table.drop(columns="verdict", errors="ignore")
+    for name in figures.select_dtypes("Int64"):  # `na_rep` does not apply to these
+        figures[name] = figures[name].astype("string").fillna("")
     verdicts = table["verdict"].dropna().tolist() if "verdict" in table else []
     return "\n".join([figures.to_string(float_format="{:.3f}".format, na_rep=""), *verdicts])

@@ -105,6 +105,7 @@ class Witness(First):
             "events": copy.deepcopy(decisions.events(0)),
             "text": decisions.text(0),
             "choices": decisions.choices(0),
+            "note": decisions.note(0, answer="a secret"),
             "resample": public_face(world),
         }
         assert self.offered.keys() == {name for name in dir(decisions) if name[0] != "_"}

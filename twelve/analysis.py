@@ -16,6 +16,7 @@ from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay, events_frame
 from twelve.evaluation.standings import Standings
 from twelve.evaluation.statistics import Estimate
+from twelve.evaluation.transcripts import transcripts
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 from twelve.support.run_files import METRICS_FILE, RUN_FILE
@@ -31,6 +32,7 @@ __all__ = [
     "favorite_clues",
     "load_metrics",
     "record_games",
+    "transcripts",
 ]
 
 

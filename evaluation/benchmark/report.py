@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twelve.agents.notes import counts_in_words
 from twelve.evaluation.benchmark.suite import FOLDER, suite_of
 from twelve.evaluation.statistics import Estimate
 from twelve.support.errors import TwelveError, unknown
@@ -131,6 +132,11 @@ class Benchmark:
         table, worst = self.scenarios(index), dict(result["worst_case"])
         lines = [
             f"{result['agent']}: core score {self.score(index)}",
+            *(
+                [f"in all its games: {counts_in_words(result['counts'])}"]
+                if "counts" in result
+                else []
+            ),
             f"worst case: {worst.pop('scenario')}, {Estimate(**worst)}",
             *(
                 f"{label}: {Estimate(**result[key])}"

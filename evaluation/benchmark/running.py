@@ -21,7 +21,7 @@ from twelve.evaluation.benchmark.suite import Scenario, Suite, opponent, suite_o
 from twelve.evaluation.comparisons import difference
 from twelve.evaluation.deals import Lineup, deals_in, places_of
 from twelve.evaluation.entrants import runs_of
-from twelve.evaluation.match_results import ByDeal, Tally
+from twelve.evaluation.match_results import ByDeal, Tally, total_of
 from twelve.evaluation.matches import Method, match_facts
 from twelve.evaluation.results.playing import Schedule
 from twelve.evaluation.results.store import Store
@@ -90,6 +90,7 @@ class _Entry(NamedTuple):
     runs: list[AgentSpec]  # at the default table
     wins: dict[str, Array]  # by scenario, and then by run and deal
     failures: dict[str, str]  # why it cannot play a scenario
+    counts: list[Counts]  # what it has noted in each group of games
 
 
 def run_benchmark(
@@ -164,7 +165,7 @@ def run_benchmark(
 
 def _entry(name: str | None, sources: list[Any], runs: list[AgentSpec]) -> _Entry:
     usual = runs[0].name + f" and {len(runs) - 1} more" * (len(runs) > 1)
-    return _Entry(name or usual, sources, runs, {}, {})
+    return _Entry(name or usual, sources, runs, {}, {}, [])
 
 
 def _play_core(
@@ -188,6 +189,7 @@ def _play_core(
         entry.wins.update(
             {n: table.wins(played, entry.runs, each) for n, each in suite.core.items()}
         )
+        entry.counts.extend(total_of(entry.runs, each) for each in (played, self_play))
         extras.append({})
         if alike:
             among = np.array([fields_wins([table.lineup(r, f) for f in alike]) for r in entry.runs])
@@ -224,6 +226,7 @@ def _play_transfer(
     try:
         (played,) = table.play([(lineups, games)], seed, **terms)
         entry.wins[name] = table.wins(played, table.runs, scenario)
+        entry.counts.append(total_of(table.runs, played))
     except AgentError as error:
         entry.failures[name] = str(error)
 
@@ -250,6 +253,7 @@ def _result(suite: Suite, entry: _Entry, core: Scored, held_out: list[str]) -> d
         "agent": entry.name,
         "identity": digest(*identities) if len(runs) > 1 else identities[0],
         **dict(zip(("score", "low", "high"), core.score(), strict=True)),
+        **({"counts": counts} if (counts := total(entry.counts)) else {}),
         "worst_case": worst_case({name: scores[name] for name in suite.core}),
         "transfer": Scored.of(suite.transfer, entry.wins).score()._asdict()
         if has_transfer

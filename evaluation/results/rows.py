@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from twelve.agents.asking import Assessment
+from twelve.agents.notes import Note
 from twelve.evaluation.deals import Chunk, Lineup, Played
 from twelve.support.errors import TwelveError
+
+NOTES = "notes"  # a column of JSON lists, in a file whose games have any
 
 
 class LineupKey(NamedTuple):
@@ -63,6 +67,14 @@ def as_parquet(chunk: Chunk, played: Played) -> bytes:
         columns[name] = [
             None if row % players else values[row // players] for row in range(len(deal))
         ]
+    if played.notes:
+        own = (
+            [note for note in played.notes.get(row // players, ()) if note["seat"] == seat]
+            for row, seat in enumerate(played.seats.ravel().tolist())
+        )
+        columns[NOTES] = pa.array(
+            [json.dumps(each) if each else None for each in own], "large_string"
+        )
     file = pa.BufferOutputStream()
     pq.write_table(pa.table(columns), file, compression="zstd", write_page_checksum=True)
     return bytes(file.getvalue().to_pybytes())
@@ -83,6 +95,11 @@ def played_in(table: pa.Table, players: int) -> Played:
         game: {int(index): Assessment(*each) for index, each in json.loads(figures).items()}
         for game, figures in enumerate(by_game("figures"))
     }
+    notes: dict[int, list[Note]] = {}
+    for row, own in enumerate(table[NOTES].to_pylist() if NOTES in table.column_names else ()):
+        if own is not None:
+            game = notes.setdefault(row // players, [])
+            game[:] = sorted([*game, *json.loads(own)], key=itemgetter("step"))
     seeds, turns, truncated = (column(name)[..., 0] for name in ("seed", "turns", "truncated"))
     rewards, actions = column("reward"), by_game("actions") or None
     return Played(
@@ -95,6 +112,7 @@ def played_in(table: pa.Table, players: int) -> Played:
         truncated,
         actions,
         assessments,
+        notes,
     )
 
 

@@ -20,8 +20,10 @@ def run(arguments: Namespace) -> None:
 
 
 def _results(arguments: Namespace) -> tuple[Any, str]:
+    from twelve.agents.notes import counts_in_words
     from twelve.envs.options import Setup
     from twelve.evaluation.datasets import write_dataset
+    from twelve.evaluation.transcripts import counts_in
 
     setup = Setup(arguments.game, **common.game_options(arguments))
     terms = common.given(arguments, "games", "seed") | common.work(arguments) | setup.options
@@ -31,4 +33,6 @@ def _results(arguments: Namespace) -> tuple[Any, str]:
     )
     counts = {"decisions": str(decisions), "hidden": str(hidden), "games": games, "rows": rows}
     text = f"{rows:,} decisions of {games:,} games in {decisions}\ntheir hidden truth in {hidden}"
-    return setup.table | counts, f"{setup}\n{text}"
+    noted = counts_in(arguments.out)
+    lines = [str(setup), text, *(f"{name}: {counts_in_words(noted[name])}" for name in noted)]
+    return setup.table | counts | ({"counts": noted} if noted else {}), "\n".join(lines)

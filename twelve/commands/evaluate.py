@@ -59,13 +59,17 @@ def _results(arguments: Namespace) -> tuple[Any, str]:
 
 
 def _lines(report: dict[str, Any]) -> list[str]:
+    from twelve.agents.notes import counts_in_words
+
     has_points = "mean_score" in report["results"][0]
-    rows = [["agent", "win rate [95%]", *["points", "lead"] * has_points, "identity"]]
+    counted = {name: None for result in report["results"] for name in result.get("counts", ())}
+    rows = [["agent", "win rate [95%]", *counted, *["points", "lead"] * has_points, "identity"]]
     for result in report["results"]:
         points = (
             "{mean_score:.1f} {mean_margin:+.1f}".format(**result).split() if has_points else []
         )
-        rows.append([result["agent"], rate(result), *points, result["identity"]])
+        counts = [result.get("counts", {}).get(name, "") for name in counted]
+        rows.append([result["agent"], rate(result), *counts, *points, result["identity"]])
     lines = [
         aligned(rows),
         "{games} games, {mean_turns:.0f} turns on average: {truncated} truncated, "
@@ -73,7 +77,8 @@ def _lines(report: dict[str, Any]) -> list[str]:
     ]
     other = report.get("comparison", {})
     if other:
-        lines.append(f"{other['agent']} in the same seat and deals: {rate(other)}")
+        beside = f" ({counts_in_words(other['counts'])})" if "counts" in other else ""
+        lines.append(f"{other['agent']} in the same seat and deals: {rate(other)}{beside}")
     for method in (each for each in (report["results"][0], other) if "seeds" in each):
         rates = " ".join(f"{run['win_rate']:.3f}" for run in method["seeds"])
         lines.append(f"{method['agent']} is the interquartile mean of its seeds: {rates}")
