@@ -45,6 +45,10 @@ class AgentError(TwelveError):
     """An agent has failed in a game."""
 
 
+class Unanswered(TwelveError):
+    """A server gave no answer, or may not be asked. That says nothing about an agent's play."""
+
+
 class AgentFailure(TwelveError):
     """What went wrong in the decision at `index` of those that were asked."""
 
@@ -68,6 +72,8 @@ def _fail(situations: Situations, index: int, problem: str, is_sure: bool = True
 def call(method: Callable[[_Situations], Any], situations: _Situations) -> Any:
     try:
         return method(situations)
+    except Unanswered:
+        raise
     except AgentFailure as failure:
         raise _fail(situations, failure.index, failure.problem) from failure.__cause__
     except (Exception, SystemExit) as error:

@@ -1,5 +1,6 @@
 """The interface behind every player."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -110,6 +111,25 @@ class BuiltIn(Agent, ABC):
         )
 
 
+class Remote(Agent, ABC):
+    """An agent of this package that asks a server, where each answer is slow and may cost money.
+
+    It keeps the limits on its requests, so we never copy it, and it plays in this process.
+    """
+
+    in_flight: int
+    keeps_history: bool  # whether an answer depends on its earlier ones in the game
+
+    @property
+    @abstractmethod
+    def slots(self) -> threading.Semaphore:
+        """One for each request that may be in flight."""
+
+    @abstractmethod
+    def request(self, decisions: Decisions, index: int) -> Callable[[], int]:
+        """Read one decision. What it returns finds a legal action later, in another thread."""
+
+
 # The tools use these functions rather than methods, whose names a subclass may have taken.
 
 
@@ -141,7 +161,7 @@ def enlist(agent: Agent, story: Story, seat: int, name: str | None = None) -> No
 
 def is_users(agent: Agent) -> bool:
     """Whether its play rests on code that is not ours, which may remember or draw anything."""
-    return not isinstance(agent, BuiltIn) or agent.runs_users_code
+    return agent.runs_users_code if isinstance(agent, BuiltIn) else not isinstance(agent, Remote)
 
 
 def needs_probe(agent: Agent) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
+from twelve.agents.answer_log import ANSWERS_FILE
 from twelve.agents.specs.loading import AgentLike
 from twelve.agents.specs.spec import specs_of
 from twelve.envs.core.chance import checked_seed, derived_seeds
@@ -149,9 +150,10 @@ def write_dataset(
     manifest = Manifest(folder, "dataset", DATASET_VERSION)
     stored = dict(zip(manifest.get("agents", ()), manifest.get("identities", ()), strict=True))
     specs = specs_of([agent, *opponents], setup, stored)
+    lineup = Lineup(tuple(specs[each] for each in places_of(len(opponents), setup.players)))
+    cores = 1 if lineup.in_flight else cores
     for spec in specs if cores > 1 else ():
         spec.require_sendable()
-    lineup = Lineup(tuple(specs[each] for each in places_of(len(opponents), setup.players)))
     affordable = min(max(_MOST_TURNS // setup.max_turns, _FEWEST_GAMES), _MOST_GAMES)
     at_once = min(affordable, lineup.games_at_once(unknown=games // _PIECES))
     deals, names = deals_in(games, setup.players), [spec.name for spec in specs]
@@ -173,7 +175,7 @@ def write_dataset(
         if missing := [each for each in chunks if not _is_written(folder, each)]:
             (folder / FINISHED_FILE).unlink(missing_ok=True)
             deals_seed = int(derived_seeds(np.uint64(seed), np.array([_DATASET_STREAM]))[0])
-            terms = True, False, workers is not None
+            terms = True, False, workers is not None, folder / ANSWERS_FILE
             tasks = (
                 (folder.absolute(), Chunk(lineup, deals_seed, each, *terms)) for each in missing
             )

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from twelve.agents.answer_log import answers_logged
 from twelve.agents.arena.runner import Tables
 from twelve.agents.arena.seating import fill_seats
 from twelve.agents.asking import Assessment
@@ -24,6 +26,9 @@ from twelve.support.process import one_blas_thread, torch_threads
 MAX_GAMES = 10**8
 GAMES_AT_ONCE = 2048
 _GAMES_AT_UNKNOWN_SPEED = 512
+# For each request in flight: with so many, a chunk's last few games take little of its time.
+_GAMES_FOR_A_REQUEST, _FIRST_GAMES_FOR_A_REQUEST = 32, 2
+_USUAL_IN_FLIGHT = 32
 # Deals for evaluation come from a different range of indices than a batch's or a VecEnv's games.
 _FIRST_DEAL_INDEX = 2**40
 
@@ -117,6 +122,16 @@ class Lineup(NamedTuple):
         """Then its games repeat only by the chunk, since an agent may draw in the order of play."""
         return any(spec.is_users for spec in self.specs)
 
+    @property
+    def in_flight(self) -> int:
+        """The requests that its chat models may have in flight, and 0 if it has none."""
+        return sum(spec.in_flight for spec in {*self.specs})
+
+    @property
+    def _requests_to_fill(self) -> int:
+        """With a user's agent it is fixed, since other chunks would give other games."""
+        return _USUAL_IN_FLIGHT if self.in_flight and self.is_users else self.in_flight
+
     def games_at_once(self, unknown: int) -> int:
         """The least that any of them wants. `unknown` is for a user's agent that does not say."""
 
@@ -125,7 +140,10 @@ class Lineup(NamedTuple):
                 return whole_number(f"games_at_once of {agent.name!r}", games, 1, MAX_GAMES)
             return GAMES_AT_ONCE if isinstance(agent, BuiltIn) else unknown
 
-        return min(GAMES_AT_ONCE, *(wanted(spec.agent) for spec in self.specs))
+        most = _GAMES_FOR_A_REQUEST * self._requests_to_fill or GAMES_AT_ONCE
+        # A server sets the pace, even beside a search of ours.
+        heard = [spec for spec in self.specs if spec.is_users or not self.in_flight]
+        return min(GAMES_AT_ONCE, most, *(wanted(spec.agent) for spec in heard))
 
     def chunks(self, deals: int, may_stop: bool = False) -> Iterator[range]:
         """Their bounds do not depend on `deals`, so more games leave the earlier ones as they are.
@@ -134,9 +152,10 @@ class Lineup(NamedTuple):
         """
         most = max(self.games_at_once(_GAMES_AT_UNKNOWN_SPEED) // self.setup.players, 1)
         grows = self.games_at_once(unknown=0) == 0 or (may_stop and not self.is_users)
+        least = max(_FIRST_GAMES_FOR_A_REQUEST * self._requests_to_fill // self.setup.players, 2)
         start = 0
         while start < deals:
-            stop = start + (min(max(start // 3, 2), most) if grows else most)
+            stop = start + (min(max(start // 3, least), most) if grows else most)
             yield range(start, min(stop, deals))
             start = stop
 
@@ -150,10 +169,12 @@ class Chunk(NamedTuple):
     record: bool
     assess: bool
     copies: bool
+    answers: Path | None = None  # the log of what its chat models have answered
 
     def play(self, on_progress: Callable[[int], object] | None = None) -> Played:
         (specs, is_shuffled), terms = self.lineup, (self.seed, self.deals, self.record, self.assess)
         agents = {spec: spec.copy() if self.copies else spec.agent for spec in dict.fromkeys(specs)}
-        with torch_threads(1) if self.copies else nullcontext():  # a worker has one core
+        one_core = torch_threads(1) if self.copies else nullcontext()  # as a worker has
+        with one_core, answers_logged(self.answers):
             seated = [agents[spec] for spec in specs]
             return play_deals(self.lineup.setup, seated, *terms, is_shuffled, on_progress)

@@ -21,7 +21,7 @@ _FLAG = "--same-agents (in Python, same_agents=True)"
 
 def probe(spec: AgentSpec) -> str | None:
     """Its actions in a few games of its own against `random`, or None if it needs no probe."""
-    if not needs_probe(spec.agent):
+    if spec.in_flight or not needs_probe(spec.agent):  # a chat model would charge for it
         return None
     setup, agent, rows = spec.setup, spec.copy(), np.arange(_GAMES)
     tables = Tables(setup, _GAMES, [agent_for("random", setup)], record=True)

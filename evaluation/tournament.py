@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from twelve.agents.neural.policy import NeuralAgent
+from twelve.agents.remote import remotes_shared
 from twelve.agents.specs.names import with_placeholders
 from twelve.agents.specs.spec import AgentSpec, specs_of
 from twelve.evaluation.deals import Lineup
@@ -24,6 +25,7 @@ from twelve.support.schema import validated
 _FIXED_KEYS = {"game", "seed", "options", "record"}  # any other only adds games, or shows fewer
 
 
+@remotes_shared()
 def run_tournament(
     config: str | Path | dict[str, Any],
     folder: str | Path,
@@ -52,7 +54,7 @@ def run_tournament(
         for mix in mixes[setup]
     ]
     if workers is None and ray is None:
-        workers = core_count() if all(spec.can_be_sent for spec in specs) else 1
+        workers = core_count() if all(s.can_be_sent or s.in_flight for s in specs) else 1
     terms: dict[str, Any] = {"workers": workers, "ray": ray, "show_progress": show_progress}
     schedule = Schedule(lineups, checked.games, checked.seed, store, checked.record, **terms)
     shown = {"players": [setup.players for setup in mixes], "field": names[checked.field]}

@@ -7,9 +7,11 @@ import numpy as np
 
 from twelve.agents import scripted
 from twelve.agents.asking import Assessment, Choice
-from twelve.agents.base import Agent, BuiltIn, ask, enlist, is_users, listens
+from twelve.agents.base import Agent, BuiltIn, Remote, ask, enlist, is_users, listens
+from twelve.agents.decisions import Decisions
 from twelve.agents.neural import scoring
 from twelve.agents.neural.policy import Scorers
+from twelve.agents.remote import Requests
 from twelve.envs.core import engine, single
 from twelve.envs.core.chance import advance, derive, derived_seeds
 from twelve.envs.core.state import State, Status
@@ -21,6 +23,7 @@ CALLER = -1  # in place of an agent: this seat's actions come from outside
 _MORE_ROOM = -2  # in place of an agent: the game's trail of actions is full
 _ASKED, _SCORER = -1, -2  # in place of a style
 NO_ACTION = -(2**62)
+_SENT = NO_ACTION + 1  # in place of an action: a remote agent is working on it
 _SEAT_STREAMS = 100  # indices under a game's seed, clear of its other uses
 
 
@@ -139,8 +142,19 @@ class Tables:
 
         `on_progress` is told how many games have come that far since it was last called.
         """
-        styles, scorers = self._styles()
         actions = np.full(len(rows), NO_ACTION) if actions is None else actions
+        with Requests() as requests:
+            self._play(rows, actions, requests, on_progress)
+        self._tell_endings(rows)
+
+    def _play(
+        self,
+        rows: Array,
+        actions: Array,
+        requests: Requests,
+        on_progress: Callable[[int], object] | None,
+    ) -> None:
+        styles, scorers = self._styles()
         waiting, journal = rows.copy(), self.journal
         waiting_for, noise = np.empty(len(rows), np.int64), np.empty(len(rows), np.uint64)
         seating = self.seated, styles, self._streams, self._sight
@@ -149,7 +163,7 @@ class Tables:
             outputs = journal.trails, journal.lengths, waiting_for, noise
             scorer = scorers.get(scoring_for), scoring_for
             count = _play_on(self.games, waiting, actions, *seating, *outputs, *scorer)
-            if on_progress is not None and count < len(waiting):
+            if on_progress is not None and (count < len(waiting) or requests):
                 on_progress(len(waiting) - count)
             waiting, asked = waiting[:count], waiting_for[:count]
             indices = np.bincount(asked - _MORE_ROOM).nonzero()[0] + _MORE_ROOM
@@ -159,8 +173,20 @@ class Tables:
                     scoring_for = index  # they take turns, one in each round
                 else:  # the scorer that had its turn has failed, and asking it will tell how
                     own = asked == index if len(indices) > 1 else slice(None)
-                    actions[own] = self._ask(index, waiting[own], noise[:count][own])
-        self._tell_endings(rows)
+                    actions[own] = self._ask(index, waiting[own], noise[:count][own], requests)
+            if requests:
+                waiting, actions = self._with_answers(waiting, actions, requests)
+
+    def _with_answers(self, rows: Array, actions: Array, requests: Requests) -> tuple[Array, Array]:
+        """The games that can go on. Each does as its answer comes, and waits for no other.
+
+        A user's agent may draw in the order of play, so with one the games keep in step instead.
+        """
+        if (is_ready := actions != _SENT).any():
+            return rows[is_ready], actions[is_ready]
+        answers = requests.answers(are_all_needed=any(map(is_users, self.agents)))
+        rows, actions = np.array(answers, np.int64).T.copy()
+        return rows, actions
 
     def _styles(self) -> tuple[Array, dict[int, scoring.Scorer]]:
         """How each agent plays, and the scorers among them."""
@@ -172,11 +198,15 @@ class Tables:
                 styles[index] = agent.style
         return styles, scorers
 
-    def _ask(self, index: int, rows: Array, noise: Array) -> Array | int:
+    def _ask(self, index: int, rows: Array, noise: Array, requests: Requests) -> Array | int:
         if index == _MORE_ROOM:
             self.journal.make_room()
             return NO_ACTION
         agent, actions = self.agents[index], np.empty(len(rows), np.int64)
+        if isinstance(agent, Remote):  # each request holds one game, so rotations may go together
+            table = self.setup, self.games, rows, noise, self.journal.story
+            requests.send(agent, Decisions(agent.name, *table), rows.tolist())
+            return _SENT
         is_split = self._rotations > 1 and is_users(agent)
         for group in self._apart(rows) if is_split else [np.arange(len(rows))]:
             table = self.setup, self.games, rows[group], noise[group], self.journal.story

@@ -12,6 +12,7 @@ import numpy as np
 from twelve.agents.base import Agent, identity_of, is_users
 from twelve.agents.identity import code_digest
 from twelve.agents.neural.policy import NeuralAgent
+from twelve.agents.remote import remotes_in
 from twelve.agents.scripted import ScriptedAgent
 from twelve.agents.specs.loading import AgentLike, agent_as_stored, agent_for
 from twelve.envs.core.chance import derived_seeds
@@ -39,6 +40,8 @@ class AgentSpec:
             self.agent = agent_for(source, setup)
             self.name = self.agent.name
         self.identity, self.is_users = identity_of(self.agent), is_users(self.agent)
+        # How many requests it may have in flight, if it asks servers or holds agents that do.
+        self.in_flight = sum(each.in_flight for each in remotes_in(self.agent))
         # Scripts and scorers, which play many games in less time than it takes to start a worker.
         self.is_compiled = isinstance(self.agent, ScriptedAgent) or type(self.agent) is NeuralAgent
 
@@ -54,7 +57,7 @@ class AgentSpec:
         """
         if "_is_sent" in vars(self):
             return self._received()
-        if not self.is_users:
+        if not self.is_users or self.in_flight:
             return self.agent
         with suppress(Exception):
             return copied(self.agent)
@@ -71,7 +74,7 @@ class AgentSpec:
 
     @property
     def can_be_sent(self) -> bool:
-        return callable(self._parcel)
+        return not self.in_flight and callable(self._parcel)
 
     def _received(self) -> Agent:
         assert callable(self._parcel)
@@ -82,6 +85,11 @@ class AgentSpec:
             raise TwelveError(f"cannot load a copy of agent {self.name!r}: {cause}") from error
 
     def require_sendable(self) -> None:
+        if self.in_flight:
+            raise TwelveError(
+                f"agent {self.name!r} asks a chat model, whose limits hold only within one "
+                "process; use workers=1 and no Ray"
+            )
         if not self.can_be_sent:
             raise TwelveError(
                 f"agent {self.name!r} cannot be copied for workers ({self._parcel}); name it as "

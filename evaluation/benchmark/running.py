@@ -10,6 +10,8 @@ import numpy as np
 
 from twelve.agents.asking import AgentError
 from twelve.agents.identity import digest
+from twelve.agents.notes import Counts, total
+from twelve.agents.remote import remotes_shared
 from twelve.agents.specs.spec import AgentSpec, specs_of
 from twelve.envs.core.chance import checked_seed
 from twelve.envs.jit.compiled import Array
@@ -93,6 +95,7 @@ class _Entry(NamedTuple):
     counts: list[Counts]  # what it has noted in each group of games
 
 
+@remotes_shared()
 def run_benchmark(
     game: str,
     *agents: Method,

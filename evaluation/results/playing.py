@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, takewhile, tee
 from typing import Any, NamedTuple
@@ -27,7 +27,10 @@ class _Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Schedule:
-    """`games` of each lineup. Without `workers` or `ray`, the agents that were given play here."""
+    """`games` of each lineup. Without `workers` or `ray`, the agents that were given play here.
+
+    So do chat models, always, since their limits are kept in this process.
+    """
 
     lineups: Sequence[Lineup]
     games: int
@@ -44,11 +47,17 @@ class Schedule:
         if self.workers is not None:
             whole_number("workers", self.workers, 1, MAX_WORKERS)
         if self.ray is not None or (self.workers or 1) > 1:
-            for spec in {spec for lineup in self.lineups for spec in lineup.specs}:
+            sent = [lineup for lineup in self.lineups if not lineup.in_flight]
+            for spec in {spec for lineup in sent for spec in lineup.specs}:
                 spec.require_sendable()
 
     def play_missing(self) -> None:
-        """Into the store."""
+        """Into the store. Chat models come first, so that the others can go to the workers."""
+        for has_requests in (True, False):
+            if lineups := [each for each in self.lineups if bool(each.in_flight) == has_requests]:
+                replace(self, lineups=lineups)._fill_store()
+
+    def _fill_store(self) -> None:
         stored = self._stored()
         steps = (each for index, own in enumerate(stored) for each in self._steps(index, own))
         with self._bar(stored) as bar, closing(self._results(steps, bar)) as results:
@@ -95,12 +104,13 @@ class Schedule:
     def _steps(self, index: int, pieces: list[Piece]) -> Iterator[_Step]:
         lineup, waiting, done = self.lineups[index], pieces[::-1], 0
         terms = self.record, self.assess, self.workers is not None or self.ray is not None
+        answers = self.store.answers(LineupKey.of(lineup)) if self.store else None
         for chunk in lineup.chunks(self._deals(lineup), self.may_stop):
             while done < chunk.stop:
                 gap = range(
                     done, min(waiting[-1].deals.start, chunk.stop) if waiting else chunk.stop
                 )
-                work = Chunk(lineup, self.seed, gap, *terms) if gap else waiting.pop()
+                work = Chunk(lineup, self.seed, gap, *terms, answers) if gap else waiting.pop()
                 yield _Step(done, index, work)
                 done = work.deals.stop
 
@@ -121,9 +131,12 @@ class Schedule:
         del first  # which would keep every step in memory
         if workers == 0:
             return
-        is_here = self.ray is None and workers == 1
+        ray = self.ray
+        if any(lineup.in_flight for lineup in self.lineups):
+            workers, ray = 1, None
+        is_here = ray is None and workers == 1
         play = partial(_play, self.store is not None, bar.update if is_here else None)
-        with closing(run_tasks(play, missing, workers, self.ray)) as results:
+        with closing(run_tasks(play, missing, workers, ray)) as results:
             for index, deals, result in results:
                 key = LineupKey.of(self.lineups[index])
                 bar.update(0 if is_here else len(deals) * len(key.names))

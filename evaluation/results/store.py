@@ -20,7 +20,7 @@ from twelve.support.files import write_atomically
 from twelve.support.folders import Manifest
 
 VERSION = 2  # in version 1, which only tournaments had, the agents and games never changed
-GAMES_FOLDER = "games"
+GAMES_FOLDER, ANSWERS_FOLDER = "games", "answers"
 _FILE_NAME = re.compile(r"(?P<stem>\d+p(?:-\d+){2,}(?:-shuffled)?)-(?P<start>\d+)\.parquet")
 
 
@@ -92,6 +92,10 @@ class Store:
             raise _foreign(piece.file)
         size = len(key.names) ** 2
         return table.slice((piece.deals.start - piece.first) * size, len(piece.deals) * size)
+
+    def answers(self, key: LineupKey) -> Path:
+        """The lineup's log of what chat models have answered, which outlasts any chunk."""
+        return self.folder / ANSWERS_FOLDER / f"{self._stem(key)}.jsonl"
 
     def write(self, key: LineupKey, deals: range, content: bytes) -> Piece:
         file = self.folder / GAMES_FOLDER / f"{self._stem(key)}-{deals.start:09d}.parquet"
