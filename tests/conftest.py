@@ -2,11 +2,21 @@ import signal
 import sys
 
 import pytest
+from chat_server import serving
 
 from twelve.cli import main
 
 # A shell's background jobs ignore Ctrl-C, and so would the processes that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture
+def chat_server(monkeypatch):
+    """The server that `chat:MODEL` reaches."""
+    with serving() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+        yield server
 
 
 @pytest.fixture

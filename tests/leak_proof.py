@@ -9,6 +9,7 @@ import copy
 import pickle
 import sys
 from collections import Counter
+from unittest import mock
 
 import invariants
 import numpy as np
@@ -16,12 +17,15 @@ from helpers import TABLES, decisions, legal
 from own_agents import First
 
 import twelve
+from twelve.agents.adapters.chat.agent import ChatAgent
+from twelve.agents.adapters.chat.server import Reply
 from twelve.agents.roster import ROSTERS
 from twelve.envs import observing
 from twelve.envs.core import single
 from twelve.envs.render.scene import Scene
 
 SEARCHES = ("ismcts:simulations=16", "champion:search=6")
+_ANSWERS = ("pass", "save", "draw a card", "0", "24", "37")
 
 
 def resampled(setup, games, seats, seeds):
@@ -137,9 +141,18 @@ def offered(env):
     return witness.offered
 
 
+def chat_requests(env):
+    """What a chat model is sent, also after an unreadable answer, and the move that replaces it."""
+    with mock.patch("twelve.agents.adapters.chat.agent.Server") as server:
+        model, requests = ChatAgent("chat:model", {}), []
+    server().reply = lambda each: requests.append(each) or Reply(answer="", cut_off=False)
+    return model.act(env.clone()), requests
+
+
 def trace(env, agent):
     """All that the AEC API gives one seat."""
     seen, scene = env.observe(agent), env.scene(agent)
+    is_to_move = agent == env.agent_selection and not env.is_over
     return {
         "observation": seen["observation"].tolist(),
         "mask": seen["action_mask"].tolist(),
@@ -148,9 +161,12 @@ def trace(env, agent):
         "reward": env.rewards[agent],
         "log": env.log(agent),
         "text": str(scene),
+        "messages": env.messages(agent),
+        "answers": is_to_move and [env.read_answer(each) for each in _ANSWERS],
+        "chat": is_to_move and chat_requests(env),
         "picture": scene.shapes(),
         "events": copy.deepcopy(env.story.events(env.seat_of(agent))),
-        "decisions": offered(env) if agent == env.agent_selection and not env.is_over else None,
+        "decisions": offered(env) if is_to_move else None,
     }
 
 
@@ -258,7 +274,7 @@ def _follow_alike(games, viewer):
         if movers == {viewer} and has_waited:
             if _in_the_open(games[0], viewer) != _in_the_open(games[1], viewer):
                 return 0
-            first, second = map(offered, games)
+            first, second = ((offered(each), each.messages(viewer)) for each in games)
             assert first == second, "the history shows the truth"
             return 1
         has_waited |= movers != {viewer}

@@ -2,24 +2,35 @@
 
 import copy
 import os
+import re
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from twelve.agents import champions
 from twelve.agents.adapters import sb3
 from twelve.agents.adapters.functions import FunctionAgent
-from twelve.agents.base import Agent
+from twelve.agents.base import Agent, Remote
 from twelve.agents.neural.belief import part_of
 from twelve.agents.neural.policy import Policy
 from twelve.agents.neural.storage import DESCRIPTION_FILE, read_weights
+from twelve.agents.remote import shared_remote
 from twelve.agents.roster import ROSTERS
 from twelve.agents.scripted import ScriptedAgent
 from twelve.agents.search.guided import GuidedSearch
 from twelve.agents.search.ismcts import SearchAgent
-from twelve.agents.specs.names import SB3_PREFIX, Name, as_stored, is_attribute, split_options
+from twelve.agents.specs.names import (
+    CHAT_PREFIX,
+    SB3_PREFIX,
+    Name,
+    as_stored,
+    is_attribute,
+    split_options,
+)
 from twelve.agents.specs.trained import load_policy
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
@@ -117,6 +128,8 @@ def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
         return SearchAgent(text, game, **{k: values.as_option(v) for k, v in options.items()})
     if word in champions.NAMES or (stem and os.path.isdir(user_path(stem))):  # noqa: PTH112
         return _trained(text, name, setup, word in champions.NAMES)
+    if word.startswith(CHAT_PREFIX):
+        return shared_remote(text, partial(_chat_model, name))
     if word.startswith(SB3_PREFIX):
         name.accept("deterministic", "normalize")
         file, normalize = user_path(word.removeprefix(SB3_PREFIX)), options.get("normalize")
@@ -132,8 +145,25 @@ def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
         "a run folder",
         "module:attribute",
         f"{SB3_PREFIX}FILE.zip",
+        f"{CHAT_PREFIX}MODEL",
     ]
     raise unknown(f"agent for {game}:", stem, [*roster.names, *others])
+
+
+def _chat_model(name: Name) -> Remote:
+    from twelve.agents.adapters.chat.agent import ChatAgent  # pydantic is slow to import
+
+    # Such a name once meant an agent in the user's chat.py, and must not be sent off as a model's.
+    with working_folder_importable():
+        module, attribute = find_spec("chat"), re.escape(re.split("[:.]", name.stem)[1])
+    if attribute and module and module.has_location and module.origin:
+        defines = rf"(?m)^(?:(?:def|class) |.*\bimport .*)?\b{attribute}\b"
+        if re.search(defines, Path(module.origin).read_text("utf-8", errors="replace")):
+            raise TwelveError(
+                f"{name.stem} names a chat model, and not an agent in {module.origin}; rename "
+                "that module, and name the agent by the new name"
+            )
+    return ChatAgent(*name)
 
 
 def _advice_on_file(stem: str) -> str:

@@ -12,7 +12,7 @@ from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import user_path
 from twelve.support.user_code import class_name
 
-SB3_PREFIX = "sb3:"
+SB3_PREFIX, CHAT_PREFIX = "sb3:", "chat:"
 
 
 class Name(NamedTuple):
@@ -37,7 +37,7 @@ def split_options(name: str | os.PathLike[str]) -> Name:
     cut = max((cut for cut in cuts if _exists(name[:cut])), default=cuts[0])
     pairs = [pair.split("=", 1) for pair in re.split(r"[:,](?=\w+=)", name[cut:])[1:]]
     if len(options := dict(pairs)) < len(pairs):
-        raise TwelveError(f"agent {name!r} has an option twice")
+        raise TwelveError(f"agent {name[:cut]!r} has an option twice")
     return Name(name[:cut], options)
 
 
@@ -46,9 +46,10 @@ def is_attribute(stem: str) -> bool:
 
 
 def names_code(name: str) -> bool:
-    """Whether loading it may run code that is not ours. No stored file may cause that."""
+    """Whether loading it may run code that is not ours, or reach a server. No stored file may
+    cause that."""
     stem, options = split_options(name)
-    return is_attribute(stem) or stem.startswith(SB3_PREFIX) or "network" in options
+    return is_attribute(stem) or stem.startswith((SB3_PREFIX, CHAT_PREFIX)) or "network" in options
 
 
 def is_latest_champion(name: str) -> bool:

@@ -181,8 +181,13 @@ PLANTS = {
     ),
     "a text that tells all": (
         "agents/decisions.py",
-        "story.sentences(seat)",
+        "story.latest_sentences(seat, briefing.RECENT_LINES)",
         "story.sentences(None)",
+    ),
+    "an env's text that tells all": (
+        "envs/aec.py",
+        "decision_in_words(self.scene(agent)",
+        "decision_in_words(self.scene(EVERYTHING)",
     ),
     "a count of the others' pauses": (
         "agents/decisions.py",
