@@ -10,6 +10,8 @@ from urllib.parse import quote
 
 import pandas as pd
 
+from twelve.agents.answer_log import ANSWERS_FILE, answers_logged
+from twelve.agents.remote import remotes_shared
 from twelve.evaluation.comparisons import COLUMNS, compare
 from twelve.evaluation.deals import deals_in
 from twelve.evaluation.match_results import Match
@@ -68,6 +70,7 @@ def _folder_name(varied: Mapping[str, Any]) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}-{digest}"
 
 
+@remotes_shared()
 def run_ablation(
     source: str | Path,
     folder: str | Path,
@@ -98,7 +101,8 @@ def run_ablation(
         manifest["config"] = methods[0].config.model_dump(exclude={"seed"})
         manifest.save()
         train_methods(methods, seeds, same_agents, workers, ray, show_progress)
-    matches = [_match(each, methods[0], seeds, workers, show_progress) for each in methods]
+    with answers_logged(folder / ANSWERS_FILE):
+        matches = [_match(each, methods[0], seeds, workers, show_progress) for each in methods]
     rows: list[dict[str, Any]] = []
     for method, match in zip(methods, matches, strict=True):
         row = dict(zip(("win_rate", "low", "high"), match.win_rate(), strict=True))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from twelve.agents.answer_log import ANSWERS_FILE, answers_logged
 from twelve.agents.base import Agent
 from twelve.agents.neural.storage import DESCRIPTION_FILE, read_description, read_weights
 from twelve.agents.roster import ROSTERS
@@ -85,7 +86,7 @@ def train_in_stages(
     """Start or resume the run in `folder`, pausing whenever it has a new checkpoint."""
     config = as_started(config, folder)
     config.probes()  # before any agent's own generators are turned to this run's seed
-    with learner_for(config) as learner:
+    with learner_for(config) as learner, answers_logged(folder / ANSWERS_FILE):
         from twelve.training.loop import Loop
 
         if callbacks:
