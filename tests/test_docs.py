@@ -30,7 +30,7 @@ QUICK = {
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_snippets_run(page, command, monkeypatch):
+def test_snippets_run(page, command, monkeypatch, chat_server):
     """In order, in one folder. A block that starts with `# name.ext` is saved as that file."""
     monkeypatch.setattr("builtins.input", lambda prompt: "q")
     text, variables = page.read_text("utf-8"), {}
