@@ -130,7 +130,12 @@ def _(context: Any, builder: Any, kinds: Any, facts: Any, carriers: Any, out: An
         source = address(builder, facts, start, raw)
         base, target = (address(builder, row, start, floats) for row in (carriers, out))
         integers, carrier = ir.VectorType(ir.IntType(32), lanes), builder.load(base, align=4)
-        counts = builder.zext(builder.load(source, align=1), integers)
+        # In one step, LLVM for Arm would widen them through tables that it reloads each time.
+        zipped = [place for lane in range(lanes) for place in (lane, lanes + lane)]
+        order = ir.VectorType(ir.IntType(32), 2 * lanes)(zipped)
+        padded = builder.shuffle_vector(builder.load(source, align=1), raw([0] * lanes), order)
+        halves = builder.bitcast(padded, ir.VectorType(ir.IntType(16), lanes))
+        counts = builder.zext(halves, integers)
         loaded = builder.bitcast(builder.add(builder.bitcast(carrier, integers), counts), floats)
         builder.store(builder.fsub(loaded, carrier), target, align=4)
 
