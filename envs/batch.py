@@ -12,7 +12,7 @@ from twelve.envs import observing
 from twelve.envs.core.chance import checked_seed, derived_seeds, first_seeds, next_seed
 from twelve.envs.core.state import LEGAL, Status
 from twelve.envs.jit.compiled import Array
-from twelve.envs.jit.threads import ThreadPool
+from twelve.envs.jit.threads import NO_HELPERS, ThreadPool
 from twelve.envs.journal import Journal, Stories, Story, tell_endings
 from twelve.envs.options import MAX_BATCH, Setup
 from twelve.envs.render.history import stored
@@ -158,7 +158,10 @@ class Batch:
         shared: tuple[Any, ...] = (*kept, actions, is_reset, is_cold, *table, *step)
         self.clock += 1
         step.rewards.fill(0)
-        self._threads.run([partial(step_games, *share, *shared) for share in self._shares])
+        if len(self._shares) == 1:  # a step leaves Python's code cold, so each call counts
+            step_games(*self._shares[0], *shared, NO_HELPERS)  # type: ignore[call-arg]
+        else:
+            self._threads.run([partial(step_games, *share, *shared) for share in self._shares])
         return step
 
     def journal(self) -> Journal:
