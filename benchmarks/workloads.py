@@ -75,9 +75,10 @@ def batch_loop(name: str, game: str, size: int, **options: Any) -> Workload:
 @kernel
 def _play_at_random(games: Array, blank: Array, streams: Array) -> None:
     for row in range(len(games)):
-        game = games[row]
-        prefetch(games[min(row + 1, len(games) - 1)])
+        game, following = games[row], games[min(row + 1, len(games) - 1)]
+        prefetch(following, 0)
         engine.play(game, engine.random_action(game, advance(streams, row)))
+        prefetch(following, 1)
         if game.status != Status.PLAYING:
             engine.deal(game, blank[0], streams[row])
             engine.settle(game)

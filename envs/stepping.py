@@ -8,7 +8,7 @@ from twelve.envs.core.chance import advance, next_seed
 from twelve.envs.core.state import State, Status, copy_legal
 from twelve.envs.jit import threads
 from twelve.envs.jit.compiled import Array, compiled, kernel
-from twelve.envs.jit.records import copy_record, fill, prefetch, prefetch_output
+from twelve.envs.jit.records import as_index, copy_record, fill, prefetch, prefetch_output
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 
@@ -59,9 +59,10 @@ def step_games(
     helpers: Array,
 ) -> None:
     threads.start_helpers(helpers)
-    for row in range(start, stop):
+    for row in range(as_index(start), stop):
         game: State = games[row]
-        prefetch(games[min(row + 1, stop - 1)])
+        following = games[min(row + 1, stop - 1)]
+        prefetch(following, 0)
         if is_cold:
             prefetch_output(observation[row])
             prefetch_output(action_mask[row])
@@ -74,16 +75,18 @@ def step_games(
                 accrued[row, mover] = 0.0
                 for payee in range(accrued.shape[1]):
                     accrued[row, payee] += rewards[row, payee]
-        has_ended[row] = not is_reset and game.status != Status.PLAYING
-        terminated[row] = not is_reset and game.status == Status.TERMINATED
-        truncated[row] = not is_reset and game.status == Status.TRUNCATED
-        if is_reset or has_ended[row]:
+        status = Status.PLAYING.value if is_reset else int(game.status)
+        has_ended[row] = status != Status.PLAYING
+        terminated[row] = status == Status.TERMINATED
+        truncated[row] = status == Status.TRUNCATED
+        if is_reset or status != Status.PLAYING:
             if not is_reset:
                 copy_record(game, finals[row])
                 seeds[row] = next_seed(seeds[row])
             seeds[row] = _deal_playable(game, blank[0], seeds[row])
+        prefetch(following, 1)
         seat[row] = game.seat
-        engine.observe(game, seat[row], sight[0], carriers, observation[row], action_mask[row])
+        engine.observe(game, game.seat, sight[0], carriers, observation[row], action_mask[row])
         copy_legal(game, legal[row])
     threads.await_helpers(helpers)
 

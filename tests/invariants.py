@@ -64,6 +64,8 @@ def _check_brothers(players, games, favorites_each):
     assert (
         sum(counts(games[pile], games[size], 12) for pile, size in piles) + games["dead"] == 1
     ).all()
+    for pile, size in piles:  # `whole_set` relies on the zeros
+        assert not games[pile][np.arange(games[pile].shape[1]) >= games[size][:, None]].any()
     assert (games["living"] == 12 - games["dead"].sum(axis=1)).all()
     favorites = unpacked(games["favorites"][:, :players], 12, 2)
     assert (favorites.sum(axis=2) == favorites_each).all()

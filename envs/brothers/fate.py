@@ -2,11 +2,13 @@
 
 from twelve.envs.brothers.events import BrothersEvent
 from twelve.envs.brothers.state import BrothersState
-from twelve.envs.core.chance import as_set, shuffle
+from twelve.envs.core.chance import shuffle, whole_set
 from twelve.envs.core.events import note
 from twelve.envs.core.state import NOBODY
+from twelve.envs.jit.bits import each_bit
 from twelve.envs.jit.compiled import compiled, inlined
 from twelve.envs.jit.records import copy, fill
+from twelve.envs.jit.words import nonzero_bits
 
 
 @inlined
@@ -24,13 +26,13 @@ def activate(game: BrothersState, count: int) -> None:
         game.active[game.active_count] = brother
         game.active_count += 1
         note(game, BrothersEvent.ACTIVATE, game.seat, brother, NOBODY)
-    for viewer in range(game.players):
+    for viewer in each_bit(nonzero_bits(game.known_fate)):
         game.known_fate[viewer] = max(game.known_fate[viewer] - count, 0)
 
 
 @compiled
 def active_bits(game: BrothersState) -> int:
-    return as_set(game.active, game.active_count)
+    return whole_set(game.active, game.active_count)
 
 
 @compiled

@@ -129,7 +129,7 @@ def apply(game: BrothersState, action: int) -> None:
         _finish_event(game, action)
 
 
-@compiled
+@inlined
 def _play_event(game: BrothersState, card: int) -> None:
     """Carry out an event, or ask for the choice that it needs."""
     hands.discard(game, game.seat, card, Event.PLAY)
@@ -218,7 +218,7 @@ def _count(counts: Array, seat: int, brother: int) -> None:
     counts[seat, brother] = min(int(counts[seat, brother]) + 1, COUNT_MAX)
 
 
-@compiled
+@inlined
 def _attack(game: BrothersState, payment: int) -> None:
     for card in PAYMENTS[payment]:
         hands.discard(game, game.seat, card, Event.PLAY)
@@ -247,7 +247,7 @@ def _ask_next_seat(game: BrothersState) -> None:
         _end_phase(game)
 
 
-@compiled
+@inlined
 def _save(game: BrothersState) -> None:
     game.saver = game.seat
     hands.discard(game, game.saver, Card.SAVE, Event.PLAY)
@@ -256,7 +256,7 @@ def _save(game: BrothersState) -> None:
     _ask_next_to_negate(game)
 
 
-@compiled
+@inlined
 def _ask_next_to_negate(game: BrothersState) -> None:
     """Holders of Fooled Again answer from the saver's left. After that the Save stands."""
     seat = left_of(game, game.seat, 1)
@@ -277,7 +277,7 @@ def _negate_save(game: BrothersState) -> None:
     game.phase = Phase.SAVE
 
 
-@compiled
+@inlined
 def _survive(game: BrothersState) -> None:
     game.seat = game.turn_seat
     note(game, BrothersEvent.SURVIVAL, game.seat, game.target, NOBODY)

@@ -12,6 +12,7 @@ from twelve.envs.brothers.state import (
     Phase,
 )
 from twelve.envs.core import engine
+from twelve.envs.core.chance import whole_set
 from twelve.envs.core.sight import (
     BYTE_MAX,
     Layout,
@@ -81,13 +82,9 @@ def look(game: BrothersState, seat: int, sight: BrothersSight) -> None:
     look_at_cards(game, seat, sight)
     spread_pairs(game.favorites[seat], sight.favorites)
     copy(game.dead, sight.dead)
-    for slot in range(game.active_count):
-        sight.active[game.active[slot]] = 1
+    spread(whole_set(game.active, game.active_count), sight.active)
     spread(1 << (int(game.target) + 1) >> 1, sight.target)  # no bit for NOBODY
-    discarded = 0
-    for index in range(BROTHER_COUNT):
-        discarded |= int(index < game.fate_discard_size) << int(game.fate_discard[index])
-    spread(discarded, sight.fate_discard)
+    spread(whole_set(game.fate_discard, game.fate_discard_size), sight.fate_discard)
     for place in range(game.known_fate[seat]):
         sight.known_fate[game.fate[game.fate_size - 1 - place]] = BROTHER_COUNT - place
     copy(game.abandoned, sight.abandoned)

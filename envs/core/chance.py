@@ -7,7 +7,7 @@ import numpy as np
 from twelve.envs.core.events import Event, note
 from twelve.envs.core.state import NOBODY, State
 from twelve.envs.jit.bits import each_bit
-from twelve.envs.jit.compiled import Array, compiled, kernel
+from twelve.envs.jit.compiled import Array, compiled, inlined, kernel
 from twelve.support.errors import whole_number
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
@@ -40,7 +40,7 @@ def derive(seed: np.uint64, index: int) -> np.uint64:
 @compiled
 def below(noise: np.uint64, limit: int) -> int:
     """Turn 64 random bits into a whole number in [0, limit)."""
-    return int((np.int64(noise >> np.uint64(32)) * np.int64(limit)) >> 32)
+    return int(np.int64((noise >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32)))
 
 
 @compiled
@@ -100,6 +100,15 @@ def as_set(pile: Array, size: int) -> int:
     cards = 0
     for index in range(size):
         cards |= 1 << int(pile[index])
+    return cards
+
+
+@inlined
+def whole_set(pile: Array, size: int) -> int:
+    """`as_set` for all of a short pile, without a branch. Each zero above it adds 1 to the sum."""
+    cards = int(size) - len(pile)
+    for index in range(len(pile)):
+        cards += 1 << int(pile[index])
     return cards
 
 

@@ -23,8 +23,8 @@ from twelve.envs.jit.compiled import (
     inlined_per_game,
     per_game,
 )
-from twelve.envs.jit.records import bytes_of, copy_record, fill
-from twelve.envs.jit.words import spread, write_scaled
+from twelve.envs.jit.records import as_index, bytes_of, copy_record, fill
+from twelve.envs.jit.words import write_scaled
 
 
 @per_game
@@ -86,7 +86,7 @@ def _forget(game: State, viewer: int) -> None:
     forget_secrets(game, viewer)
 
 
-@compiled
+@inlined
 def refresh_legal(game: State) -> None:
     allow_nothing(game)
     if game.status == Status.PLAYING:
@@ -209,14 +209,17 @@ def play_for_rewards(game: State, action: int, shaping: float, rewards: Array) -
 @inlined
 def see(game: State, seat: int, sight: Sight) -> None:
     fill(bytes_of(sight), 0)
-    look(game, seat, sight)
+    look(game, as_index(seat), sight)
 
 
 @inlined
 def write_mask(game: State, seat: int, mask: Array) -> None:
-    moves = int(seat == game.seat)
-    spread(int(game.legal_bits[0]) * moves, mask[:64])
-    spread(int(game.legal_bits[1]) * moves, mask[64:])
+    fill(mask, 0)
+    last = int(game.legal_count) - 1
+    if seat == game.seat and last >= 0:
+        # Most lists are short, and marking an action again costs less than a mispredicted end.
+        for index in range(max(last + 1, 4)):
+            mask[as_index(game.legal_actions[min(index, last)])] = 1
 
 
 @inlined

@@ -9,6 +9,7 @@ import numpy as np
 
 from twelve.envs.core.state import State
 from twelve.envs.jit.compiled import compiled
+from twelve.envs.jit.records import as_index
 
 
 class Event(IntEnum):
@@ -87,9 +88,6 @@ ACCOUNTS: dict[int, Account] = {
 @compiled
 def note(game: State, event: int, seat: int, subject: int, detail: int) -> None:
     """Passes are never noted: a pass would prove that the seat had a choice."""
-    index = game.event_count
-    game.events[index, 0] = event
-    game.events[index, 1] = seat
-    game.events[index, 2] = subject
-    game.events[index, 3] = detail
-    game.event_count = index + 1
+    entry = game.events[as_index(game.event_count)]
+    game.event_count += 1
+    entry[0], entry[1], entry[2], entry[3] = event, seat, subject, detail

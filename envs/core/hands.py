@@ -2,8 +2,9 @@
 
 from twelve.envs.core.chance import pick_counted, shuffle
 from twelve.envs.core.events import Event, note
-from twelve.envs.core.knowledge import learn, tally_of, unlearn
+from twelve.envs.core.knowledge import learn, tally_of, unlearn, unlearn_for_all
 from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, State, allow_each
+from twelve.envs.jit.bits import each_bit
 from twelve.envs.jit.compiled import compiled, inlined
 from twelve.envs.jit.records import copy, fill
 from twelve.envs.jit.words import nonzero_bits
@@ -69,11 +70,10 @@ def draw(game: State, count: int) -> None:
         kind = _take_from_deck(game)
         _gain(game, seat, kind)
         note(game, Event.DRAW, seat, kind, NOBODY)
-        for viewer in range(game.players):
-            if game.known_deck[viewer] > 0:
-                game.known_deck[viewer] -= 1
-                if viewer != seat:
-                    learn(game, viewer, seat, kind)
+        for viewer in each_bit(nonzero_bits(game.known_deck)):
+            game.known_deck[viewer] -= 1
+            if viewer != seat:
+                learn(game, viewer, seat, kind)
 
 
 @inlined
@@ -82,8 +82,7 @@ def discard(game: State, seat: int, kind: int, event: int) -> None:
     _lose(game, seat, kind)
     _put_on_pile(game, kind)
     note(game, event, seat, kind, NOBODY)
-    for viewer in range(game.players):
-        unlearn(game, viewer, seat, kind)
+    unlearn_for_all(game, seat, kind)
 
 
 @compiled

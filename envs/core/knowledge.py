@@ -50,6 +50,14 @@ def unlearn(game: State, viewer: int, holder: int, kind: int) -> None:
     game.known_hands[viewer, holder] -= known * _one(game, kind)
 
 
+@inlined
+def unlearn_for_all(game: State, holder: int, kind: int) -> None:
+    one = _one(game, kind)
+    bits = int(game.tally_masks[kind]) * one
+    for viewer in range(game.players):
+        game.known_hands[viewer, holder] -= one if game.known_hands[viewer, holder] & bits else 0
+
+
 @compiled
 def forget_cards(game: State, viewer: int) -> None:
     fill(game.known_hands[viewer], 0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from twelve.envs.jit.compiled import Array, compiled, inlined
 from twelve.envs.jit.fields import Record, field, record_type
-from twelve.envs.jit.records import copy
+from twelve.envs.jit.records import as_index, copy
 from twelve.envs.jit.words import list_bits
 
 NOBODY = -1  # also "no card"
@@ -119,7 +119,7 @@ def allow_nothing(game: State) -> None:
 @compiled
 def left_of(game: State, seat: int, places: int) -> int:
     other = int(seat) + int(places)
-    return other - int(game.players) if other >= game.players else other
+    return as_index(other - int(game.players) if other >= game.players else other)
 
 
 @compiled

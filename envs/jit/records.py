@@ -45,8 +45,11 @@ def _(context: Any, builder: Any, kinds: Any, source: Any, target: Any) -> None:
     cgutils.raw_memcpy(builder, target.data, source.data, target.nitems, 1)
 
 
-def prefetch(record: Record) -> None:
-    """Ask for a record to be cached. A batch is too large to stay there between steps."""
+def prefetch(record: Record, half: int) -> None:
+    """Ask for half 0 or 1 of a record to be cached. A batch is too large to stay there.
+
+    Do some work between the two, since asking for a whole game at once stalls the processor.
+    """
 
 
 def prefetch_output(row: Array) -> None:
@@ -61,9 +64,11 @@ def _hint(builder: Any, start: Any, offset: Any, locality: int) -> None:
 
 
 @lowers(prefetch)
-def _(context: Any, builder: Any, kinds: Any, record: Any) -> None:
-    for offset in range(0, kinds[0].size, _CACHE_LINE):
-        _hint(builder, record, offset, _KEEP)
+def _(context: Any, builder: Any, kinds: Any, record: Any, half: Any) -> None:
+    size = (kinds[0].size + 1) // 2
+    start = cgutils.pointer_add(builder, record, builder.mul(half, half.type(size)))
+    for offset in range(0, size, _CACHE_LINE):
+        _hint(builder, start, offset, _KEEP)
 
 
 @lowers(prefetch_output)
@@ -71,6 +76,15 @@ def _(context: Any, builder: Any, kinds: Any, row: Any) -> None:
     size = builder.mul(row.nitems, row.itemsize)
     with cgutils.for_range_slice(builder, size.type(0), size, size.type(_CACHE_LINE)) as (at, _):
         _hint(builder, row.data, at, _USE_ONCE)
+
+
+@inlined
+def as_index(number: int) -> int:
+    """A number that is not negative, in a form that shows the compiler so.
+
+    It would otherwise check, at each use as an index, whether to count from the end.
+    """
+    return int(number) & 0x7FFFFFFF
 
 
 @inlined
