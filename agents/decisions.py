@@ -114,6 +114,7 @@ class Decisions(Situations):
         self._noise = noise
         self._streams: Array | None = None  # of the draws after the first
         self._generators: dict[int, np.random.Generator] = {}
+        self._scenes: dict[int, Scene] = {}
 
     @cached_property
     def action_mask(self) -> Array:
@@ -156,7 +157,9 @@ class Decisions(Situations):
     def _scene(self, index: int) -> tuple[Scene, list[int]]:
         game, seat, _ = self._place(index)
         legal = game["legal_actions"][0, : game["legal_count"][0]].tolist()
-        return Scene(self.setup, game, seat, []), legal
+        if index not in self._scenes:  # a reader of the text often wants the choices too
+            self._scenes[index] = Scene(self.setup, game, seat, [])
+        return self._scenes[index], legal
 
     def choices(self, index: int) -> dict[int, str]:
         """Each legal action, in words."""

@@ -46,7 +46,7 @@ def rates(game: str, in_flight: int, games: int, **options: int) -> tuple[float,
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--game", default="brothers")
-    parser.add_argument("--games", type=int, nargs="+", default=[64, 200, 1000])
+    parser.add_argument("--games", type=int, nargs="+", default=[64, 128, 400])
     arguments = parser.parse_args()
     listener = socket.create_server(("127.0.0.1", 0))
     os.environ["OPENAI_BASE_URL"] = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
