@@ -73,7 +73,7 @@ def _with_mentions(text: str, choices: Mapping[int, str]) -> str:
             mentions[wording] = mentions.get(wording, "") + f"«{action}»"
     if longest_first := "|".join(map(re.escape, sorted(mentions, key=len, reverse=True))):
         text = re.sub(rf"\b(?:{longest_first})(?!\w)", lambda found: mentions[found[0]], text)
-    if re.search(r"(?ms)^ ?1[.)] .*?^ ?2[.)] ", text):  # the steps of an argument
+    if {"1", "2"} <= {*re.findall(r"(?m)^ ?(\d+)[.)] ", text)}:  # the steps of an argument
         text = re.sub(r"(?m)^ ?\d+[.)] ", "", text)
     text = re.sub(_NUMBER, r"«\g<0>»", re.sub(_AMOUNT, "some", text))
     text = re.sub(rf"{_NOT}(?: [a-z]+){{0,3}}? {_MENTION}(?:[: ]+{_MENTION})?", "not that", text)
