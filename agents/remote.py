@@ -41,7 +41,7 @@ class Requests:
 
     def __init__(self) -> None:
         self._finished: SimpleQueue[tuple[int, int]] = SimpleQueue()
-        self._count, self._failures = 0, list[Exception]()
+        self._count, self._failures = 0, list[BaseException]()
 
     def __len__(self) -> int:
         return self._count
@@ -71,7 +71,7 @@ class Requests:
         action = -1
         try:
             action = request()
-        except Exception as error:
+        except BaseException as error:
             self._failures.append(error)
         finally:
             agent.slots.release()
