@@ -512,3 +512,15 @@ def test_reloads_tabs_and_restarts_lose_and_double_nothing(tab, tmp_path):
         expect(tab.get_by_role("alert")).to_contain_text("Open the new address")
         visit(tab, url)
         assert tab.locator("main").inner_text() == table
+
+
+@on_both_screens
+def test_a_models_words_are_shown_as_text(tab, chat_server, tmp_path):
+    chat_server.answer = lambda request: f"**{HOSTILE.replace('1', '')}**\n" * 20
+    replay = record_games("brothers", "chat:m", "greedy", games=1, max_turns=8)[0]
+    replay.page(f"player_{replay.agents.index('chat:m')}").save(tmp_path / "chat.html")
+    tab.goto((tmp_path / "chat.html").as_uri())
+    expect(tab.locator("#remarks")).to_contain_text("drawn at random")
+    words = [f"answer: {note['answer']}" for note in replay.notes[:2]]
+    assert tab.locator(".said").all_text_contents() == words and not tab.locator("img").count()
+    assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -5,6 +5,8 @@ from contextlib import suppress
 
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.neural.policy import Policy
+from twelve.agents.remote import remotes_in
+from twelve.agents.specs.names import CHAT_PREFIX
 from twelve.page.opinions import Onlooker, Opinion, unit_of
 from twelve.page.players import HUMAN, identity_at, played_at, stored_player
 from twelve.page.recorded import Recorded
@@ -63,7 +65,10 @@ def _worked_out(replay: Recorded, seat: int, named: Sequence[Agent]) -> dict[int
     name = replay.agents[seat]
     if name == HUMAN:
         return {}
-    if (player := _named_player(replay, seat, named)) is None:
+    player = _named_player(replay, seat, named)
+    if remotes_in(player) if player else name.startswith(CHAT_PREFIX):
+        raise _Unavailable(f"{name} gave none, and a chat model is not asked again")
+    if player is None:
         try:
             player = stored_player(replay, seat)
         except TwelveError as error:

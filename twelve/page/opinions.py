@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from twelve.agents.asking import Assessment
-from twelve.agents.base import Agent, BuiltIn, consult
+from twelve.agents.base import Agent, BuiltIn, Remote, consult
 from twelve.agents.neural.policy import one_blas_thread
+from twelve.agents.notes import Counts, notes_in, total
 from twelve.agents.search.lookahead import LookaheadAgent
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.jit.compiled import Array
@@ -57,7 +58,7 @@ def _costs(agent: Agent, env: TwelveEnv, favorite: int) -> list[float] | None:
 
 
 def may_remember(agent: Agent) -> bool:
-    return not isinstance(agent, BuiltIn)
+    return agent.keeps_history if isinstance(agent, Remote) else not isinstance(agent, BuiltIn)
 
 
 class Onlooker:
@@ -88,6 +89,10 @@ class Onlooker:
             if index < len(actions):
                 self._env.step(action)
         return self.opinions
+
+    def counts(self) -> Counts:
+        """What it has counted so far, such as a chat model's calls and replaced answers."""
+        return total(notes_in(self._env.story))
 
     def _consider(self) -> None:
         env = self._env

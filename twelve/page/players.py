@@ -8,7 +8,7 @@ from twelve.agents.base import Agent, identity_of
 from twelve.agents.identity import is_from_before_probes
 from twelve.agents.neural.storage import DESCRIPTION_FILE
 from twelve.agents.specs.loading import agent_as_stored, agent_for
-from twelve.agents.specs.names import names_code, split_options
+from twelve.agents.specs.names import CHAT_PREFIX, names_code, split_options
 from twelve.page.recorded import Recorded
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
@@ -32,7 +32,8 @@ def stored_player(replay: Recorded, seat: int) -> Agent:
     """The built-in agent or stored policy at `seat`. The error says why there is none."""
     name = replay.agents[seat]
     if names_code(name):
-        raise TwelveError(f"the file would import {name}, which no file may do by itself")
+        act = "ask" if name.startswith(CHAT_PREFIX) else "import"
+        raise TwelveError(f"the file would {act} {name}, which no file may do by itself")
     reason = f"{name} has changed since this game"
     try:
         agent = agent_as_stored(name, identity_at(replay, seat), replay.setup)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
 from twelve.agents.asking import Assessment
+from twelve.agents.notes import Note
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.options import Setup
 
@@ -19,4 +20,6 @@ class Recorded(Protocol):
     def identities(self) -> Sequence[str | None]: ...
     @property
     def assessments(self) -> Mapping[int, Assessment]: ...
+    @property
+    def notes(self) -> Sequence[Note]: ...
     def steps(self) -> Iterator[tuple[TwelveEnv, int | None]]: ...

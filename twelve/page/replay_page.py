@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from twelve.agents.notes import counts_in_words
 from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.envs.render.narration import joined
 from twelve.page.document import replay_document
@@ -37,14 +38,15 @@ class ReplayPage:
         reviewer = None if review is None else agent_for(review, setup)
         named = [agent_for(each, setup) for each in agents]
         figures, reasons = own_figures(replay, seats, named)
-        opinions, mistakes = {}, {}
+        opinions, mistakes, spent = {}, {}, {}
         if reviewer is not None:
             people = [seat for seat in seats if replay.agents and replay.agents[seat] == HUMAN]
-            opinions = Onlooker(reviewer, replay, people or seats).opinions_on(replay.actions)
+            onlooker = Onlooker(reviewer, replay, people or seats)
+            opinions, spent = onlooker.opinions_on(replay.actions), onlooker.counts()
             mistakes = mistakes_in(replay, reviewer, opinions)
 
         storyboard = Storyboard(replay, [viewer, *names] if only_seat is None else [viewer])
-        self.game = storyboard.to_json(replay.agents, figures, opinions, mistakes)
+        self.game = storyboard.to_json(replay.agents, figures, opinions, mistakes, replay.notes)
         """All that the page holds, as JSON."""
         if not self.game["views"]:
             raise TwelveError(f"the replay stops before the first decision of {viewer}")
@@ -57,7 +59,8 @@ class ReplayPage:
             f"no figures for {joined(names[s] for s in reasons if reasons[s] == reason)}: {reason}"
             for reason in dict.fromkeys(reasons.values())
         ]
-        """Which seats have no probabilities or values, and why."""
+        """Which seats have no probabilities or values and why, and what a reviewer has counted."""
+        self.notes += [f"the review's counts: {counts_in_words(spent)}"] * bool(spent)
 
     @cached_property
     def html(self) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from twelve.agents.base import Agent, consult
+from twelve.agents.base import Agent, BuiltIn, consult
 from twelve.agents.neural.policy import one_blas_thread
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.core.chance import derived_seeds
-from twelve.page.opinions import Opinion, legal_actions, may_remember
+from twelve.page.opinions import Opinion, legal_actions
 from twelve.page.recorded import Recorded
 
 # The champions sample their moves, and almost never pass these limits themselves.
@@ -40,7 +40,7 @@ def mistakes_in(
 
 def _might_choose(reviewer: Agent, env: TwelveEnv, action: int) -> bool:
     """A user's agent is not asked again, since it may remember that, or pay for each answer."""
-    if may_remember(reviewer):
+    if not isinstance(reviewer, BuiltIn):
         return False
     noises = derived_seeds(np.uint64(env.games["turn"][0]), np.arange(SECOND_THOUGHTS))
     with one_blas_thread():

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+from twelve.agents.notes import Note, texts_in
 from twelve.envs.aec import EVERYTHING, TwelveEnv
 from twelve.envs.render import canvas, narration
 from twelve.envs.render.briefing import rulebook_at
@@ -14,6 +15,7 @@ from twelve.page.opinions import Opinion
 from twelve.page.recorded import Recorded
 
 Json = dict[str, Any]
+_SHOWN_ANYWAY = ("system", "prompt", "played")  # as the rules, the table and the move
 
 
 class _Pieces:
@@ -139,10 +141,11 @@ class Storyboard:
         figures: Mapping[int, Opinion],
         review: Mapping[int, Opinion],
         mistakes: Mapping[int, float | None],
+        notes: Iterable[Note] = (),
     ) -> Json:
         """`figures` are the players' own opinions, and `review` another agent's, by decision."""
         setup = self._env.setup
-        game, book = setup.game, rulebook_at(setup)
+        game, book, said = setup.game, rulebook_at(setup), _said(notes)
         return {
             "title": game.title,
             "table": str(setup),
@@ -166,7 +169,7 @@ class Storyboard:
                     "name": name,
                     "seat": view.seat,
                     **view.story(),
-                    "frames": self._frames(view, figures, review),
+                    "frames": self._frames(view, figures, review, said),
                     "mistakes": _in_frames(view, mistakes),
                 }
                 for name, view in self._views.items()
@@ -175,7 +178,11 @@ class Storyboard:
         }
 
     def _frames(
-        self, view: _View, figures: Mapping[int, Opinion], review: Mapping[int, Opinion]
+        self,
+        view: _View,
+        figures: Mapping[int, Opinion],
+        review: Mapping[int, Opinion],
+        said: Mapping[int, Json],
     ) -> list[Json]:
         frames = []
         names, actions = self._env.action_names, self._env.actions
@@ -183,6 +190,7 @@ class Storyboard:
             frame = frame | {"step": index if EVERYTHING in self._views else number}
             if "choices" in frame:
                 legal = [names.index(name) for name, _ in self._pieces.as_json[frame["choices"]]]
+                frame |= said.get(index, {})  # a seat's view has no other seat's decisions
                 if index < len(actions):
                     frame["taken"] = legal.index(actions[index])
                 for key, opinions in (("figures", figures), ("review", review)):
@@ -192,6 +200,16 @@ class Storyboard:
                         frame[key]["costs"] = costs
             frames.append(frame)
         return frames
+
+
+def _said(notes: Iterable[Note]) -> dict[int, Json]:
+    """By decision, the texts that its agent noted, but for those that the page shows anyway."""
+    said: dict[int, Json] = {}
+    for note in notes:
+        texts = [each for each in texts_in(note).items() if each[0] not in _SHOWN_ANYWAY]
+        earlier = said.get(note["step"], {}).get("said", [])
+        said[note["step"]] = {"said": earlier + texts, "isReplaced": bool(note.get("replaced"))}
+    return said
 
 
 def _in_frames(view: _View, mistakes: Mapping[int, float | None]) -> list[Json]:

@@ -38,9 +38,9 @@ function choiceElement(game, { seat, figures, review }, option) {
   );
 }
 
-function playersRemark({ game, frame: { seat, figures } }) {
+function playersRemark({ game, frame: { seat, figures, said } }) {
   const { agent, unit, whyNoFigures } = game.seats[seat];
-  if (!figures) return whyNoFigures && ["aside", whyNoFigures];
+  if (!figures) return whyNoFigures && !said && ["aside", whyNoFigures];
   const odds = figures.odds ? `These percentages say how likely ${agent} was to pick each choice.` : `${agent}:`;
   return ["own", odds, valueInWords(figures, unit)];
 }
@@ -68,6 +68,14 @@ const REMARKS = [reviewersRemark, playersRemark, guidance];
 
 function remarkElement([kind, ...sentences]) {
   return element("p", { class: kind }, sentences.filter(Boolean).join(" "));
+}
+
+/** What the player noted, such as a chat model's answers, exactly as it wrote them. */
+function saidAt({ frame: { said = [], isReplaced } }) {
+  return [
+    isReplaced && remarkElement(["aside", "No answer made a choice, so this move was drawn at random."]),
+    said.map(([name, text]) => element("p", { class: "own said" }, element("b", {}, `${name}: `), text)),
+  ];
 }
 
 /** The key moments since the last decision, and what is at stake now. */
@@ -111,5 +119,5 @@ function showDecision(viewer) {
   fill(byId("question"), sentence(game, frame.question));
   fill(byId("reason"));
   fill(list, options.map((option) => choiceElement(game, frame, option)));
-  fill(byId("remarks"), REMARKS.map((remark) => remark(viewer)).filter(Boolean).map(remarkElement));
+  fill(byId("remarks"), REMARKS.map((remark) => remark(viewer)).filter(Boolean).map(remarkElement), saidAt(viewer));
 }
