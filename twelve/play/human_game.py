@@ -8,9 +8,12 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from twelve.agents.answer_log import ANSWERS_FILE, answers_logged
 from twelve.agents.arena.seating import fill_seats
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent
+from twelve.agents.notes import notes_in
+from twelve.agents.remote import remotes_in
 from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.agents.specs.spec import AgentSpec, specs_of
 from twelve.envs.aec import TwelveEnv
@@ -37,6 +40,7 @@ class HumanGame:
         self, replay: Replay, opponents: dict[int, Agent], adviser: Agent, path: Path
     ) -> None:
         self.adviser, self.path, self.names = adviser, path, replay.agents
+        self.answers = path.with_suffix(f".{ANSWERS_FILE}")  # the log of any chat models
         self.hints: dict[int, Opinion] = {}  # by the number of actions before the decision
         self.decisions_made = 0  # by the person
         self.lines_seen = 0  # of the person's log, when they last decided
@@ -50,8 +54,8 @@ class HumanGame:
             if (opponent := opponents.get(env.seat_of(env.agent_selection))) is None:
                 self._count_decision(env)
             elif may_remember(opponent) and not is_over:
-                ask_at(opponent, env)  # only to rebuild its memory: the recorded action stands
-        self.env = env
+                self._remind(opponent, env)
+        self.env, notes_in(env.story)[:] = env, replay.notes
         seat = replay.agents.index(HUMAN)
         self.person = env.possible_agents[seat]
         self._onlooker = Onlooker(adviser, replay, [seat])
@@ -76,14 +80,17 @@ class HumanGame:
         self._play_on(start, self.lines_seen)
 
     def hint(self) -> Opinion:
-        hint = self.hints[len(self.env.actions)] = self._onlooker.opinion_after(self.env.actions)
+        with answers_logged(self.answers):
+            hint = self._onlooker.opinion_after(self.env.actions)
+        self.hints[len(self.env.actions)] = hint
         return hint
 
     @contextmanager
     def rematch(self) -> Iterator["HumanGame"]:
         """A new deal for the same players, saved beside this game."""
         setup = self.env.setup
-        replay = replace(self._saved, start=_dealt(setup, None).start, actions=[], assessments={})
+        start = _dealt(setup, None).start
+        replay = replace(self._saved, start=start, actions=[], assessments={}, notes=[])
         with _numbered_file(self.path.parent, setup.game.name) as path:
             yield HumanGame(replay, self._opponents, self.adviser, path)
 
@@ -91,11 +98,23 @@ class HumanGame:
         self.decisions_made += 1
         self.lines_seen = len(env.log(env.agent_selection))
 
+    def _remind(self, opponent: Agent, env: TwelveEnv) -> None:
+        """Only to rebuild its memory: the recorded action stands."""
+        if not self.answers.exists() and remotes_in(opponent):
+            raise TwelveError(
+                f"{opponent.name} goes on from its earlier answers, but {self.answers} is missing; "
+                "put it back, or make an empty one to pay for them again"
+            )
+        with answers_logged(self.answers):
+            ask_at(opponent, env)
+
     def _time_opponents(self) -> None:
         """On another deal. A first decision loads code, and its delay would give it away."""
         env = TwelveEnv(self.env.setup.game.name, **self.env.setup.rule_options)
         env.reset(seed=_TRIAL_SEED)
         for opponent in {id(each): each for each in self._opponents.values()}.values():
+            if remotes_in(opponent):  # it would charge, so its own moves must do
+                continue
             ask_at(opponent, env.clone())
             with self._pace.timing(id(opponent)):
                 ask_at(opponent, env.clone())
@@ -105,7 +124,7 @@ class HumanGame:
         self._save()
         while not env.is_over and env.agent_selection != self.person:
             opponent = self._opponents[env.seat_of(env.agent_selection)]
-            with self._pace.timing(id(opponent)):
+            with self._pace.timing(id(opponent)), answers_logged(self.answers):
                 action, assessment = ask_at(opponent, env)
             if assessment != Assessment(None, None):
                 self._assessments[len(env.actions)] = assessment
@@ -116,7 +135,8 @@ class HumanGame:
 
     def _save(self) -> None:
         actions, assessments = list(self.env.actions), dict(self._assessments)
-        replay = replace(self._saved, actions=actions, assessments=assessments)
+        notes = list(notes_in(self.env.story))
+        replay = replace(self._saved, actions=actions, assessments=assessments, notes=notes)
         write_atomically(self.path.resolve(), replay.text())
         self._saved = replay
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
+from twelve.agents.answer_log import answers_logged
 from twelve.page.document import play_document
 from twelve.page.opinions import described
 from twelve.page.players import HUMAN
@@ -125,7 +126,8 @@ class Table:
         self._remember_if_finished()
         if (game := self._finished) is None:
             abort(403, "The review shows every secret, so it waits for the end of the game.")
-        self._review = self._review or game.replay().page(review=game.adviser).html
+        with answers_logged(game.answers):  # a hint is not paid for again
+            self._review = self._review or game.replay().page(review=game.adviser).html
         return self._review, 200
 
     def _remember_if_finished(self) -> None:

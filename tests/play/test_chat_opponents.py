@@ -1,0 +1,50 @@
+"""A chat model in a person's game, as an opponent or for hints."""
+
+import pytest
+from chat_server import usual_choice
+
+import twelve
+from twelve.agents.asking import Unanswered
+from twelve.envs.options import Setup
+from twelve.play.human_game import resumed, started
+
+SETUP = Setup("brothers", players=3)
+
+
+def move(game, times):
+    for _ in range(times):
+        game.move(max(game.choices().values()))
+
+
+@pytest.mark.parametrize("name", ["chat:m:temperature=1", "chat:m:history=true"])
+def test_a_game_that_is_stopped_and_resumed_pays_for_each_answer_once(name, chat_server, tmp_path):
+    with started(SETUP, [name], "greedy", seed=1, path=tmp_path / "whole.json") as whole:
+        move(whole, 8)
+    asked, chat_server.requests, file = chat_server.requests, [], tmp_path / "game.json"
+    assert len(asked) == len(whole.replay().notes) > 5
+    limited = started(SETUP, [f"{name},max_calls=5"], "greedy", seed=1, path=file)
+    with pytest.raises(Unanswered), limited as game:
+        move(game, 8)
+    with resumed(file, [name], "greedy") as game:
+        move(game, 8 - game.decisions_made)
+    assert chat_server.requests == asked
+    answers = [note["answer"] for note in twelve.Replay.load(file).notes]
+    assert answers == [f"Answer: {usual_choice(each)}" for each in asked]
+    game.answers.unlink()
+    try:
+        with resumed(file, [name], "greedy"):
+            assert "history" not in name
+    except twelve.TwelveError as error:
+        assert "history" in name and "game.answers.jsonl is missing" in str(error)
+    assert chat_server.requests == asked
+
+
+def test_a_hint_costs_one_call_and_a_review_one_for_each_decision(chat_server, tmp_path):
+    with started(SETUP, ["greedy"], "chat:m", seed=1, path=tmp_path / "game.json") as game:
+        move(game, 4)
+        assert game.hint().action == usual_choice(*chat_server.requests)
+    with resumed(game.path, [], "chat:m") as game:
+        game.hint()
+    assert len(chat_server.requests) == 1
+    notes = game.replay().page(review="chat:m").notes
+    assert len(chat_server.requests) == 5 and "replaced 0, decisions 4, calls 4" in notes[-1]
