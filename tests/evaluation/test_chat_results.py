@@ -148,7 +148,7 @@ def test_an_interrupt_waits_for_no_server_and_loses_only_the_requests_in_flight(
 
 
 def test_a_damaged_log_is_named_before_anything_is_asked(server, command):
-    command(MATCH.format("chat:m:max_calls=1"), "--out", "m", fails="max_calls")
+    command(MATCH.format("chat:m:max_calls=1,in_flight=1"), "--out", "m", fails="max_calls")
     (log,) = Path("m/answers").iterdir()
     text = log.read_text()
     for damaged, cause in [
