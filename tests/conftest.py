@@ -16,6 +16,7 @@ def chat_server(monkeypatch):
     with serving() as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+        monkeypatch.setattr("twelve.play.pacing.ASSUMED_SECONDS", 0.0)
         yield server
 
 

@@ -1,11 +1,14 @@
 """A chat model in a person's game, as an opponent or for hints."""
 
+from types import SimpleNamespace
+
 import pytest
 from chat_server import usual_choice
 
 import twelve
 from twelve.agents.asking import Unanswered
 from twelve.envs.options import Setup
+from twelve.play import pacing
 from twelve.play.human_game import resumed, started
 
 SETUP = Setup("brothers", players=3)
@@ -48,3 +51,13 @@ def test_a_hint_costs_one_call_and_a_review_one_for_each_decision(chat_server, t
     assert len(chat_server.requests) == 1
     notes = game.replay().page(review="chat:m").notes
     assert len(chat_server.requests) == 5 and "replaced 0, decisions 4, calls 4" in notes[-1]
+
+
+def test_a_wait_does_not_tell_whether_the_model_has_been_asked_yet(
+    chat_server, tmp_path, monkeypatch
+):
+    waits = []
+    monkeypatch.setattr(pacing, "ASSUMED_SECONDS", 1000.0)
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: 0.0, sleep=waits.append))
+    with started(SETUP, ["chat:m"], "greedy", seed=1, path=tmp_path / "game.json"):
+        assert chat_server.requests == [] and waits[0] > 1000

@@ -113,7 +113,8 @@ class HumanGame:
         env = TwelveEnv(self.env.setup.game.name, **self.env.setup.rule_options)
         env.reset(seed=_TRIAL_SEED)
         for opponent in {id(each): each for each in self._opponents.values()}.values():
-            if remotes_in(opponent):  # it would charge, so its own moves must do
+            if remotes_in(opponent):  # it would charge
+                self._pace.assume(id(opponent))
                 continue
             ask_at(opponent, env.clone())
             with self._pace.timing(id(opponent)):

@@ -8,6 +8,7 @@ from statistics import median
 
 _LEAST_SECONDS = 0.01  # covers saving the game
 _SAMPLES = 15
+ASSUMED_SECONDS = 0.5  # for a decision of an agent that cannot be timed beforehand
 
 
 class Pace:
@@ -15,6 +16,10 @@ class Pace:
 
     def __init__(self) -> None:
         self._thinking_times: dict[Hashable, deque[float]] = {}
+
+    def assume(self, agent: Hashable) -> None:
+        """Until many of its own decisions have been timed, so that no single one shows."""
+        self._thinking_times[agent] = deque([ASSUMED_SECONDS] * _SAMPLES, maxlen=_SAMPLES)
 
     @contextmanager
     def timing(self, agent: Hashable) -> Iterator[None]:
