@@ -18,8 +18,10 @@ from twelve.envs.core.chance import begin_turn, roll
 from twelve.envs.core.events import FIRST_OWN_EVENT, Event, note
 from twelve.envs.core.game import Game, Option, Rulebook
 from twelve.envs.core.sight import (
+    EntityKind,
     Layout,
     Opponent,
+    Relation,
     Sight,
     look_at_cards,
     look_at_opponent_cards,
@@ -44,12 +46,14 @@ class DozenState(State):
 
 
 class DozenSight(Sight):
-    charm: Array = part("The observer's charm", len(KINDS))
+    charm: Array = part("The observer's charm", "charm")  # a value for each of those entities
     opponents: Sequence[Opponent] = opponent_blocks()
 
 
 STATE = record_type(DozenState, seats=SEATS, kinds=len(KINDS))
-LAYOUT = Layout(DozenSight, Opponent, SEATS, len(KINDS), len(Phase))
+ENTITIES = {"charm": EntityKind(tuple(f"{kind}_charm" for kind in KINDS))}
+RELATIONS = {"counts": Relation("charm", "card", np.eye(len(KINDS)))}
+LAYOUT = Layout(DozenSight, Opponent, SEATS, len(KINDS), len(Phase), ENTITIES, RELATIONS)
 
 
 @implements(engine.set_up, STATE)

@@ -22,6 +22,7 @@ from twelve.agents.base import Agent
 from twelve.agents.decisions import Decisions, Endings
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.batch import Batch
+from twelve.envs.entities import Entities
 from twelve.envs.options import Setup
 from twelve.envs.render.briefing import rules_in_words
 from twelve.envs.rollout import Rollout
@@ -49,6 +50,7 @@ __all__ = [
     "Choice",
     "Decisions",
     "Endings",
+    "Entities",
     "IllegalAction",
     "Replay",
     "Rollout",
@@ -57,6 +59,7 @@ __all__ = [
     "TwelveError",
     "agent",
     "batch",
+    "entities",
     "env",
     "evaluate",
     "load_config",
@@ -139,6 +142,11 @@ def agent(
     from twelve.agents.specs.loading import load_agent
 
     return load_agent(name, game, players, seed)
+
+
+def entities(game: str, players: int | None = None, **options: Any) -> Entities:
+    """The game's observations as tables of cards, seats and its own things, such as spaces."""
+    return Entities(Setup(game, players=players, **options))
 
 
 def rules(game: str, players: int | None = None, **options: Any) -> str:

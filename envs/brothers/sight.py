@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES, KIND_COUNT
+from twelve.envs.brothers.cards import BROTHER_COUNT, BROTHER_NAMES, FAVORITE_COPIES, KIND_COUNT
 from twelve.envs.brothers.state import (
     COUNT_MAX,
     MAX_PLAYERS,
@@ -15,6 +15,7 @@ from twelve.envs.core import engine
 from twelve.envs.core.chance import whole_set
 from twelve.envs.core.sight import (
     BYTE_MAX,
+    EntityKind,
     Layout,
     Opponent,
     Sight,
@@ -31,7 +32,7 @@ from twelve.envs.jit.words import spread, spread_pairs
 
 
 def _by_brother(meaning: str, unit: int = 1, most: int = 1) -> Any:
-    return part(meaning, BROTHER_COUNT, unit=unit, most=most)
+    return part(meaning, "brother", unit=unit, most=most)
 
 
 class Deeds(Record):
@@ -66,7 +67,8 @@ class BrothersSight(Deeds, _Court):
     opponents: Sequence[BrothersOpponent] = opponent_blocks()
 
 
-LAYOUT = Layout(BrothersSight, BrothersOpponent, MAX_PLAYERS, KIND_COUNT, len(Phase))
+ENTITIES = {"brother": EntityKind(BROTHER_NAMES, are_alike=True)}
+LAYOUT = Layout(BrothersSight, BrothersOpponent, MAX_PLAYERS, KIND_COUNT, len(Phase), ENTITIES)
 SIGHT = LAYOUT.dtype
 
 

@@ -3,9 +3,10 @@
 Scripted agents read the named fields and networks read the floats, so both have the same facts.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import accumulate, pairwise, starmap
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,7 @@ class Part(Field):
 
 
 def part(meaning: str, *shape: int | str, unit: int = 1, most: int | str = 1) -> Any:
+    """A shape of "kinds", or of an `EntityKind`'s name, has a value for each such entity."""
     return Part("u1", shape, meaning, unit, most)
 
 
@@ -65,17 +67,41 @@ def opponent_blocks() -> Any:
     return field("opponent", "other_seats")
 
 
+class EntityKind(NamedTuple):
+    """Things of a game's own, such as spaces. Every game has cards and seats as well."""
+
+    names: tuple[str, ...]  # as actions have them
+    are_alike: bool = False  # whether the rules treat them all the same
+
+
+class Relation(NamedTuple):
+    """A printed fact that links entities: `matrix[i, j]` is 1 if source i has target j."""
+
+    source: str
+    target: str
+    matrix: Array
+
+
 class Layout:
     """The observer's parts, then one block for each opponent, starting on the observer's left."""
 
     def __init__(
-        self, own: type[Sight], opponent: type[Opponent], seats: int, kinds: int, phases: int
+        self,
+        own: type[Sight],
+        opponent: type[Opponent],
+        seats: int,
+        kinds: int,
+        phases: int,
+        entities: Mapping[str, EntityKind] | None = None,
+        relations: Mapping[str, Relation] | None = None,
     ) -> None:
+        self.entities, self.relations = dict(entities or {}), dict(relations or {})
         self._own, self._opponent = fields_of(own), fields_of(opponent)
         del self._own["opponents"]
-        self._block = record_type(opponent, kinds=kinds)
+        sizes = {"kinds": kinds} | {name: len(kind.names) for name, kind in self.entities.items()}
+        self._block = record_type(opponent, **sizes)
         self.dtype = record_type(
-            own, kinds=kinds, phases=phases, opponent=self._block, other_seats=seats - 1
+            own, phases=phases, opponent=self._block, other_seats=seats - 1, **sizes
         )
 
     def parts(self, players: int) -> dict[str, Part]:

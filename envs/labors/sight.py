@@ -6,8 +6,10 @@ import numpy as np
 
 from twelve.envs.core import engine
 from twelve.envs.core.sight import (
+    EntityKind,
     Layout,
     Opponent,
+    Relation,
     Sight,
     look_at_cards,
     look_at_opponent_cards,
@@ -24,10 +26,13 @@ from twelve.envs.labors.cards import (
     ADVENTURE_COUNT,
     KIND_COUNT,
     LABOR_COUNT,
+    LABOR_NAMES,
     LOCATION,
     NEEDS,
     POINTS,
+    ROUTE,
     SPACE_COUNT,
+    SPACE_NAMES,
 )
 from twelve.envs.labors.rules import can_pay, kinds_held, top_adventure
 from twelve.envs.labors.state import (
@@ -44,7 +49,7 @@ _NEED_TALLIES = np.array([pack(needs, _BITS) for needs in NEEDS[:LABOR_COUNT]])
 
 
 class Pawn(Record):
-    space: Array = part("Where the pawn stands", SPACE_COUNT)
+    space: Array = part("Where the pawn stands", "space")
     next_move: Array = part("Roll, any empty space, two dice or travel", len(NextMove))
     points: int = part("Points from Labors and Adventures", unit=32, most=POINTS.sum())
 
@@ -54,20 +59,29 @@ class LaborsOpponent(Pawn, Opponent):
 
 
 class LaborsSight(Pawn, Sight):
-    destinations: Array = part("The spaces that this turn's move can reach", SPACE_COUNT)
-    labors: Array = part("The revealed Labors", LABOR_COUNT)
-    labors_done: Array = part("The completed Labors", LABOR_COUNT)
+    destinations: Array = part("The spaces that this turn's move can reach", "space")
+    labors: Array = part("The revealed Labors", "labor")
+    labors_done: Array = part("The completed Labors", "labor")
     labors_left: int = part("Labors to complete before the game ends", unit=8, most=LABOR_COUNT)
     lacking: Array = part(
-        "Revealed Labors that need a kind not held", KIND_COUNT, unit=2, most=MAX_REVEALED
+        "Revealed Labors that need a kind not held", "kinds", unit=2, most=MAX_REVEALED
     )
-    ready: Array = part("The spaces where the hand could pay for a revealed Labor", SPACE_COUNT)
-    adventure: Array = part("What the top Adventure needs; a point for each card", KIND_COUNT)
+    ready: Array = part("The spaces where the hand could pay for a revealed Labor", "space")
+    adventure: Array = part("What the top Adventure needs; a point for each card", "kinds")
     adventures_left: int = part("Cards in the Adventure deck", unit=32, most=ADVENTURE_COUNT)
     opponents: Sequence[LaborsOpponent] = opponent_blocks()
 
 
-LAYOUT = Layout(LaborsSight, LaborsOpponent, MAX_PLAYERS, KIND_COUNT, len(Phase))
+_SPACES = np.arange(SPACE_COUNT)
+ENTITIES = {"space": EntityKind(SPACE_NAMES), "labor": EntityKind(LABOR_NAMES)}
+RELATIONS = {
+    "needs": Relation("labor", "card", NEEDS[:LABOR_COUNT]),
+    "place": Relation("labor", "space", LOCATION[:LABOR_COUNT, None] == _SPACES),
+    "route": Relation("space", "space", ROUTE[:, None] == _SPACES),
+}
+LAYOUT = Layout(
+    LaborsSight, LaborsOpponent, MAX_PLAYERS, KIND_COUNT, len(Phase), ENTITIES, RELATIONS
+)
 SIGHT = LAYOUT.dtype
 
 
