@@ -11,6 +11,9 @@ import numpy as np
 
 import twelve
 from twelve.agents import champions
+from twelve.agents.neural.network import Architecture
+from twelve.agents.neural.policy import NeuralAgent
+from twelve.envs.options import Setup
 from twelve.envs.registry import GAMES
 
 TESTS = Path(__file__).parent
@@ -79,6 +82,20 @@ def played(env, seed, agent="random", limit=10**9):
     for _ in decisions(env, seed, agent, limit):
         pass
     return env
+
+
+def entity_agent(game):
+    """An untrained network of entities, whose every weight matters."""
+    setup, architecture, random = (
+        Setup(game),
+        Architecture("entities", 48),
+        np.random.default_rng(0),
+    )
+    weights = {
+        name: random.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
+        for name, shape in architecture.shapes(setup).items()
+    }
+    return NeuralAgent("entities", setup, architecture, weights)
 
 
 def lowest(mask):

@@ -13,7 +13,7 @@ from unittest import mock
 
 import invariants
 import numpy as np
-from helpers import TABLES, decisions, legal
+from helpers import TABLES, decisions, entity_agent, legal
 from own_agents import First
 
 import twelve
@@ -53,6 +53,7 @@ def positions(game, players, count, seed, size=200, **options):
 def check_positions(game, players, count, seed=0, agents=("champion", "champion-v1"), **arguments):
     """Whatever a seat is given is the same in the real world and a resampled one."""
     agents = [twelve.agent(name, game, players) for name in (*ROSTERS[game].names, *agents)]
+    agents.append(entity_agent(game))
     checked = 0
     for setup, games, random in positions(game, players, count, seed, **arguments):
         rows, movers = np.arange(len(games)), games["seat"]

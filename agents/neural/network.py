@@ -2,26 +2,27 @@
 
 `scorer` rates each legal action from features of its own card, space or brother, with shared
 weights. `flat` is a plain perceptron from the observation to all actions. A scorer of a usual
-width plays by the same steps in `scoring`, which is faster.
+width plays by the same steps in `scoring`, which is faster. `entities` is in `entity_network`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from twelve.agents import hooks
-from twelve.agents.neural import belief, scoring
+from twelve.agents.neural import belief, entity_network, scoring
+from twelve.agents.neural.backend import NUMPY, Backend, Tensor
 from twelve.agents.roster import features_of
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.jit.records import bytes_of
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 
-Tensor: TypeAlias = Any  # a NumPy array or a torch tensor
-Kind: TypeAlias = Literal["scorer", "flat"]
+Kind: TypeAlias = Literal["scorer", "flat", "entities"]
+KINDS: tuple[str, ...] = get_args(Kind)
 
 
 class Inputs(NamedTuple):
@@ -32,30 +33,6 @@ class Inputs(NamedTuple):
     actions: Tensor
     groups: Tensor
     features: Tensor
-
-
-class Backend(NamedTuple):
-    affine: Callable[[Tensor, Tensor, Tensor], Tensor]  # (bias, x, weight) -> bias + x @ weight
-    relu: Callable[[Tensor], Tensor]  # may work in place
-    take: Callable[[Tensor, Tensor], Tensor]  # rows of a matrix
-
-
-def _affine(bias: Array, values: Array, weight: Array) -> Array:
-    result: Array = values @ weight
-    result += bias
-    return result
-
-
-NUMPY = Backend(_affine, lambda x: np.maximum(x, 0, out=x), lambda x, rows: x.take(rows, axis=0))
-
-
-@kernel
-def _list_legal(masks: Array, rows: Array, actions: Array) -> None:
-    count = 0
-    for row in range(masks.shape[0]):
-        for action in range(masks.shape[1]):
-            rows[count], actions[count] = row, action
-            count += int(masks[row, action] != 0)
 
 
 @kernel
@@ -93,6 +70,8 @@ class Architecture:
         return self.kind == "scorer" and features_of(setup.game.name).takes_belief
 
     def shapes(self, setup: Setup) -> dict[str, tuple[int, ...]]:
+        if self.kind == "entities":
+            return entity_network.shapes(setup, self.width)
         width, half = self.width, self.width // 2
         layers = {"trunk": (width, width), "value": (width, 1)}
         if self.kind == "flat":
@@ -120,15 +99,14 @@ class Architecture:
 
         A `learned` belief takes the place of the features' own estimate.
         """
-        count = int(np.count_nonzero(masks))
-        rows, actions = np.empty((2, count + 1), np.int64)
-        _list_legal(masks, rows, actions)
-        rows, actions = rows[:count], actions[:count]
-        if self.kind == "flat":
+        places = np.flatnonzero(masks != 0)
+        rows = places // setup.action_count
+        actions = places - rows * setup.action_count
+        if self.kind != "scorer":
             return Inputs(observations, rows, actions, actions, actions)
         sizes = features_of(setup.game.name)
         summary = np.zeros((len(observations), sizes.summary.size), np.float32)
-        features = np.zeros((count, sizes.action.size), np.float32)
+        features = np.zeros((len(rows), sizes.action.size), np.float32)
         scratch = np.zeros(len(observations), sizes.scratch.dtype)
         if learned:
             chances = belief.beliefs(setup, learned, observations).chances
@@ -147,10 +125,12 @@ class Architecture:
         return Inputs(summary, rows, actions, sizes.groups[actions], features)
 
     def forward(
-        self, weights: Mapping[str, Tensor], inputs: Inputs, backend: Backend
+        self, setup: Setup, weights: Mapping[str, Tensor], inputs: Inputs, backend: Backend
     ) -> tuple[Tensor, Tensor]:
         """A logit for each legal action, and a value for each decision."""
-        affine, relu, take = backend
+        if self.kind == "entities":
+            return entity_network.forward(setup, weights, *inputs[:3], backend)
+        affine, relu, take, *_ = backend
 
         def layer(name: str, values: Tensor) -> Tensor:
             return affine(weights[f"{name}_bias"], values, weights[name])
@@ -158,7 +138,8 @@ class Architecture:
         trunk = relu(layer("trunk", relu(layer("input", inputs.summary))))
         values = layer("value", trunk)[:, 0]
         if self.kind == "flat":
-            return layer("logit", trunk)[inputs.rows, inputs.actions], values
+            places = inputs.rows * setup.action_count + inputs.actions
+            return take(layer("logit", trunk).reshape(-1), places), values
         bias = take(layer("context", trunk), inputs.rows) + take(weights["group"], inputs.groups)
         scored = relu(affine(bias, inputs.features, weights["action"]))
         return layer("logit", relu(layer("hidden", scored)))[:, 0], values
@@ -174,7 +155,7 @@ class Architecture:
     ) -> tuple[Array, Array]:
         """`forward` on arrays."""
         compiled = self.compiled(setup, weights)
-        return score(compiled, inputs) if compiled else self.forward(weights, inputs, NUMPY)
+        return score(compiled, inputs) if compiled else self.forward(setup, weights, inputs, NUMPY)
 
 
 def score(weights: scoring.Weights, inputs: Inputs) -> tuple[Array, Array]:

@@ -156,6 +156,9 @@ class OwnNetwork:
             problem = " ".join(str(error).split())
             raise self.fault(f"does not fit the stored weights: {problem}") from error
 
+    def agent(self, name: str, weights: Arrays) -> "ModuleAgent":
+        return ModuleAgent(name, self, weights)
+
 
 def to_array(tensor: Tensor) -> Array:
     """A copy. NumPy has no bfloat16, all of whose values float32 can hold."""
@@ -189,7 +192,7 @@ class ModuleAgent(NeuralAgent):
     def learned_belief(self) -> Arrays:
         return {}  # whatever its own weights are called
 
-    def _outputs(self, inputs: Inputs) -> tuple[Array, Array]:
+    def _outputs(self, setup: Setup, inputs: Inputs) -> tuple[Array, Array]:
         return self.network.play(self.module, inputs)
 
     def network_keys(self) -> dict[str, Any]:

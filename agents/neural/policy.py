@@ -14,7 +14,7 @@ from twelve.agents.asking import AgentFailure
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.identity import digest
 from twelve.agents.neural import belief
-from twelve.agents.neural.network import Architecture, Inputs
+from twelve.agents.neural.network import KINDS, Architecture, Inputs
 from twelve.agents.neural.scoring import Buffers, Layers, Scorer, Weights, gumbel
 from twelve.agents.neural.storage import (
     check_weights,
@@ -175,12 +175,12 @@ class NeuralAgent(Policy):
                 f"not {setup.players}"
             )
 
-    def _outputs(self, inputs: Inputs) -> tuple[Array, Array]:
-        return self.architecture.play(self.trained_on, self.weights, inputs)
+    def _outputs(self, setup: Setup, inputs: Inputs) -> tuple[Array, Array]:
+        return self.architecture.play(setup, self.weights, inputs)
 
     def forward(self, setup: Setup, observations: Array, masks: Array) -> PolicyOutput:
         inputs = self.architecture.inputs(setup, observations, masks, self.learned_belief)
-        return PolicyOutput(inputs.rows, inputs.actions, *self._outputs(inputs))
+        return PolicyOutput(inputs.rows, inputs.actions, *self._outputs(setup, inputs))
 
     def worths(self, setup: Setup, games: Array, seat: int) -> Array:
         earned = single.earnings(games, np.full(len(games), seat), self.shaping)
@@ -199,8 +199,8 @@ class NeuralAgent(Policy):
     def load(cls, folder: Path, name: str, deterministic: bool = False) -> "NeuralAgent":
         description, setup = read_description(folder, name)
         with reading(folder):
-            if description["network"] not in ("scorer", "flat"):
-                raise unknown("network", description["network"], ("scorer", "flat", "lookahead"))
+            if description["network"] not in KINDS:
+                raise unknown("network", description["network"], (*KINDS, "lookahead"))
             width = whole_number("width", description["width"], 4, MAX_WIDTH)
         architecture, weights = Architecture(description["network"], width), read_weights(folder)
         shapes = architecture.shapes(setup)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import twelve
-from twelve.agents.neural.network import NUMPY, Architecture
+from twelve.agents.neural.backend import NUMPY
+from twelve.agents.neural.network import Architecture
 from twelve.agents.neural.policy import NeuralAgent, Scorers
 from twelve.envs.options import Setup
 from twelve.evaluation.deals import play_deals
@@ -32,7 +33,7 @@ def test_it_computes_what_the_plain_network_does(width):
     step, agent = games.reset(), untrained(games.setup, width)
     inputs = agent.architecture.inputs(games.setup, step.observation, step.action_mask)
     played = agent.architecture.play(games.setup, agent.weights, inputs)
-    plain = agent.architecture.forward(agent.weights, inputs, NUMPY)
+    plain = agent.architecture.forward(games.setup, agent.weights, inputs, NUMPY)
     np.testing.assert_allclose(np.concatenate(played), np.concatenate(plain), atol=1e-5)
 
 

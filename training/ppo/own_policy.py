@@ -53,4 +53,4 @@ class OwnPolicy(TwelvePolicy):
         self.network.load(self.module, weights)
 
     def agent(self, name: str, weights: Arrays) -> ModuleAgent:
-        return ModuleAgent(name, self.network, weights)
+        return self.network.agent(name, weights)

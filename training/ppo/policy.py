@@ -11,19 +11,24 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from twelve.agents.neural import belief
-from twelve.agents.neural.network import Architecture, Backend, Inputs, score
+from twelve.agents.neural.network import Architecture, Inputs, score
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 from twelve.training.learner import Diverged
+from twelve.training.models.policy import (
+    TORCH,
+    check_weights,
+    log_softmax_by_row,
+    new_weights,
+    row_maxima,
+    row_sums,
+)
 from twelve.training.ppo.rollouts import Described
 
-_TORCH = Backend(torch.addmm, torch.relu_, lambda x, rows: x.index_select(0, rows))
 _CRITIC = ("critic_input", "critic_trunk", "critic_value")
-_GAINS = {"logit": 0.01, "value": 0.1, "critic_value": 0.1, "context": 1.0, "action": 1.0}
-_MAX_WEIGHT = 1e6  # a few layers of such weights overflow float32
 
 
 class TwelvePolicy(MaskableActorCriticPolicy):
@@ -46,20 +51,14 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         super().__init__(observation_space, action_space, lr_schedule)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.weights = nn.ParameterDict()
+        self.weights = nn.ParameterDict()  # first, since a checkpoint has the moments in this order
         shapes = self._build_player()
         if self.observation_space.shape != (self.setup.observation_size,):
-            summary, width = self.architecture.shapes(self.setup)["input"]
-            widths = (summary, width, width // 2, 1)
+            summary = self._inputs(np.zeros((0, self.setup.observation_size), np.float32)).summary
+            widths = (summary.shape[1], self.architecture.width, self.architecture.width // 2, 1)
             for name, pair in zip(_CRITIC, pairwise(widths), strict=True):
                 shapes |= {name: pair, f"{name}_bias": pair[1:]}
-        for name, shape in shapes.items():
-            weight = torch.zeros(shape)
-            if name == "group":
-                nn.init.normal_(weight, std=0.3)
-            elif len(shape) == 2:
-                nn.init.orthogonal_(weight, _GAINS.get(name, 2**0.5))
-            self.weights[name] = nn.Parameter(weight)
+        self.weights.update(new_weights(shapes))
         self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
 
     def _build_player(self) -> dict[str, tuple[int, ...]]:
@@ -72,7 +71,7 @@ class TwelvePolicy(MaskableActorCriticPolicy):
             if compiled := self.architecture.compiled(self.setup, weights):
                 logits, values = score(compiled, Inputs(*(each.numpy() for each in inputs)))
                 return torch.from_numpy(logits), torch.from_numpy(values)
-        return self.architecture.forward(self.weights, inputs, _TORCH)  # type: ignore[arg-type]
+        return self.architecture.forward(self.setup, self.weights, inputs, TORCH)  # type: ignore[arg-type]
 
     def _inputs(self, observations: Array, masks: Array | None = None) -> Inputs:
         if masks is None:
@@ -113,9 +112,7 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         if described.uncovered.size:
             uncovered = torch.from_numpy(described.uncovered).to(self.device)
             values = values + self._hidden_value(uncovered)
-        logits = logits - _row_maxima(logits.detach(), inputs.rows, len(values))
-        totals = _row_sums(logits.exp(), inputs.rows, len(values))
-        return inputs, logits - totals.log().index_select(0, inputs.rows), values
+        return inputs, log_softmax_by_row(logits, inputs.rows, len(values)), values
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
@@ -129,7 +126,7 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         ratings = log_probs
         if not deterministic:
             ratings = log_probs - torch.empty_like(log_probs).exponential_().log()
-        is_best = ratings == _row_maxima(ratings, inputs.rows, len(values))
+        is_best = ratings == row_maxima(ratings, inputs.rows, len(values))
         candidates = torch.arange(len(ratings), device=self.device) * is_best
         chosen = candidates.new_zeros(len(values)).scatter_reduce_(
             0, inputs.rows, candidates, "amax"
@@ -154,14 +151,13 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         described = obs if isinstance(obs, Described) else self._describe(obs, action_masks)
         inputs, log_probs, values = self._assess(described)
         taken = log_probs[inputs.actions == actions[inputs.rows]]
-        return values, taken, _row_sums(-log_probs * log_probs.exp(), inputs.rows, len(values))
+        return values, taken, row_sums(-log_probs * log_probs.exp(), inputs.rows, len(values))
 
     def predict_values(self, obs: Any) -> Tensor:
         return self._assess(self._describe(obs))[2][:, None]
 
     def check_weights(self) -> None:
-        if not all(weight.detach().abs().max() < _MAX_WEIGHT for weight in self.parameters()):
-            raise Diverged("the network's weights are NaN or huge")
+        check_weights(self)
 
     def arrays(self) -> Arrays:
         own = {name: weight.detach().cpu().numpy().copy() for name, weight in self.weights.items()}
@@ -184,13 +180,3 @@ class TwelvePolicy(MaskableActorCriticPolicy):
     def snapshot(self, name: str) -> NeuralAgent:
         """`agent_for` takes this for the model, so that a callback can evaluate its own."""
         return self.agent(name, self.playing_arrays())
-
-
-def _row_sums(values: Tensor, rows: Tensor, count: int) -> Tensor:
-    return values.new_zeros(count).index_add(0, rows, values)
-
-
-def _row_maxima(values: Tensor, rows: Tensor, count: int) -> Tensor:
-    """For each entry, the largest in its row."""
-    maxima = values.new_full((count,), -torch.inf).scatter_reduce_(0, rows, values, "amax")
-    return maxima.index_select(0, rows)
