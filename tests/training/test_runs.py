@@ -320,7 +320,7 @@ def test_divergence_is_named_and_the_last_good_checkpoint_is_kept(command):
 
 
 def test_too_little_memory_gets_one_line(command, monkeypatch):
-    monkeypatch.setattr("twelve.training.ppo.learner.memory_limit", lambda: 10**9)
+    monkeypatch.setattr("twelve.training.policy_gradient.memory_limit", lambda: 10**9)
     command("train labors --set ppo.n_steps=4096", fails="there are 1.0 GB; lower ppo.num_envs")
     assert not Path("runs").exists()
     monkeypatch.setattr(MaskablePPO, "train", lambda _: torch.empty(2**55))

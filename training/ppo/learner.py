@@ -1,15 +1,10 @@
 """MaskablePPO, one rollout and one round of learning at a time."""
 
-import re
-import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
@@ -17,19 +12,25 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from twelve.agents.arena.vec_env import TwelveVecEnv
 from twelve.agents.base import Agent
-from twelve.agents.neural.network import Architecture, Kind
-from twelve.agents.neural.own import OwnNetwork, to_array
-from twelve.agents.neural.policy import NeuralAgent, Policy
+from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays
-from twelve.agents.search.lookahead import network_in
 from twelve.support.errors import TwelveError
-from twelve.support.machine import memory_limit
 from twelve.support.process import one_blas_thread
 from twelve.training.config.schema import TrainConfig
 from twelve.training.global_state import device_for
 from twelve.training.league import League
-from twelve.training.learner import Diverged, Learner, Update
+from twelve.training.learner import Update
 from twelve.training.models.belief import BeliefModel
+from twelve.training.policy_gradient import (
+    PolicyGradientLearner,
+    check_memory,
+    in_section,
+    network_for,
+    optimizer_state,
+    restore_optimizer,
+    section_of,
+    with_remedies,
+)
 from twelve.training.ppo.callbacks import Dumps, Results, numbers_in
 from twelve.training.ppo.critic import CriticVecEnv
 from twelve.training.ppo.imitation import imitate
@@ -40,48 +41,14 @@ from twelve.training.ppo.rollouts import DescribedBuffer
 _LOSSES = ("entropy_loss", "value_loss", "approx_kl", "explained_variance")
 
 
-def _check_memory(config: TrainConfig) -> None:
-    """The system would grant the arrays, and kill the process without a word as they filled."""
-    setup, ppo = config.setup, config.ppo
-    observed = setup.observation_size * (2 if config.network.critic == "state" else 1)
-    # Float32 observations and masks, and two copies of the network's inputs, which are as large
-    # as the observations or, in Labors, half as large again.
-    needed = 4 * ppo.num_envs * ppo.n_steps * (4 * observed + setup.action_count)
-    if needed > (limit := memory_limit()):
-        raise TwelveError(
-            f"a rollout needs {needed / 1e9:.1f} GB of memory, and there are {limit / 1e9:.1f} GB; "
-            "lower ppo.num_envs or ppo.n_steps"
-        )
-
-
 def _policy_arguments(config: TrainConfig) -> dict[str, Any]:
-    setup, network = config.setup, config.network
-    if not network.is_own:
-        return {
-            "setup": setup,
-            "architecture": Architecture(cast(Kind, network.kind), network.width),
-        }
-    own = OwnNetwork(network.kind, config.own_classes()[network.kind], network.arguments, setup)
-    inputs_and_critic = replace(own.encoding, width=network.width)
-    return {"setup": setup, "architecture": inputs_and_critic, "network": own}
+    network = network_for(config)
+    inputs_and_critic = replace(network.encoding, width=config.network.width)
+    own = {"network": network} if config.network.is_own else {}
+    return {"setup": config.setup, "architecture": inputs_and_critic, **own}
 
 
-@contextmanager
-def _with_remedies() -> Iterator[None]:
-    try:
-        yield
-    except Diverged as error:
-        raise Diverged(
-            f"{error}. Start anew with a lower ppo.learning_rate, or lower weights of rewards and "
-            "losses"
-        ) from error
-    except RuntimeError as error:
-        if not re.search("(allocate|not enough|out of) memory", str(error)):
-            raise
-        raise MemoryError("lower ppo.batch_size, ppo.num_envs or network.width") from error
-
-
-class PpoLearner(Learner):
+class PpoLearner(PolicyGradientLearner):
     """`begin`, `update` and `end` are the three parts of `MaskablePPO.learn`.
 
     That cannot pause, and would start the callbacks anew at each update. So these call two of its
@@ -95,8 +62,11 @@ class PpoLearner(Learner):
 
     def __init__(self, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
         super().__init__(config, agents)
-        _check_memory(config)
         setup = config.setup
+        observed = setup.observation_size * (2 if config.network.critic == "state" else 1)
+        # Float32 observations and masks, and two copies of the network's inputs, which are as
+        # large as the observations or, in Labors, half as large again.
+        check_memory(config, 4 * (4 * observed + setup.action_count))
         self.env = (CriticVecEnv if config.network.critic == "state" else TwelveVecEnv)(
             config.game, config.ppo.num_envs, "random", reward=setup.reward, **setup.rule_options
         )
@@ -115,31 +85,9 @@ class PpoLearner(Learner):
             self.model.rollout_buffer, self.policy.described
         )
         self._attached: list[BaseCallback] = []
-        initial = config.initial_policy
-        self._start_belief(self._go_on_from(agents[initial]) if initial else {})
-
-    def _go_on_from(self, start: Agent) -> Arrays:
-        """Returns its belief, if it has one."""
-        if (initial := network_in(start)) is None:
-            what = (
-                "has no network for PPO" if isinstance(start, Policy) else "is not a trained agent"
-            )
-            raise TwelveError(
-                f"initial_policy {start.name!r} {what}; to imitate it, make it warm_start.teacher"
-            )
-        theirs = initial.network_keys()
-        ours = self.agent(self.weights()).network_keys()
-        if theirs != ours:
-            described = (
-                " and ".join(f"network.{key}={value}" for key, value in keys.items())
-                for keys in (theirs, ours)
-            )
-            raise TwelveError(f"initial_policy {initial.name!r} has " + ", not ".join(described))
-        self.policy.load_playing(initial.weights)
-        if initial is not start:
-            notice = f"PPO goes on from the scorer in {start.name!r}, without its lookahead"
-            print(notice, file=sys.stderr)
-        return initial.learned_belief
+        if initial := self.initial_agent():
+            self.policy.load_playing(initial.weights)
+        self._start_belief(initial.learned_belief if initial else {})
 
     def _start_belief(self, initial: Arrays) -> None:
         network, self._belief = self.config.network, None
@@ -187,7 +135,7 @@ class PpoLearner(Learner):
         self.env.shaping = scheduled["shaping"]
         league.seat(self.env)
         assert model.env is not None
-        with _with_remedies(), one_blas_thread():
+        with with_remedies(), one_blas_thread():
             buffer = model.rollout_buffer
             if not model.collect_rollouts(model.env, self._callback, buffer, model.n_steps):
                 return None
@@ -229,55 +177,21 @@ class PpoLearner(Learner):
     def end(self) -> None:
         self._callback.on_training_end()
 
-    @classmethod
-    def schedules(cls, config: TrainConfig, step: int) -> dict[str, float]:
-        ppo, shaping, done = config.ppo, config.shaping, min(step / config.steps, 1.0)
-        faded = min(done / shaping.fade, 1.0)
-
-        def between(start: float, end: float | None, share: float) -> float:
-            return start if end is None else start + (end - start) * share
-
-        return {
-            "learning_rate": between(ppo.learning_rate, ppo.final_learning_rate, done),
-            "ent_coef": between(ppo.ent_coef, ppo.final_ent_coef, done),
-            "shaping": between(shaping.weight, shaping.final_weight, faded),
-            "gamma": between(ppo.gamma, shaping.final_gamma, faded),
-        }
-
     def weights(self) -> Arrays:
         return self.policy.playing_arrays()
 
     def agent(self, weights: Arrays) -> NeuralAgent:
         return self.policy.agent("policy", weights)
 
-    def store(self, weights: Arrays, folder: Path, facts: dict[str, Any]) -> None:
-        shaping = self.schedules(self.config, facts["steps"])["shaping"]
-        super().store(weights, folder, {"shaping": round(shaping, 6), **facts})
-
     def state(self) -> Arrays:
-        state = {f"policy/{name}": array for name, array in self.policy.arrays().items()}
-        if self._belief is not None:
-            state |= {f"belief/{name}": array for name, array in self._belief.state().items()}
-        return state | {
-            f"optimizer/{index}/{name}": to_array(value)
-            for index, moments in self.policy.optimizer.state_dict()["state"].items()
-            for name, value in moments.items()
-        }
+        believed = {} if self._belief is None else in_section("belief", self._belief.state())
+        moments = optimizer_state(self.policy.optimizer)
+        return in_section("policy", self.policy.arrays()) | believed | moments
 
     def restore(self, state: Arrays) -> None:
-        weights, believed, optimizer = {}, {}, self.policy.optimizer.state_dict()
-        for key, array in state.items():
-            section, name = key.split("/", 1)
-            if section == "policy":
-                weights[name] = array
-            elif section == "belief":
-                believed[name] = array
-            else:
-                index, moment = name.split("/")
-                optimizer["state"].setdefault(int(index), {})[moment] = torch.tensor(array)
-        self.policy.load_arrays(weights)
+        self.policy.load_arrays(section_of("policy", state))
         if self._belief is not None:
-            self._belief.restore(believed)
+            self._belief.restore(section_of("belief", state))
             self.policy.belief = self._belief.weights()
         self.policy.check_weights()
-        self.policy.optimizer.load_state_dict(optimizer)
+        restore_optimizer(self.policy.optimizer, state)
