@@ -65,6 +65,7 @@ class Batch:
         self.size = whole_number("size", size, 1, MAX_BATCH)
         threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.size)
         self.players = setup.players
+        self.shaping = setup.shaping  # the dense reward's weight; may be changed between steps
         self.action_names = setup.game.action_names
         self.observation_layout = setup.game.layout.slices(setup.players)
         self.observation_dtype = dtype = observing.checked_dtype(observation_dtype)
@@ -154,7 +155,7 @@ class Batch:
         setup, step = self.setup, out or self._buffers or self._new_step()
         kept = self.games, self.finals, self._legal, self._accrued, self._has_ended, self.seeds
         is_cold = step is not self._buffers
-        table = setup.blank, setup.carriers, setup.shaping
+        table = setup.blank, setup.carriers, float(self.shaping)
         shared: tuple[Any, ...] = (*kept, actions, is_reset, is_cold, *table, *step)
         self.clock += 1
         step.rewards.fill(0)

@@ -81,6 +81,10 @@ class Rollout:
         rows = self._links.row[decisions]
         return {name: column.take(rows, axis=0) for name, column in self._columns.items()}
 
+    def column(self, name: str) -> Array:
+        """A copy of one of the stored arrays, for all decisions."""
+        return self._columns[name].take(self._links.row, axis=0)
+
     @cached_property
     def slot(self) -> Array:
         """The place in the batch of each decision's game."""

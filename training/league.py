@@ -66,7 +66,7 @@ class League:
 
     def weights(self) -> list[float]:
         """How often each of `agents()` is to be met."""
-        fixed = np.array(list(self._shares.values()))
+        fixed = np.array(list(self._shares.values()), float)
         if self._rules is None:
             return list(fixed)
         current, past = self._rules.current, self._rules.past
@@ -79,6 +79,12 @@ class League:
         selves = past * threats / threats.sum()
         selves[0] += current
         return [*fixed, *selves]
+
+    def others(self) -> tuple[list[Agent], list[float]]:
+        """The agents but the policy itself, each with its share. The rest of the games are its."""
+        agents, weights = self.agents(), self.weights()
+        kept = [i for i, agent in enumerate(agents) if agent is not self._selves.get("current")]
+        return [agents[i] for i in kept], [weights[i] / (sum(weights) or 1) for i in kept]
 
     def seat(self, env: "TwelveVecEnv") -> None:
         """Make these the opponents in `env`. Call it before `reset`, and before each rollout."""

@@ -3,8 +3,8 @@
 from helpers import TESTS, python, with_helpers
 
 
-def check():
-    import dozen  # noqa: F401 - importing it registers the game
+def check(folder):
+    import dozen  # first, since importing it registers the game
     import leak_proof
     import test_harness as harness
     from helpers import played
@@ -33,8 +33,16 @@ def check():
     twin.reset(options={"position": env.position()})
     assert twin.position() == env.position()
     assert evaluate("dozen", "greedy", "random", games=400).win_rate().low > 0.6
+    entities = twelve.entities("dozen")
+    charms = entities.split(env.observe("player_0")["observation"])["charm"]
+    assert dozen.KINDS[charms.argmax()] == env.view("player_0")["charm"]
+    assert entities.actions[2] == ("play", "card", dozen.KINDS.index("moon"))
+    small = {"ppo": {"num_envs": 64, "batch_size": 256}, "steps": 20_000, "threads": 1}
+    config = twelve.load_config("brothers-selfplay", game="dozen", players=2, **small)
+    twelve.train(config, folder, show_progress=False)
+    assert evaluate("dozen", folder, "random", games=400).win_rate().low > 0.6
 
 
-def test_a_third_game_passes_the_harness_and_the_leak_proof_and_keeps_its_secrets():
-    code = "import test_third_game; test_third_game.check(); print('passed')"
+def test_a_third_game_passes_the_harness_and_the_leak_proof_and_keeps_its_secrets(tmp_path):
+    code = f"import test_third_game; test_third_game.check({str(tmp_path)!r}); print('passed')"
     assert python("-c", code, cwd=TESTS / "envs", env=with_helpers()).stdout == "passed\n"

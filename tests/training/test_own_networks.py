@@ -173,7 +173,7 @@ def network_with(forward, uses_features=False):
         (type("Net", (nn.Module,), {}), "when it was built with the sizes"),
         ("json:JSONDecoder", "must subclass torch.nn.Module"),
         ("mine:Absent", "cannot load network 'mine:Absent'"),
-        ("scoring", "should be scorer, flat or module:Class"),
+        ("scoring", "should be scorer, flat, entities or module:Class"),
     ],
     ids=range(14),
 )

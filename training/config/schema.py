@@ -17,6 +17,7 @@ from pydantic import (
 from twelve.agents.base import Agent
 from twelve.agents.features.categorical import LANES
 from twelve.agents.identity import identity_in_parts
+from twelve.agents.neural.network import KINDS
 from twelve.agents.neural.policy import MAX_WIDTH
 from twelve.agents.search.lookahead import MAX_SHARPNESS
 from twelve.agents.specs.loading import agent_for
@@ -33,13 +34,13 @@ from twelve.support.configuration import (
     Section,
     Seed,
     Weight,
-    WeightedNames,
     Whole,
+    one_or_many,
 )
 from twelve.support.errors import TwelveError
 from twelve.support.schema import validated
 from twelve.support.user_code import imported_class, is_class_name
-from twelve.support.values import as_option
+from twelve.support.values import as_option, as_weights
 
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
 # Only texts are read as options are, so that `no` is false and `1.0` stays a float.
@@ -50,6 +51,7 @@ MAX_ROLLOUT = 2**22
 # By name, so that reading a config imports no torch.
 LEARNERS = {
     "ppo": "twelve.training.ppo.learner:PpoLearner",
+    "selfplay": "twelve.training.selfplay.learner:SelfPlayLearner",
     "lookahead": "twelve.training.lookahead.learner:LookaheadLearner",
 }
 # What the run itself heeds. Each learner lists the other keys that it does.
@@ -92,7 +94,7 @@ class Network(Section):
     @field_validator("kind")
     @classmethod
     def _check_kind(cls, name: str) -> str:
-        return _built_in_or_class(name, ("scorer", "flat"))
+        return _built_in_or_class(name, KINDS)
 
     @property
     def is_own(self) -> bool:
@@ -158,6 +160,13 @@ class Lookahead(Section):
     prior: Name | None = None  # a scorer whose logits are added
 
 
+class SelfPlay(Section):
+    """The games that it trains on. It is evaluated at the table that the config names."""
+
+    players: Annotated[list[Whole], one_or_many] = []  # by default that table's
+    turns_a_seat: Count = 200  # cuts off a stalled game, unless `options.max_turns` does so sooner
+
+
 class Shaping(Section):
     """The dense term's weight fades, and γ rises, over the first `fade` of the run."""
 
@@ -206,13 +215,14 @@ class TrainConfig(Section):
     steps: Count = 5_000_000
     learner: str = "ppo"
     settings: Settings = {}  # for a user's own learner
-    opponents: WeightedNames = {"greedy": 1.0}
+    opponents: Annotated[dict[Name, Weight], BeforeValidator(as_weights)] = {"greedy": 1.0}
     initial_policy: Name | None = None  # a trained agent to go on from
     warm_start: WarmStart | None = None
     league: League | None = None
     network: Network = Network()
     ppo: Ppo = Ppo()
     shaping: Shaping = Shaping()
+    selfplay: SelfPlay = SelfPlay()
     lookahead: Lookahead = Lookahead()
     evaluation: Evaluation = Evaluation()
     checkpoint_seconds: Weight = 30
@@ -242,6 +252,20 @@ class TrainConfig(Section):
     def _check_learner(cls, name: str) -> str:
         return _built_in_or_class(name, LEARNERS)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _selfplay_needs_nobody(cls, given: Any) -> Any:
+        is_selfplay = isinstance(given, dict) and given.get("learner") == "selfplay"
+        return {"opponents": {}} | given if is_selfplay else given
+
+    @model_validator(mode="after")
+    def _check_opponents(self) -> Self:
+        if self.learner != "selfplay" and not self.opponents:
+            raise ValueError("opponents must name an agent, unless the learner is selfplay")
+        if self.learner == "selfplay" and self.opponents and not sum(self.opponents.values()):
+            raise ValueError("the weights of opponents must not all be 0; leave the key out")
+        return self
+
     @model_validator(mode="after")
     def _check_game(self) -> Self:
         for name in self.options.keys() & {"players", "on_illegal"}:
@@ -261,6 +285,15 @@ class TrainConfig(Section):
     @property
     def setup(self) -> Setup:
         return Setup(self.game, players=self.players, **self.options)
+
+    def selfplay_setups(self) -> list[Setup]:
+        """The tables that the learner `selfplay` trains at."""
+        setups = []
+        for players in dict.fromkeys(self.selfplay.players or [self.setup.players]):
+            table = Setup(self.game, players=players, **self.options)
+            turns = min(table.max_turns, self.selfplay.turns_a_seat * table.players)
+            setups.append(Setup(self.game, **table.options | {"max_turns": turns}))
+        return setups
 
     def _source(self, name: str) -> Any:
         if name not in self._objects and is_placeholder(name):

@@ -27,9 +27,6 @@ Seed = Annotated[Whole, Field(ge=0, lt=2**64)]
 Flag = Annotated[bool, BeforeValidator(values.as_flag)]
 Name = Annotated[str, BeforeValidator(values.as_name)]
 Names = Annotated[list[Name], Field(min_length=1), one_or_many]
-WeightedNames = Annotated[
-    dict[Name, Weight], Field(min_length=1), BeforeValidator(values.as_weights)
-]
 GameOptions = dict[str, Annotated[Any, BeforeValidator(values.as_option)]]
 
 

@@ -1,0 +1,1 @@
+"""The learner `selfplay`: PPO in every seat at once."""
