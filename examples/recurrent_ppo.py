@@ -1,51 +1,69 @@
 """Masked PPO with a GRU, in which every seat learns by self-play. Copy it and change it.
 
     python recurrent_ppo.py
-    twelve evaluate brothers recurrent_ppo:Player random
+    twelve evaluate brothers recurrent_ppo:Player greedy
 
 Training starts from random weights, and leaves the learned ones in the working folder for `Player`.
 """
 
 import argparse
+import json
 import time
 from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import nn
 
 import twelve
 
 WEIGHTS = Path("recurrent_ppo.safetensors")
-GAMES, ROLLOUT_STEPS = 128, 128  # an update learns from about GAMES * ROLLOUT_STEPS decisions
+GAMES, ROLLOUT_STEPS = 256, 96  # an update learns from about GAMES * ROLLOUT_STEPS decisions
 SEQUENCE, MINIBATCH = 8, 128  # decisions that a gradient flows back through; sequences a minibatch
-WIDTH, MEMORY, SHORTCUT_GAIN = 128, 64, 4
-LEARNING_RATE, GAMMA, GAE_LAMBDA = 2e-3, 0.98, 0.7
+UNITS, WIDTH, MEMORY = 24, 96, 48  # of an entity's row, of the trunk and of the GRU
+LEARNING_RATE, GAMMA, GAE_LAMBDA = 4e-3, 0.98, 0.7
 CLIP, VALUE_WEIGHT, ENTROPY_WEIGHT, MAX_GRADIENT = 0.2, 5.0, 0.02, 0.5
 
 
 class Network(nn.Module):
-    def __init__(self, observation_size, action_count, has_gru):
+    """Entities of a kind share a layer. An action's logit has its entity's row times a query."""
+
+    def __init__(self, game, players, has_gru):
         super().__init__()
-        self.encoder = nn.Sequential(
-            nn.Linear(observation_size, WIDTH), nn.LayerNorm(WIDTH), nn.ReLU()
-        )
+        self.arguments = {"game": game, "players": players, "has_gru": has_gru}
+        self.entities = entities = twelve.entities(game, players)
+        # Cards all differ, so they gain nothing from shared weights, and go in as they are.
+        kinds = [kind for kind in entities.names if kind != "card"]
+        self.layers = nn.ModuleDict({k: nn.Linear(len(entities.columns[k]), UNITS) for k in kinds})
+        plain = entities.positions["table"].size + entities.positions["card"].size
+        self.encoder = nn.Sequential(nn.Linear(plain + UNITS * len(kinds), WIDTH), nn.ReLU())
         self.gru = nn.GRU(WIDTH, MEMORY, batch_first=True) if has_gru else None
         self.trunk = nn.Sequential(nn.Linear(WIDTH + MEMORY * has_gru, WIDTH), nn.ReLU())
-        self.actor, self.critic = nn.Linear(WIDTH, action_count), nn.Linear(WIDTH, 1)
-        # Much of good play is linear, such as never killing a Favorite. This path finds that early.
-        self.shortcut = nn.Linear(observation_size, action_count, bias=False)
-        nn.init.zeros_(self.shortcut.weight)
+        self.actor, self.critic = nn.Linear(WIDTH, len(entities.actions)), nn.Linear(WIDTH, 1)
+        self.queries = nn.ModuleDict({kind: nn.Linear(WIDTH, UNITS) for kind in kinds})
+        # From the rows of all kinds, in order, to the actions that name them.
+        rows = [(kind, row) for kind in kinds for row in range(len(entities.names[kind]))]
+        named = [[(action.kind, action.row) == row for action in entities.actions] for row in rows]
+        self.register_buffer("named", torch.tensor(named).float())
 
     def forward(self, observation, action_mask, memory):
         """Takes (sequences, time, ...) and the memory before them, and gives the memory after."""
-        features = self.encoder(observation)
+        tables = self.entities.split(observation.sqrt())  # the root brings small counts near 1
+        rows = {kind: layer(tables[kind]).relu() for kind, layer in self.layers.items()}
+        pools = [each.sum(-2) / 2 for each in rows.values()]
+        features = self.encoder(
+            torch.cat([tables["table"], tables["card"].flatten(-2), *pools], -1)
+        )
         if self.gru is not None:
             recalled, _ = self.gru(features, memory[None])
             features, memory = torch.cat([features, recalled], -1), recalled[:, -1]
         features = self.trunk(features)
-        logits = self.actor(features) + SHORTCUT_GAIN * self.shortcut(observation)
+        fits = [
+            (rows[k] * query(features)[..., None, :]).sum(-1) for k, query in self.queries.items()
+        ]
+        logits = self.actor(features) + torch.cat(fits, -1) @ self.named
         logits = logits.masked_fill(action_mask == 0, -1e9)  # -inf would make the entropy NaN
         return logits.log_softmax(-1), self.critic(features)[..., 0], memory
 
@@ -114,7 +132,7 @@ def update(network, optimizer, rollout):
 def train(game, updates, seed, has_gru, **options):
     torch.manual_seed(seed)
     games = twelve.batch(game, GAMES, seed=seed, reward="shaped", **options)
-    network = Network(games.observation_space.shape[0], len(games.action_names), has_gru)
+    network = Network(game, games.players, has_gru)
     optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, eps=1e-5, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, updates)
     self_play, policy = twelve.SelfPlay(games), EverySeat(network, games, seed)
@@ -132,10 +150,9 @@ class Player(twelve.Agent):
 
     def __init__(self, path=WEIGHTS):
         super().__init__()
-        weights = load_file(path)
-        action_count, observation_size = weights["shortcut.weight"].shape
-        self.network = Network(observation_size, action_count, "gru.weight_hh_l0" in weights)
-        self.network.load_state_dict(weights)
+        with safe_open(path, "pt") as file:
+            self.network = Network(**json.loads(file.metadata()["arguments"]))
+        self.network.load_state_dict(load_file(path))
 
     def choose(self, decisions):
         memories = list(decisions.memory)
@@ -155,13 +172,14 @@ def main():
     parser.add_argument("--players", type=int)
     parser.add_argument("--recall", choices=["once"], help="leave the remembering to the network")
     parser.add_argument("--no-gru", dest="has_gru", action="store_false")
-    parser.add_argument("--updates", type=int, default=300)
+    parser.add_argument("--updates", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     if WEIGHTS.exists():
         parser.error(f"{WEIGHTS} already exists; move it, or train in another folder")
     torch.set_num_threads(1)  # the network is too small to gain from more
-    save_file(train(**vars(arguments)).state_dict(), WEIGHTS)
+    network = train(**vars(arguments))
+    save_file(network.state_dict(), WEIGHTS, {"arguments": json.dumps(network.arguments)})
 
 
 if __name__ == "__main__":

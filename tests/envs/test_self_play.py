@@ -284,7 +284,7 @@ def test_the_example_learns_from_the_memories_that_it_played_with():
     """Run again along its sequences, the unchanged network must give what it gave in play."""
     example = runpy.run_path(EXAMPLE)
     games = twelve.batch("brothers", example["GAMES"], seed=0, max_turns=12)
-    network = example["Network"](games.observation_space.shape[0], len(games.action_names), True)
+    network = example["Network"]("brothers", games.players, True)
     self_play, policy = twelve.SelfPlay(games), example["EverySeat"](network, games, 0)
     self_play.collect(policy, 5)
     rollout = self_play.collect(policy, 25)
