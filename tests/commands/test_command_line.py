@@ -23,7 +23,7 @@ def test_help_has_an_example(command, name):
             "ppo.gamma: Input should be less than or equal to 1, not 2",
         ),
         ("train labors --set steps=true", "steps: Input should be a number"),
-        ("train labors --set network.kind=lstm", "scorer, flat or module:Class"),
+        ("train labors --set network.kind=lstm", "flat, entities or module:Class"),
         ("train labors --set opponents=nobody", "unknown agent for labors: 'nobody'"),
         ("train labors --set options.speed=1", "unknown option for labors: 'speed'"),
         ("train labors --set gamma", "key=value"),
