@@ -60,12 +60,15 @@ class Cluster:
     def cluster_resources(self):
         return {"CPU": self.cpus} if self.cpus else {}
 
+    def nodes(self):
+        return [{"Alive": True, "Resources": self.cluster_resources()}]
+
 
 @pytest.fixture
 def cluster(monkeypatch):
     cluster = Cluster()
     monkeypatch.setattr(ray, "is_initialized", lambda: True)
-    for name in ("remote", "wait", "get", "kill", "cluster_resources"):
+    for name in ("remote", "wait", "get", "kill", "cluster_resources", "nodes"):
         monkeypatch.setattr(ray, name, getattr(cluster, name))
     return cluster
 
@@ -73,6 +76,14 @@ def cluster(monkeypatch):
 def test_work_follows_a_cluster_that_grows_from_nothing(cluster):
     assert sorted(run_tasks(abs, range(100), ray="stand-in")) == list(range(100))
     assert cluster.in_flight[:4] == [2, 8, 16, 24]
+
+
+@pytest.mark.parametrize(("cpus", "gpus", "notice"), [(2, 0, "3 CPU"), (4, 1, "1 GPU"), (4, 0, "")])
+def test_work_that_no_node_can_take_says_what_it_waits_for(cluster, capsys, cpus, gpus, notice):
+    cluster.cpus = cpus
+    list(stages_on_ray(iter, {0: lambda: [1]}, "stand-in", 3, gpus))
+    errors = capsys.readouterr().err
+    assert notice in errors and bool(errors) == bool(notice)
 
 
 def test_workers_limits_the_tasks_on_a_cluster(cluster):

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping
@@ -33,6 +34,7 @@ def tasks_on_ray(
     The waiting half is also what makes an autoscaler add nodes.
     """
     with _connected(address, workers or core_count()) as ray:
+        _say_if_no_node_fits(ray, CPU=1)
         remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(call_pickled)
         running: list[Any] = []
         try:
@@ -65,6 +67,7 @@ def stages_on_ray(
     with _connected(address, max(core_count(), cores_each)) as ray:
         if address == "local" and gpus_each > ray.cluster_resources().get("GPU", 0):
             raise TwelveError("device is cuda, but Ray finds no GPU; use auto or cpu")
+        _say_if_no_node_fits(ray, CPU=cores_each, GPU=gpus_each)
         # Ray shows all of a node's GPUs to a worker that has reserved none.
         hidden = {} if gpus_each else {"runtime_env": {"env_vars": {"CUDA_VISIBLE_DEVICES": ""}}}
         remote = ray.remote(num_cpus=cores_each, num_gpus=gpus_each, **hidden)(_Stages)
@@ -99,6 +102,14 @@ def stages_on_ray(
         finally:
             for actor in actors.values():
                 ray.kill(actor)
+
+
+def _say_if_no_node_fits(ray: Any, **needs: int) -> None:
+    """That is no error, since a cluster may grow."""
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    if not any(all(node.get(kind, 0) >= needs[kind] for kind in needs) for node in nodes):
+        wanted = " and ".join(f"{count} {kind}" for kind, count in needs.items() if count)
+        print(f"twelve: waiting for a Ray node with {wanted}", file=sys.stderr)
 
 
 class _Stages:
