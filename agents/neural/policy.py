@@ -1,6 +1,5 @@
 """Trained policies as agents, stored as safetensors plus JSON. Loading one runs no code."""
 
-import functools
 import operator
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -8,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from twelve.agents.asking import AgentFailure
 from twelve.agents.base import Agent, BuiltIn
@@ -31,18 +29,6 @@ from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError, unknown, whole_number
 
 MAX_WIDTH = 4096
-
-
-@functools.cache
-def _numpy_blas() -> Any:
-    pools = ThreadpoolController().select(user_api="blas")
-    paths = [pool["filepath"] for pool in pools.info()]
-    return pools.select(filepath=[path for path in paths if "torch" not in Path(path).parts[-3:]])
-
-
-def one_blas_thread() -> Any:
-    """A context for neural play: its matrices are small, and sums must not depend on threads."""
-    return _numpy_blas().limit(limits=1)
 
 
 @kernel

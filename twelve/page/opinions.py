@@ -8,13 +8,13 @@ import numpy as np
 
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, BuiltIn, Remote, consult
-from twelve.agents.neural.policy import one_blas_thread
 from twelve.agents.notes import Counts, notes_in, total
 from twelve.agents.search.lookahead import LookaheadAgent
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.jit.compiled import Array
 from twelve.envs.observing import observe_rows
 from twelve.page.recorded import Recorded
+from twelve.support.process import one_blas_thread
 
 
 class Opinion(NamedTuple):

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from twelve.agents.base import Agent, BuiltIn, consult
-from twelve.agents.neural.policy import one_blas_thread
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.core.chance import derived_seeds
 from twelve.page.opinions import Opinion, legal_actions
 from twelve.page.recorded import Recorded
+from twelve.support.process import one_blas_thread
 
 # The champions sample their moves, and almost never pass these limits themselves.
 LEAST_COST = 0.25  # points
