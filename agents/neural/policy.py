@@ -119,22 +119,10 @@ class Policy(BuiltIn):
         output = self.checked(setup, *observe_rows(setup, games, rows))
         return output.pick(noise, not self.deterministic)
 
-    def _figures(self, setup: Setup, observations: Array, masks: Array) -> tuple[Array, Array]:
-        output = self.checked(setup, observations, masks)
+    def explain(self, setup: Setup, games: Array, rows: Array) -> tuple[Array, Array]:
+        output = self.checked(setup, *observe_rows(setup, games, rows))
         odds = np.exp(output.table(setup.action_count))
         return odds / odds.sum(axis=1, keepdims=True), output.values
-
-    def explain(self, setup: Setup, games: Array, rows: Array) -> tuple[Array, Array]:
-        return self._figures(setup, *observe_rows(setup, games, rows))
-
-    def assess(self, setup: Setup, observation: Array, mask: Array) -> tuple[Array, float]:
-        """The probability of every action, and the value, at one decision."""
-        self.check(setup)
-        if np.shape(observation) != (setup.observation_size,) or not np.any(mask):
-            raise TwelveError("assess needs the observation and mask of the seat to move")
-        batch = np.array([observation], np.float32), np.array([mask], np.int8)
-        probabilities, values = self._figures(setup, *batch)
-        return probabilities[0], float(values[0])
 
 
 class NeuralAgent(Policy):

@@ -62,7 +62,7 @@ def test_search_repeats_under_a_seed():
 def test_neural_agents_sample_unless_told_not_to():
     env = played(twelve.env("labors"), 0, "greedy", 1)
     agent = twelve.agent("champion-v1", "labors", seed=0)
-    while (odds := agent.assess(env.setup, *env.last()[0].values())[0]).max() > 0.8:
+    while (odds := agent.advise(env).probabilities).max() > 0.8:
         env.step(agent.act(env))
     drawn = np.bincount([agent.act(env) for _ in range(2000)], minlength=len(odds)) / 2000
     assert np.abs(drawn - odds).max() < 0.04

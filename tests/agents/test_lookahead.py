@@ -42,7 +42,7 @@ def rating(env, action, kind="net"):
     seen, agent = env.last()[0], collector(env.setup, kind)
     assert seen["action_mask"][env.action_names.index(action)]
     mask = np.eye(env.setup.action_count, dtype=np.int8)[env.action_names.index(action)]
-    return agent.assess(env.setup, seen["observation"], mask)[1]
+    return agent.forward(env.setup, seen["observation"][None], mask[None]).values[0]
 
 
 def free_to_move(hand=(), rival=("water",), options=None, **position):
@@ -73,9 +73,8 @@ def test_a_choice_before_a_draw_cannot_wait_for_its_card():
     env = free_to_move(discard=["bow"])
     weights = collector(env.setup, "net").weights
     weights["value_rows"] += 0.5 * collector(env.setup, "bow").weights["value_rows"]
-    seen = env.last()[0]
     agent = LookaheadAgent("both", env.setup, weights, sharpness=1)
-    assert agent.assess(env.setup, *seen.values())[1] == pytest.approx(0.5)
+    assert agent.advise(env).values == pytest.approx(0.5)
 
 
 def test_a_theft_weighs_known_and_unknown_cards():

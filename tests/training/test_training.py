@@ -178,13 +178,11 @@ def test_the_saved_agent_is_the_policy_that_learned_however_sharp(tiny, kind):
         assert np.isfinite(loop.update()["entropy_loss"])
         observations, masks = loop.learner.env.observe_rows(np.arange(16))
         actions, values, log_probs = loop.learner.policy(torch.tensor(observations), False, masks)
-        for row, action in enumerate(actions):
-            odds, value = loop.learner.agent(loop.learner.weights()).assess(
-                loop.learner.env.setup, observations[row], masks[row]
-            )
-            assert (odds[action], value) == pytest.approx(
-                (log_probs[row].exp().item(), values[row].item()), abs=2e-3
-            )
+        agent, setup = loop.learner.agent(loop.learner.weights()), loop.learner.env.setup
+        output = agent.forward(setup, observations, masks.astype(np.int8))
+        odds = torch.tensor(output.table(setup.action_count)).softmax(1)[range(16), actions]
+        assert odds.tolist() == pytest.approx(log_probs.exp().tolist(), abs=2e-3)
+        assert output.values == pytest.approx(values.flatten().tolist(), abs=2e-3)
 
 
 def test_ppo_learns_from_nothing(tmp_path):
