@@ -71,7 +71,7 @@ def main() -> None:
     pin({cores[0]})
     from peers import all_peers  # JAX sizes its thread pool from the cores it may use
 
-    compared, others, threaded = all_peers(), [], []
+    compared, others = all_peers(), []
     for game in GAMES:
         compared += [
             aec_loop(f"{game} AEC", twelve.env(game)),
@@ -87,13 +87,14 @@ def main() -> None:
             resampling(f"{game} resample", game),
             searching(f"{game} ismcts", game),
         ]
-        threaded += [
-            batch_loop(f"{game} {size} x{n}", game, size, threads=n)
-            for size in (1024, 10_240)
-            for n in (1, 2)
-        ]
     rates = measure(compared + others, ROUNDS, SECONDS)
-    pin(set(cores[:2]))
+    pin(set(cores[:2]))  # before the threads start, since some kernels would leave them on one core
+    threaded = [
+        batch_loop(f"{game} {size} x{n}", game, size, threads=n)
+        for game in GAMES
+        for size in (1024, 10_240)
+        for n in (1, 2)
+    ]
     rates |= measure(threaded, ROUNDS, SECONDS)
 
     print("| Environment | Observation size | Decisions a second |\n|---|---|---|")
