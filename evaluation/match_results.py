@@ -153,6 +153,12 @@ class Match:
             rival=rival,
         )
 
+    def __repr__(self) -> str:
+        """Short, since a notebook shows it, and the arrays have a row for each deal."""
+        verdict = f" {self.comparison.verdict}" if self.comparison else ""
+        played = f"{self.games:,} games of {self.setup}"
+        return f"<Match: {self.names[0]} wins {self.win_rate()} in {played}.{verdict}>"
+
     def win_rate(self, index: int = 0) -> Estimate:
         """The mean win reward, with its 95% interval."""
         if index == 0 and len(self.runs) > 1:

@@ -187,3 +187,9 @@ def test_a_question_that_has_no_answer_is_refused(words, message, command):
     seeds("runs/a", "labors-2", "labors-4")
     seeds("runs/lone", "labors-2")
     command(f"evaluate labors {words}", fails=message)
+
+
+def test_a_match_shows_its_result_and_not_its_arrays():
+    match = twelve.evaluate("brothers", "greedy", "greedy", compare="random", games=400)
+    assert f"greedy wins {match.win_rate()} in 400 games" in repr(match)
+    assert match.comparison.verdict in repr(match) and "array" not in repr(match)
