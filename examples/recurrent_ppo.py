@@ -145,6 +145,10 @@ def train(game, updates, seed, has_gru, **options):
     return network
 
 
+def save(network, path):
+    save_file(network.state_dict(), path, {"arguments": json.dumps(network.arguments)})
+
+
 class Player(twelve.Agent):
     """The trained network as an agent, for `twelve evaluate`, tournaments and `twelve play`."""
 
@@ -178,8 +182,7 @@ def main():
     if WEIGHTS.exists():
         parser.error(f"{WEIGHTS} already exists; move it, or train in another folder")
     torch.set_num_threads(1)  # the network is too small to gain from more
-    network = train(**vars(arguments))
-    save_file(network.state_dict(), WEIGHTS, {"arguments": json.dumps(network.arguments)})
+    save(train(**vars(arguments)), WEIGHTS)
 
 
 if __name__ == "__main__":
