@@ -31,8 +31,12 @@ class Scored(NamedTuple):
     def of(cls, scenarios: Mapping[str, Scenario], wins: Mapping[str, Array]) -> "Scored":
         zeros, ones = np.transpose([each.scale for each in scenarios.values()])
         weights = 1 / (ones - zeros) / len(scenarios)
+        # A smaller table plays more deals, so its later ones are averaged with its first.
         deals = min(wins[name].shape[1] for name in scenarios)
-        weighted = np.average([wins[name][:, :deals] for name in scenarios], 0, weights)
+        folded = [
+            [wins[name][:, n::deals].mean(axis=1) for n in range(deals)] for name in scenarios
+        ]
+        weighted = np.average(folded, 0, weights).T
         return cls(weighted.clip(0, 1), float(weights.sum()), float(-weights @ zeros))
 
     def score(self) -> Estimate:

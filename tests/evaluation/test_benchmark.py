@@ -49,6 +49,7 @@ def test_the_scale_is_that_of_the_stored_references(game):
         assert [end["win_rate"]["value"] for end in ends] == pytest.approx(scenario.scale, abs=1e-6)
         assert scenario.scale[1] - scenario.scale[0] >= LEAST_GAP
     assert references["champion-v2"]["score"] == pytest.approx(1, abs=1e-5)
+    assert references["champion-v2"]["transfer"]["value"] == pytest.approx(1, abs=1e-5)
     assert all(len(each["seeds"]) in (1, 3, 5) for each in found.references)
 
 
@@ -97,7 +98,7 @@ def for_four_players(observation, action_mask):
 
 
 def test_a_scenario_that_an_agent_cannot_play_is_named_and_not_averaged():
-    found = twelve.run_benchmark("brothers", for_four_players, "hoarder", transfer=True, games=1)
+    found = twelve.run_benchmark("brothers", for_four_players, "hoarder", transfer=True, games=8)
     narrow, general = found.results
     unplayed = found.scenarios().dropna(subset="cannot_play")
     assert (
