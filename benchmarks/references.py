@@ -17,7 +17,11 @@ from twelve.evaluation.benchmark.report import REFERENCES
 from twelve.support.machine import core_count
 
 SEEDS, DECISIONS = range(5), 10_000_000
-_BUDGET = [f"steps={DECISIONS}", "evaluation={every: 1e6, games: 1000, final_games: 200}"]
+_BUDGET = [
+    f"steps={DECISIONS}",
+    "threads=1",
+    "evaluation={every: 1e6, games: 1000, final_games: 200}",
+]
 # By name, a shipped config and its changes.
 TRAINED = {
     "selfplay-flat": ["{game}-selfplay", *_BUDGET, "network={kind: flat, width: 128}"],
