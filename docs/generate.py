@@ -1,4 +1,4 @@
-"""Rewrite the games' action, observation and feature tables, and the pictures, from the code.
+"""Rewrite the tables of actions, observations, features and references, and the pictures.
 
 The screenshot of the page needs chromium on PATH.
 """
@@ -8,13 +8,16 @@ import shutil
 from itertools import groupby
 from pathlib import Path
 
+from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
 
 import twelve
+from twelve import plots
 from twelve.agents.roster import features_of
 from twelve.analysis import record_games
 from twelve.envs.core.game import Game
 from twelve.envs.registry import GAMES
+from twelve.evaluation.statistics import Estimate
 
 DOCS = Path(__file__).parent
 
@@ -52,16 +55,49 @@ def observation_table(game: Game) -> list[str]:
     ]
 
 
-def page(game: Game) -> str:
-    """The game's page, with fresh tables between its markers."""
-    text = (DOCS / f"{game.name}.md").read_text("utf-8")
-    for name, rows in (("actions", action_table(game)), ("observation", observation_table(game))):
+def reference_table(game: str) -> list[str]:
+    stored = twelve.Benchmark.of_references(game)
+    results = {each["agent"]: each for each in stored.references}
+    rows = [
+        "| Reference | Core score | Worst case | Transfer | Against `greedy` | Seeds | Track |",
+        "|---|---|---|---|---|---|---|",
+    ]
+    for name, row in stored.table().iterrows():
+        result = results[name]
+        cells = [
+            f"`{name}`" + f", {row['games']} games" * (not result["is_standard"]),
+            Estimate(row["score"], row["low"], row["high"]),
+            f"{row['worst_case']:.2f}",
+            f"{result['transfer']['value']:.2f}" if result["transfer"] else "-",
+            f"{result['scenarios']['greedy']['win_rate']['value']:.3f}",
+            row["seeds"],
+            row["track"],
+        ]
+        rows.append(f"| {' | '.join(map(str, cells))} |")
+    return rows
+
+
+def with_tables(page: str, **tables: list[str]) -> str:
+    """The page, with fresh tables between its markers."""
+    text = (DOCS / f"{page}.md").read_text("utf-8")
+    for name, rows in tables.items():
         block = "\n".join([f"<!-- {name} -->", *rows, "<!-- end -->"])
         text = re.sub(f"<!-- {name} -->.*?<!-- end -->", block, text, flags=re.DOTALL)
     return text
 
 
-def features_page() -> str:
+def pages() -> dict[str, str]:
+    """Each page that has generated tables, by name."""
+    found = {
+        name: with_tables(name, actions=action_table(game), observation=observation_table(game))
+        for name, game in GAMES.items()
+    }
+    found["features"] = with_tables("features", features=feature_tables())
+    found["references"] = with_tables("references", **{g: reference_table(g) for g in GAMES})
+    return found
+
+
+def feature_tables() -> list[str]:
     rows = []
     for game in GAMES:
         features = features_of(game)
@@ -77,10 +113,7 @@ def features_page() -> str:
                 for name, place in each.layout.items()
             ]
             rows.append("")
-    introduction, marker, _ = (
-        (DOCS / "features.md").read_text("utf-8").partition("<!-- features -->")
-    )
-    return "\n".join([introduction + marker, *rows, "<!-- end -->", ""])
+    return rows
 
 
 def picture(game: str, players: int, phase: str) -> bytes:
@@ -103,10 +136,17 @@ def screenshot() -> bytes:
         return tab.screenshot()
 
 
+def references_chart() -> Figure:
+    figure = Figure(figsize=(10, 3.8), layout="constrained")
+    for game, axes in zip(GAMES, figure.subplots(1, len(GAMES)), strict=True):
+        plots.benchmark(twelve.Benchmark.of_references(game), axes)
+    return figure
+
+
 if __name__ == "__main__":
-    for each in GAMES.values():
-        (DOCS / f"{each.name}.md").write_text(page(each), "utf-8")
-    (DOCS / "features.md").write_text(features_page(), "utf-8")
+    for name, text in pages().items():
+        (DOCS / f"{name}.md").write_text(text, "utf-8")
+    references_chart().savefig(DOCS / "images/references.png", dpi=100)
     (DOCS / "images/labors.png").write_bytes(picture("labors", 4, "move"))
     (DOCS / "images/brothers.png").write_bytes(picture("brothers", 5, "save"))
     (DOCS / "images/page.png").write_bytes(screenshot())

@@ -8,7 +8,6 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from twelve.envs.registry import GAMES
 from twelve.training.config.schema import TrainConfig
 
 ROOT = Path(__file__).parents[1]
@@ -54,15 +53,9 @@ def test_snippets_run(page, command, monkeypatch, chat_server):
         assert (page.parent / link).exists(), link
 
 
-@pytest.mark.parametrize("game", GAMES)
-def test_generated_tables_are_current(game):
-    generate = runpy.run_path(str(ROOT / "docs/generate.py"))
-    assert generate["page"](GAMES[game]) == (ROOT / f"docs/{game}.md").read_text("utf-8")
-
-
-def test_the_page_of_features_is_current():
-    generate = runpy.run_path(str(ROOT / "docs/generate.py"))
-    assert generate["features_page"]() == (ROOT / "docs/features.md").read_text("utf-8")
+def test_generated_tables_are_current():
+    for name, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
+        assert text == (ROOT / f"docs/{name}.md").read_text("utf-8"), name
 
 
 def test_every_config_key_is_documented():
