@@ -1,6 +1,6 @@
-"""The whole loop of the learner `selfplay`: beside its limit, on two cores, and beside its peers.
+"""The whole loop of the learner `selfplay`: beside its limit, on two cores, and beside SB3.
 
-It goes by the clock, so run it on an idle machine. PufferLib is measured if it is installed.
+It goes by the clock, so run it on an idle machine.
 """
 
 import sys

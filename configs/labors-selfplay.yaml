@@ -2,19 +2,20 @@
 game: labors
 players: 2
 learner: selfplay
-steps: 45e6
+steps: 75e6
 threads: 2
 network: {kind: entities}
 ppo:
   num_envs: 4096
   n_steps: 15
   batch_size: 6144
-  learning_rate: 8e-3
-  ent_coef: 0.02
-  final_ent_coef: 0.002
+  learning_rate: 4e-3
+  final_learning_rate: 3e-5
+  ent_coef: 0.025
+  final_ent_coef: 0.001
   gamma: 0.98
   gae_lambda: 0.7
-  vf_coef: 2
-shaping: {weight: 3}
+  vf_coef: 3
+shaping: {weight: 3, final_gamma: 0.992}
 # Only the last checkpoint is evaluated, so play against `greedy` selects nothing.
 evaluation: {every: 1e12, games: 200, final_games: 1000}
