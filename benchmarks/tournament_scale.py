@@ -1,5 +1,6 @@
-"""Time and peak memory of tournaments between greedy agents."""
+"""Time and peak memory of tournaments between scripted agents."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,17 +8,23 @@ import tempfile
 import time
 from pathlib import Path
 
+# Brothers has five scripted agents, so the sixth is a champion that also plays in compiled code.
+SIX = ["random", "greedy", "hoarder", "bluffer", "schemer", "champion-v1"]
+CONFIGS = {
+    "40,000 games of Labors": {"game": "labors", "agents": ["greedy"], "games": 40_000},
+    "400,000 games of Labors": {"game": "labors", "agents": ["greedy"], "games": 400_000},
+    "126 mixed lineups of Brothers": {"game": "brothers", "agents": SIX, "lineups": "mixed"},
+}
+
 if __name__ == "__main__":
-    print("| Game | Games | Seconds | Largest process |\n|---|---|---|---|")
-    for game, games in (("labors", 10**5), ("brothers", 10**5), ("labors", 10**6)):
+    print("| Tournament | Seconds | Largest process |\n|---|---|---|")
+    for title, config in CONFIGS.items():
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "t.yaml").write_text(f"game: {game}\nagents: [greedy]\ngames: {games}\n")
-            started, line = (
-                time.perf_counter(),
-                [sys.executable, "-m", "twelve", "tournament", "t.yaml"],
-            )
+            Path(folder, "t.yaml").write_text(json.dumps(config))
+            line = [sys.executable, "-m", "twelve", "tournament", "t.yaml"]
+            started = time.perf_counter()
             process = subprocess.Popen(line, cwd=folder, stdout=subprocess.DEVNULL)
             _, status, usage = os.wait4(process.pid, 0)
             assert status == 0
             seconds, megabytes = time.perf_counter() - started, usage.ru_maxrss / 1024
-            print(f"| {game} | {games:,} | {seconds:.0f} | {megabytes:.0f} MB |")
+            print(f"| {title} | {seconds:.0f} | {megabytes:.0f} MB |", flush=True)
