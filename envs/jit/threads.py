@@ -98,8 +98,6 @@ class ThreadPool:
     def run(self, jobs: Sequence[Job]) -> None:
         """Do the first job here and each other in a thread. There must always be as many."""
         own, *others = jobs
-        if not others:
-            return own(NO_HELPERS)
         if self._process != os.getpid():
             self._start(len(others))
         results: SimpleQueue[BaseException | None] = SimpleQueue()
