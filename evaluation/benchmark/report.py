@@ -34,7 +34,13 @@ class Benchmark:
         document = read_json(file, "twelve-benchmark", FORMAT_VERSION)
         if "results" not in document:
             raise TwelveError(f"the benchmark in {path} is unfinished; run it again to resume")
-        return cls(document)
+        found = cls(document)
+        if document["suite"] != found.suite.name:
+            raise TwelveError(
+                f"{path} has scores on {document['suite']}, which cannot be shown among this "
+                f"version's references on {found.suite.name}; upgrade Twelve"
+            )
+        return found
 
     @classmethod
     def of_references(cls, game: str) -> "Benchmark":

@@ -14,6 +14,7 @@ from twelve import plots
 from twelve.agents.identity import digest
 from twelve.analysis import record_games
 from twelve.evaluation.benchmark.provenance import provenance
+from twelve.evaluation.benchmark.report import REFERENCES
 from twelve.evaluation.benchmark.scores import Scored, worst_case
 from twelve.evaluation.benchmark.suite import LEAST_GAP, Scenario, opponent, suite_of
 from twelve.evaluation.statistics import Estimate
@@ -91,6 +92,14 @@ def test_a_result_is_scaled_compared_stored_and_shown_among_the_references(comma
     assert len(axes.get_yticks()) == 2 + len(stored.references)
     assert len(plots.learning_curve(stored.curves(), axes=Figure().subplots()).lines) >= 1
     command("benchmark labors greedy --out out", fails="suite was 'brothers-benchmark-v1'")
+
+
+def test_a_result_on_a_later_suite_is_not_shown_among_these_references(tmp_path):
+    document = json.loads((REFERENCES / "labors-greedy.json").read_text())
+    file = tmp_path / "published.json"
+    file.write_text(json.dumps(document | {"suite": "labors-benchmark-v2"}))
+    with pytest.raises(twelve.TwelveError, match="labors-benchmark-v2"):
+        twelve.Benchmark.load(file)
 
 
 def for_four_players(observation, action_mask):
