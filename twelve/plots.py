@@ -30,6 +30,13 @@ def _axes(axes: Axes | None, height: float = 3.5) -> Axes:
     return axes
 
 
+def _at_common_steps(seeds: pd.DataFrame) -> pd.DataFrame:
+    """Self-play's rollouts vary in length, so seeds are read at the steps of the shortest one."""
+    curves = [curve.dropna() for _, curve in seeds.items()]
+    steps = min(curves, key=lambda curve: curve.index[-1]).index
+    return pd.DataFrame(np.transpose([np.interp(steps, c.index, c) for c in curves]), steps)
+
+
 def learning_curve(
     metrics: pd.DataFrame,
     column: str = "win_rate",
@@ -42,11 +49,11 @@ def learning_curve(
     axes = _axes(axes)
     configs = metrics.dropna(subset=column).groupby("config", sort=False)
     for _, rows in configs:
-        seeds = rows.pivot_table(column, "step", ["run", "seed"]).dropna()
+        seeds = _at_common_steps(rows.pivot_table(column, "step", ["run", "seed"]))
         folders = (re.sub(r"/seed-\d+$", "", run) for run in rows["run"].unique())
         runs = ", ".join(dict.fromkeys(folders)) if len(configs) > 1 else None
         name = ": ".join(part for part in (label, runs) if part)
-        if seeds.shape[1] < 2 or seeds.empty:
+        if seeds.shape[1] < 2:
             axes.plot(seeds.index, seeds.mean(axis=1), label=name or None)
             continue
         bounds = (0.0, 1.0) if "win_rate" in column else (-np.inf, np.inf)

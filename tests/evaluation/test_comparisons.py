@@ -193,3 +193,15 @@ def test_a_match_shows_its_result_and_not_its_arrays():
     match = twelve.evaluate("brothers", "greedy", "greedy", compare="random", games=400)
     assert f"greedy wins {match.win_rate()} in 400 games" in repr(match)
     assert match.comparison.verdict in repr(match) and "array" not in repr(match)
+
+
+@pytest.mark.parametrize("steps", [[100], [100, 200, 300]])
+def test_a_learning_curve_keeps_seeds_whose_steps_differ(steps):
+    rows = [
+        {"config": "c", "run": "r", "seed": seed, "step": step + seed, "win_rate": step / 1000}
+        for seed in range(3)
+        for step in steps
+    ]
+    (line,) = plots.learning_curve(pd.DataFrame(rows), axes=Figure().subplots()).lines
+    assert list(line.get_xdata()) == steps
+    assert line.get_ydata() == pytest.approx(np.divide(steps, 1000), abs=0.002)
