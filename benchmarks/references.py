@@ -32,7 +32,7 @@ TRAINED = {
 }
 STOCK = "maskable-ppo"
 LONG_RUNS = {"lookahead", STOCK}  # ten minutes or more on a core, so three seeds and not five
-SLOW_GAMES = {"ismcts": 100}  # against each field
+SLOW_GAMES = {"ismcts": 60}  # against each field
 OTHER_DEALS = 1
 
 
@@ -104,32 +104,30 @@ def check(game: str, workers: int) -> None:
     """Which references the suite separates, whether other deals agree, and what repeats."""
     stored = twelve.Benchmark.of_references(game)
     results = sorted(stored.references, key=lambda each: -each["score"])
-    results = [each for each in results if each["is_standard"]]
     pairs = list(combinations(results, 2))
     close = [(a["agent"], b["agent"]) for a, b in pairs if a["low"] <= b["high"]]
     print(f"{len(pairs) - len(close)} of {len(pairs)} pairs have intervals apart. Not: {close}")
 
-    names = [each["agent"] for each in results]
-    again = {name: played(game, name, workers, OTHER_DEALS)["results"][0] for name in names}
-    swapped = [(a, b) for a, b in combinations(names, 2) if again[a]["score"] < again[b]["score"]]
-    scores = [each["score"] for each in results], [again[name]["score"] for name in names]
-    print(f"Other deals: Kendall's tau {stats.kendalltau(*scores).statistic:.2f}, and no score")
-    print(f"moves by more than {np.abs(np.subtract(*scores)).max():.3f}. Swapped: {swapped}")
+    # Those no better than `random` have no order, and those with few games too rough a one.
+    first = {r["agent"]: r for r in results if r["is_standard"] and r["low"] > 0}
+    second = {name: played(game, name, workers, OTHER_DEALS)["results"][0] for name in first}
+    scores = [[each["score"] for each in deals.values()] for deals in (first, second)]
+    swapped = [(a, b) for a, b in combinations(first, 2) if second[a]["score"] < second[b]["score"]]
+    print(f"Other deals, for {len(first)} references:")
+    print(f"  Kendall's tau is {stats.kendalltau(*scores).statistic:.2f}. Swapped: {swapped}")
+    print(f"  No score moves by more than {np.abs(np.subtract(*scores)).max():.3f}.")
 
-    # A scenario repeats another if no reference scores differently in them on both sets of deals.
-    def gap(result: dict, first: str, second: str) -> float:
-        one, other = (result["scenarios"][each].get("score") for each in (first, second))
-        return (
-            max(one["low"] - other["high"], 0) - max(other["low"] - one["high"], 0)
-            if one and other
-            else 0
-        )
+    for pair in combinations(stored.suite.core | stored.suite.transfer, 2):
+        sets = (first, second) if pair[1] in stored.suite.core else (first,)
+        sides = ({side(deals[name], *pair) for deals in sets} for name in first)
+        if not any(each in ({1}, {-1}) for each in sides):
+            print(f"No reference scores apart in {pair[0]} and {pair[1]}.")
 
-    for first, second in combinations(stored.suite.core | stored.suite.transfer, 2):
-        sets = [results, again.values()][: 1 + (second in stored.suite.core)]
-        gaps = np.array([[gap(result, first, second) for result in each] for each in sets])
-        apart = np.abs(np.sign(gaps).sum(axis=0)) == len(sets)
-        print(f"{first} and {second}: apart for {np.compress(apart, names).tolist() or 'NOBODY'}")
+
+def side(result: dict, scenario: str, other: str) -> int:
+    """1 if the score's interval in `scenario` lies above that in `other`, -1 if below, else 0."""
+    a, b = (result["scenarios"][each].get("score") for each in (scenario, other))
+    return (a["low"] > b["high"]) - (a["high"] < b["low"]) if a and b else 0
 
 
 if __name__ == "__main__":
