@@ -1,7 +1,7 @@
 """Trains the benchmark's own opponents, and shows how each plays.
 
 python benchmarks/opponents.py NAME... trains into runs/opponents/. The suite's copies never change.
-Three are small scorers with something added to their reward, and one only ever played itself.
+Two are small scorers with something added to their reward, and one only ever played itself.
 """
 
 import sys
@@ -28,11 +28,6 @@ def game_lasts(games: Array, seats: Array) -> Array:
     return 0.004 * np.minimum(games["turn"], 400)
 
 
-def lands_on_rival(games: Array, seats: Array, actions: Array) -> Array:
-    """The first actions are the moves, in the order of the spaces."""
-    return 0.25 * (actions == games["spaces"][np.arange(len(games)), 1 - seats])
-
-
 LAST_ONLY = "evaluation={every: 1e12, games: 4, final_games: 4}"
 SMALL = ["network.width=32", "warm_start=null", LAST_ONLY]
 CONFIGS = {
@@ -44,12 +39,9 @@ CONFIGS = {
         "opponents=[greedy, bluffer, champion-v1]",
     ],
     "staller": ["brothers", *SMALL, "steps=4e6", "options.max_turns=600"],
-    "spoiler": ["labors", *SMALL, "steps=6e6", "warm_start.teacher=thief"],
     "loner": ["labors-from-nothing", LAST_ONLY, "steps=3e6", "lookahead.width=8"],
 }
-# Added to all that a seat has earned so far, or else to the reward of each decision.
-TOTAL_BONUSES = {"reader": rivals_lose, "staller": game_lasts}
-STEP_BONUSES = {"spoiler": lands_on_rival}
+BONUSES = {"reader": rivals_lose, "staller": game_lasts}  # added to all that a seat has earned
 
 
 class WithBonus(PpoLearner):
@@ -57,19 +49,9 @@ class WithBonus(PpoLearner):
 
     def __init__(self, config, agents):
         super().__init__(config, agents)
-        env, name = self.env, config.settings["name"]
-        games, earned, step = env.tables.games, env.tables.earned, env.step
-
-        def step_with_bonus(actions):
-            bonus = STEP_BONUSES[name](games, env.seats, actions)
-            observations, rewards, *others = step(actions)
-            return observations, rewards + bonus, *others
-
-        if name in STEP_BONUSES:
-            env.step = step_with_bonus
-        else:
-            bonus = TOTAL_BONUSES[name]
-            env.tables.earned = lambda seats, shaping: earned(seats, shaping) + bonus(games, seats)
+        tables, bonus = self.env.tables, BONUSES[config.settings["name"]]
+        games, earned = tables.games, tables.earned
+        tables.earned = lambda seats, shaping: earned(seats, shaping) + bonus(games, seats)
 
 
 def habits(game: str, agent: str | Path) -> dict[str, float]:
@@ -83,8 +65,7 @@ def habits(game: str, agent: str | Path) -> dict[str, float]:
 if __name__ == "__main__":
     rows = {}
     for name in sys.argv[1:] or CONFIGS:
-        has_bonus = name in TOTAL_BONUSES | STEP_BONUSES
-        learner = {"learner": WithBonus, "settings": {"name": name}} if has_bonus else {}
+        learner = {"learner": WithBonus, "settings": {"name": name}} if name in BONUSES else {}
         config, folder = twelve.load_config(*CONFIGS[name], **learner), Path("runs/opponents", name)
         twelve.train(config, folder, resume=True)
         for agent in ("greedy", "champion-v2", folder):

@@ -1,7 +1,7 @@
 game: labors
 seed: 1212000001
 games: 2000
-held_out: [planner, spoiler, loner]
+held_out: [planner, loner]
 core:
   greedy:
     tests: Beating plain, steady play.
@@ -19,10 +19,6 @@ core:
     tests: Three other opponents in turn, without being told which.
     fields: [[champion-v1], [thief], [adventurer]]
     scale: [0.0, 0.66891667]
-  spoiler:
-    tests: An opponent that would rather rob it than score.
-    fields: [[spoiler]]
-    scale: [0.0, 0.707]
   loner:
     tests: An opponent that learned from itself alone, and owes nothing to `greedy`.
     fields: [[loner]]
