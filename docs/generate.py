@@ -143,10 +143,20 @@ def references_chart() -> Figure:
     return figure
 
 
+def curves_chart() -> Figure:
+    figure = Figure(figsize=(10, 4.4), layout="constrained")
+    for game, axes in zip(GAMES, figure.subplots(1, len(GAMES)), strict=True):
+        plots.learning_curve(twelve.Benchmark.of_references(game).curves(), axes=axes)
+        axes.set(title=game.title(), xlabel="decisions", ylabel="win rate against greedy")
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, fontsize="small")
+    return figure
+
+
 if __name__ == "__main__":
     for name, text in pages().items():
         (DOCS / f"{name}.md").write_text(text, "utf-8")
     references_chart().savefig(DOCS / "images/references.png", dpi=100)
+    curves_chart().savefig(DOCS / "images/reference-curves.png", dpi=100)
     (DOCS / "images/labors.png").write_bytes(picture("labors", 4, "move"))
     (DOCS / "images/brothers.png").write_bytes(picture("brothers", 5, "save"))
     (DOCS / "images/page.png").write_bytes(screenshot())
