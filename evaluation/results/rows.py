@@ -1,6 +1,7 @@
 """A chunk of games as a Parquet file, with a row for each seat of each game."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from operator import itemgetter
@@ -118,11 +119,12 @@ def played_in(table: pa.Table, players: int) -> Played:
 
 @contextmanager
 def parquet_file(file: Path) -> Iterator[pq.ParquetFile]:
-    # Python opens the file, since pyarrow would take a path such as `cup-10:30` for a URI.
+    # Given a path, pyarrow would take `cup-10:30` for a URI. Given a Python file, its threads may
+    # free what they have read while Python exits, which aborts the process (apache/arrow#34314).
     try:
-        source = file.open("rb")
+        source = pa.OSFile(os.fsencode(file))
     except OSError as error:
-        raise TwelveError(f"cannot read {file}: {error.strerror}") from error
+        raise TwelveError(f"cannot read {file}: {error}") from error
     with source:
         try:
             yield pq.ParquetFile(source, page_checksum_verification=True)

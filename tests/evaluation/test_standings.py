@@ -2,8 +2,11 @@
 
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import twelve
@@ -45,6 +48,13 @@ def test_any_folder_name_reads_back(played, name, tmp_path, monkeypatch):
     standings = Standings(name)
     assert standings.games().equals(pd.read_parquet(played.folder / "games"))
     assert [each.actions for each in standings.replays()] == actions
+
+
+def test_arrow_reads_no_python_file(played):
+    """Its threads would need the GIL, and now and then abort a script that ends after a read."""
+    with patch.object(pq, "ParquetFile", wraps=pq.ParquetFile) as opened:
+        Standings(played.folder).games()
+    assert {type(call.args[0]) for call in opened.call_args_list} == {pa.OSFile}
 
 
 def test_the_command_plays_into_a_folder_with_a_colon(command):
