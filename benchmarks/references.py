@@ -31,8 +31,8 @@ TRAINED = {
     "lookahead": ["labors-from-nothing", *_BUDGET],
 }
 STOCK = "maskable-ppo"
-LONG_RUNS = {"lookahead", STOCK}  # ten minutes or more on a core, so three seeds and not five
-SLOW_GAMES = {"ismcts": 60}  # against each field
+SEEDS = range(5)
+SLOW_GAMES = {"ismcts": 200}  # against each field
 OTHER_DEALS = 1
 
 
@@ -60,16 +60,16 @@ def train_stock(game: str, seed: int, folder: Path) -> None:
 
 def trained(game: str, name: str, workers: int | None) -> str | list[str]:
     """The agent, folder of seeds or list of runs that stands for `name`."""
-    folder, seeds = Path("runs/references", game, name), range(3 if name in LONG_RUNS else 5)
+    folder = Path("runs/references", game, name)
     if name == STOCK:
-        for seed in (seed for seed in seeds if not (folder / f"seed-{seed}/curve.json").exists()):
+        for seed in (seed for seed in SEEDS if not (folder / f"seed-{seed}/curve.json").exists()):
             train_stock(game, seed, folder / f"seed-{seed}")
-        return [f"sb3:{folder}/seed-{seed}/model.zip" for seed in seeds]
+        return [f"sb3:{folder}/seed-{seed}/model.zip" for seed in SEEDS]
     if name not in TRAINED:
         return name
     source, *changes = TRAINED[name]
     config = twelve.load_config(source.format(game=game), *changes)
-    twelve.train_seeds(config, seeds, folder, resume=True, workers=workers)
+    twelve.train_seeds(config, SEEDS, folder, resume=True, workers=workers)
     return str(folder)
 
 

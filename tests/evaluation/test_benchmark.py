@@ -51,7 +51,7 @@ def test_the_scale_is_that_of_the_stored_references(game):
         assert scenario.scale[1] - scenario.scale[0] >= LEAST_GAP
     assert references["champion-v2"]["score"] == pytest.approx(1, abs=1e-5)
     assert references["champion-v2"]["transfer"]["value"] == pytest.approx(1, abs=1e-5)
-    assert all(len(each["seeds"]) in (1, 3, 5) for each in found.references)
+    assert all(len(each["seeds"]) in (1, 5) for each in found.references)
 
 
 def test_a_stored_reference_is_what_the_suite_gives_today():
