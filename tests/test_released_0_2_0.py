@@ -74,15 +74,20 @@ def test_a_run_from_the_steady_config_resumes_under_that_name(command):
     assert load_metrics("steady")["step"].max() == 512
 
 
+def cells(tables):
+    """The padding between them depends on the version of pandas."""
+    return [line.split() for line in tables.strip().splitlines()]
+
+
 def test_a_finished_tournament_gives_the_same_tables():
-    assert str(Standings("duel")) == EXPECTED["duel"]
+    assert cells(str(Standings("duel"))) == cells(EXPECTED["duel"])
 
 
 def test_an_interrupted_tournament_resumes_to_the_same_tables(command):
     before = contents("cup/games")
     line = "tournament cup.yaml --out cup --workers 1"
     command(line, fails="'mine:Bot' may have changed")
-    assert command(line, "--same-agents").strip() == EXPECTED["cup"]
+    assert cells(command(line, "--same-agents")) == cells(EXPECTED["cup"])
     assert contents("cup/games").items() > before.items()
     assert json.loads(Path("cup/tournament.json").read_text())["same_agents"] == ["mine:Bot"]
 
