@@ -72,7 +72,7 @@ __all__ = [
     "vec_env",
     "write_dataset",
 ]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 # Imported at first use, since they need pandas, pyarrow or pydantic.
 _HOMES = {
     "Benchmark": "evaluation.benchmark.report",
