@@ -122,6 +122,11 @@ class Remote(Agent, ABC):
 
     @property
     @abstractmethod
+    def address(self) -> str:
+        """The server's address, without a user or a password."""
+
+    @property
+    @abstractmethod
     def slots(self) -> threading.Semaphore:
         """One for each request that may be in flight."""
 

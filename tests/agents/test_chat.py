@@ -261,3 +261,8 @@ def test_games_do_not_depend_on_the_requests_in_flight(field, chat_server):
         return [replay.to_json() for replay in found]
 
     assert games(1) == games(7)
+
+
+def test_the_address_has_no_user_or_password(chat_server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", chat_server.url.replace("//", "//ann:secret@") + "/")
+    assert twelve.agent("chat:m", "brothers").address == chat_server.url

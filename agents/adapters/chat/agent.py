@@ -39,6 +39,10 @@ class ChatAgent(Remote):
         self.keeps_history, self.in_flight = options.history, options.in_flight
 
     @property
+    def address(self) -> str:
+        return self._server.address
+
+    @property
     def slots(self) -> threading.Semaphore:
         return self._server.slots
 

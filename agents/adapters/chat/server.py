@@ -38,14 +38,14 @@ class Server:
         self._name, self._options = name, options
         self._calls, self._lock = 0, threading.Lock()
         self.slots = threading.Semaphore(options.in_flight)
-        self._address, user, password = _address(options.url)
+        self.address, user, password = _address(options.url)
         # The usual key is for the usual address, and no other server gets it unasked.
         self._variable = options.key_variable or (None if options.url else KEY_VARIABLE)
         key = _key(self._variable, is_needed=options.key_variable is not None)
         login = base64.b64encode(f"{user}:{password}".encode()).decode() if user + password else ""
         self._secrets = [each for each in (key, login, password) if len(each) >= _SHORTEST_SECRET]
         self._client = openai.OpenAI(
-            base_url=self._address,
+            base_url=self.address,
             api_key=key or "none",  # the client insists on one, though local servers need none
             default_headers={"Authorization": f"Basic {login}"} if login else None,
             max_retries=options.retries,
@@ -73,7 +73,7 @@ class Server:
         except (ValidationError, ValueError):
             problem = f"sent no chat completion: {self._quoted(body or 'its JSON is broken')}"
         # Outside of the handlers, so that no traceback shows the client's own words.
-        raise Unanswered(f"the server of {self._name}, {self._address}, {problem}")
+        raise Unanswered(f"the server of {self._name}, {self.address}, {problem}")
 
     def _count_call(self) -> None:
         with self._lock:
@@ -135,7 +135,7 @@ def _address(url: str | None) -> tuple[str, str, str]:
             f"url is stored with the results, so an address with a password goes in "
             f"{ADDRESS_VARIABLE}"
         )
-    bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
     return bare, unquote(parts.username or ""), unquote(parts.password or "")
 
 
