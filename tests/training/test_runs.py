@@ -292,8 +292,8 @@ def test_runs_that_start_together_get_a_folder_each_and_find_it_again():
             assert found == folder
 
 
-@pytest.mark.filterwarnings("ignore:flock not supported")
-def test_a_lock_left_by_another_node_says_how_to_go_on(command, monkeypatch):
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_lock_left_by_another_node_says_how_to_go_on(code, command, monkeypatch):
     with (
         Manifest(Path("held"), "run", 1).claim({}),
         pytest.raises(twelve.TwelveError, match=r"using held$"),
@@ -301,9 +301,14 @@ def test_a_lock_left_by_another_node_says_how_to_go_on(command, monkeypatch):
         Manifest(Path("held"), "run", 1).claim({}).__enter__()
 
     def no_flock(*_):
-        raise OSError(errno.ENOSYS, "Function not implemented")
+        raise OSError(code, "No locks here")
 
     monkeypatch.setattr(fcntl, "flock", no_flock)
+    with (
+        Manifest(Path("held"), "run", 1).claim({}),
+        pytest.raises(twelve.TwelveError, match="using held, or was killed"),
+    ):
+        Manifest(Path("held"), "run", 1).claim({}).__enter__()
     Path("run").mkdir()
     Path("run/.lock").write_text("4321\nanother-node\n")
     command("train tiny.yaml --out run --resume", fails="If it no longer runs, remove run/.lock")

@@ -1,5 +1,6 @@
 """Output folders that belong to one config and to one process at a time."""
 
+import errno
 import json
 import platform
 from collections.abc import Callable, Iterator
@@ -8,13 +9,15 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, SoftFileLock, Timeout
 
 from twelve.support.configuration import differences
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, write_atomically
 
 _LOCK = ".lock"
+# How NFS, Lustre and some FUSE file systems say that they have no `flock`.
+_NO_SYSTEM_LOCKS = {errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL}
 _LIBRARIES = ("twelve-games", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
 
@@ -98,7 +101,7 @@ class Manifest(dict[str, Any]):
 def lock(work: Path, file: Path) -> AbstractContextManager[object]:
     """Keep other processes from `work`, a folder or a file, by means of the lock `file`."""
     try:
-        return FileLock(file).acquire(timeout=0)
+        return _acquire(file)
     except Timeout:
         problem = f"another process is using {work}"
         # The system's lock dies with its process. Without one, filelock names the holder in the
@@ -112,3 +115,20 @@ def lock(work: Path, file: Path) -> AbstractContextManager[object]:
         raise InUse(problem) from None
     except OSError as error:
         raise TwelveError(f"cannot lock {work}: {error.strerror}") from error
+
+
+def _acquire(file: Path) -> AbstractContextManager[object]:
+    """Take the system's lock on `file`, or else lock by creating it.
+
+    filelock's own fallback knows only ENOSYS, and takes an empty file that a system's lock has
+    left behind for a holder.
+    """
+    try:
+        return FileLock(file, fallback_to_soft=False).acquire(timeout=0)
+    except OSError as error:
+        if error.errno not in _NO_SYSTEM_LOCKS:
+            raise
+    with suppress(FileNotFoundError):
+        if not file.stat().st_size:  # A holder writes its name there.
+            file.unlink()
+    return SoftFileLock(file).acquire(timeout=0)
