@@ -74,3 +74,13 @@ def test_windows_gets_as_many_workers_as_it_can_wait_for(monkeypatch):
     monkeypatch.setattr(workers, "sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(workers, "ProcessPoolExecutor", pool_on_windows)
     assert list(run_tasks(abs, [], 128)) == [] and sizes == [61]
+
+
+def process_ids_of_three_tasks():
+    return os.getpid(), list(run_tasks(lambda _: os.getpid(), range(3), workers=2))
+
+
+def test_tasks_run_in_turn_inside_a_worker_of_a_pool():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        worker, found = pool.apply(process_ids_of_three_tasks)
+    assert found == [worker] * 3

@@ -40,7 +40,8 @@ def run_tasks(
         workers = whole_number("workers", workers, 1, MAX_WORKERS)
     if ray is not None:
         yield from tasks_on_ray(function, iter(tasks), ray, workers)
-    elif (workers := workers or core_count()) == 1:
+    # A daemon, such as a worker of `multiprocessing.Pool`, may not start processes.
+    elif (workers := workers or core_count()) == 1 or multiprocessing.current_process().daemon:
         yield from map(function, tasks)
     else:
         yield from _on_processes(function, iter(tasks), workers)
