@@ -183,3 +183,33 @@ def test_a_manifest_is_not_held_to_keys_that_were_added_since(tmp_path):
     assert start({"config": {"seed": 1, "added": 0}, "agents": {"mine": "abc"}}) == manifest
     with pytest.raises(TwelveError, match="added was 0 and is now 1"):
         start({"config": {"seed": 1, "added": 1}})
+
+
+def aliases(template):
+    """Each of nine levels repeats the one before it nine times."""
+    levels = ["l0: &l0 {a: 1}"]
+    for level in range(1, 10):
+        levels.append(f"l{level}: &l{level} " + template.format(f"*l{level - 1}, " * 9))
+    return "settings: {" + ", ".join(levels) + "}"
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        (aliases("[{}]"), "20000 values"),
+        (aliases("{{<<: [{}]}}"), "20000 values"),
+        ("settings: &itself {a: *itself}", "20000 values"),
+        ("settings: " + "[" * 20_000, "32 levels"),
+        ("settings: " + "{a: " * 20_000, "32 levels"),
+        ("settings:\n" + "- " * 20_000, "32 levels"),
+    ],
+    ids=range(6),
+)
+def test_yaml_that_is_too_large_or_too_deep_is_refused(read, text, limit):
+    with pytest.raises(TwelveError, match=f"more than {limit}"):
+        read(text)
+
+
+def test_an_alias_of_ordinary_size_is_read(read):
+    config = read("opponents: &both [greedy, thief]\nevaluation: {opponents: *both}")
+    assert config.evaluation.opponents == list(config.opponents) == ["greedy", "thief"]

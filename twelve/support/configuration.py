@@ -1,5 +1,6 @@
 """YAML configs, validated by pydantic, with errors of one line."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from importlib import resources
@@ -10,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 from ruamel.yaml.tokens import FlowEntryToken, KeyToken, ScalarToken
 
 from twelve.support import values
@@ -18,6 +20,8 @@ from twelve.support.files import read_bytes, user_path
 from twelve.support.values import Bare
 
 SHIPPED = Path(str(resources.files("twelve.configs")))
+MAX_YAML_DEPTH = 32
+MAX_YAML_VALUES = 20_000
 
 one_or_many = BeforeValidator(values.as_list)
 Whole = Annotated[int, BeforeValidator(values.as_whole)]
@@ -65,6 +69,7 @@ def parse_yaml(content: str | bytes, source: object) -> Any:
     reader = YAML(typ="safe", pure=True)
     reader.Constructor = _Constructor
     try:
+        _check_size(content)
         split = next(_split_names(content), None)
         if split is None:
             return reader.load(content)
@@ -82,6 +87,29 @@ def parse_yaml(content: str | bytes, source: object) -> Any:
             f"{source} cannot be read as YAML: {' '.join(str(error).split())}"
         ) from error
     raise TwelveError(f"{source}, {split}")
+
+
+def _check_size(content: str | bytes) -> None:
+    """Refuse YAML that is nested too deeply, or too large once its aliases are written out."""
+    count: float = 0
+    anchor_sizes: dict[str | None, float] = {}
+    open_collections: list[tuple[str | None, float]] = []  # Each anchor, and the values before it.
+    for event in YAML(typ="safe", pure=True).parse(content):
+        if isinstance(event, CollectionStartEvent):
+            open_collections.append((event.anchor, count))
+            anchor_sizes[event.anchor] = math.inf  # An alias inside its own anchor never ends.
+            count += 1
+        elif isinstance(event, CollectionEndEvent):
+            anchor, count_before = open_collections.pop()
+            anchor_sizes[anchor] = count - count_before
+        elif isinstance(event, AliasEvent):
+            count += anchor_sizes.get(event.anchor, 1)
+        elif isinstance(event, ScalarEvent):
+            count += 1
+        if len(open_collections) > MAX_YAML_DEPTH:
+            raise ValueError(f"it is nested more than {MAX_YAML_DEPTH} levels deep")
+        if count > MAX_YAML_VALUES:
+            raise ValueError(f"it has more than {MAX_YAML_VALUES} values, counting each alias")
 
 
 def _split_names(content: str | bytes) -> Iterator[str]:
@@ -120,6 +148,8 @@ def override(mapping: dict[str, Any], assignments: Iterable[str]) -> None:
         if not equals or not text.strip():
             raise TwelveError(f"--set takes key=value, not {assignment!r}")
         *sections, last = key.strip().split(".")
+        if len(sections) > MAX_YAML_DEPTH:
+            raise TwelveError(f"a key of --set has at most {MAX_YAML_DEPTH} dots")
         target = mapping
         for section in sections:
             inner = target.get(section)
