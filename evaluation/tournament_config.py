@@ -2,11 +2,12 @@
 
 from itertools import combinations_with_replacement, product
 from math import comb
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from twelve.envs.options import Setup
+from twelve.envs.registry import game_named
 from twelve.evaluation.deals import MAX_GAMES
 from twelve.support.configuration import (
     Flag,
@@ -34,6 +35,11 @@ class TournamentConfig(Section):
     groups: dict[str, Names] = {}  # training seeds to aggregate
     options: GameOptions = {}
     record: Flag = False
+
+    @model_validator(mode="after")
+    def _check_game(self) -> Self:
+        game_named(self.game)
+        return self
 
     def setups(self) -> list[Setup]:
         for name in self.options.keys() & {"players", "reward", "on_illegal"}:

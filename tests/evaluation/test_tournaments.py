@@ -137,3 +137,9 @@ def test_a_killed_tournament_resumes(stop, tmp_path):
         run(tmp_path / "out", **config).games(), run(tmp_path / "whole", **config).games()
     )
     assert all(file.stat().st_mtime_ns == stamp for file, stamp in kept.items())
+
+
+@pytest.mark.parametrize("game", ["Brothers", "chess"])
+def test_an_unknown_game_is_named(game, command):
+    Path("cup.yaml").write_text(f"game: {game}\nagents: [greedy]")
+    command("tournament cup.yaml", fails=f"unknown game '{game}'; choose from")
