@@ -236,3 +236,26 @@ def test_a_faulty_network_claims_no_folder_of_seeds(command):
     line = "train tiny.yaml --seeds 0 1 --set network.kind=mine:Scorer --set network.arguments.a=1"
     command(line, fails="unexpected keyword argument 'a'")
     assert not Path("runs").exists()
+
+
+class AnyLayout(nn.Module):
+    def __init__(self, observation_size, action_count, transposed):
+        super().__init__()
+        weight = 0.01 * torch.randn(observation_size, action_count + 1)
+        self.weight = nn.Parameter(weight.T.contiguous().T if transposed else weight)
+
+    def forward(self, observation):
+        outputs = observation @ self.weight
+        return outputs[:, 1:], outputs[:, 0]
+
+
+@pytest.mark.parametrize("learner", ["selfplay", "ppo"])
+def test_a_weight_learns_the_same_in_any_layout_also_after_a_resume(learner):
+    weights = []
+    for transposed in (False, True):
+        network = {"kind": AnyLayout, "arguments": {"transposed": transposed}}
+        for steps in (64, 256):
+            config = load_config("tiny.yaml", learner=learner, network=network, steps=steps)
+            train(config, f"run-{transposed}", resume=True, show_progress=False)
+        weights.append(load_file(max(Path(f"run-{transposed}").glob("checkpoints/*/*tensors"))))
+    np.testing.assert_allclose(weights[0]["weight"], weights[1]["weight"], atol=1e-4)

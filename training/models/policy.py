@@ -1,6 +1,6 @@
 """The policy networks in torch: a built-in one offers what a user's `OwnNetwork` does."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -41,6 +41,16 @@ def new_weights(shapes: Mapping[str, tuple[int, ...]]) -> nn.ParameterDict:
             nn.init.orthogonal_(weight, _GAINS.get(role, 2**0.5))
         weights[name] = nn.Parameter(weight)
     return weights
+
+
+def new_adam(parameters: Sequence[Tensor], learning_rate: float) -> torch.optim.Adam:
+    """Return Adam for these parameters, fused where that is safe.
+
+    The fused kernel reads a parameter, its gradient and its moments in the order of their memory.
+    It would pair the wrong numbers for a weight that is stored transposed or channels-last.
+    """
+    fused = all(parameter.is_contiguous() for parameter in parameters)
+    return torch.optim.Adam(parameters, learning_rate, eps=1e-5, fused=fused)
 
 
 def check_weights(module: nn.Module) -> None:

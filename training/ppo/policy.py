@@ -22,6 +22,7 @@ from twelve.training.models.policy import (
     TORCH,
     check_weights,
     log_softmax_by_row,
+    new_adam,
     new_weights,
     row_maxima,
     row_sums,
@@ -59,7 +60,7 @@ class TwelvePolicy(MaskableActorCriticPolicy):
             for name, pair in zip(_CRITIC, pairwise(widths), strict=True):
                 shapes |= {name: pair, f"{name}_bias": pair[1:]}
         self.weights.update(new_weights(shapes))
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+        self.optimizer = new_adam(list(self.parameters()), lr_schedule(1))
 
     def _build_player(self) -> dict[str, tuple[int, ...]]:
         """Returns the shapes of the weights that `_outputs` needs."""

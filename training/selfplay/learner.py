@@ -26,7 +26,7 @@ from twelve.training.config.schema import TrainConfig
 from twelve.training.global_state import device_for
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Update
-from twelve.training.models.policy import Network, check_weights, log_softmax_by_row
+from twelve.training.models.policy import Network, check_weights, log_softmax_by_row, new_adam
 from twelve.training.policy_gradient import (
     PolicyGradientLearner,
     check_memory,
@@ -125,7 +125,7 @@ class SelfPlayLearner(PolicyGradientLearner):
         self._network.check()
         self.module = self._network.build().to(device_for(config))
         self._parameters = [each for each in self.module.parameters() if each.requires_grad]
-        self._optimizer = torch.optim.Adam(self._parameters, eps=1e-5, fused=True)
+        self._optimizer = new_adam(self._parameters, config.ppo.learning_rate)
         if initial := self.initial_agent():
             if initial.learned_belief:
                 raise TwelveError(f"initial_policy {initial.name!r} has a belief, which needs ppo")
