@@ -7,7 +7,8 @@ from pathlib import Path
 
 import leak_proof
 import pytest
-from helpers import TABLES, TESTS, play, played, start, view
+from helpers import ROOT, TABLES, TESTS, play, played, start, view
+from pettingzoo.utils.conversions import turn_based_aec_to_parallel
 from scipy import stats
 
 import twelve
@@ -240,3 +241,15 @@ def test_the_proof_fails_when_a_leak_is_planted(plant, tmp_path):
         assert done.returncode == 0, done.stderr
     else:
         assert done.stderr.splitlines()[-1].startswith("AssertionError: "), done.stderr
+
+
+def test_the_manual_warns_that_pettingzoos_parallel_wrapper_shows_who_holds_a_save():
+    env = twelve.env("brothers")
+    wrapped = turn_based_aec_to_parallel(env)
+    observations, _ = wrapped.reset(seed=0)
+    while view(env)["phase"] != "save":
+        mask = observations[env.agent_selection]["action_mask"]
+        observations, *_, infos = wrapped.step({env.agent_selection: mask.nonzero()[0][-1]})
+    assert {info["active_agent"] for info in infos.values()} == {env.agent_selection}
+    manual = (ROOT / "docs/environments.md").read_text("utf-8")
+    assert "`turn_based_aec_to_parallel`. It leaks" in manual
