@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from twelve.envs.jit.compiled import Array
-from twelve.evaluation.statistics import (
+from twelve.evaluation.statistics.intervals import (
     CONFIDENCE,
     Estimate,
     anytime_mean,

@@ -13,8 +13,13 @@ from twelve.agents.specs.spec import AgentSpec
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.evaluation.comparisons import Comparison, compare, difference
-from twelve.evaluation.deals import Lineup, Played
-from twelve.evaluation.statistics import Estimate, anytime_mean, interquartile_win_rate, win_rate
+from twelve.evaluation.results.deals import Lineup, Played
+from twelve.evaluation.statistics.intervals import (
+    Estimate,
+    anytime_mean,
+    interquartile_win_rate,
+    win_rate,
+)
 from twelve.support.errors import TwelveError
 
 if TYPE_CHECKING:

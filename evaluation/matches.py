@@ -12,10 +12,10 @@ from twelve.agents.specs.loading import AgentLike
 from twelve.agents.specs.spec import specs_of
 from twelve.envs.core.chance import checked_seed
 from twelve.envs.options import Setup
-from twelve.evaluation.deals import MAX_GAMES, Lineup, Played, deals_in, places_of
 from twelve.evaluation.entrants import runs_of
 from twelve.evaluation.match_results import Match, Tally
 from twelve.evaluation.replays import Replay, replays_of
+from twelve.evaluation.results.deals import MAX_GAMES, Lineup, Played, deals_in, places_of
 from twelve.evaluation.results.playing import Schedule
 from twelve.evaluation.results.store import Store
 from twelve.support.errors import TwelveError, whole_number

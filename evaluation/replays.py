@@ -22,7 +22,7 @@ from twelve.envs.core.chance import checked_seed
 from twelve.envs.options import Setup
 from twelve.envs.render import narration
 from twelve.envs.render.history import Chronicle, stored
-from twelve.evaluation.deals import Played
+from twelve.evaluation.results.deals import Played
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path, write_new
 

@@ -13,9 +13,9 @@ import pandas as pd
 from twelve.agents.answer_log import ANSWERS_FILE, answers_logged
 from twelve.agents.remote import remotes_shared
 from twelve.evaluation.comparisons import COLUMNS, compare
-from twelve.evaluation.deals import deals_in
 from twelve.evaluation.match_results import Match
 from twelve.evaluation.matches import evaluate
+from twelve.evaluation.results.deals import deals_in
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 from twelve.support.machine import core_count

@@ -35,11 +35,11 @@ if TYPE_CHECKING:
     from twelve.agents.specs.loading import AgentLike
     from twelve.evaluation.benchmark.report import Benchmark
     from twelve.evaluation.benchmark.running import run_benchmark
-    from twelve.evaluation.datasets import write_dataset
+    from twelve.evaluation.datasets.writing import write_dataset
     from twelve.evaluation.matches import evaluate
     from twelve.evaluation.replays import Replay
-    from twelve.evaluation.standings import Standings
-    from twelve.evaluation.tournament import run_tournament
+    from twelve.evaluation.tournament.running import run_tournament
+    from twelve.evaluation.tournament.standings import Standings
     from twelve.training.ablations import run_ablation
     from twelve.training.runs import load_config, train
     from twelve.training.seeds import train_seeds
@@ -77,15 +77,15 @@ __version__ = "0.3.0"
 _HOMES = {
     "Benchmark": "evaluation.benchmark.report",
     "Replay": "evaluation.replays",
-    "Standings": "evaluation.standings",
+    "Standings": "evaluation.tournament.standings",
     "evaluate": "evaluation.matches",
     "load_config": "training.runs",
     "run_ablation": "training.ablations",
     "run_benchmark": "evaluation.benchmark.running",
-    "run_tournament": "evaluation.tournament",
+    "run_tournament": "evaluation.tournament.running",
     "train": "training.runs",
     "train_seeds": "training.seeds",
-    "write_dataset": "evaluation.datasets",
+    "write_dataset": "evaluation.datasets.writing",
 }
 
 if not TYPE_CHECKING:  # which would otherwise take any misspelt name for one of these

@@ -14,8 +14,8 @@ from twelve.envs.brothers.cards import BROTHER_NAMES
 from twelve.envs.jit.compiled import Array
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay, events_frame
-from twelve.evaluation.standings import Standings
-from twelve.evaluation.statistics import Estimate
+from twelve.evaluation.statistics.intervals import Estimate
+from twelve.evaluation.tournament.standings import Standings
 from twelve.evaluation.transcripts import transcripts
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path

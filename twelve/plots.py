@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from twelve.envs.render import canvas
 from twelve.evaluation.benchmark.report import Benchmark
-from twelve.evaluation.statistics import interquartile_mean
+from twelve.evaluation.statistics.intervals import interquartile_mean
 
 _BAND_QUANTILE = 0.985  # at 0.975, two or three skewed seeds would cover only 93% of the time
 _COLORS = (

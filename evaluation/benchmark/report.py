@@ -9,7 +9,7 @@ import pandas as pd
 
 from twelve.agents.notes import counts_in_words
 from twelve.evaluation.benchmark.suite import FOLDER, suite_of
-from twelve.evaluation.statistics import Estimate
+from twelve.evaluation.statistics.intervals import Estimate
 from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import read_json, user_path
 from twelve.support.folders import manifest_name

@@ -21,10 +21,10 @@ from twelve.evaluation.benchmark.report import FORMAT_VERSION, Benchmark
 from twelve.evaluation.benchmark.scores import Scored, rate_of, worst_case
 from twelve.evaluation.benchmark.suite import Scenario, Suite, opponent, suite_of
 from twelve.evaluation.comparisons import difference
-from twelve.evaluation.deals import Lineup, deals_in, places_of
 from twelve.evaluation.entrants import runs_of
 from twelve.evaluation.match_results import ByDeal, Tally, total_of
 from twelve.evaluation.matches import Method, match_facts
+from twelve.evaluation.results.deals import Lineup, deals_in, places_of
 from twelve.evaluation.results.playing import Schedule
 from twelve.evaluation.results.store import Store
 from twelve.support.errors import TwelveError, whole_number

@@ -9,7 +9,12 @@ from scipy import special
 from twelve.envs.jit.compiled import Array
 from twelve.evaluation.benchmark.suite import Scenario
 from twelve.evaluation.comparisons import Comparison, compare
-from twelve.evaluation.statistics import CONFIDENCE, Estimate, interquartile_win_rate, win_rate
+from twelve.evaluation.statistics.intervals import (
+    CONFIDENCE,
+    Estimate,
+    interquartile_win_rate,
+    win_rate,
+)
 
 
 def rate_of(runs: Array) -> Estimate:

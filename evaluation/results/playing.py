@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from twelve.evaluation.deals import GAMES_AT_ONCE, Chunk, Lineup, Played, deals_in
+from twelve.evaluation.results.deals import GAMES_AT_ONCE, Chunk, Lineup, Played, deals_in
 from twelve.evaluation.results.rows import LineupKey, as_parquet, played_in
 from twelve.evaluation.results.store import Piece, Store
 from twelve.support.errors import whole_number

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from twelve.agents.asking import Assessment
 from twelve.agents.notes import Note
-from twelve.evaluation.deals import Chunk, Lineup, Played
+from twelve.evaluation.results.deals import Chunk, Lineup, Played
 from twelve.support.errors import TwelveError
 
 NOTES = "notes"  # a column of JSON lists, in a file whose games have any

@@ -21,8 +21,8 @@ import twelve
 from twelve.envs.core import single
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay
-from twelve.evaluation.standings import Standings
-from twelve.evaluation.tournament import run_tournament
+from twelve.evaluation.tournament.running import run_tournament
+from twelve.evaluation.tournament.standings import Standings
 
 POLICY = CHAMPIONS / "labors-2"
 

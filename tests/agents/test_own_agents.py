@@ -18,7 +18,7 @@ import twelve
 from twelve.envs.core import single
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay
-from twelve.evaluation.tournament import run_tournament
+from twelve.evaluation.tournament.running import run_tournament
 
 SHORT = {"brothers": {"brothers": 3, "max_turns": 12}, "labors": {"max_turns": 12}}
 GAMES = pytest.mark.parametrize("game", SHORT)

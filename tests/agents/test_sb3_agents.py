@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import twelve
 from twelve.evaluation.matches import evaluate
-from twelve.evaluation.tournament import run_tournament
+from twelve.evaluation.tournament.running import run_tournament
 
 SHORT = {"games": 8, "max_turns": 10}
 

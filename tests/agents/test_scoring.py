@@ -10,7 +10,7 @@ from twelve.agents.neural.backend import NUMPY
 from twelve.agents.neural.network import Architecture
 from twelve.agents.neural.policy import NeuralAgent, Scorers
 from twelve.envs.options import Setup
-from twelve.evaluation.deals import play_deals
+from twelve.evaluation.results.deals import play_deals
 from twelve.support.errors import TwelveError
 
 

@@ -17,7 +17,7 @@ from twelve.evaluation.benchmark.provenance import provenance
 from twelve.evaluation.benchmark.report import REFERENCES
 from twelve.evaluation.benchmark.scores import Scored, worst_case
 from twelve.evaluation.benchmark.suite import LEAST_GAP, Scenario, opponent, suite_of
-from twelve.evaluation.statistics import Estimate
+from twelve.evaluation.statistics.intervals import Estimate
 
 GAMES = pytest.mark.parametrize("game", ["labors", "brothers"])
 # A change to any of these needs a new version of the suite, beside this one.

@@ -15,7 +15,7 @@ import twelve
 from twelve import plots
 from twelve.evaluation.comparisons import compare
 from twelve.evaluation.matches import _looks
-from twelve.evaluation.statistics import anytime_mean, win_rate
+from twelve.evaluation.statistics.intervals import anytime_mean, win_rate
 
 # The true win rates of two methods' runs.
 METHODS = {

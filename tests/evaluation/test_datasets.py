@@ -13,8 +13,9 @@ from helpers import highest, lowest, wait_for
 from own_agents import Careless, First
 
 import twelve
-from twelve.evaluation import dataset_rows, datasets
-from twelve.evaluation.datasets import write_dataset
+from twelve.evaluation.datasets import rows as dataset_rows
+from twelve.evaluation.datasets import writing as datasets
+from twelve.evaluation.datasets.writing import write_dataset
 from twelve.evaluation.matches import evaluate
 from twelve.support.configuration import parse_yaml
 

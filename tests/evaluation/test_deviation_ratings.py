@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import twelve
-from twelve.evaluation.deviation_ratings import deviation_gains, deviation_ratings
+from twelve.evaluation.statistics.deviation_ratings import deviation_gains, deviation_ratings
 
 
 def ratings_of(payoff, agents, players):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from twelve.evaluation.ratings import estimate_ratings
-from twelve.evaluation.statistics import (
+from twelve.evaluation.statistics.elo import estimate_ratings
+from twelve.evaluation.statistics.intervals import (
     interquartile_mean,
     interquartile_win_rate,
     paired_difference,

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import twelve
-from twelve.evaluation.standings import Standings
-from twelve.evaluation.tournament import run_tournament
+from twelve.evaluation.tournament.running import run_tournament
+from twelve.evaluation.tournament.standings import Standings
 
 CONFIG = {
     "game": "labors",

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from twelve.evaluation.matches import evaluate
-from twelve.evaluation.ratings import fit_ratings
-from twelve.evaluation.statistics import interquartile_mean, paired_difference, win_rate
+from twelve.evaluation.statistics.elo import fit_ratings
+from twelve.evaluation.statistics.intervals import interquartile_mean, paired_difference, win_rate
 
 TRIALS = 1000
 

@@ -9,8 +9,8 @@ import pytest
 from helpers import CHAMPIONS, python, wait_for
 
 import twelve
-from twelve.evaluation.standings import Standings
-from twelve.evaluation.tournament import run_tournament
+from twelve.evaluation.tournament.running import run_tournament
+from twelve.evaluation.tournament.standings import Standings
 
 # A user's agent that kills its worker, once, if it finds the file `fuse`.
 FRAGILE = """

@@ -17,7 +17,7 @@ import twelve
 from twelve.envs.options import Setup
 from twelve.envs.render.history import Chronicle
 from twelve.evaluation.matches import evaluate
-from twelve.evaluation.tournament import run_tournament
+from twelve.evaluation.tournament.running import run_tournament
 from twelve.open_spiel import ISMCTS, BotAgent, course
 from twelve.open_spiel.limits import LIMITS
 from twelve.open_spiel.parameters import parameters_of

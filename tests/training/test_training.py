@@ -16,7 +16,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 import twelve
 from twelve.analysis import load_metrics
 from twelve.envs.observing import observe_rows
-from twelve.evaluation.tournament import run_tournament
+from twelve.evaluation.tournament.running import run_tournament
 from twelve.support.configuration import SHIPPED, read_mapping
 from twelve.training.config.schema import TrainConfig
 from twelve.training.folder import checkpoint

@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> None:
 def _results(arguments: Namespace) -> tuple[Any, str]:
     from twelve.agents.notes import counts_in_words
     from twelve.envs.options import Setup
-    from twelve.evaluation.datasets import write_dataset
+    from twelve.evaluation.datasets.writing import write_dataset
     from twelve.evaluation.transcripts import counts_in
 
     setup = Setup(arguments.game, **common.game_options(arguments))

@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _results(arguments: Namespace) -> tuple[Any, str]:
-    from twelve.evaluation.tournament import run_tournament
+    from twelve.evaluation.tournament.running import run_tournament
 
     folder = arguments.out or Path("results", Path(arguments.config).stem)
     flags = common.config_flags(arguments, "games", "seed")

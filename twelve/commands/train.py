@@ -66,7 +66,7 @@ def _runs(arguments: Namespace) -> tuple[Any, str]:
 
 
 def _ablation(arguments: Namespace) -> tuple[Any, str]:
-    from twelve.evaluation.standings import as_text
+    from twelve.evaluation.tournament.standings import as_text
     from twelve.support.configuration import parse_yaml
     from twelve.training.ablations import combinations, run_ablation
     from twelve.training.folder.places import run_folder

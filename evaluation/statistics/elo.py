@@ -5,7 +5,7 @@ import numpy as np
 from scipy import optimize, special
 
 from twelve.envs.jit.compiled import Array
-from twelve.evaluation.statistics import Estimate, upper_bound
+from twelve.evaluation.statistics.intervals import Estimate, upper_bound
 
 _ELO = 400 / np.log(10)
 _IMAGINED_WINS = 0.5  # for each side of each pair: keeps an unbeaten agent's rating finite

@@ -15,15 +15,24 @@ from twelve.agents.notes import Counts, total
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import tables_in_words
 from twelve.evaluation.comparisons import COLUMNS, compare
-from twelve.evaluation.deals import deals_in
-from twelve.evaluation.deviation_ratings import Mix, deviation_gains, deviation_ratings, ranks
 from twelve.evaluation.match_results import ByDeal
-from twelve.evaluation.ratings import estimate_ratings
 from twelve.evaluation.replays import Replay, replays_of
+from twelve.evaluation.results.deals import deals_in
 from twelve.evaluation.results.rows import NOTES, LineupKey, played_in
 from twelve.evaluation.results.store import Store, seat_key
-from twelve.evaluation.statistics import interquartile_win_rate, paired_difference, win_rate
-from twelve.evaluation.tournament_config import TournamentConfig
+from twelve.evaluation.statistics.deviation_ratings import (
+    Mix,
+    deviation_gains,
+    deviation_ratings,
+    ranks,
+)
+from twelve.evaluation.statistics.elo import estimate_ratings
+from twelve.evaluation.statistics.intervals import (
+    interquartile_win_rate,
+    paired_difference,
+    win_rate,
+)
+from twelve.evaluation.tournament.config import TournamentConfig
 from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import user_path
 from twelve.support.schema import validated

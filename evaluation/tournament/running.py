@@ -9,13 +9,13 @@ from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.remote import remotes_shared
 from twelve.agents.specs.names import with_placeholders
 from twelve.agents.specs.spec import AgentSpec, specs_of
-from twelve.evaluation.deals import Lineup
 from twelve.evaluation.entrants import entrants
 from twelve.evaluation.match_results import trained_elsewhere
+from twelve.evaluation.results.deals import Lineup
 from twelve.evaluation.results.playing import Schedule
 from twelve.evaluation.results.store import Store, seat_key
-from twelve.evaluation.standings import Standings
-from twelve.evaluation.tournament_config import TournamentConfig
+from twelve.evaluation.tournament.config import TournamentConfig
+from twelve.evaluation.tournament.standings import Standings
 from twelve.support.configuration import override, read_mapping
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path

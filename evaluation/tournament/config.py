@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from twelve.envs.options import Setup
 from twelve.envs.registry import game_named
-from twelve.evaluation.deals import MAX_GAMES
+from twelve.evaluation.results.deals import MAX_GAMES
 from twelve.support.configuration import (
     Flag,
     GameOptions,

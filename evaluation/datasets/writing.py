@@ -16,10 +16,10 @@ from twelve.agents.answer_log import ANSWERS_FILE
 from twelve.agents.specs.loading import AgentLike
 from twelve.agents.specs.spec import specs_of
 from twelve.envs.core.chance import checked_seed, derived_seeds
-from twelve.evaluation.dataset_rows import SPLITS, blocks
-from twelve.evaluation.deals import MAX_GAMES, Chunk, Lineup, deals_in, places_of
+from twelve.evaluation.datasets.rows import SPLITS, blocks
 from twelve.evaluation.matches import GAMES, match_setup
 from twelve.evaluation.probes import Roll, probe
+from twelve.evaluation.results.deals import MAX_GAMES, Chunk, Lineup, deals_in, places_of
 from twelve.evaluation.results.rows import as_parquet, parquet_file
 from twelve.evaluation.results.store import GAMES_FOLDER
 from twelve.support.errors import whole_number

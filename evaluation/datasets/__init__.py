@@ -1,0 +1,1 @@
+"""Datasets, which have a row for each decision of many games."""

@@ -1,0 +1,1 @@
+"""Tournaments: their config, playing one, and reading its folder as tables."""
