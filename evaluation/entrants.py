@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from twelve.agents.neural.storage import DESCRIPTION_FILE
+from twelve.agents.neural.storage import DESCRIPTION_FILE, WEIGHTS_FILE
 from twelve.agents.specs.loading import is_built_in
 from twelve.agents.specs.names import names_code, split_options
+from twelve.evaluation.seed_folders import check_seeds, is_seed_folder
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 from twelve.support.run_files import RESULTS_FILE, RUN_FILE, SEEDS_FILE
@@ -21,8 +22,9 @@ def _is_unfinished(folder: Path) -> bool:
 
 
 def _policies_in(place: Path) -> Iterator[Path]:
-    """Unfinished runs count, even those that have no policy yet."""
-    if (place / DESCRIPTION_FILE).exists() or _is_unfinished(place):
+    """Runs and seeds count even if they have no policy, so that none is dropped in silence."""
+    is_run = any((place / name).exists() for name in (DESCRIPTION_FILE, WEIGHTS_FILE, RUN_FILE))
+    if is_run or is_seed_folder(place) or _is_unfinished(place):
         yield place
     elif place.is_dir():
         for each in sorted(place.iterdir()):
@@ -50,6 +52,9 @@ def _expand(entry: str, game: str) -> list[str]:
     if not found:
         raise TwelveError(f"{stem} holds or matches no trained agent")
     _refuse_unfinished(stem, found)
+    seeds = [each for each in found if is_seed_folder(each)]
+    for parent in dict.fromkeys(each.parent for each in seeds):
+        check_seeds([each for each in seeds if each.parent == parent])
     names = [f"./{each}" if is_built_in(str(each), game) else str(each) for each in found]
     return [name + entry[len(stem) :] for name in names]
 

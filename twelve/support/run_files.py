@@ -7,3 +7,7 @@ SEEDS_FILE = manifest_name("seeds")  # in the folder above the runs of several s
 METRICS_FILE = "metrics.jsonl"
 CHECKPOINT_FILE = "resume.safetensors"
 RESULTS_FILE = "results.json"  # a run is finished once it has this
+
+RUN_VERSION = 1
+# These config keys say only where and how safely a run goes, and are no part of its meaning.
+PLACE_KEYS = ("device", "threads", "checkpoint_seconds")
