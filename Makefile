@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 CONTRACT_TESTS := recorded released released_0_2_0 gymnasium_contract vec_env_contract sb3_agents
 FLOOR_TESTS := $(CONTRACT_TESTS) configs standings
-NEWEST_TESTS := $(CONTRACT_TESTS) apis identities probes
+NEWEST_TESTS := $(CONTRACT_TESTS) apis identities changed_agents
 test_files = $(foreach name,$(1),$(wildcard tests/test_$(name).py tests/*/test_$(name).py))
 
 .PHONY: demo test lint docs benchmark examples notebooks floors cluster platforms

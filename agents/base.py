@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from twelve.agents import asking
 from twelve.agents.asking import Choice
 from twelve.agents.decisions import Decisions, Endings
-from twelve.agents.identity import constructor_options, identity_in_parts
+from twelve.agents.identity import attribute_values, constructor_options, identity_in_parts
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.batch import Batch
 from twelve.envs.core.chance import checked_seed, derived_seeds, next_noise
@@ -34,6 +35,9 @@ class Agent:
     """The only game that it can play, if there is one."""
     games_at_once: int | None = None
     """The most games that a match deals it at a time. A slow agent may lower it."""
+
+    # For an agent that was loaded from a trained folder, that folder and its policy.json.
+    _loaded_from: tuple[Path, dict[str, Any]] | None = None
 
     def __init__(self, name: str | None = None, game: str | None = None) -> None:
         if name is not None:
@@ -62,9 +66,20 @@ class Agent:
             raise TwelveError(f"agent {self.name!r} plays {self.game}, not {setup.game.name}")
 
     def identity(self) -> str:
-        """A text that changes with the agent's play. By default it digests its code, options and
-        weights, and stored work adds a probe. A class that has its own is taken at its word."""
-        return identity_in_parts(self, constructor_options(self), self)
+        """Return a text that changes when the agent does. Results and stored work carry it.
+
+        By default it digests the agent's file, options and weights, and the identities of the
+        agents that it holds. Stored work also plays some of its games again. A class that
+        overrides this method is taken at its word, and its games are not played again.
+        """
+        held = attribute_values(self, is_leaf=_has_own_identity)
+        held_agents = [_held_identity(each) for each in held if isinstance(each, Agent)]
+        options = constructor_options(self)
+        return identity_in_parts(self._definition(), options, held, held_agents)
+
+    def _definition(self) -> object:
+        """Return the class or function whose source says how the agent plays."""
+        return type(self)
 
     @property
     def _noise_stream(self) -> Array:
@@ -169,9 +184,22 @@ def is_users(agent: Agent) -> bool:
     return agent.runs_users_code if isinstance(agent, BuiltIn) else not isinstance(agent, Remote)
 
 
-def needs_probe(agent: Agent) -> bool:
-    has_its_own = getattr(agent.identity, "__func__", None) is not Agent.identity
-    return agent.runs_users_code if isinstance(agent, BuiltIn) else not has_its_own
+def _has_own_identity(thing: object) -> bool:
+    if not isinstance(thing, Agent):
+        return False
+    return getattr(thing.identity, "__func__", None) is not Agent.identity
+
+
+def _held_identity(agent: Agent) -> str:
+    """Leave out what a user's agent holds in turn, since its holder's identity covers that."""
+    if _has_own_identity(agent):
+        return identity_of(agent)
+    return identity_in_parts(agent._definition(), constructor_options(agent))
+
+
+def may_change_unseen(agent: Agent) -> bool:
+    """Return whether the agent's play can change while its identity stays the same."""
+    return agent.runs_users_code if isinstance(agent, BuiltIn) else not _has_own_identity(agent)
 
 
 def identity_of(agent: Agent) -> str:

@@ -11,6 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from workloads import Workload, measure
 
 from twelve.envs.jit.compiled import Array
+from twelve.training.config.loading import LoadedConfig
 from twelve.training.loop import Loop
 from twelve.training.ppo.learner import PpoLearner
 from twelve.training.runs import load_config
@@ -37,7 +38,7 @@ class Idle(VecEnvWrapper):
 def training(source: str, kind: str) -> Workload:
     config = load_config(source, "league.snapshot_every=1" if kind == "league" else "league=null")
     torch.set_num_threads(config.threads)
-    learner = PpoLearner(config, config.agents())
+    learner = PpoLearner(config, LoadedConfig(config).agents())
     loop = Loop(learner, Path("unused"))
     if kind == "idle":
         learner.model.env = Idle(learner.env)

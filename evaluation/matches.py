@@ -1,7 +1,6 @@
 """Matches: one agent among opponents, with every deal played in every rotation of the seats."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,9 +15,11 @@ from twelve.evaluation.entrants import runs_of
 from twelve.evaluation.match_results import Match, Tally
 from twelve.evaluation.replays import Replay, replays_of
 from twelve.evaluation.results.deals import MAX_GAMES, Lineup, Played, deals_in, places_of
-from twelve.evaluation.results.playing import Schedule
+from twelve.evaluation.results.playing import play_lineups
+from twelve.evaluation.results.schedule import Schedule
 from twelve.evaluation.results.store import Store
 from twelve.support.errors import TwelveError, whole_number
+from twelve.support.execution import Execution
 from twelve.support.files import user_path
 
 Method: TypeAlias = "AgentLike | Sequence[AgentLike]"  # an agent, or one for each training seed
@@ -34,11 +35,6 @@ def match_setup(game: str, **options: Any) -> Setup:
             'reward="shaped" nor on_illegal="terminate"'
         )
     return setup
-
-
-def match_facts(setup: Setup, seed: int, record: bool) -> dict[str, Any]:
-    """What a match's folder keeps to. The seed is text, since many JSON readers round it."""
-    return {**setup.table, "reward": setup.reward, "seed": str(seed), "record": record}
 
 
 def evaluate(
@@ -67,51 +63,58 @@ def evaluate(
     `on_replay` is called with each game of `agent`. By default your own objects play, in this
     process. With `workers` or `ray`, copies of them do. `options` are those of the game.
     """
-    setup, seed = match_setup(game, **options), int(checked_seed(seed))
+    setup = match_setup(game, **options)
+    seed = int(checked_seed(seed))
+    execution = Execution(workers, ray, same_agents, show_progress)
     methods = [runs_of(each, game) for each in (agent, compare) if each is not None]
     is_enough = _stopping_rule(precision, until_decided, [len(runs) for _, runs in methods])
-    usual = GAMES if is_enough is None else MAX_GAMES
-    games = whole_number("games", usual if games is None else games, 1, MAX_GAMES)
+    default_games = GAMES if is_enough is None else MAX_GAMES
+    games = whole_number("games", default_games if games is None else games, 1, MAX_GAMES)
     store = None if folder is None else Store(user_path(folder), "match")
 
-    entered = [run for _, runs in methods for run in runs]
-    specs = specs_of(
-        [*entered, *opponents], setup, store.identities(setup.players) if store else None
-    )
-    field, owners = specs[len(entered) :], places_of(len(opponents), setup.players)
-    by_run = [
-        Lineup(tuple([spec, *field][each] for each in owners)) for spec in specs[: len(entered)]
-    ]
-    lineups, record = list(dict.fromkeys(by_run)), on_replay is not None
-    terms = store, record, record, is_enough is not None, workers, ray, show_progress
-    schedule, tallies = Schedule(lineups, games, seed, *terms), {each: Tally() for each in lineups}
-    own, others = by_run[: len(methods[0][1])], by_run[len(methods[0][1]) :]
+    sources = [run for _, runs in methods for run in runs]
+    stored_identities = store.identities(setup.players) if store else None
+    specs = specs_of([*sources, *opponents], setup, stored_identities)
+    field = specs[len(sources) :]
+    lineups = [Lineup.of(spec, field) for spec in specs[: len(sources)]]
+    first_name, first_runs = methods[0]
+    own_lineups = lineups[: len(first_runs)]
+    rival_lineups = lineups[len(first_runs) :]
+    tallies = {lineup: Tally() for lineup in lineups}
+    owners = np.array(places_of(len(opponents), setup.players))
 
     def match_after(deals: int) -> Match:
-        def of(name: str | None, runs: list[Lineup], rival: Match | None) -> Match:
-            results = [(each.specs[0], tallies[each].first(deals)) for each in runs]
-            return Match.of(seed, name, results, field, np.array(owners), until_decided, rival)
+        def of(name: str | None, side: list[Lineup], rival: Match | None = None) -> Match:
+            runs = [(lineup.specs[0], tallies[lineup].first(deals)) for lineup in side]
+            return Match.of(seed, name, runs, field, owners, until_decided, rival)
 
-        return of(methods[0][0], own, of(methods[1][0], others, None) if others else None)
+        rival = of(methods[1][0], rival_lineups) if rival_lineups else None
+        return of(first_name, own_lineups, rival)
 
-    deals, held = deals_in(games, setup.players), []  # until it is known how many count
-    looks = _looks(deals) if is_enough else iter([deals])
-    look, report = next(looks), {"agents": list(dict.fromkeys(spec.name for spec in specs))}
-    facts = match_facts(setup, seed, record)
-    with (
-        store.opened(facts, report, dict.fromkeys(specs), same_agents) if store else nullcontext(),
-        closing(schedule.in_order()) as results,
-    ):
-        for index, played in results:
-            lineup = lineups[index]
-            if record and lineup in own:
-                held.append((lineup, tallies[lineup].deals, played))
+    schedule = Schedule(
+        dict.fromkeys(lineups, games),
+        seed,
+        record=on_replay is not None,
+        assess=on_replay is not None,
+        may_stop=is_enough is not None,
+    )
+    deals = deals_in(games, setup.players)
+    looks = _looks(deals)
+    next_look = next(looks)
+    held_back: list[tuple[Lineup, int, Played]] = []  # Until it is known how many deals count.
+    with play_lineups(schedule, execution, store) as results:
+        for lineup, played in results:
+            if on_replay and lineup in own_lineups:
+                held_back.append((lineup, tallies[lineup].deals, played))
             tallies[lineup].add(played)
-            reached = min(each.deals for each in tallies.values())
-            while is_enough and look < deals and look <= reached:
-                deals, look = (look, look) if is_enough(match_after(look)) else (deals, next(looks))
+            reached = min(tally.deals for tally in tallies.values())
+            while is_enough and next_look < deals and next_look <= reached:
+                if is_enough(match_after(next_look)):
+                    deals = next_look
+                else:
+                    next_look = next(looks)
             if on_replay and (is_enough is None or reached >= deals):
-                _hand_over(held, deals, on_replay)
+                _hand_over(held_back, deals, on_replay)
             if reached >= deals:
                 break
     return match_after(deals)

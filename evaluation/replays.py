@@ -44,8 +44,8 @@ class Replay:
     agents: Sequence[str] = ()  # by seat
     identities: Sequence[str | None] = ()  # by seat, where they are known
     assessments: Mapping[int, Assessment] = field(default_factory=dict)  # by index in `actions`
-    # For a person's game, by which to recognize its opponents: the keys of a `probes.Roll`.
-    probes: Mapping[str, Any] = field(default_factory=dict)
+    # In a person's game, what `KnownAgents` keeps of the opponents besides their identities.
+    agent_records: Mapping[str, Any] = field(default_factory=dict)
     notes: Sequence[Note] = field(default_factory=list)  # such as a chat model's transcript
 
     def __post_init__(self) -> None:
@@ -156,7 +156,7 @@ class Replay:
         figures = self.assessments.items()
         optional = {
             "identities": list(self.identities) if any(self.identities) else None,
-            "probes": dict(self.probes),
+            "agent_records": dict(self.agent_records),
             "probabilities": {
                 str(index): " ".join(map(str, odds)) for index, (odds, _) in figures if odds
             },
@@ -194,7 +194,7 @@ class Replay:
                 names,
                 identities,
                 _assessments(document),
-                dict(document.get("probes", {})),
+                dict(document.get("agent_records", {})),
                 [
                     new_note(int(each.pop("step")), int(each.pop("seat")), each)
                     for each in document.get("notes", ())

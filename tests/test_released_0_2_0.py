@@ -50,7 +50,7 @@ def test_a_run_gives_its_results_and_is_extended(name, command):
     if name == "own":
         command("train own.yaml --out own --resume", fails="--same-agents")
         assert contents(name) == before
-        command("train own.yaml --out own --resume --same-agents")  # from now on it has probes
+        command("train own.yaml --out own --resume --same-agents")
         before[Path("own/run.json")] = Path("own/run.json").read_bytes()
     assert "greedy" in command(f"train {name}.yaml --out {name} --resume")
     assert contents(name) == before
@@ -86,22 +86,19 @@ def test_a_finished_tournament_gives_the_same_tables():
 def test_an_interrupted_tournament_resumes_to_the_same_tables(command):
     before = contents("cup/games")
     line = "tournament cup.yaml --out cup --workers 1"
-    command(line, fails="'mine:Bot' may have changed")
-    assert cells(command(line, "--same-agents")) == cells(EXPECTED["cup"])
+    assert cells(command(line)) == cells(EXPECTED["cup"])
     assert contents("cup/games").items() > before.items()
-    assert json.loads(Path("cup/tournament.json").read_text())["same_agents"] == ["mine:Bot"]
 
 
 def test_a_tournament_takes_more_games_and_another_agent(command):
     line = "tournament duel.yaml --workers 1 --games 16 --set"
     agents = "agents=[champion, thief, 'mine:act', 'ismcts:simulations=8']"
-    grown = command(line, agents, "--out", "duel", "--same-agents")
+    grown = command(line, agents, "--out", "duel")
     assert grown == command(line, agents, "--out", "fresh")
 
 
 def test_an_interrupted_dataset_resumes_to_the_same_rows(command):
-    command(f"{DATASET} --out data", fails="--same-agents")
-    command(f"{DATASET} --out data --same-agents")
+    command(f"{DATASET} --out data")
     assert bytes(pd.read_parquet("data/decisions")["action"].tolist()).hex() == EXPECTED["actions"]
     assert len(pd.read_parquet("data/hidden")) == len(EXPECTED["actions"]) // 2
 
@@ -122,8 +119,7 @@ def test_a_saved_game_is_played_on(command, monkeypatch):
     before, answers = Replay.load("played.json").actions, iter("1q")
     monkeypatch.setattr("builtins.input", lambda prompt: next(answers))
     line = "play brothers --resume played.json --against mine:Bot champion"
-    command(line, fails="--same-agents")
-    command(line, "--same-agents")
+    command(line)
     after = Replay.load("played.json").actions
     assert after[: len(before)] == before != after
 

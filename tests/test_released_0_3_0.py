@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -146,3 +147,30 @@ def test_a_position_gives_the_same_observation():
 def test_an_open_spiel_state_opens():
     _, state = pyspiel.deserialize_game_and_state(Path("open-spiel-state.txt").read_text())
     assert state.information_state_string() == EXPECTED["information_state"]
+
+
+@pytest.mark.parametrize("name", ["match", "mixed", "benchmark", "data", "game"])
+def test_agents_are_judged_by_their_play(name, command, monkeypatch):
+    monkeypatch.setattr("builtins.input", lambda prompt: "q")
+    line = COMMANDS.get(name, "play --resume played.json --against mine:Bot champion")
+    text = Path("mine.py").read_text()
+    changed = text.replace("1.0 + self.slope * actions", "(999.0 - actions) ** 90")
+    Path("mine.py").write_text(changed.replace("(action_mask))", "(action_mask)[:1])"))
+    command(line, fails="may have changed")
+    del sys.modules["mine"]
+    Path("mine.py").write_text(text + "# This edit changes no move.\n")
+    command(line)
+
+
+def test_a_run_says_that_it_cannot_check_its_opponent_and_checks_it_from_then_on(capsys, command):
+    config = twelve.load_config("own.yaml", steps=512)
+    twelve.train(config, "own", resume=True, show_progress=False)
+    assert "taking 'mine:Bot' to be unchanged" in capsys.readouterr().err
+    sys.modules["mine"].Bot.choose = lambda self, decisions: decisions.action_mask.argmax(axis=1)
+    command(COMMANDS["own"], "--steps", 512, fails="now goes differently")
+
+
+def test_games_of_another_seed_are_told_apart_without_a_label(command, chat_server):
+    manifest = Path("chat/match.json")
+    manifest.write_text(manifest.read_text().replace('"seed": "0"', '"seed": "1"'))
+    command(COMMANDS["chat"], "--seed", 1, fails="holds other games")

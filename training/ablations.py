@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import pandas as pd
@@ -17,20 +17,29 @@ from twelve.evaluation.match_results import Match
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.results.deals import deals_in
 from twelve.support.errors import TwelveError
+from twelve.support.execution import Execution
 from twelve.support.files import user_path
 from twelve.support.machine import core_count
+from twelve.training.config.schema import SeedPurpose, TrainConfig
 from twelve.training.folder.manifest import read_manifest
 from twelve.training.runs import best_policy, load_config, refuse_to_overwrite
-from twelve.training.seeds import Method, checked, train_methods
+from twelve.training.seeds import Method, load_method, train_methods
 
 MAX_COMBINATIONS = 1000
 _LONGEST_NAME = 120
 
 
+class Combination(NamedTuple):
+    """One value for each varied key, and the config that has them."""
+
+    varied: Mapping[str, Any]
+    config: TrainConfig
+
+
 def combinations(
     source: str | Path, vary: Mapping[str, Sequence[Any]], changes: Sequence[str], **values: Any
-) -> list[Method]:
-    """Each in a folder that is named after its values, relative to the ablation's."""
+) -> list[Combination]:
+    """Return every combination of the values in `vary`, each with its checked config."""
     set_keys, count = [change.partition("=")[0].strip() for change in changes], 1
     for key, options in vary.items():
         if key in ("seed", "game"):
@@ -46,7 +55,7 @@ def combinations(
         raise TwelveError(
             f"an ablation takes 1 to {MAX_COMBINATIONS} combinations, not {count * bool(vary)}"
         )
-    methods: list[Method] = []
+    by_config: dict[str, Combination] = {}
     for chosen in product(*vary.values()):
         varied = dict(zip(vary, chosen, strict=True))
         try:
@@ -54,10 +63,11 @@ def combinations(
         except TypeError as error:
             raise TwelveError(f"a varied value must be plain data or a name: {error}") from error
         config = load_config(source, *changes, *texts, **values)
-        for other in (each for each in methods if each.config.model_dump() == config.model_dump()):
+        key = json.dumps(config.model_dump(), sort_keys=True)
+        if other := by_config.get(key):
             raise TwelveError(f"{_label(other.varied)} and {_label(varied)} are the same config")
-        methods.append(Method(config, Path(_folder_name(varied)), varied))
-    return methods
+        by_config[key] = Combination(varied, config)
+    return list(by_config.values())
 
 
 def _label(varied: Mapping[str, Any]) -> str:
@@ -88,52 +98,65 @@ def run_ablation(
     """Train each combination of the values in `vary` with each seed, and compare it with the first.
 
     `source`, `changes` and `values` are as in `load_config`. Each row has a combination's win rate
-    on fresh deals, in a field of the first of `evaluation.opponents`, and its comparison.
+    on fresh deals, in a field of the first of `evaluation.opponents`, and its comparison with the
+    first row that has the same `table`, which is the game with its players and options.
     """
-    folder, found = user_path(folder), combinations(source, vary, changes, **values)
+    folder = user_path(folder)
+    found = combinations(source, vary, changes, **values)
     seeds = [found[0].config.seed] if seeds is None else seeds
+    execution = Execution(workers, ray, same_agents, show_progress)
     refuse_to_overwrite(folder, resume)
-    methods = checked(
-        [each._replace(folder=folder / each.folder) for each in found], seeds, workers, ray
-    )
+    methods = [
+        load_method(config, folder / _folder_name(varied), seeds, execution, varied)
+        for varied, config in found
+    ]
     manifest = read_manifest(folder, "ablation")
     with manifest.claim({"varied": sorted(vary)}):
-        manifest["config"] = methods[0].config.model_dump(exclude={"seed"})
+        manifest["config"] = found[0].config.model_dump(exclude={"seed"})
         manifest.save()
-        train_methods(methods, seeds, same_agents, workers, ray, show_progress)
+        train_methods(methods, seeds, execution)
     with answers_logged(folder / ANSWERS_FILE):
-        matches = [_match(each, methods[0], seeds, workers, show_progress) for each in methods]
-    rows: list[dict[str, Any]] = []
-    for method, match in zip(methods, matches, strict=True):
-        row = dict(zip(("win_rate", "low", "high"), match.win_rate(), strict=True))
-        rows.append({"seeds": len(seeds)} | row)
-        if match is not matches[0]:
-            names = _label(method.varied), _label(methods[0].varied)
-            rows[-1] |= compare(match.by_run, matches[0].by_run, names).to_row()
-            if len(seeds) == 1:  # its interval is over deals alone
-                rows[-1]["verdict"] = (
-                    f"Cannot tell whether {names[0]} or {names[1]} is better from one run of each, "
-                    "and more seeds would help most."
-                )
-    columns = ["seeds", "win_rate", "low", "high", *COLUMNS]
-    return pd.DataFrame(rows, [_label(each.varied) for each in methods], columns)
+        matches = {_label(m.varied): _match(m, methods[0], seeds, execution) for m in methods}
+    return _results_frame(matches, len(seeds))
 
 
-def _match(
-    method: Method, first: Method, seeds: Sequence[int], workers: int | None, show_progress: bool
-) -> Match:
-    """At the combination's own table, on as many deals as the first one has."""
-    config, setup = method.config, method.config.setup
-    runs = [best_policy(config, method.folder / f"seed-{seed}", f"seed-{seed}") for seed in seeds]
-    field = config.agent(first.config.evaluation.opponents[0])
-    deals = deals_in(first.config.evaluation.final_games, first.config.setup.players)
+def _match(method: Method, first: Method, seeds: Sequence[int], execution: Execution) -> Match:
+    """Play at the combination's own table, in the first one's field and on as many deals."""
+    setup = method.loaded.config.setup
+    first_config = first.loaded.config
+    runs = [best_policy(method.loaded, method.folder / f"seed-{s}", f"seed-{s}") for s in seeds]
+    field_name = first_config.evaluation.opponents[0]
+    field = method.loaded.specs.get(field_name) or first.loaded.specs[field_name]
+    deals = deals_in(first_config.evaluation.final_games, first_config.setup.players)
+    can_be_sent = method.loaded.can_be_sent and field.can_be_sent
     return evaluate(
-        config.game,
+        setup.game.name,
         runs if len(runs) > 1 else runs[0],
-        field,
+        field.agent,
         games=deals * setup.players,
-        seed=first.config.derived_seed(5),
-        workers=(workers or core_count()) if config.can_be_sent() else None,
-        show_progress=show_progress,
+        seed=first_config.derived_seed(SeedPurpose.ABLATION_REPORT),
+        workers=(execution.workers or core_count()) if can_be_sent else None,
+        show_progress=execution.show_progress,
         **setup.rule_options,
     )
+
+
+def _results_frame(matches: Mapping[str, Match], seeds: int) -> pd.DataFrame:
+    """Win rates at different tables say nothing about the methods, so those are not compared."""
+    first_at_table: dict[str, str] = {}
+    rows = []
+    for label, match in matches.items():
+        table = str(match.setup)
+        win_rate, low, high = match.win_rate()
+        row = {"table": table, "seeds": seeds, "win_rate": win_rate, "low": low, "high": high}
+        first = first_at_table.setdefault(table, label)
+        if first != label:
+            row |= compare(match.by_run, matches[first].by_run, (label, first)).to_row()
+            if seeds == 1:  # Its interval is over deals alone.
+                row["verdict"] = (
+                    f"Cannot tell whether {label} or {first} is better from one run of each, "
+                    "and more seeds would help most."
+                )
+        rows.append(row)
+    columns = ["table", "seeds", "win_rate", "low", "high", *COLUMNS]
+    return pd.DataFrame(rows, list(matches), columns)

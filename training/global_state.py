@@ -7,7 +7,7 @@ import torch
 
 from twelve.support.errors import TwelveError
 from twelve.support.process import global_generators_kept, seed_global_generators, torch_threads
-from twelve.training.config.schema import TrainConfig
+from twelve.training.config.schema import SeedPurpose, TrainConfig
 
 _GPU_WIDTH = 512  # below this, copying the compiled features to a GPU is likely to cost more
 
@@ -26,5 +26,5 @@ def globals_borrowed(config: TrainConfig) -> Iterator[None]:
     """Set torch's thread count and seed random, NumPy and torch, and restore them afterwards."""
     device_for(config)  # a missing GPU must show before anything is written
     with global_generators_kept(), torch_threads(config.threads), torch.enable_grad():
-        seed_global_generators(config.derived_seed(0))
+        seed_global_generators(config.derived_seed(SeedPurpose.INITIALIZATION))
         yield

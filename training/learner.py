@@ -10,6 +10,7 @@ from twelve.agents.neural.policy import Policy
 from twelve.agents.neural.storage import Arrays, write_policy
 from twelve.support.errors import TwelveError
 from twelve.support.user_code import class_name, imported_class
+from twelve.training.config.loading import own_classes
 from twelve.training.config.schema import LEARNERS, RUN_KEYS, TrainConfig
 from twelve.training.league import League
 
@@ -93,7 +94,7 @@ class Learner(ABC):
 def learner_class(config: TrainConfig) -> type[Learner]:
     """The class that `learner` names, if it heeds every key that is set."""
     name = config.learner
-    found = config.own_classes().get(name) or imported_class(LEARNERS[name], "learner")
+    found = own_classes(config).get(name) or imported_class(LEARNERS[name], "learner")
     if not issubclass(found, Learner):
         raise TwelveError(f"learner {name!r} must subclass twelve.training.learner.Learner")
     fields = TrainConfig.model_fields

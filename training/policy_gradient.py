@@ -17,6 +17,7 @@ from twelve.agents.neural.storage import Arrays
 from twelve.agents.search.lookahead import network_in
 from twelve.support.errors import TwelveError
 from twelve.support.machine import memory_limit
+from twelve.training.config.loading import own_classes
 from twelve.training.config.schema import TrainConfig
 from twelve.training.learner import Diverged, Learner
 from twelve.training.models.policy import BuiltInNetwork, Network
@@ -25,7 +26,7 @@ from twelve.training.models.policy import BuiltInNetwork, Network
 def network_for(config: TrainConfig) -> Network:
     network = config.network
     if network.is_own:
-        kind = config.own_classes()[network.kind]
+        kind = own_classes(config)[network.kind]
         return OwnNetwork(network.kind, kind, network.arguments, config.setup)
     return BuiltInNetwork(Architecture(cast(Kind, network.kind), network.width), config.setup)
 

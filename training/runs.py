@@ -15,16 +15,19 @@ from twelve.agents.base import Agent
 from twelve.agents.neural.storage import DESCRIPTION_FILE, read_description, read_weights
 from twelve.agents.roster import ROSTERS
 from twelve.agents.specs.spec import own_randomness
+from twelve.evaluation.benchmark.suite import held_out_names
 from twelve.evaluation.matches import evaluate
 from twelve.support.errors import TwelveError
+from twelve.support.execution import Execution
 from twelve.support.files import read_json, user_path, write_atomically
 from twelve.support.folders import holds_work
 from twelve.support.process import process_kept
-from twelve.support.run_files import RESULTS_FILE
+from twelve.support.run_files import RESULTS_FILE, RUN_VERSION
+from twelve.training.config.loading import LoadedConfig
 from twelve.training.config.reading import read_config
-from twelve.training.config.schema import TrainConfig
+from twelve.training.config.schema import SeedPurpose, TrainConfig
 from twelve.training.config.stored import config_yaml
-from twelve.training.folder.manifest import RUN_VERSION, as_started, claim_run, length_notice
+from twelve.training.folder.manifest import claim_run, length_notice, load_for
 from twelve.training.learner import Learner, learner_class
 
 RESULTS_FORMAT = "twelve-run-results"
@@ -62,39 +65,46 @@ def train(
     """
     folder = user_path(folder)
     refuse_to_overwrite(folder, resume)
-    with closing(train_in_stages(config, folder, show_progress, same_agents, callbacks)) as stages:
-        for _ in stages:
-            pass
+    execution = Execution(same_agents=same_agents, show_progress=show_progress)
+    train_loaded(load_for(config, folder), folder, execution, callbacks)
     return results_of(folder) if (folder / RESULTS_FILE).exists() else []
 
 
+def train_loaded(
+    loaded: LoadedConfig, folder: Path, execution: Execution, callbacks: Any = None
+) -> None:
+    """Start or resume the run in `folder`, and train it to its end."""
+    with closing(train_in_stages(loaded, folder, execution, callbacks)) as stages:
+        for _ in stages:
+            pass
+
+
 @contextmanager
-def learner_for(config: TrainConfig) -> Iterator[Learner]:
-    """A new learner, which has the global generators while the context lasts."""
+def learner_for(loaded: LoadedConfig) -> Iterator[Learner]:
+    """Give a new learner, which has the global generators while the context lasts."""
     with process_kept():
         from twelve.training.global_state import globals_borrowed  # torch is slow to import
 
-        config = config.loaded()
-        agents = config.agents()
+        config = loaded.config
+        agents = loaded.agents()
         with own_randomness(agents.values(), config.seed), globals_borrowed(config):
             yield learner_class(config)(config, agents)
 
 
 def train_in_stages(
-    config: TrainConfig, folder: Path, show_progress: bool, same_agents: bool, callbacks: Any = None
+    loaded: LoadedConfig, folder: Path, execution: Execution, callbacks: Any = None
 ) -> Generator[None, None, None]:
     """Start or resume the run in `folder`, pausing whenever it has a new checkpoint."""
-    config = as_started(config, folder)
-    config.probes()  # before any agent's own generators are turned to this run's seed
-    with learner_for(config) as learner, answers_logged(folder / ANSWERS_FILE):
+    config = loaded.config
+    loaded.short_matches()  # They must come before the agents' generators follow this run's seed.
+    with learner_for(loaded) as learner, answers_logged(folder / ANSWERS_FILE):
         from twelve.training.loop import Loop
 
         if callbacks:
             learner.attach(callbacks)
-        config, loop = learner.config, Loop(learner, folder, show_progress)
-        with claim_run(
-            folder, config, same_agents, check=partial(_check_network, learner, folder)
-        ) as former_steps:
+        loop = Loop(learner, folder, execution.show_progress)
+        check = partial(_check_network, learner, folder)
+        with claim_run(folder, loaded, execution.same_agents, check=check) as former_steps:
             if former_steps is not None:
                 print(length_notice(folder, config, former_steps), file=sys.stderr)
             if (folder / RESULTS_FILE).exists():
@@ -105,7 +115,7 @@ def train_in_stages(
             if (step := loop.progress.step) < config.steps:
                 print(f"{folder} was stopped at step {step}, and can resume", file=sys.stderr)
             else:
-                _write_results(learner, folder)
+                _write_results(learner, folder, loaded.identities)
                 if former_steps is not None and (best := policy_step(folder)) != step:
                     notice = f"the policy in {folder} is from step {best}: no later one won more"
                     print(notice, file=sys.stderr)
@@ -130,25 +140,29 @@ def _stored_agent(learner: Learner, folder: Path, name: str) -> Agent:
     return agent
 
 
-def best_policy(config: TrainConfig, folder: Path, name: str) -> Agent:
-    """The agent of the run that `config` made, whatever its learner and network."""
-    with learner_for(config) as learner:
+def best_policy(loaded: LoadedConfig, folder: Path, name: str) -> Agent:
+    """The agent of the run that the config made, whatever its learner and network."""
+    with learner_for(loaded) as learner:
         return _stored_agent(learner, folder, name)
 
 
-def _write_results(learner: Learner, folder: Path) -> None:
+def _write_results(learner: Learner, folder: Path, identities: dict[str, str]) -> None:
     config, policy = learner.config, _stored_agent(learner, folder, "policy")
     # Fresh deals: the best checkpoint was picked on others.
-    terms: dict[str, Any] = {"games": config.evaluation.final_games, "seed": config.derived_seed(3)}
+    terms: dict[str, Any] = {
+        "games": config.evaluation.final_games,
+        "seed": config.derived_seed(SeedPurpose.FINAL_RESULTS),
+    }
     matches = [
         evaluate(config.game, policy, name, **terms, **config.setup.rule_options).to_json()
         for name in ROSTERS[config.game].names
+        if name not in held_out_names(config.game)  # A row would invite tuning against it.
     ]
     document = {
         "format": RESULTS_FORMAT,
         "version": RUN_VERSION,
         **config.setup.table,
-        "identities": config.identities(),
+        "identities": identities,
         "matches": matches,
     }
     write_atomically(folder / RESULTS_FILE, json.dumps(document, indent=2) + "\n")

@@ -14,13 +14,13 @@ from twelve.envs.brothers.cards import BROTHER_NAMES
 from twelve.envs.jit.compiled import Array
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay, events_frame
+from twelve.evaluation.seed_folders import refuse_misnamed_seeds
 from twelve.evaluation.statistics.intervals import Estimate
 from twelve.evaluation.tournament.standings import Standings
 from twelve.evaluation.transcripts import transcripts
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
-from twelve.support.run_files import METRICS_FILE, RUN_FILE
-from twelve.training.config.schema import PLACE_KEYS
+from twelve.support.run_files import METRICS_FILE, PLACE_KEYS, RUN_FILE, SEEDS_FILE
 from twelve.training.config.stored import stored_config
 from twelve.training.folder.manifest import read_manifest
 
@@ -47,6 +47,9 @@ def load_metrics(folder: str | Path) -> pd.DataFrame:
     manifests = sorted({*root.glob(RUN_FILE), *root.glob(f"*/**/{RUN_FILE}")})
     if not manifests:
         raise TwelveError(f"{folder} holds no training run")
+    for parent in {manifest.parents[1] for manifest in manifests if manifest.parent != root}:
+        if (parent / SEEDS_FILE).exists():
+            refuse_misnamed_seeds(parent)
     rows = []
     for manifest in manifests:
         place = manifest.parent
@@ -68,7 +71,7 @@ def _labels(run: Path) -> dict[str, Any]:
     config = stored_config(stored["config"])
     meaning = {key: value for key, value in config.items() if key not in ("seed", *PLACE_KEYS)}
     # A folder of seeds has seen to it that they all met the same agents and classes.
-    agents = [(seeds or stored).get(key) for key in ("identities", "probes")]
+    agents = [(seeds or stored).get(key) for key in ("identities", "short_matches")]
     recipe = [stored["env_version"], meaning, stored.get("extended_from"), agents]
     digest = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:8]
     varied = {

@@ -19,6 +19,9 @@ class FunctionAgent(Agent):
         super().__init__(name)
         self.function = function
 
+    def _definition(self) -> object:
+        return self.function
+
     def choose(self, decisions: Decisions) -> Array:
         actions = np.empty(len(decisions), np.int64)
         for index, seen in enumerate(

@@ -186,7 +186,8 @@ class ModuleAgent(NeuralAgent):
 
     def identity(self) -> str:
         options = self.network.arguments, self.deterministic
-        return identity_in_parts(self.network.kind, options, dict(sorted(self.weights.items())))
+        weights = [self.weights[name] for name in sorted(self.weights)]
+        return identity_in_parts(self.network.kind, options, weights)
 
     @property
     def learned_belief(self) -> Arrays:

@@ -1,25 +1,24 @@
 """One value that stands for an agent, from its name to the worker on which a copy of it plays."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from itertools import count
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
-from twelve.agents.base import Agent, identity_of, is_users
-from twelve.agents.identity import code_digest
+from twelve.agents.base import Agent, identity_of, is_users, may_change_unseen
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.remote import remotes_in
 from twelve.agents.scripted import ScriptedAgent
 from twelve.agents.specs.loading import AgentLike, agent_as_stored, agent_for
+from twelve.agents.specs.parcels import parcel_of
 from twelve.envs.core.chance import derived_seeds
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 from twelve.support.generators import forked, is_generator
-from twelve.support.pickling import contents, copied, packed
+from twelve.support.pickling import contents, copied
 from twelve.support.process import global_generators_seeded
 
 
@@ -41,7 +40,11 @@ class AgentSpec:
             self.name = self.agent.name
         self.identity, self.is_users = identity_of(self.agent), is_users(self.agent)
         # How many requests it may have in flight, if it asks servers or holds agents that do.
-        self.in_flight = sum(each.in_flight for each in remotes_in(self.agent))
+        remotes = remotes_in(self.agent)
+        self.in_flight = sum(each.in_flight for each in remotes)
+        self.servers = sorted({f"{each.name} at {each.address.rstrip('/')}" for each in remotes})
+        # Whether stored work checks it by playing again. A chat model would charge for that.
+        self.is_checked = may_change_unseen(self.agent) and not remotes
         # Scripts and scorers, which play many games in less time than it takes to start a worker.
         self.is_compiled = isinstance(self.agent, ScriptedAgent) or type(self.agent) is NeuralAgent
 
@@ -100,29 +103,6 @@ class AgentSpec:
     def __getstate__(self) -> dict[str, Any]:
         self.require_sendable()
         return {key: part for key, part in vars(self).items() if key != "agent"} | {"_is_sent": 1}
-
-
-def parcel_of(thing: Any, load: Callable[[], Any] | None = None) -> Callable[[], Any]:
-    """What gives a worker an agent or a class just as it is here. `load` is the last resort."""
-    with suppress(Exception):
-        return packed(thing)
-    # Its module may hold a connection, which the worker's own import will open.
-    with suppress(Exception) if load else nullcontext():
-        load = partial(cloudpickle.loads, cloudpickle.dumps(thing))
-    return partial(_unchanged, load, _stamp(thing))
-
-
-def _stamp(thing: Any) -> tuple[str, str | None]:
-    return code_digest(thing), identity_of(thing) if isinstance(thing, Agent) else None
-
-
-def _unchanged(load: Any, stamp: tuple[str, str | None]) -> Any:
-    if _stamp(thing := load()) != stamp:
-        raise TwelveError(
-            f"the files of {thing!r} were edited after it was imported, so a worker would play "
-            "other code; reload it, or start again"
-        )
-    return thing
 
 
 def specs_of(

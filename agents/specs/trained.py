@@ -9,6 +9,7 @@ from twelve.agents.base import Agent
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import read_description, read_weights
 from twelve.agents.search import lookahead
+from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 from twelve.support.process import process_kept
 from twelve.support.user_code import imported_class, is_class_name
@@ -17,6 +18,19 @@ from twelve.support.user_code import imported_class, is_class_name
 def load_policy(folder: Path, name: str, deterministic: bool, network: str | None) -> Agent:
     """`network` is the user's word for the class, and the stored name is only a hint."""
     description, setup = read_description(folder, name)
+    agent = _described_agent(folder, description, setup, name, deterministic, network)
+    agent._loaded_from = folder.resolve(), description
+    return agent
+
+
+def _described_agent(
+    folder: Path,
+    description: dict[str, Any],
+    setup: Setup,
+    name: str,
+    deterministic: bool,
+    network: str | None,
+) -> Agent:
     if not is_class_name(stored := description.get("network")):
         if network is not None:
             raise TwelveError(f"{folder} holds a built-in network, so leave out network={network}")

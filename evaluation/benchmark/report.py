@@ -143,7 +143,8 @@ class Benchmark:
                 if "counts" in result
                 else []
             ),
-            f"worst case: {worst.pop('scenario')}, {Estimate(**worst)}",
+            f"worst case: {worst.pop('scenario')}, {Estimate(**worst)} (this interval differs from "
+            "the scenario's own, because another scenario may really be the worst)",
             *(
                 f"{label}: {Estimate(**result[key])}"
                 for key, label in _FIGURES.items()

@@ -1,7 +1,8 @@
 """Playing a suite."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing, nullcontext
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,90 +10,31 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twelve.agents.asking import AgentError
-from twelve.agents.identity import digest
-from twelve.agents.notes import Counts, total
+from twelve.agents.notes import total
 from twelve.agents.remote import remotes_shared
 from twelve.agents.specs.spec import AgentSpec, specs_of
 from twelve.envs.core.chance import checked_seed
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
-from twelve.evaluation.benchmark.provenance import provenance
 from twelve.evaluation.benchmark.report import FORMAT_VERSION, Benchmark
-from twelve.evaluation.benchmark.scores import Scored, rate_of, worst_case
+from twelve.evaluation.benchmark.results import AgentResult
+from twelve.evaluation.benchmark.scores import rate_of
 from twelve.evaluation.benchmark.suite import Scenario, Suite, opponent, suite_of
 from twelve.evaluation.comparisons import difference
 from twelve.evaluation.entrants import runs_of
 from twelve.evaluation.match_results import ByDeal, Tally, total_of
-from twelve.evaluation.matches import Method, match_facts
-from twelve.evaluation.results.deals import Lineup, deals_in, places_of
-from twelve.evaluation.results.playing import Schedule
+from twelve.evaluation.matches import Method
+from twelve.evaluation.results.deals import Lineup, deals_in
+from twelve.evaluation.results.playing import play_lineups
+from twelve.evaluation.results.schedule import Schedule
 from twelve.evaluation.results.store import Store
+from twelve.evaluation.statistics.intervals import Estimate
 from twelve.support.errors import TwelveError, whole_number
+from twelve.support.execution import Execution
 from twelve.support.files import user_path
 from twelve.support.folders import Manifest
 
-_SELF_PLAY_GAMES = 200  # few, since a game that stalls is long
-
-
-class _Table:
-    """One table's agents, and the store for its games. Each game is a run among a field."""
-
-    def __init__(
-        self, setup: Setup, runs: Sequence[Any], others: Sequence[str], folder: Path | None
-    ) -> None:
-        self.setup, self.store = setup, None if folder is None else Store(folder, "match")
-        stored = self.store.identities(setup.players) if self.store else None
-        others = list(dict.fromkeys(others))
-        self.specs = specs_of([*map(opponent, others), *runs], setup, stored)
-        self.others, self.runs = (
-            dict(zip(others, self.specs, strict=False)),
-            self.specs[len(others) :],
-        )
-
-    def lineup(self, spec: AgentSpec, field: Sequence[str]) -> Lineup:
-        named = [spec, *(self.others[name] for name in field)]
-        return Lineup(tuple(named[each] for each in places_of(len(field), self.setup.players)))
-
-    def play(
-        self,
-        groups: Sequence[tuple[Sequence[Lineup], int]],
-        seed: int,
-        same_agents: bool,
-        **terms: Any,
-    ) -> list[dict[Lineup, ByDeal]]:
-        """Each group is some lineups, and how many games each of them plays."""
-        facts, specs = match_facts(self.setup, seed, record=False), dict.fromkeys(self.specs)
-        report, found = {"agents": [spec.name for spec in specs]}, []
-        with self.store.opened(facts, report, specs, same_agents) if self.store else nullcontext():
-            for given, games in groups:
-                lineups, deals = list(dict.fromkeys(given)), deals_in(games, self.setup.players)
-                tallies = [Tally() for _ in lineups]
-                with closing(
-                    Schedule(lineups, games, seed, self.store, **terms).in_order()
-                ) as results:
-                    for index, played in results:
-                        tallies[index].add(played)
-                found.append({a: b.first(deals) for a, b in zip(lineups, tallies, strict=True)})
-        return found
-
-    def wins(
-        self, played: Mapping[Lineup, ByDeal], runs: Sequence[AgentSpec], scenario: Scenario
-    ) -> Array:
-        """By run and deal."""
-        by_field = [
-            [played[self.lineup(run, f)].rewards[:, 0] for run in runs] for f in scenario.fields
-        ]
-        wins: Array = np.mean(by_field, axis=0)
-        return wins
-
-
-class _Entry(NamedTuple):
-    name: str
-    sources: list[Any]
-    runs: list[AgentSpec]  # at the default table
-    wins: dict[str, Array]  # by scenario, and then by run and deal
-    failures: dict[str, str]  # why it cannot play a scenario
-    counts: list[Counts]  # what it has noted in each group of games
+_SELF_PLAY_GAMES = 200  # They are few, since a game that stalls is long.
 
 
 @remotes_shared()
@@ -108,160 +50,221 @@ def run_benchmark(
     ray: str | None = None,
     show_progress: bool = False,
 ) -> Benchmark:
-    """Play the game's frozen suite with each agent, folder of seeds or list of runs.
+    """Score agents on the game's frozen suite.
 
-    `transfer` adds the other tables. Fewer `games` against each field, or another `seed`, give a
-    result that says so. The other arguments are as in `evaluate`.
+    Args:
+        game: "labors" or "brothers".
+        *agents: Each is an agent, a folder of training seeds, or a list with one agent a seed.
+        folder: Where to store the games and benchmark.json. Only missing games are played.
+        transfer: Whether to add the scenarios with other player counts and rules.
+        games: Fewer games against each field than the suite's, for a slow agent.
+        seed: Other deals than the suite's. The result says so, as it does for fewer games.
+        same_agents: Reuse stored games though an agent does not repeat them.
+        workers: The number of processes in which copies of the agents play. By default the
+            agents themselves play, in this process.
+        ray: The address of a Ray cluster to play on, or "local".
+        show_progress: Whether to show a progress bar.
+
+    Returns:
+        The scores, among the reference results.
+
+    Raises:
+        TwelveError: If an agent cannot be loaded or fails in a core scenario, or if `folder`
+            holds other work.
+
+    Example:
+        >>> result = twelve.run_benchmark("brothers", "greedy")
+        >>> print(result.score())
     """
-    suite, setup = suite_of(game), Setup(game)
+    suite = suite_of(game)
     if not agents:
         raise TwelveError("the benchmark needs an agent")
-    games = whole_number("games", suite.games if games is None else games, 1, suite.games)
-    seed = suite.seed if seed is None else int(checked_seed(seed))
-    folder, methods = (
-        None if folder is None else user_path(folder),
-        [runs_of(a, game) for a in agents],
+    request = _Request(
+        suite,
+        games=whole_number("games", suite.games if games is None else games, 1, suite.games),
+        seed=suite.seed if seed is None else int(checked_seed(seed)),
+        folder=None if folder is None else user_path(folder),
+        execution=Execution(workers, ray, same_agents, show_progress),
     )
-    terms = {
-        "same_agents": same_agents,
-        "workers": workers,
-        "ray": ray,
-        "show_progress": show_progress,
-    }
-    fields = [field for each in suite.core.values() for field in each.fields]
-    others = [*(name for field in fields for name in field), *suite.held_out]
-    table = _Table(
-        setup, [run for _, runs in methods for run in runs], others, folder and folder / "core"
-    )
-    specs = iter(table.runs)
-    entries = [_entry(name, runs, [next(specs) for _ in runs]) for name, runs in methods]
-    if len({entry.name for entry in entries}) < len(entries):
-        raise TwelveError("an agent is named twice")
+    methods = [runs_of(agent, game) for agent in agents]
+    sources = [run for _, runs in methods for run in runs]
+    core = _Seating(Setup(game), suite.core.values(), sources, request.store("core"))
+    entrants = _entrants(methods, core.runs)
 
-    document: dict[str, Any] = {"suite": suite.name, **setup.table, "seed": str(seed)}
-    with ExitStack() as stack:
-        if folder is not None:
-            manifest = Manifest(folder, "benchmark", FORMAT_VERSION)
-            stack.enter_context(manifest.claim(document))
+    document = {"suite": suite.name, **core.setup.table, "seed": str(request.seed)}
+    manifest = None if folder is None else Manifest(user_path(folder), "benchmark", FORMAT_VERSION)
+    with nullcontext() if manifest is None else manifest.claim(document):
+        if manifest is not None:
             manifest.save()
-        extras = _play_core(suite, table, entries, games, seed, terms)
-        for name, scenario in suite.transfer.items() if transfer else ():
-            for entry in entries:
-                place = folder and folder / name
-                _play_transfer(suite, name, scenario, entry, place, games, seed, terms)
-        held_out = [each for n in suite.held_out for each in (n, table.others[n].identity)]
-        terms_of_play = {"games": games, "is_standard": (games, seed) == (suite.games, suite.seed)}
-        cores = {entry.name: Scored.of(suite.core, entry.wins) for entry in entries}
-        document["results"] = [
-            _result(suite, entry, cores[entry.name], held_out) | terms_of_play | more
-            for entry, more in zip(entries, extras, strict=True)
-        ]
-        document["comparisons"] = [
-            {"first": a, "second": b} | cores[a].against(cores[b], (a, b)).to_json()
-            for a, b in combinations(cores, 2)
-        ]
-        if folder is not None:
+        results = _play_core(request, core, entrants)
+        for name in suite.transfer if transfer else ():
+            results = [
+                _with_transfer(request, name, entrant, result)
+                for entrant, result in zip(entrants, results, strict=True)
+            ]
+        document |= _results_json(request, results)
+        if manifest is not None:
             manifest |= document
             manifest.save()
     return Benchmark({"format": "twelve-benchmark", "version": FORMAT_VERSION, **document})
 
 
-def _entry(name: str | None, sources: list[Any], runs: list[AgentSpec]) -> _Entry:
-    usual = runs[0].name + f" and {len(runs) - 1} more" * (len(runs) > 1)
-    return _Entry(name or usual, sources, runs, {}, {}, [])
+@dataclass(frozen=True)
+class _Request:
+    """The checked arguments of `run_benchmark`."""
+
+    suite: Suite
+    games: int
+    seed: int
+    folder: Path | None
+    execution: Execution
+
+    def store(self, name: str) -> Store | None:
+        """Return the store in the subfolder `name`. Each setup of the game has its own."""
+        return None if self.folder is None else Store(self.folder / name, "match")
+
+    def play(self, games: Mapping[Lineup, int], store: Store | None) -> dict[Lineup, ByDeal]:
+        """Play so many games of each lineup."""
+        schedule = Schedule(games, self.seed)
+        tallies = {lineup: Tally() for lineup in games}
+        with play_lineups(schedule, self.execution, store) as results:
+            for lineup, played in results:
+                tallies[lineup].add(played)
+        return {lineup: tally.first(schedule.deals(lineup)) for lineup, tally in tallies.items()}
 
 
-def _play_core(
-    suite: Suite, table: _Table, entries: list[_Entry], games: int, seed: int, terms: dict[str, Any]
-) -> list[dict[str, Any]]:
-    """Fills in each entry's wins, and gives the figures that a game with mixed motives adds."""
-    fields = [field for each in suite.core.values() for field in each.fields]
-    scored = [table.lineup(run, field) for run in table.runs for field in fields]
-    # Without one seat's own agent to compare with, a mixed field has no usual win rate.
-    alike = [] if table.setup.game.is_zero_sum else [field for field in fields if len(field) == 1]
-    usual = [table.lineup(table.others[field[0]], field) for field in alike]
-    alone = {run: Lineup((run,) * table.setup.players) for run in table.runs if alike}
-    groups = [([*scored, *usual], games), (list(alone.values()), min(games, _SELF_PLAY_GAMES))]
-    played, self_play = table.play(groups, seed, **terms)
+class _Entrant(NamedTuple):
+    """An agent that is scored, or the runs of a method."""
 
-    def fields_wins(lineups: Sequence[Lineup]) -> Any:
-        return np.mean([played[each].rewards[:, 1:] for each in lineups], axis=(0, 2))
-
-    extras: list[dict[str, Any]] = []
-    for entry in entries:
-        entry.wins.update(
-            {n: table.wins(played, entry.runs, each) for n, each in suite.core.items()}
-        )
-        entry.counts.extend(total_of(entry.runs, each) for each in (played, self_play))
-        extras.append({})
-        if alike:
-            among = np.array([fields_wins([table.lineup(r, f) for f in alike]) for r in entry.runs])
-            cut_off = np.array([self_play[alone[run]].counts[:, 0] for run in entry.runs])
-            extras[-1] = {
-                "effect_on_field": difference(among, fields_wins(usual)[None])._asdict(),
-                "truncated_in_self_play": rate_of(
-                    cut_off.mean(axis=0)[None] / table.setup.players
-                )._asdict(),
-            }
-    return extras
+    name: str
+    sources: list[Any]
+    runs: list[AgentSpec]  # As they were loaded for the core scenarios.
 
 
-def _play_transfer(
-    suite: Suite,
-    name: str,
-    scenario: Scenario,
-    entry: _Entry,
-    folder: Path | None,
-    games: int,
-    seed: int,
-    terms: dict[str, Any],
-) -> None:
-    """The same agents have played the core, so what fails here is the table."""
-    others = [name for field in scenario.fields for name in field]
+def _entrants(methods: list[tuple[str | None, list[Any]]], runs: list[AgentSpec]) -> list[_Entrant]:
+    remaining = iter(runs)
+    entrants = []
+    for name, sources in methods:
+        own_runs = [next(remaining) for _ in sources]
+        others = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
+        entrants.append(_Entrant(name or own_runs[0].name + others, sources, own_runs))
+    if len({entrant.name for entrant in entrants}) < len(entrants):
+        raise TwelveError("an agent is named twice")
+    return entrants
+
+
+class _Seating:
+    """The scored runs and the opponents of some scenarios, loaded for one setup of the game."""
+
+    def __init__(
+        self, setup: Setup, scenarios: Iterable[Scenario], sources: list[Any], store: Store | None
+    ) -> None:
+        self.setup = setup
+        self.store = store
+        self.fields = [field for scenario in scenarios for field in scenario.fields]
+        names = list(dict.fromkeys(name for field in self.fields for name in field))
+        stored_identities = store.identities(setup.players) if store else None
+        specs = specs_of([*map(opponent, names), *sources], setup, stored_identities)
+        self.opponents = dict(zip(names, specs, strict=False))
+        self.runs = specs[len(names) :]
+
+    def lineup(self, focal: AgentSpec, field: Sequence[str]) -> Lineup:
+        return Lineup.of(focal, [self.opponents[name] for name in field])
+
+    def scored_lineups(self) -> list[Lineup]:
+        return [self.lineup(run, field) for run in self.runs for field in self.fields]
+
+    def wins(
+        self, played: Mapping[Lineup, ByDeal], runs: Sequence[AgentSpec], scenario: Scenario
+    ) -> Array:
+        """Return the mean win reward over the scenario's fields, by run and deal."""
+        by_field = []
+        for field in scenario.fields:
+            by_field.append([played[self.lineup(run, field)].rewards[:, 0] for run in runs])
+        wins: Array = np.mean(by_field, axis=0)
+        return wins
+
+
+def _play_core(request: _Request, seating: _Seating, entrants: list[_Entrant]) -> list[AgentResult]:
+    has_mixed_motives = not seating.setup.game.is_zero_sum
+    games: dict[Lineup, int] = {}
+    if has_mixed_motives:
+        self_play = [Lineup.of(run, [run]) for run in seating.runs]
+        games |= dict.fromkeys(self_play, min(request.games, _SELF_PLAY_GAMES))
+        games |= dict.fromkeys(_fields_by_themselves(seating).values(), request.games)
+    games |= dict.fromkeys(seating.scored_lineups(), request.games)
+    played = request.play(games, seating.store)
+
+    results = []
+    for name, _, runs in entrants:
+        wins = {key: seating.wins(played, runs, each) for key, each in request.suite.core.items()}
+        unscored = {}
+        if has_mixed_motives:
+            unscored["effect_on_field"] = _effect_on_field(seating, played, runs)
+            unscored["truncated_in_self_play"] = _truncated_in_self_play(request, played, runs)
+        counts = total_of(runs, played)
+        results.append(AgentResult(request.suite, name, runs, wins, {}, counts, unscored))
+    return results
+
+
+def _fields_by_themselves(seating: _Seating) -> dict[str, Lineup]:
+    """Return a table full of each opponent that makes up a field alone."""
+    names = [field[0] for field in seating.fields if len(field) == 1]
+    return {name: seating.lineup(seating.opponents[name], [name]) for name in names}
+
+
+def _effect_on_field(
+    seating: _Seating, played: Mapping[Lineup, ByDeal], runs: list[AgentSpec]
+) -> Estimate:
+    """Return how much more the opponents win beside the agent than beside one of their own."""
+
+    def opponents_wins(lineups: Iterable[Lineup]) -> Any:
+        return np.mean([played[lineup].rewards[:, 1:] for lineup in lineups], axis=(0, 2))
+
+    alone = _fields_by_themselves(seating)
+    beside = [opponents_wins(seating.lineup(run, [name]) for name in alone) for run in runs]
+    return difference(np.array(beside), opponents_wins(alone.values())[None])
+
+
+def _truncated_in_self_play(
+    request: _Request, played: Mapping[Lineup, ByDeal], runs: list[AgentSpec]
+) -> Estimate:
+    players = runs[0].setup.players
+    deals = deals_in(min(request.games, _SELF_PLAY_GAMES), players)
+    truncated = [played[Lineup.of(run, [run])].counts[:deals, 0] for run in runs]
+    return rate_of(np.mean(truncated, axis=0)[None] / players)
+
+
+def _with_transfer(
+    request: _Request, name: str, entrant: _Entrant, result: AgentResult
+) -> AgentResult:
+    """Add a transfer scenario. The agent has played the core, so a failure is due to the setup."""
+    scenario = request.suite.transfer[name]
+    store = request.store(name)
     try:
-        table = _Table(suite.setup(scenario), entry.sources, others, folder)
+        seating = _Seating(request.suite.setup(scenario), [scenario], entrant.sources, store)
     except TwelveError as error:
-        entry.failures[name] = str(error)
-        return
-    for spec, at_home in zip(table.runs, entry.runs, strict=True):
-        spec.name = at_home.name  # so that entries with one name stay apart in the store
-    lineups = [table.lineup(run, field) for run in table.runs for field in scenario.fields]
+        return replace(result, cannot_play=result.cannot_play | {name: str(error)})
+    for run, in_core in zip(seating.runs, entrant.runs, strict=True):
+        run.name = in_core.name  # Entrants that have one name must stay apart in the store.
     try:
-        (played,) = table.play([(lineups, games)], seed, **terms)
-        entry.wins[name] = table.wins(played, table.runs, scenario)
-        entry.counts.append(total_of(table.runs, played))
+        played = request.play(dict.fromkeys(seating.scored_lineups(), request.games), store)
     except AgentError as error:
-        entry.failures[name] = str(error)
+        return replace(result, cannot_play=result.cannot_play | {name: str(error)})
+    wins = result.wins | {name: seating.wins(played, seating.runs, scenario)}
+    return replace(result, wins=wins, counts=total([result.counts, total_of(seating.runs, played)]))
 
 
-def _result(suite: Suite, entry: _Entry, core: Scored, held_out: list[str]) -> dict[str, Any]:
-    scenarios, scores, results = suite.core | suite.transfer, {}, dict[str, Any]()
-    for name, wins in entry.wins.items():
-        scores[name] = Scored.of({name: scenarios[name]}, entry.wins).score()
-        results[name] = {"score": scores[name]._asdict(), "win_rate": rate_of(wins)._asdict()}
-    results |= {name: {"cannot_play": reason} for name, reason in entry.failures.items()}
-    runs = [
-        {
-            "agent": spec.name,
-            "identity": spec.identity,
-            "score": score,
-            "win_rates": {name: float(wins[index].mean()) for name, wins in entry.wins.items()},
-            **provenance(spec.agent, entry.sources[index], held_out),
-        }
-        for index, (spec, score) in enumerate(zip(entry.runs, core.by_run(), strict=True))
-    ]
-    identities = [spec.identity for spec in entry.runs]
-    has_transfer = suite.transfer.keys() <= entry.wins.keys()
+def _results_json(request: _Request, results: list[AgentResult]) -> dict[str, Any]:
+    suite = request.suite
+    held_out = suite.held_out_identities()
+    is_standard = request.games == suite.games and request.seed == suite.seed
+    extent = {"games": request.games, "is_standard": is_standard}
+    comparisons = []
+    for first, second in combinations(results, 2):
+        comparison = first.core.against(second.core, (first.name, second.name))
+        comparisons.append({"first": first.name, "second": second.name} | comparison.to_json())
     return {
-        "agent": entry.name,
-        "identity": digest(*identities) if len(runs) > 1 else identities[0],
-        **dict(zip(("score", "low", "high"), core.score(), strict=True)),
-        **({"counts": counts} if (counts := total(entry.counts)) else {}),
-        "worst_case": worst_case({name: scores[name] for name in suite.core}),
-        "transfer": Scored.of(suite.transfer, entry.wins).score()._asdict()
-        if has_transfer
-        else None,
-        "used_held_out": any(run["used_held_out"] for run in runs),
-        "scenarios": {name: results[name] for name in scenarios if name in results},
-        "seeds": runs,
+        "results": [result.to_json(held_out) | extent for result in results],
+        "comparisons": comparisons,
     }

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from pydantic import field_validator
 
-from twelve.agents.specs.loading import AgentLike
+from twelve.agents.neural.policy import Policy
+from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.agents.specs.trained import load_policy
 from twelve.envs.options import Setup
 from twelve.envs.registry import game_named
@@ -43,6 +44,21 @@ class Suite(Section):
     def name(self) -> str:
         return f"{self.game}-benchmark-{VERSION}"
 
+    @property
+    def scenarios(self) -> dict[str, Scenario]:
+        return self.core | self.transfer
+
+    def held_out_identities(self) -> set[str]:
+        """Return the names of the held-out opponents, and their identities under any option."""
+        found = set(self.held_out)
+        for name in self.held_out:
+            agent = agent_for(opponent(name), Setup(self.game))
+            found.add(agent.identity())
+            if isinstance(agent, Policy):
+                agent.deterministic = True
+                found.add(agent.identity())
+        return found
+
     def setup(self, scenario: Scenario) -> Setup:
         return Setup(self.game, **scenario.options)
 
@@ -51,6 +67,11 @@ def suite_of(game: str) -> Suite:
     if not (file := FOLDER / f"{game_named(game).name}.yaml").exists():
         raise TwelveError(f"{game} has no benchmark")
     return validated(Suite, read_mapping(file), file)
+
+
+def held_out_names(game: str) -> list[str]:
+    """Return the opponents that no agent may train or be tuned against."""
+    return suite_of(game).held_out if (FOLDER / f"{game}.yaml").exists() else []
 
 
 def opponent(name: str) -> AgentLike:

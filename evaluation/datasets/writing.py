@@ -4,11 +4,13 @@ Each chunk of deals is one Parquet file in each table, so a kill loses only the 
 """
 
 import json
+import zlib
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
@@ -18,16 +20,20 @@ from twelve.agents.specs.spec import specs_of
 from twelve.envs.core.chance import checked_seed, derived_seeds
 from twelve.evaluation.datasets.rows import SPLITS, blocks
 from twelve.evaluation.matches import GAMES, match_setup
-from twelve.evaluation.probes import Roll, probe
-from twelve.evaluation.results.deals import MAX_GAMES, Chunk, Lineup, deals_in, places_of
+from twelve.evaluation.results.deals import MAX_GAMES, Chunk, Lineup, deal_seeds, deals_in
+from twelve.evaluation.results.known_agents import KnownAgents, has_answers
+from twelve.evaluation.results.labels import Label, foreign_file
+from twelve.evaluation.results.playing_again import StoredGames, short_match
 from twelve.evaluation.results.rows import as_parquet, parquet_file
 from twelve.evaluation.results.store import GAMES_FOLDER
+from twelve.evaluation.results.upgrades import upgrade_manifest
 from twelve.support.errors import whole_number
+from twelve.support.execution import Execution
 from twelve.support.files import opened_atomically, user_path, write_atomically
 from twelve.support.folders import Manifest
-from twelve.support.workers import MAX_WORKERS, run_tasks
+from twelve.support.workers import run_tasks
 
-DATASET_VERSION = 1
+DATASET_VERSION = 2
 DECISIONS, HIDDEN = "decisions", "hidden"
 FINISHED_FILE, CARD_FILE = "_SUCCESS", "README.md"
 # A chunk's actions are in memory at once, so it has fewer games where they may be very long.
@@ -63,14 +69,11 @@ def _write(task: tuple[Path, Chunk]) -> int:
             noted = as_parquet(chunk._replace(record=False), played)
             write_atomically(folder / GAMES_FOLDER / paths[0].name, noted, folder)
         files = [stack.enter_context(opened_atomically(path, folder)) for path in paths]
+        metadata = Label.of(chunk.lineup, chunk.seed, chunk.record).metadata(chunk.deals.start)
         writers: list[pq.ParquetWriter] = []
         for block in blocks(chunk, played):
             writers = writers or [
-                stack.enter_context(
-                    pq.ParquetWriter(
-                        file, table.schema, compression="zstd", write_page_checksum=True
-                    )
-                )
+                stack.enter_context(_writer(file, table.schema.with_metadata(metadata)))
                 for file, table in zip(files, block, strict=True)
             ]
             for writer, table in zip(writers, block, strict=True):
@@ -78,14 +81,88 @@ def _write(task: tuple[Path, Chunk]) -> int:
     return played.seeds.size
 
 
-def _is_written(folder: Path, deals: range) -> bool:
-    """A file that is there is read through, so that damage is noticed."""
-    if is_there := all(path.exists() for path in _files(folder, deals)):
-        for path in _files(folder, deals):
-            with parquet_file(path) as file:
-                for group in range(file.num_row_groups):
-                    file.read_row_group(group)
-    return is_there
+def _writer(file: BinaryIO, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True)
+
+
+def _is_written(folder: Path, chunk: Chunk) -> bool:
+    return all(path.exists() for path in _files(folder, chunk.deals))
+
+
+def _check_files(folder: Path, chunk: Chunk, may_lack_label: bool) -> None:
+    """Read a written chunk through, so that damage and another dataset's files are noticed."""
+    label = Label.of(chunk.lineup, chunk.seed, chunk.record)
+    seeds = set(deal_seeds(chunk.seed, chunk.deals).tolist())
+    for path in _files(folder, chunk.deals):
+        with parquet_file(path) as file:
+            label.check(path, file.schema_arrow, chunk.deals.start, may_lack_label)
+            for group in range(file.num_row_groups):
+                rows = file.read_row_group(group)
+                if "seed" in rows.column_names and set(rows["seed"].unique().to_pylist()) - seeds:
+                    raise foreign_file(path)
+
+
+def _stored_games(folder: Path, chunk: Chunk) -> StoredGames:
+    with parquet_file(_files(folder, chunk.deals)[0]) as file:
+        rows = file.read(["game", "action"])
+    players = chunk.lineup.setup.players
+    later_games = np.arange(chunk.deals.start * players + 1, chunk.deals.stop * players)
+    starts = rows["game"].to_numpy().searchsorted(later_games)
+    by_game = np.split(rows["action"].to_numpy().astype(np.uint8), starts)
+    return StoredGames(
+        chunk._replace(copies=True), [zlib.crc32(actions.tobytes()) for actions in by_game]
+    )
+
+
+def _admit_agents(
+    manifest: Manifest, lineup: Lineup, written: list[Chunk], same_agents: bool
+) -> None:
+    """Record the agents, and check them if they have played here."""
+    folder, names = manifest.folder, manifest["agents"]
+    # The manifest has a list of identities, and `KnownAgents` has them by name.
+    manifest["identities"] = dict(zip(names, manifest.get("identities", ()), strict=False))
+    known = KnownAgents(manifest, folder, same_agents)
+    specs = dict.fromkeys(lineup.specs)
+    for spec in specs if written else ():
+        known.check_identity(spec.name, spec.name, spec.identity)
+    for chunk in written:
+        _check_files(folder, chunk, manifest.get("has_unlabelled_files", False))
+    for spec in specs:
+        match = short_match(spec) if spec.is_checked and not lineup.can_play_again else None
+        if not written:
+            known.add(spec.name, spec, match)
+        elif spec.is_checked and lineup.can_play_again:
+            known.check(spec.name, spec, (_stored_games(folder, chunk) for chunk in written))
+        else:
+            known.check(spec.name, spec, short_match=match)
+        known.check_servers(spec.name, spec, bool(written) or has_answers(folder / ANSWERS_FILE))
+    manifest["identities"] = [manifest["identities"][name] for name in names]
+
+
+def _deals_per_file(lineup: Lineup, games: int) -> int:
+    setup = lineup.setup
+    affordable = min(max(_MOST_TURNS // setup.max_turns, _FEWEST_GAMES), _MOST_GAMES)
+    games_at_once = min(affordable, lineup.games_at_once(unknown=games // _PIECES))
+    return min(max(games_at_once // setup.players, 1), deals_in(games, setup.players))
+
+
+def _write_missing(folder: Path, chunks: list[Chunk], games: int, execution: Execution) -> None:
+    """Play and write `chunks`, which complete a dataset of so many `games`."""
+    lineup = chunks[0].lineup
+    (folder / FINISHED_FILE).unlink(missing_ok=True)
+    workers = 1 if lineup.in_flight else min(execution.workers or 1, len(chunks))
+    tasks = ((folder.absolute(), chunk) for chunk in chunks)
+    written = games - sum(len(chunk.deals) for chunk in chunks) * lineup.setup.players
+    bar = tqdm(
+        desc="writing",
+        total=games,
+        initial=written,
+        unit="game",
+        disable=not execution.show_progress,
+    )
+    with bar, closing(run_tasks(_write, tasks, workers)) as results:
+        for count in results:
+            bar.update(count)
 
 
 def _prepare(folder: Path, lineup: Lineup) -> None:
@@ -144,44 +221,47 @@ def write_dataset(
     By default your own objects play, in this process. With `workers`, copies of them play on that
     many cores. `options` are those of the game.
     """
-    setup, folder = match_setup(game, **options), user_path(folder)
-    games, seed = whole_number("games", games, 1, MAX_GAMES), int(checked_seed(seed))
-    cores = 1 if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
-    manifest = Manifest(folder, "dataset", DATASET_VERSION)
+    setup = match_setup(game, **options)
+    folder = user_path(folder)
+    games = whole_number("games", games, 1, MAX_GAMES)
+    seed = int(checked_seed(seed))
+    execution = Execution(workers, None, same_agents, show_progress)
+    manifest = Manifest(folder, "dataset", DATASET_VERSION, upgrade_manifest)
     stored = dict(zip(manifest.get("agents", ()), manifest.get("identities", ()), strict=True))
     specs = specs_of([agent, *opponents], setup, stored)
-    lineup = Lineup(tuple(specs[each] for each in places_of(len(opponents), setup.players)))
-    cores = 1 if lineup.in_flight else cores
-    for spec in specs if cores > 1 else ():
+    lineup = Lineup.of(specs[0], specs[1:])
+    for spec in specs if execution.uses_other_processes and not lineup.in_flight else ():
         spec.require_sendable()
-    affordable = min(max(_MOST_TURNS // setup.max_turns, _FEWEST_GAMES), _MOST_GAMES)
-    at_once = min(affordable, lineup.games_at_once(unknown=games // _PIECES))
-    deals, names = deals_in(games, setup.players), [spec.name for spec in specs]
-    total = deals * setup.players
-    # The seed is text, since many JSON readers round numbers above 2^53.
-    fixed = {**setup.table, "reward": setup.reward, "seed": str(seed), "games": total}
-    with manifest.claim(fixed | {"agents": names}) as is_new:
-        # A dataset lists its identities, where a roll has them by name.
-        manifest["identities"] = dict(zip(names, manifest.get("identities", ()), strict=False))
-        roll = Roll(manifest, folder, same_agents)
-        is_begun = not is_new and any(folder.glob("*/*.parquet"))
-        for spec in dict.fromkeys(specs):
-            roll.admit(spec.name, spec.name, spec.identity, probe(spec), has_played=is_begun)
-        manifest["identities"] = [manifest["identities"][name] for name in names]
-        step = manifest.setdefault("deals_per_file", min(max(at_once // setup.players, 1), deals))
+
+    deals = range(deals_in(games, setup.players))
+    total_games = len(deals) * setup.players
+    deals_per_file = _deals_per_file(lineup, games)
+    deals_seed = int(derived_seeds(np.uint64(seed), np.array([_DATASET_STREAM]))[0])
+    fixed = {
+        **setup.table,
+        "reward": setup.reward,
+        "seed": str(seed),  # Many JSON readers round numbers above 2^53.
+        "games": total_games,
+        "agents": [spec.name for spec in specs],
+    }
+    with manifest.claim(fixed):
+        deals_per_file = manifest.setdefault("deals_per_file", deals_per_file)
+        chunks = [
+            Chunk(
+                lineup,
+                deals_seed,
+                deals[start : start + deals_per_file],
+                record=True,
+                copies=execution.uses_copies,
+                answers=folder / ANSWERS_FILE,
+            )
+            for start in deals[::deals_per_file]
+        ]
+        written = [chunk for chunk in chunks if _is_written(folder, chunk)]
+        _admit_agents(manifest, lineup, written, same_agents)
         manifest.save()
         _prepare(folder, lineup)
-        chunks = [range(first, min(first + step, deals)) for first in range(0, deals, step)]
-        if missing := [each for each in chunks if not _is_written(folder, each)]:
-            (folder / FINISHED_FILE).unlink(missing_ok=True)
-            deals_seed = int(derived_seeds(np.uint64(seed), np.array([_DATASET_STREAM]))[0])
-            terms = True, False, workers is not None, folder / ANSWERS_FILE
-            tasks = (
-                (folder.absolute(), Chunk(lineup, deals_seed, each, *terms)) for each in missing
-            )
-            done = total - sum(map(len, missing)) * setup.players
-            bar = tqdm(None, "writing", total, initial=done, unit="game", disable=not show_progress)
-            with bar, closing(run_tasks(_write, tasks, min(cores, len(missing)))) as results:
-                for count in results:
-                    bar.update(count)
-        return Dataset(folder / DECISIONS, folder / HIDDEN, total, _finish(folder, chunks))
+        if missing := [chunk for chunk in chunks if not _is_written(folder, chunk)]:
+            _write_missing(folder, missing, total_games, execution)
+        rows = _finish(folder, [chunk.deals for chunk in chunks])
+    return Dataset(folder / DECISIONS, folder / HIDDEN, total_games, rows)

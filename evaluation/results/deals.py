@@ -49,6 +49,11 @@ class Played:
     notes: Mapping[int, list[Note]]  # likewise
 
 
+def deal_seeds(seed: int, deals: range) -> Array:
+    """Return the seed of each of these deals of a match."""
+    return derived_seeds(checked_seed(seed), _FIRST_DEAL_INDEX + np.array(deals))
+
+
 def play_deals(
     setup: Setup,
     lineup: Sequence[Agent],
@@ -67,7 +72,7 @@ def play_deals(
     agents = {id(agent): agent for agent in lineup}  # an agent need not be hashable
     tables = Tables(setup, len(deals) * players, list(agents.values()), record, assess, players)
     rows = np.arange(len(tables.games))
-    seeds, rotations = derived_seeds(base, _FIRST_DEAL_INDEX + np.array(deals)), rows % players
+    seeds, rotations = deal_seeds(seed, deals), rows % players
     order = np.tile(np.arange(players), (len(deals), 1))
     if is_shuffled:
         streams = ~seeds
@@ -113,6 +118,12 @@ class Lineup(NamedTuple):
     specs: tuple[AgentSpec, ...]
     is_shuffled: bool = False
 
+    @classmethod
+    def of(cls, focal: AgentSpec, opponents: Sequence[AgentSpec]) -> "Lineup":
+        """Give `focal` the first place, and let the opponents fill the others in order."""
+        named = [focal, *opponents]
+        return cls(tuple(named[each] for each in places_of(len(opponents), focal.setup.players)))
+
     @property
     def setup(self) -> Setup:
         return self.specs[0].setup
@@ -121,6 +132,14 @@ class Lineup(NamedTuple):
     def is_users(self) -> bool:
         """Then its games repeat only by the chunk, since an agent may draw in the order of play."""
         return any(spec.is_users for spec in self.specs)
+
+    @property
+    def can_play_again(self) -> bool:
+        """Whether its games cost nothing to play again, and a difference would mean a change.
+
+        An agent that has its own identity may have it because its play does not repeat.
+        """
+        return all(spec.is_checked or not (spec.is_users or spec.in_flight) for spec in self.specs)
 
     @property
     def in_flight(self) -> int:
@@ -166,15 +185,32 @@ class Chunk(NamedTuple):
     lineup: Lineup
     seed: int
     deals: range
-    record: bool
-    assess: bool
-    copies: bool
+    record: bool = False
+    assess: bool = False
+    copies: bool = True
     answers: Path | None = None  # the log of what its chat models have answered
 
     def play(self, on_progress: Callable[[int], object] | None = None) -> Played:
-        (specs, is_shuffled), terms = self.lineup, (self.seed, self.deals, self.record, self.assess)
-        agents = {spec: spec.copy() if self.copies else spec.agent for spec in dict.fromkeys(specs)}
+        """Play the deals. `on_progress` is told how many more games have ended."""
+        specs = dict.fromkeys(self.lineup.specs)
+        agents = {spec: spec.copy() if self.copies else spec.agent for spec in specs}
+        return self.play_with(agents, on_progress)
+
+    def play_with(
+        self,
+        agents: Mapping[AgentSpec, Agent],
+        on_progress: Callable[[int], object] | None = None,
+    ) -> Played:
+        """Play the deals with the given object for each of the lineup's agents."""
         one_core = torch_threads(1) if self.copies else nullcontext()  # as a worker has
         with one_core, answers_logged(self.answers):
-            seated = [agents[spec] for spec in specs]
-            return play_deals(self.lineup.setup, seated, *terms, is_shuffled, on_progress)
+            return play_deals(
+                self.lineup.setup,
+                [agents[spec] for spec in self.lineup.specs],
+                self.seed,
+                self.deals,
+                self.record,
+                self.assess,
+                self.lineup.is_shuffled,
+                on_progress,
+            )

@@ -1,167 +1,205 @@
-"""Resuming, adding games, adding agents and stopping early are one step: play what is missing."""
+"""Playing lineups. With a store, only the games that it lacks are played."""
 
 import heapq
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from itertools import islice, takewhile, tee
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
-from twelve.evaluation.results.deals import GAMES_AT_ONCE, Chunk, Lineup, Played, deals_in
-from twelve.evaluation.results.rows import LineupKey, as_parquet, played_in
-from twelve.evaluation.results.store import Piece, Store
-from twelve.support.errors import whole_number
+from twelve.evaluation.results.admission import admit_agents
+from twelve.evaluation.results.deals import GAMES_AT_ONCE, Chunk, Lineup, Played
+from twelve.evaluation.results.playing_again import action_checksums
+from twelve.evaluation.results.rows import as_parquet, played_in
+from twelve.evaluation.results.schedule import Schedule
+from twelve.evaluation.results.store import Header, Piece, Store
+from twelve.support.execution import Execution
 from twelve.support.workers import MAX_WORKERS, run_tasks
 
-_QUICK_GAMES = 8 * GAMES_AT_ONCE  # of compiled agents: fewer take less time than starting workers
+# Compiled agents play fewer games than this in less time than it takes to start workers.
+_QUICK_GAMES = 8 * GAMES_AT_ONCE
+
+
+@contextmanager
+def play_lineups(
+    schedule: Schedule,
+    execution: Execution,
+    store: Store | None = None,
+    header: Header | None = None,
+) -> Iterator[Iterator[tuple[Lineup, Played]]]:
+    """Give an iterator over each lineup's chunks of games, in the order of their deals.
+
+    Args:
+        schedule: The games that are wanted.
+        execution: Where and how to play them. Chat models always play in this process, which
+            keeps their limits.
+        store: The folder that has some of the games, and gets the rest.
+        header: What the store's manifest says. By default it describes a match.
+
+    Raises:
+        TwelveError: If the store holds other work, or an agent cannot be sent to a worker.
+    """
+    for lineup in schedule.lineups if execution.uses_other_processes else ():
+        for spec in () if lineup.in_flight else lineup.specs:
+            spec.require_sendable()
+    names = list(dict.fromkeys(spec.name for spec in schedule.specs))
+    header = header or _match_header(schedule, names)
+    with store.opened(header, names) if store else nullcontext():
+        if store:
+            admit_agents(schedule, store, execution.same_agents)
+        with closing(_Player(schedule, execution, store).results()) as results:
+            yield results
+
+
+def _match_header(schedule: Schedule, names: list[str]) -> Header:
+    setup = schedule.lineups[0].setup
+    # The seed is text, since many JSON readers round numbers above 2^53.
+    fixed = {"reward": setup.reward, "seed": str(schedule.seed), "record": schedule.record}
+    return Header(setup.table | fixed, {"agents": names})
 
 
 class _Step(NamedTuple):
-    start: int
-    lineup: int
-    work: Chunk | Piece  # to play, or stored already
+    """Some deals of a lineup. Steps sort by their first deal, and then by their lineup."""
+
+    first_deal: int
+    lineup_index: int
+    work: Chunk | Piece  # A chunk has to be played, and a piece is stored already.
 
 
-@dataclass(frozen=True)
-class Schedule:
-    """`games` of each lineup. Without `workers` or `ray`, the agents that were given play here.
+class _Player:
+    """Finds the chunks that a store lacks, has them played, and puts the results in order."""
 
-    So do chat models, always, since their limits are kept in this process.
-    """
+    def __init__(self, schedule: Schedule, execution: Execution, store: Store | None) -> None:
+        self._schedule = schedule
+        self._execution = execution
+        self._store = store
+        self._lineups = schedule.lineups
+        self._stored = [self._reusable_pieces(lineup) for lineup in self._lineups]
 
-    lineups: Sequence[Lineup]
-    games: int
-    seed: int
-    store: Store | None = None
-    record: bool = False
-    assess: bool = False
-    may_stop: bool = False
-    workers: int | None = None
-    ray: str | None = None
-    show_progress: bool = False
+    def results(self) -> Generator[tuple[Lineup, Played], None, None]:
+        indices = range(len(self._lineups))
+        # Chat models go first and by themselves, so that the rest can use the workers.
+        here = [index for index in indices if self._lineups[index].in_flight]
+        if here and self._schedule.may_stop:  # The caller needs all lineups to advance together.
+            here = list(indices)
+        elsewhere = sorted(set(indices).difference(here))
+        with self._progress_bar() as bar:
+            yield from self._in_order(here, Execution(workers=1), bar)
+            yield from self._in_order(elsewhere, self._execution, bar)
 
-    def __post_init__(self) -> None:
-        if self.workers is not None:
-            whole_number("workers", self.workers, 1, MAX_WORKERS)
-        if self.ray is not None or (self.workers or 1) > 1:
-            sent = [lineup for lineup in self.lineups if not lineup.in_flight]
-            for spec in {spec for lineup in sent for spec in lineup.specs}:
-                spec.require_sendable()
+    def _in_order(
+        self, indices: list[int], execution: Execution, bar: "tqdm[Any]"
+    ) -> Iterator[tuple[Lineup, Played]]:
+        steps, steps_ahead = tee(heapq.merge(*map(self._steps, indices)))
+        finished_early: dict[tuple[int, int], Piece | Played] = {}
+        with closing(self._play_missing(steps_ahead, execution, bar)) as finished:
+            for first_deal, index, work in steps:
+                while isinstance(work, Chunk) and (first_deal, index) not in finished_early:
+                    finished_early.update([next(finished)])
+                lineup = self._lineups[index]
+                result = finished_early.pop((first_deal, index), work)
+                if isinstance(result, Piece) and self._store:
+                    rows = self._store.rows(self._schedule.label(lineup), result)
+                    result = played_in(rows, lineup.setup.players)
+                assert isinstance(result, Played)
+                yield lineup, result
 
-    def play_missing(self) -> None:
-        """Into the store. Chat models come first, so that the others can go to the workers."""
-        for has_requests in (True, False):
-            if lineups := [each for each in self.lineups if bool(each.in_flight) == has_requests]:
-                replace(self, lineups=lineups)._fill_store()
+    def _reusable_pieces(self, lineup: Lineup) -> list[Piece]:
+        """Return the stored pieces that hold what a fresh run would play.
 
-    def _fill_store(self) -> None:
-        stored = self._stored()
-        steps = (each for index, own in enumerate(stored) for each in self._steps(index, own))
-        with self._bar(stored) as bar, closing(self._results(steps, bar)) as results:
-            for _ in results:
-                pass
+        A user's agent may draw random numbers in the order of play, so its games depend on where
+        their chunk ends. A file that ends sooner or later than a fresh run's is left out.
+        """
+        deals = self._schedule.deals(lineup)
+        pieces = self._store.pieces(self._schedule.label(lineup), deals) if self._store else []
+        if not pieces or not lineup.is_users:
+            return pieces
+        last_start = pieces[-1].file_deals.start
+        chunks = takewhile(lambda chunk: chunk.start <= last_start, lineup.chunks(deals))
+        fresh_stops = {chunk.start: chunk.stop for chunk in chunks}
+        next_starts = [*(piece.deals.start for piece in pieces[1:]), deals]
+        reusable = []
+        for piece, next_start in zip(pieces, next_starts, strict=True):
+            fresh_stop = fresh_stops.get(piece.file_deals.start, 0)
+            ends_sooner = piece.file_deals.stop < fresh_stop <= next_start
+            ends_later = piece.file_deals.stop > deals
+            if not ends_sooner and not ends_later:
+                reusable.append(piece)
+        return reusable
 
-    def in_order(self) -> Generator[tuple[int, Played], None, None]:
-        """Each lineup's number with its next deals, be they stored or played now."""
-        stored = self._stored()
-        due, ahead = tee(heapq.merge(*(self._steps(*each) for each in enumerate(stored))))
-        early: dict[tuple[int, int], Piece | Played] = {}
-        with self._bar(stored) as bar, closing(self._results(ahead, bar)) as results:
-            for start, index, work in due:
-                while isinstance(work, Chunk) and (start, index) not in early:
-                    early.update([next(results)])
-                found = early.pop((start, index), work)
-                if isinstance(found, Piece) and self.store is not None:
-                    key = LineupKey.of(self.lineups[index])
-                    found = played_in(self.store.rows(key, found), len(key.names))
-                assert isinstance(found, Played)
-                yield index, found
-
-    def _deals(self, lineup: Lineup) -> int:
-        return deals_in(self.games, lineup.setup.players)
-
-    def _stored(self) -> list[list[Piece]]:
-        """Of a user's agent, a chunk that was cut short is left out, and so is played again."""
-        stored = []
-        for lineup in self.lineups:
-            deals = self._deals(lineup)
-            pieces = self.store.pieces(LineupKey.of(lineup), deals) if self.store else []
-            if pieces and lineup.is_users:
-                begun = takewhile(partial(_starts_by, pieces[-1].first), lineup.chunks(deals))
-                stops = {chunk.start: chunk.stop for chunk in begun}
-                nexts = [*(piece.deals.start for piece in pieces[1:]), deals]
-                pieces = [
-                    piece
-                    for piece, following in zip(pieces, nexts, strict=True)
-                    if not piece.deals.stop < stops.get(piece.first, 0) <= following
-                ]
-            stored.append(pieces)
-        return stored
-
-    def _steps(self, index: int, pieces: list[Piece]) -> Iterator[_Step]:
-        lineup, waiting, done = self.lineups[index], pieces[::-1], 0
-        terms = self.record, self.assess, self.workers is not None or self.ray is not None
-        answers = self.store.answers(LineupKey.of(lineup)) if self.store else None
-        for chunk in lineup.chunks(self._deals(lineup), self.may_stop):
-            while done < chunk.stop:
-                gap = range(
-                    done, min(waiting[-1].deals.start, chunk.stop) if waiting else chunk.stop
-                )
-                work = Chunk(lineup, self.seed, gap, *terms, answers) if gap else waiting.pop()
+    def _steps(self, index: int) -> Iterator[_Step]:
+        """Yield the lineup's stored pieces, and a chunk for each gap between them."""
+        schedule = self._schedule
+        lineup = self._lineups[index]
+        answers = self._store.answers_file(schedule.label(lineup)) if self._store else None
+        pieces = self._stored[index][::-1]
+        done = 0
+        for deals in lineup.chunks(schedule.deals(lineup), schedule.may_stop):
+            while done < deals.stop:
+                gap_stop = min(pieces[-1].deals.start, deals.stop) if pieces else deals.stop
+                work: Chunk | Piece
+                if done < gap_stop:
+                    chunk = schedule.chunk(lineup, range(done, gap_stop))
+                    work = chunk._replace(copies=self._execution.uses_copies, answers=answers)
+                else:
+                    work = pieces.pop()
                 yield _Step(done, index, work)
                 done = work.deals.stop
 
-    def _bar(self, stored: list[list[Piece]]) -> "tqdm[Any]":
-        sizes = [lineup.setup.players for lineup in self.lineups]
-        total = sum(size * deals_in(self.games, size) for size in sizes)
-        done = sum(
-            size * len(p.deals) for size, own in zip(sizes, stored, strict=True) for p in own
+    def _progress_bar(self) -> "tqdm[Any]":
+        total = stored = 0
+        for lineup, pieces in zip(self._lineups, self._stored, strict=True):
+            total += lineup.setup.players * self._schedule.deals(lineup)
+            stored += lineup.setup.players * sum(len(piece.deals) for piece in pieces)
+        return tqdm(
+            desc="playing",
+            total=None if self._schedule.may_stop else total,
+            initial=stored,
+            unit="game",
+            delay=2,
+            disable=not self._execution.show_progress,
         )
-        shown = {"unit": "game", "initial": done, "delay": 2, "disable": not self.show_progress}
-        return tqdm(None, "playing", None if self.may_stop else total, **shown)  # type: ignore[call-overload, no-any-return]
 
-    def _results(
-        self, steps: Iterator[_Step], bar: "tqdm[Any]"
+    def _play_missing(
+        self, steps: Iterator[_Step], execution: Execution, bar: "tqdm[Any]"
     ) -> Generator[tuple[tuple[int, int], Piece | Played], None, None]:
-        missing, first = tee(step for step in steps if isinstance(step.work, Chunk))
-        workers = self._workers([step.work for step in islice(first, MAX_WORKERS)])
-        del first  # which would keep every step in memory
-        if workers == 0:
-            return
-        ray = self.ray
-        if any(lineup.in_flight for lineup in self.lineups):
-            workers, ray = 1, None
-        is_here = ray is None and workers == 1
-        play = partial(_play, self.store is not None, bar.update if is_here else None)
-        with closing(run_tasks(play, missing, workers, ray)) as results:
+        """Yield each chunk's result as it finishes, under its first deal and its lineup's index."""
+        missing, preview = tee(step for step in steps if isinstance(step.work, Chunk))
+        workers = _worker_count([step.work for step in islice(preview, MAX_WORKERS)], execution)
+        del preview  # It would keep every step in memory.
+        is_here = execution.ray is None and workers == 1
+        play = partial(_play, self._store is not None, bar.update if is_here else None)
+        with closing(run_tasks(play, missing, workers, execution.ray)) as results:
             for index, deals, result in results:
-                key = LineupKey.of(self.lineups[index])
-                bar.update(0 if is_here else len(deals) * len(key.names))
-                yield (
-                    (deals.start, index),
-                    (result if self.store is None else self.store.write(key, deals, result)),
-                )
-
-    def _workers(self, chunks: list[Any]) -> int | None:
-        """From the first chunks that are missing."""
-        if self.ray is not None:
-            return self.workers if chunks else 0
-        games = sum(len(chunk.deals) * chunk.lineup.setup.players for chunk in chunks)
-        is_quick = games < _QUICK_GAMES and all(
-            spec.is_compiled for chunk in chunks for spec in chunk.lineup.specs
-        )
-        return min(1 if is_quick else self.workers or 1, len(chunks))
+                lineup = self._lineups[index]
+                if not is_here:
+                    bar.update(len(deals) * lineup.setup.players)
+                if self._store:
+                    result = self._store.write(self._schedule.label(lineup), deals, result)
+                yield (deals.start, index), result
 
 
-def _starts_by(deal: int, chunk: range) -> bool:
-    return chunk.start <= deal
+def _worker_count(first_chunks: list[Any], execution: Execution) -> int | None:
+    if execution.ray is not None:
+        return execution.workers
+    games = sum(len(chunk.deals) * chunk.lineup.setup.players for chunk in first_chunks)
+    is_compiled = all(spec.is_compiled for chunk in first_chunks for spec in chunk.lineup.specs)
+    if is_compiled and games < _QUICK_GAMES:
+        return 1
+    return min(execution.workers or 1, len(first_chunks))
 
 
-def _play(is_stored: bool, on_progress: Any, step: _Step) -> tuple[int, range, Any]:
+def _play(
+    is_stored: bool, on_progress: Callable[[int], object] | None, step: _Step
+) -> tuple[int, range, Any]:
+    """Play a chunk, on any worker. The result is a file's content if it is to be stored."""
     chunk = step.work
     assert isinstance(chunk, Chunk)
-    played = chunk.play(on_progress)
-    return step.lineup, chunk.deals, as_parquet(chunk, played) if is_stored else played
+    if not is_stored:
+        return step.lineup_index, chunk.deals, chunk.play(on_progress)
+    is_checked = any(spec.is_checked for spec in chunk.lineup.specs)
+    played = chunk._replace(record=chunk.record or is_checked).play(on_progress)
+    checksums = action_checksums(played) if is_checked else []
+    return step.lineup_index, chunk.deals, as_parquet(chunk, played, checksums)

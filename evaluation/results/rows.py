@@ -2,11 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,44 +14,27 @@ import pyarrow.parquet as pq
 
 from twelve.agents.asking import Assessment
 from twelve.agents.notes import Note
-from twelve.evaluation.results.deals import Chunk, Lineup, Played
+from twelve.evaluation.results.deals import Chunk, Played
+from twelve.evaluation.results.labels import Label
 from twelve.support.errors import TwelveError
 
 NOTES = "notes"  # a column of JSON lists, in a file whose games have any
 
 
-class LineupKey(NamedTuple):
-    """A lineup as a store knows it: by the agents' names."""
-
-    names: tuple[str, ...]
-    is_shuffled: bool = False
-
-    @classmethod
-    def of(cls, lineup: Lineup) -> "LineupKey":
-        return cls(tuple(spec.name for spec in lineup.specs), lineup.is_shuffled)
-
-    @property
-    def short(self) -> tuple[str, ...]:
-        """The focal agent and the field, which is named once if it is one agent."""
-        return self.names[:2] if len({*self.names[1:]}) == 1 else self.names
-
-    @property
-    def field(self) -> str:
-        return ", ".join(self.short[1:])
-
-
-def as_parquet(chunk: Chunk, played: Played) -> bytes:
-    key, players = LineupKey.of(chunk.lineup), chunk.lineup.setup.players
+def as_parquet(chunk: Chunk, played: Played, checksums: Sequence[int] = ()) -> bytes:
+    """Return the content of the chunk's file, which keeps any `checksums` of its games."""
+    label = Label.of(chunk.lineup, chunk.seed, chunk.record)
+    players = chunk.lineup.setup.players
     deal, rotation, place = np.indices(played.rewards.shape).reshape(3, -1)
     columns: dict[str, Any] = {
         "players": np.full(len(deal), players, np.int8),
-        "focal": pa.repeat(key.names[0], len(deal)),
-        "field": pa.repeat(key.field, len(deal)),
+        "focal": pa.repeat(label.names[0], len(deal)),
+        "field": pa.repeat(label.field, len(deal)),
         "deal": deal + chunk.deals.start,
         "rotation": rotation.astype(np.int8),
         "seed": played.seeds[deal, rotation],
         "seat": played.seats.ravel().astype(np.int8),
-        "agent": pa.array(key.names).take(place),
+        "agent": pa.array(label.names).take(place),
         "is_focal": place == 0,
         "reward": played.rewards.ravel(),
         "winners": np.count_nonzero(played.rewards, axis=2)[deal, rotation].astype(np.int8),
@@ -77,7 +60,8 @@ def as_parquet(chunk: Chunk, played: Played) -> bytes:
             [json.dumps(each) if each else None for each in own], "large_string"
         )
     file = pa.BufferOutputStream()
-    pq.write_table(pa.table(columns), file, compression="zstd", write_page_checksum=True)
+    table = pa.table(columns, metadata=label.metadata(chunk.deals.start, checksums))
+    pq.write_table(table, file, compression="zstd", write_page_checksum=True)
     return bytes(file.getvalue().to_pybytes())
 
 
@@ -85,7 +69,7 @@ def played_in(table: pa.Table, players: int) -> Played:
     """The rows of whole deals, read back. They keep no payoffs but the win reward."""
 
     def column(name: str) -> Any:
-        is_there = name in table.column_names  # the first release kept no scores
+        is_there = name in table.column_names  # Only a game with points has `score`.
         values = table[name].to_numpy() if is_there else np.zeros(len(table), np.int16)
         return values.reshape(-1, players, players)
 

@@ -1,23 +1,22 @@
 """Tournaments: each agent in a field of each other, or every mix of them."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.remote import remotes_shared
 from twelve.agents.specs.names import with_placeholders
 from twelve.agents.specs.spec import AgentSpec, specs_of
 from twelve.evaluation.entrants import entrants
 from twelve.evaluation.match_results import trained_elsewhere
 from twelve.evaluation.results.deals import Lineup
-from twelve.evaluation.results.playing import Schedule
-from twelve.evaluation.results.store import Store, seat_key
+from twelve.evaluation.results.playing import play_lineups
+from twelve.evaluation.results.schedule import Schedule
+from twelve.evaluation.results.store import Header, Store, seat_key
 from twelve.evaluation.tournament.config import TournamentConfig
 from twelve.evaluation.tournament.standings import Standings
 from twelve.support.configuration import override, read_mapping
-from twelve.support.errors import TwelveError
+from twelve.support.execution import Execution
 from twelve.support.files import user_path
 from twelve.support.machine import core_count
 from twelve.support.schema import validated
@@ -43,23 +42,49 @@ def run_tournament(
     """
     checked, objects = _read(config, changes)
     entries, groups = entrants(checked.agents, checked.groups, checked.field, checked.game)
-    store, sources = Store(user_path(folder), "tournament"), [objects.get(e, e) for e in entries]
-    mixes = {setup: checked.mixes(len(entries), setup.players) for setup in checked.setups()}
-    seated = {setup: specs_of(sources, setup, store.identities(setup.players)) for setup in mixes}
-    specs = [spec for each in seated.values() for spec in each]
-    names = {entry: spec.name for entry, spec in zip(entries, specs, strict=False)}
-    lineups = [
-        Lineup(tuple(seated[setup][number] for number in mix), checked.lineups == "mixed")
-        for setup in mixes
-        for mix in mixes[setup]
-    ]
+    sources = [objects.get(entry, entry) for entry in entries]
+    store = Store(user_path(folder), "tournament")
+
+    lineups = []
+    specs: list[AgentSpec] = []
+    for setup in checked.setups():
+        mixes = checked.mixes(len(entries), setup.players)
+        seated = specs_of(sources, setup, store.identities(setup.players))
+        specs += seated
+        for mix in mixes:
+            lineup_specs = tuple(seated[number] for number in mix)
+            lineups.append(Lineup(lineup_specs, is_shuffled=checked.lineups == "mixed"))
+
     if workers is None and ray is None:
-        workers = core_count() if all(s.can_be_sent or s.in_flight for s in specs) else 1
-    terms: dict[str, Any] = {"workers": workers, "ray": ray, "show_progress": show_progress}
-    schedule = Schedule(lineups, checked.games, checked.seed, store, checked.record, **terms)
-    shown = {"players": [setup.players for setup in mixes], "field": names[checked.field]}
+        can_use_workers = all(spec.can_be_sent or spec.in_flight for spec in specs)
+        workers = core_count() if can_use_workers else 1
+    execution = Execution(workers, ray, same_agents, show_progress)
+    schedule = Schedule(dict.fromkeys(lineups, checked.games), checked.seed, checked.record)
+    header = _header(checked, entries, groups, specs)
+    with play_lineups(schedule, execution, store, header) as results:
+        for _ in results:
+            pass
+    return Standings(folder)
+
+
+def _header(
+    config: TournamentConfig,
+    entries: list[str],
+    groups: dict[str, list[str]],
+    specs: list[AgentSpec],
+) -> Header:
+    """Describe the tournament. `specs` has the agents of `entries` for each player count."""
+    names = {entry: spec.name for entry, spec in zip(entries, specs, strict=False)}
+    resolved = {
+        "players": [setup.players for setup in config.setups()],
+        "field": names[config.field],
+    }
+    fixed = {
+        "env_version": specs[0].setup.game.version,
+        "config": config.model_dump(include=_FIXED_KEYS),
+    }
     report = {
-        "config": checked.model_dump() | shown,
+        "config": config.model_dump() | resolved,
         "agents": list(names.values()),
         "groups": {group: [names[each] for each in members] for group, members in groups.items()},
         "trained_at": {
@@ -68,12 +93,7 @@ def run_tournament(
             if (home := trained_elsewhere(spec))
         },
     }
-    version = specs[0].setup.game.version
-    fixed = {"env_version": version, "config": checked.model_dump(include=_FIXED_KEYS)}
-    _check_first_release(store, specs)
-    with store.opened(fixed, report, specs, same_agents):
-        schedule.play_missing()
-    return Standings(folder)
+    return Header(fixed, report)
 
 
 def _read(
@@ -89,16 +109,3 @@ def _read(
     override(mapping, changes)
     source = "tournament" if isinstance(config, dict) else config
     return validated(TournamentConfig, mapping, source), objects
-
-
-def _check_first_release(store: Store, specs: list[AgentSpec]) -> None:
-    """It kept no identities, but only this digest of a network's weights."""
-    stored = {} if "identities" in store.manifest else store.manifest.get("weights", {})
-    for spec in specs:
-        if former := stored.get(seat_key(spec.name, spec.setup.players)):
-            weights = spec.agent.weights if isinstance(spec.agent, NeuralAgent) else {}
-            content = b"".join(weights[key].tobytes() for key in sorted(weights))
-            if hashlib.sha256(content).hexdigest()[:16] != former:
-                raise TwelveError(
-                    f"the weights of {spec.name!r} differ from those in {store.folder}"
-                )

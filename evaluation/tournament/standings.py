@@ -18,7 +18,8 @@ from twelve.evaluation.comparisons import COLUMNS, compare
 from twelve.evaluation.match_results import ByDeal
 from twelve.evaluation.replays import Replay, replays_of
 from twelve.evaluation.results.deals import deals_in
-from twelve.evaluation.results.rows import NOTES, LineupKey, played_in
+from twelve.evaluation.results.labels import Label
+from twelve.evaluation.results.rows import NOTES, played_in
 from twelve.evaluation.results.store import Store, seat_key
 from twelve.evaluation.statistics.deviation_ratings import (
     Mix,
@@ -56,9 +57,9 @@ class Standings:
         self.config = validated(TournamentConfig, manifest["config"], self.folder)
         self.agents: list[str] = manifest["agents"]
         self.groups: dict[str, list[str]] = manifest["groups"]
-        # By "name at players". The first release kept neither.
-        self.identities: dict[str, str] = manifest.get("identities", {})
-        self.trained_at: dict[str, str] = manifest.get("trained_at", {})
+        # Both have keys such as "champion at 4".
+        self.identities: dict[str, str] = manifest["identities"]
+        self.trained_at: dict[str, str] = manifest["trained_at"]
         self._env_version = manifest["env_version"]
         self._setups = {setup.players: setup for setup in self.config.setups()}
         self._game = next(iter(self._setups.values())).game
@@ -70,8 +71,16 @@ class Standings:
             for mix in self.config.mixes(len(self.agents), players):
                 self._count(mix)
 
-    def _key(self, mix: Mix) -> LineupKey:
-        return LineupKey(tuple(self.agents[number] for number in mix), self._is_mixed)
+    def _key(self, mix: Mix) -> Label:
+        names = tuple(self.agents[number] for number in mix)
+        return Label(
+            setup=self._setups[len(mix)].table | {"env_version": self._env_version},
+            seed=self.config.seed,
+            record=self.config.record,
+            names=names,
+            identities=tuple(self.identities.get(seat_key(name, len(mix))) for name in names),
+            is_shuffled=self._is_mixed,
+        )
 
     def _tables(self, mix: Mix) -> Iterator[pa.Table]:
         key, deals = self._key(mix), deals_in(self.config.games, len(mix))
@@ -264,10 +273,11 @@ class Standings:
             raise TwelveError("this tournament kept no actions; run it with `record: true`")
         self._game.check_version(self._env_version, f"the tournament in {self.folder}")
         for mix in sorted(self._by_deal, key=len):
-            names, setup = self._key(mix).names, self._setups[len(mix)]
-            identities = [self.identities.get(seat_key(name, len(mix))) for name in names]
+            label, setup = self._key(mix), self._setups[len(mix)]
             for table in self._tables(mix):
-                yield from replays_of(setup, played_in(table, len(mix)), names, identities)
+                yield from replays_of(
+                    setup, played_in(table, len(mix)), label.names, label.identities
+                )
 
     def to_json(self) -> dict[str, Any]:
         """The table, the agents, and each printed table by its title."""

@@ -1,19 +1,15 @@
 """The suites are frozen, and a score means what it says."""
 
 import json
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import RELEASED
 from matplotlib.figure import Figure
 
 import twelve
 from twelve import plots
 from twelve.agents.identity import digest
 from twelve.analysis import record_games
-from twelve.evaluation.benchmark.provenance import provenance
 from twelve.evaluation.benchmark.report import REFERENCES
 from twelve.evaluation.benchmark.scores import Scored, worst_case
 from twelve.evaluation.benchmark.suite import LEAST_GAP, Scenario, opponent, suite_of
@@ -116,31 +112,6 @@ def test_a_scenario_that_an_agent_cannot_play_is_named_and_not_averaged():
     assert narrow["transfer"] is None and "It cannot play two-players: " in str(found)
     transfer = found.scenarios("hoarder").loc[list(found.suite.transfer), "score"]
     assert general["transfer"]["value"] == pytest.approx(transfer.mean())
-
-
-def test_a_folder_of_seeds_has_its_training_and_is_marked_if_it_met_a_held_out_opponent(command):
-    Path("tiny.yaml").write_text(
-        "{game: labors, steps: 32, ppo: {num_envs: 4, n_steps: 4}, network: {kind: flat, width: 4},"
-        "options: {max_turns: 9}, evaluation: {every: 16, games: 2, final_games: 2}}"
-    )
-    command("train tiny.yaml --out fair --seeds 0 1 --workers 1")
-    config = twelve.load_config("tiny.yaml", opponents=opponent("loner"))
-    twelve.train(config, "unfair", show_progress=False)
-    command("train tiny.yaml --out heir --set initial_policy=unfair")
-    found = twelve.run_benchmark("labors", "fair", "unfair", "heir", games=2, transfer=True)
-    fair = found.results[0]
-    assert [(run["decisions"], run["track"], len(run["curve"])) for run in fair["seeds"]] == [
-        (32, "10M", 2)
-    ] * 2
-    assert "flat network for 2 players" in fair["scenarios"]["four-players"]["cannot_play"]
-    assert [each["used_held_out"] for each in found.results] == [False, True, True]
-    assert found.table().loc["heir", "track"] == "open" and "breaks the protocol" in str(found)
-
-
-def test_a_run_of_the_first_release_tells_its_training(tmp_path):
-    folder = shutil.copytree(RELEASED / "run", tmp_path / "run")
-    facts = provenance(twelve.agent(folder, "brothers"), folder, ["hoarder"])
-    assert (facts["decisions"], facts["track"], facts["used_held_out"]) == (2048, "open", True)
 
 
 @pytest.mark.parametrize("seeds", [1, 5])

@@ -47,7 +47,7 @@ def test_a_match_has_the_counts_beside_the_win_rate_also_when_read_back(server, 
     _, head, row, *_ = command(line).splitlines()
     assert re.search(r"win rate \[95%\] +replaced +decisions +calls", head)
     assert row.partition("]")[2].split()[:6] == [*map(str, counts.values())]
-    assert counts_at(server) == counts and "probes" not in Path("m/match.json").read_text()
+    assert counts_at(server) == counts
 
 
 def test_a_compared_model_has_its_counts(server, command):

@@ -91,7 +91,7 @@ def test_every_row_is_what_the_aec_env_shows(game, options, tmp_path, monkeypatc
             assert game != "labors" or row.score == env.infos[agent]["scores"][0]
     assert decisions["truncated"].any() and (players == 9 or decisions["outcome"].any())
     manifest = json.loads((tmp_path / "dataset.json").read_text())
-    assert (manifest["format"], manifest["version"]) == ("twelve-dataset", 1)
+    assert (manifest["format"], manifest["version"]) == ("twelve-dataset", 2)
     assert dict(zip(decisions["agent"], decisions["identity"], strict=True)) == dict(
         zip(manifest["agents"], manifest["identities"], strict=True)
     )
@@ -141,7 +141,7 @@ def test_nothing_is_overwritten_and_a_resume_needs_the_same_agents(tmp_path):
 
     dataset, before = write(lowest), contents(tmp_path)
     for policy, changes, message in [
-        (highest, {}, "probe differs"),
+        (highest, {}, "now goes differently"),
         (lowest, {"games": 8}, "games was 6"),
         (lowest, {"seed": 1}, "seed was"),
         (lowest, {"hand_limit": 6}, "hand_limit was"),

@@ -17,7 +17,7 @@ RULES = {"brothers": 3, "max_turns": 30}
 
 @pytest.fixture
 def played(monkeypatch):
-    """The chunks that are played in this process."""
+    """The chunks that are played in this process, apart from those that only check an agent."""
     chunks, play = [], Chunk.play
     monkeypatch.setattr(Chunk, "play", lambda *given: chunks.append(given[0]) or play(*given))
     return chunks
@@ -119,7 +119,7 @@ class Joiner(First):
         return super().choose(decisions)
 
 
-@pytest.mark.parametrize("calls", [0, 300], ids=["in its probe", "in its games"])
+@pytest.mark.parametrize("calls", [0, 100], ids=["at once", "after some games"])
 def test_an_agent_that_fails_as_it_joins_costs_nothing(calls, command):
     Path("log").touch()
     before = str(cup("cup", ["hoarder"]))

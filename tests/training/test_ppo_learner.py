@@ -4,6 +4,7 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from twelve.support.process import one_blas_thread, seed_global_generators
+from twelve.training.config.loading import LoadedConfig
 from twelve.training.league import League
 from twelve.training.runs import learner_for, load_config
 
@@ -59,7 +60,7 @@ def test_the_parts_add_up_to_stable_baselines_own_learn(tmp_path):
             learner.model.learn(config.steps, diary)
 
     def trained(way):
-        with learner_for(config) as learner:
+        with learner_for(LoadedConfig(config)) as learner:
             seed_global_generators(0)
             league = League(config, learner.agents, first := learner.weights(), learner.agent)
             way(learner, league, diary := Diary())

@@ -29,6 +29,7 @@ from twelve.evaluation.matches import Match
 from twelve.evaluation.statistics import Estimate
 from twelve.support.folders import Manifest
 from twelve.training import seeds
+from twelve.training.config.loading import LoadedConfig
 from twelve.training.exploit import exploit, exploiter_config
 from twelve.training.folder.places import run_folder
 from twelve.training.loop import Loop
@@ -223,7 +224,10 @@ def test_objects_take_every_part_in_a_run():
     )
     train(config, "run", show_progress=False)
     assert {"win_rate/<current>", "win_rate/<MaskablePPO>"} <= set(load_metrics("run"))
-    names = [each.name for each in Loop(PpoLearner(config, config.agents()), None).league.agents()]
+    names = [
+        each.name
+        for each in Loop(PpoLearner(config, LoadedConfig(config).agents()), None).league.agents()
+    ]
     assert len(set(names)) == len(names)
     with pytest.raises(twelve.TwelveError, match="<current> was a Python object"):
         train(load_config("run/config.yaml"), "run", resume=True)
@@ -235,7 +239,7 @@ def test_objects_take_every_part_in_a_run():
 def test_the_margin_is_learned_from_and_the_win_is_judged():
     changes = "game=labors", "options={reward: margin, max_turns: 9}", "steps=128"
     config = load_config("tiny.yaml", *changes)
-    assert PpoLearner(config, config.agents()).env.setup.reward == "margin"
+    assert PpoLearner(config, LoadedConfig(config).agents()).env.setup.reward == "margin"
     run("run", *changes)
     assert "reward" not in json.loads(Path("run/results.json").read_text())["options"]
     with pytest.raises(twelve.TwelveError, match="see the key shaping"):

@@ -12,6 +12,7 @@ from helpers import ROOT
 from safetensors.numpy import load_file
 
 import twelve
+from twelve.training.config.loading import LoadedConfig
 from twelve.training.loop import Loop
 from twelve.training.runs import learner_for
 from twelve.training.selfplay.learner import Actor
@@ -69,7 +70,7 @@ def test_a_seed_repeats_its_weights_and_leaves_torch_as_it_was(threads):
 
 
 def test_the_gradients_of_a_minibatchs_parts_add_up_to_its_own():
-    with learner_for(twelve.load_config("tiny.yaml")) as learner:
+    with learner_for(LoadedConfig(twelve.load_config("tiny.yaml"))) as learner:
         Loop(learner, Path()).begin()
         whole = learner._actors[0][0].collect(16, 0.9, 0.9)
         size = len(whole.decisions)
@@ -130,7 +131,7 @@ class Counter(twelve.Agent):
 
 
 def test_an_opponent_has_the_other_seats_and_its_decisions_are_not_learned_from():
-    with learner_for(twelve.load_config("tiny.yaml", opponents=Counter())) as learner:
+    with learner_for(LoadedConfig(twelve.load_config("tiny.yaml", opponents=Counter()))) as learner:
         Counter.decisions = Counter.seats_at_the_end = 0
         loop = Loop(learner, Path())
         loop.begin()
@@ -142,7 +143,9 @@ def test_an_opponent_has_the_other_seats_and_its_decisions_are_not_learned_from(
 
 def test_a_league_gives_its_snapshots_their_share_and_hears_the_results():
     league = {"current": 0.25, "past": 0.5, "pool": 1, "snapshot_every": 1}
-    with learner_for(twelve.load_config("tiny.yaml", league=league, opponents="greedy")) as learner:
+    with learner_for(
+        LoadedConfig(twelve.load_config("tiny.yaml", league=league, opponents="greedy"))
+    ) as learner:
         loop = Loop(learner, Path())
         loop.begin()
         for _ in range(6):
@@ -168,7 +171,9 @@ def test_its_policy_is_exploited_by_itself_and_by_maskable_ppo(command):
 
 
 def test_memory_does_not_grow_with_the_run():
-    with learner_for(twelve.load_config("tiny.yaml", "ppo.num_envs=64", league={})) as learner:
+    with learner_for(
+        LoadedConfig(twelve.load_config("tiny.yaml", "ppo.num_envs=64", league={}))
+    ) as learner:
         loop, used = Loop(learner, Path()), []
         loop.begin()
         loop.update()

@@ -18,6 +18,7 @@ from twelve.analysis import load_metrics
 from twelve.envs.observing import observe_rows
 from twelve.evaluation.tournament.running import run_tournament
 from twelve.support.configuration import SHIPPED, read_mapping
+from twelve.training.config.loading import LoadedConfig
 from twelve.training.config.schema import TrainConfig
 from twelve.training.folder import checkpoint
 from twelve.training.loop import Loop
@@ -48,7 +49,7 @@ def tiny(tmp_path):
 
 def loop_for(*arguments):
     config = load_config(*arguments)
-    loop = Loop(PpoLearner(config, config.agents()), Path("unused"))
+    loop = Loop(PpoLearner(config, LoadedConfig(config).agents()), Path("unused"))
     loop.begin()
     return loop
 
@@ -60,7 +61,6 @@ def test_a_run_folder_holds_the_whole_run_and_is_never_overwritten(command, tiny
         "greedy",
         "bluffer",
         "hoarder",
-        "schemer",
     ]
     folder = Path("runs/tiny")
     assert load_config(folder / "config.yaml") == load_config(tiny)

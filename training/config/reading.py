@@ -11,6 +11,7 @@ from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 from twelve.support.run_files import RUN_FILE
 from twelve.support.user_code import is_class_name
+from twelve.training.config.loading import named_agent
 from twelve.training.config.schema import NAMING_KEYS, TrainConfig
 from twelve.training.config.stored import set_argument, upgraded
 
@@ -59,7 +60,7 @@ def with_initial_network(config: TrainConfig) -> TrainConfig:
     """The keys of `network`, or of `lookahead`, default to those of the `initial_policy`."""
     if config.initial_policy is None:
         return config
-    initial = config.agent(config.initial_policy)
+    initial = named_agent(config, config.initial_policy)
     if config.learner == "lookahead":
         if not isinstance(initial, LookaheadAgent):
             return config  # which the learner refuses

@@ -1,7 +1,8 @@
 """One typed config is the whole run."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from enum import IntEnum
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -14,17 +15,12 @@ from pydantic import (
     model_validator,
 )
 
-from twelve.agents.base import Agent
 from twelve.agents.features.categorical import LANES
-from twelve.agents.identity import identity_in_parts
 from twelve.agents.neural.network import KINDS
 from twelve.agents.neural.policy import MAX_WIDTH
 from twelve.agents.search.lookahead import MAX_SHARPNESS
-from twelve.agents.specs.loading import agent_for
-from twelve.agents.specs.names import is_latest_champion, is_placeholder, with_placeholders
-from twelve.agents.specs.spec import AgentSpec
+from twelve.agents.specs.names import with_placeholders
 from twelve.envs.options import Setup
-from twelve.evaluation.probes import probe
 from twelve.support.configuration import (
     Flag,
     GameOptions,
@@ -37,9 +33,8 @@ from twelve.support.configuration import (
     Whole,
     one_or_many,
 )
-from twelve.support.errors import TwelveError
 from twelve.support.schema import validated
-from twelve.support.user_code import imported_class, is_class_name
+from twelve.support.user_code import is_class_name
 from twelve.support.values import as_option, as_weights
 
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
@@ -59,13 +54,22 @@ RUN_KEYS = (
     *("game", "players", "options", "seed", "steps", "learner"),
     *("evaluation", "checkpoint_seconds", "threads"),
 )
-# These say only where and how safely a run goes, and are no part of its meaning.
-PLACE_KEYS = ("device", "threads", "checkpoint_seconds")
 # These name agents or classes.
 NAMING_KEYS = (
     *("learner", "network.kind", "initial_policy", "warm_start.teacher"),
     *("opponents", "evaluation.opponents", "lookahead.prior"),
 )
+
+
+class SeedPurpose(IntEnum):
+    """What a run draws random numbers for. No two of these share any deals."""
+
+    INITIALIZATION = 0
+    TRAINING = 1
+    CHOOSING_CHECKPOINT = 2
+    FINAL_RESULTS = 3
+    EXPLOIT_REPORT = 4
+    ABLATION_REPORT = 5
 
 
 def _with_names(mapping: Mapping[str, Any], objects: dict[str, Any], prefix: str = "") -> Any:
@@ -228,9 +232,7 @@ class TrainConfig(Section):
     checkpoint_seconds: Weight = 30
     threads: Annotated[Count, Field(le=1024)] = 1  # sums, and so the weights, depend on it
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
-    _objects: dict[str, Any] = PrivateAttr(default_factory=dict)  # what some names stand for
-    _identities: dict[str, str] | None = PrivateAttr(None)
-    _probes: dict[str, str | None] = PrivateAttr(default_factory=dict)  # its copies share these
+    _objects: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     @classmethod
     def of(cls, mapping: Mapping[str, Any], source: object) -> Self:
@@ -240,12 +242,21 @@ class TrainConfig(Section):
         config._objects = objects
         return config
 
-    def changed(self, **values: Any) -> Self:
-        """A copy with other values for some keys, which must name nothing new."""
-        config = validated(type(self), self.model_dump() | values, "the config")
-        config._objects, config._identities = self._objects, self._identities
-        config._probes = self._probes
+    @property
+    def objects(self) -> Mapping[str, Any]:
+        """The objects that were given in place of names, under the names that stand for them."""
+        return self._objects
+
+    def with_objects(self, objects: Mapping[str, Any]) -> Self:
+        """Return a copy whose names stand for these objects."""
+        config = self.model_copy()
+        config._objects = dict(objects)
         return config
+
+    def changed(self, **values: Any) -> Self:
+        """Return a copy with other values for some keys, which must name nothing new."""
+        config = validated(type(self), self.model_dump() | values, "the config")
+        return config.with_objects(self._objects)
 
     @field_validator("learner")
     @classmethod
@@ -295,76 +306,20 @@ class TrainConfig(Section):
             setups.append(Setup(self.game, **table.options | {"max_turns": turns}))
         return setups
 
-    def _source(self, name: str) -> Any:
-        if name not in self._objects and is_placeholder(name):
-            raise TwelveError(f"agent {name} was a Python object; give it to load_config again")
-        return self._objects.get(name, name)
-
-    def agent(self, name: str) -> Agent:
-        source = self._source(name)
-        return source.agent if isinstance(source, AgentSpec) else agent_for(source, self.setup)
-
-    def _agent_names(self) -> list[str]:
+    def source_names(self) -> list[str]:
+        """Return the names of the agents that the run imitates or begins from."""
         teacher = self.warm_start.teacher if self.warm_start else None
-        names = [*self.opponents, *self.evaluation.opponents, teacher, self.initial_policy]
-        names.append(self.lookahead.prior)
-        return [name for name in dict.fromkeys(names) if name is not None]
+        names = [teacher, self.initial_policy, self.lookahead.prior]
+        return [name for name in names if name is not None]
 
-    def agents(self) -> dict[str, Agent]:
-        """Every agent that the run names, loaded and checked."""
-        return {name: self.agent(name) for name in self._agent_names()}
-
-    def own_classes(self) -> dict[str, type]:
-        """The learner and the network, where they are the user's."""
-        named = {self.learner: "learner", self.network.kind: "network"}
-        return {
-            name: self._objects.get(name) or imported_class(name, what)
-            for name, what in named.items()
-            if is_class_name(name)
-        }
-
-    def loaded(self, stored: Mapping[str, str] | None = None) -> Self:
-        """A copy that holds all that it names, as it is now.
-
-        `stored` has the identities in a run that is resumed, whose champions stay.
-        """
-        if self._identities is not None:
-            return self
-        config, names, classes = self.changed(), self._agent_names(), self.own_classes()
-        began = (
-            None
-            if stored is None
-            else {n: stored.get(n) for n in filter(is_latest_champion, names)}
-        )
-        specs = {name: AgentSpec(self._source(name), self.setup, began) for name in names}
-        config._objects, config._probes = specs | classes, {}
-        config._identities = {name: spec.identity for name, spec in specs.items()}
-        config._identities |= {name: identity_in_parts(kind) for name, kind in classes.items()}
-        return config
-
-    def _specs(self) -> dict[str, AgentSpec]:
-        return {k: each for k, each in self._objects.items() if isinstance(each, AgentSpec)}
-
-    def with_objects(self, change: Callable[[Any], Any]) -> Self:
-        """A copy of a loaded config, with `change` made to each of its specs and classes."""
-        config = self.changed()
-        config._objects = {name: change(each) for name, each in self._objects.items()}
-        return config
-
-    def can_be_sent(self) -> bool:
-        return all(spec.can_be_sent for spec in self._specs().values())
-
-    def probes(self) -> dict[str, str | None]:
-        """Of a loaded config's agents. They are played once, however many seeds there are."""
-        self._probes |= {
-            k: probe(spec) for k, spec in self._specs().items() if k not in self._probes
-        }
-        return self._probes
-
-    def identities(self) -> dict[str, str]:
-        """Of each agent and class that the run names, from before any of them played."""
-        return dict(self.loaded()._identities or {})
+    def agent_names(self) -> list[str]:
+        """Return the name of every agent in the config, once."""
+        names = [*self.opponents, *self.evaluation.opponents, *self.source_names()]
+        return list(dict.fromkeys(names))
 
     def derived_seed(self, *purpose: int) -> int:
-        """Training, choosing the best checkpoint and reporting each get deals of their own."""
+        """Return a seed that follows from the run's own and from `purpose`.
+
+        The first number is a `SeedPurpose`. Any others, such as the step, tell its uses apart.
+        """
         return int(np.random.SeedSequence([self.seed, *purpose]).generate_state(1, np.uint64)[0])

@@ -6,26 +6,32 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from twelve.evaluation.probes import Roll
+from twelve.agents.answer_log import ANSWERS_FILE
+from twelve.evaluation.results.known_agents import KnownAgents, has_answers
 from twelve.support.errors import TwelveError
 from twelve.support.folders import Manifest
-from twelve.support.run_files import CHECKPOINT_FILE, METRICS_FILE, RESULTS_FILE
-from twelve.training.config.schema import PLACE_KEYS, TrainConfig
+from twelve.support.run_files import (
+    CHECKPOINT_FILE,
+    METRICS_FILE,
+    PLACE_KEYS,
+    RESULTS_FILE,
+    RUN_VERSION,
+)
+from twelve.training.config.loading import LoadedConfig
+from twelve.training.config.schema import TrainConfig
 from twelve.training.config.stored import how_to_resume, stored_config
 from twelve.training.folder import checkpoint
 from twelve.training.learner import learner_class
-
-RUN_VERSION = 1
 
 
 def read_manifest(folder: Path, kind: str = "run") -> Manifest:
     return Manifest(folder, kind, RUN_VERSION)
 
 
-def as_started(config: TrainConfig, folder: Path, kind: str = "run") -> TrainConfig:
-    """Loaded. A run goes on against the champion that it began with."""
+def load_for(config: TrainConfig, folder: Path, kind: str = "run") -> LoadedConfig:
+    """Load what the config names. A run goes on against the champion that it began with."""
     manifest = read_manifest(folder, kind)
-    return config.loaded(manifest.get("identities", {}) if manifest else None)
+    return LoadedConfig(config, manifest.get("identities", {}) if manifest else None)
 
 
 def _fewest_steps(folder: Path) -> int:
@@ -40,7 +46,7 @@ def _fewest_steps(folder: Path) -> int:
 @contextmanager
 def claim_run(
     folder: Path,
-    config: TrainConfig,
+    loaded: LoadedConfig,
     same_agents: bool,
     kind: str = "run",
     check: Callable[[], None] = lambda: None,
@@ -50,6 +56,7 @@ def claim_run(
 
     `check` may refuse, before anything is changed. `facts` go into the manifest.
     """
+    config = loaded.config
     manifest = read_manifest(folder, kind)
     keys = config.model_dump(exclude={"seed"} if kind == "seeds" else None)
     runs = [folder] if kind == "run" else sorted(folder.glob("seed-*"))
@@ -62,7 +69,7 @@ def claim_run(
 
     fixed = {"env_version": config.setup.game.version, "config": keys}
     with manifest.claim(fixed, allowing_changes, how_to_resume) as is_new:
-        _admit_agents(manifest, config, same_agents, has_played=not is_new)
+        _admit_agents(manifest, loaded, same_agents, has_played=not is_new)
         check()
         former, results = stored_config(manifest["config"])["steps"], folder / RESULTS_FILE
         if is_resized := former != config.steps:
@@ -85,17 +92,30 @@ def _is_under_way(runs: list[Path]) -> bool:
 
 
 def _admit_agents(
-    manifest: Manifest, config: TrainConfig, same_agents: bool, has_played: bool
+    manifest: Manifest, loaded: LoadedConfig, same_agents: bool, has_played: bool
 ) -> None:
-    roll, probes = Roll(manifest, manifest.folder, same_agents), config.probes()
-    for name, identity in config.identities().items():
+    """Record the run's agents and classes, and check them if it has begun."""
+    known = KnownAgents(manifest, manifest.folder, same_agents)
+    for name, spec in loaded.specs.items():
+        match = loaded.short_matches().get(name)
+        if has_played:
+            known.check(name, spec, short_match=match, name=name)
+        else:
+            known.add(name, spec, match)
+        logs = manifest.folder.glob(f"**/{ANSWERS_FILE}") if spec.servers else ()
+        known.check_servers(name, spec, any(map(has_answers, logs)))
+    for name in loaded.config.objects:
+        identity = loaded.identities[name]
         try:
-            roll.admit(name, name, identity, probes.get(name), has_played)
+            if has_played:
+                known.check_identity(name, name, identity)
+                known.report_if_unchecked(name, name, identity)
         except TwelveError as error:
-            if name != config.network.kind:
+            if name != loaded.config.network.kind:
                 raise
             start = f"--set initial_policy={manifest.folder}:network={name}"
             raise TwelveError(f"{error}, with {start}") from None
+        known.record("identities", name, identity)
 
 
 def length_notice(folder: Path, config: TrainConfig, former: int) -> str:

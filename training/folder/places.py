@@ -7,7 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from twelve.support.folders import holds_work
-from twelve.training.config.schema import PLACE_KEYS, TrainConfig
+from twelve.support.run_files import PLACE_KEYS
+from twelve.training.config.schema import TrainConfig
 from twelve.training.config.stored import stored_config
 from twelve.training.folder.manifest import read_manifest
 

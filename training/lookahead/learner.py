@@ -13,7 +13,7 @@ from twelve.agents.search.lookahead import PRIOR, VALUE, LookaheadAgent, network
 from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError
 from twelve.support.process import one_blas_thread
-from twelve.training.config.schema import TrainConfig
+from twelve.training.config.schema import SeedPurpose, TrainConfig
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Learner, Update
 from twelve.training.lookahead.noise import NoiseModel
@@ -72,7 +72,7 @@ class LookaheadLearner(Learner):
         self._prior = initial.prior
 
     def begin(self, step: int, league: League) -> None:
-        seed = self.config.derived_seed(1, step)
+        seed = self.config.derived_seed(SeedPurpose.TRAINING, step)
         current = len(self.config.opponents)  # the league lists it after them
         with one_blas_thread():
             self._collector = TargetCollector(self._setup, _GAMES, seed, league, current)

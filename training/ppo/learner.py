@@ -16,7 +16,7 @@ from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays
 from twelve.support.errors import TwelveError
 from twelve.support.process import one_blas_thread
-from twelve.training.config.schema import TrainConfig
+from twelve.training.config.schema import SeedPurpose, TrainConfig
 from twelve.training.global_state import device_for
 from twelve.training.league import League
 from twelve.training.learner import Update
@@ -118,7 +118,7 @@ class PpoLearner(PolicyGradientLearner):
     def begin(self, step: int, league: League) -> None:
         model, self._results = self.model, Results(league)
         league.seat(self.env)
-        self.env.seed(self.config.derived_seed(1, step))
+        self.env.seed(self.config.derived_seed(SeedPurpose.TRAINING, step))
         model.num_timesteps = step
         with one_blas_thread():
             total, self._callback = model._setup_learn(

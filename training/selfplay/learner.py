@@ -22,7 +22,7 @@ from twelve.envs.rollout import Rollout
 from twelve.envs.self_play import SelfPlay
 from twelve.support.errors import TwelveError
 from twelve.support.process import one_blas_thread, torch_threads
-from twelve.training.config.schema import TrainConfig
+from twelve.training.config.schema import SeedPurpose, TrainConfig
 from twelve.training.global_state import device_for
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Update
@@ -148,7 +148,7 @@ class SelfPlayLearner(PolicyGradientLearner):
         for setup in self._setups:
             self._actors.append([])
             for thread in range(self._threads):
-                seed = self.config.derived_seed(1, step, setup.players, thread)
+                seed = self.config.derived_seed(SeedPurpose.TRAINING, step, setup.players, thread)
                 games = TrainingGames(setup, size, seed, self._dtype)
                 games.meet(*league.others())
                 network = replace(self._network, setup=setup)

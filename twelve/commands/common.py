@@ -57,7 +57,7 @@ def add_work_arguments(parser: ArgumentParser, has_ray: bool = True) -> None:
 
 
 def add_same_agents_argument(parser: ArgumentParser) -> None:
-    meaning = "go on though your agents' probes cannot be repeated"
+    meaning = "reuse stored work though an agent does not repeat its games, or its server has moved"
     parser.add_argument("--same-agents", action="store_true", help=meaning)
 
 

@@ -1,4 +1,4 @@
-"""Train a policy, by default with MaskablePPO, and play it against every baseline."""
+"""Train a policy, by default with MaskablePPO, and play it against the baselines."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -86,8 +86,8 @@ def _ablation(arguments: Namespace) -> tuple[Any, str]:
         )
     rows = json.loads(table.reset_index(names="combination").to_json(orient="records"))
     heading = (
-        f"{folder}: {first.setup}, win rates in a field of {first.evaluation.opponents[0]} and "
-        "differences from the first row, with 95% intervals"
+        f"{folder}: win rates in a field of {first.evaluation.opponents[0]}, and differences from "
+        "the first row at the same table, with 95% intervals"
     )
     return {"folder": str(folder), "combinations": rows}, f"{heading}\n{as_text(table)}"
 

@@ -10,6 +10,7 @@ from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, BuiltIn, Remote, consult
 from twelve.agents.notes import Counts, notes_in, total
 from twelve.agents.search.lookahead import LookaheadAgent
+from twelve.agents.specs.spec import own_randomness
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.jit.compiled import Array
 from twelve.envs.observing import observe_rows
@@ -36,11 +37,19 @@ def described(agent: Agent) -> dict[str, str]:
     return {"name": agent.name, "unit": unit_of(agent)}
 
 
-def ask_at(agent: Agent, env: TwelveEnv) -> tuple[int, Assessment]:
-    """The randomness belongs to the decision, so a resume or a hint changes no later choice."""
+def noise_at(env: TwelveEnv) -> Array:
+    """Return the random bits that belong to the env's current decision."""
     place = repr((env.start, len(env.actions))).encode()
-    noise = np.frombuffer(bytearray(hashlib.blake2b(place, digest_size=8).digest()), np.uint64)
-    with one_blas_thread():
+    return np.frombuffer(bytearray(hashlib.blake2b(place, digest_size=8).digest()), np.uint64)
+
+
+def ask_at(agent: Agent, env: TwelveEnv) -> tuple[int, Assessment]:
+    """Return the agent's action and figures at the env's current decision.
+
+    All of its randomness follows from that decision, so a resume or a hint changes no later choice.
+    """
+    noise = noise_at(env)
+    with one_blas_thread(), own_randomness([agent], int(noise[0])):
         action, odds, value = consult(agent, env, with_figures=True, noise=noise)
     return action, Assessment.of(odds, value, legal_actions(env))
 

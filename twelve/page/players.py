@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import filterfalse
 
 from twelve.agents.base import Agent, identity_of
-from twelve.agents.identity import is_from_before_probes
+from twelve.agents.identity import are_comparable
 from twelve.agents.neural.storage import DESCRIPTION_FILE
 from twelve.agents.specs.loading import agent_as_stored, agent_for
 from twelve.agents.specs.names import CHAT_PREFIX, names_code, split_options
@@ -19,7 +19,7 @@ HUMAN = "human"  # a person's name in a replay
 def played_at(agent: Agent, replay: Recorded, seat: int) -> bool:
     """By its identity, or by its name in a replay that has none that can be compared."""
     stored, identity = identity_at(replay, seat), identity_of(agent)
-    if stored and not is_from_before_probes(stored, identity):
+    if are_comparable(stored, identity):
         return identity == stored
     return bool(replay.agents) and agent.name == replay.agents[seat]
 

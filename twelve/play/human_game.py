@@ -1,6 +1,5 @@
 """A person's game against agents, as the terminal and the web page both play it."""
 
-import copy
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,19 +8,18 @@ from itertools import count
 from pathlib import Path
 
 from twelve.agents.answer_log import ANSWERS_FILE, answers_logged
-from twelve.agents.arena.seating import fill_seats
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent
 from twelve.agents.notes import notes_in
 from twelve.agents.remote import remotes_in
 from twelve.agents.specs.loading import AgentLike, agent_for
-from twelve.agents.specs.spec import AgentSpec, specs_of
+from twelve.agents.specs.spec import AgentSpec
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.options import Setup
-from twelve.evaluation.probes import Roll, probe
 from twelve.evaluation.replays import Replay
 from twelve.page.opinions import Onlooker, Opinion, ask_at, may_remember
-from twelve.page.players import HUMAN, stored_player
+from twelve.page.players import HUMAN
+from twelve.play.opponents import OpponentCheck, opponents_of, seated
 from twelve.play.pacing import Pace
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.files import write_atomically
@@ -37,30 +35,36 @@ class HumanGame:
     """
 
     def __init__(
-        self, replay: Replay, opponents: dict[int, Agent], adviser: Agent, path: Path
+        self, check: OpponentCheck, opponents: dict[int, AgentSpec], adviser: Agent, path: Path
     ) -> None:
+        replay = check.replay
         self.adviser, self.path, self.names = adviser, path, replay.agents
         self.answers = path.with_suffix(f".{ANSWERS_FILE}")  # the log of any chat models
         self.hints: dict[int, Opinion] = {}  # by the number of actions before the decision
         self.decisions_made = 0  # by the person
         self.lines_seen = 0  # of the person's log, when they last decided
-        self._saved, self._opponents = replay, opponents
+        self._saved = replay
+        self._specs = opponents
+        # Each game has fresh copies, so that a resumed one can repeat their moves.
+        copies = {spec: spec.copy() for spec in set(opponents.values())}
+        self._opponents = {seat: copies[spec] for seat, spec in opponents.items()}
         self._assessments = dict(replay.assessments)
         self._pace = Pace()
         is_over = replay.env().is_over
+        if not is_over:
+            self._time_opponents()
         for env, action in replay.steps():
             if action is None:
                 break
-            if (opponent := opponents.get(env.seat_of(env.agent_selection))) is None:
+            if env.seat_of(env.agent_selection) not in opponents:
                 self._count_decision(env)
-            elif may_remember(opponent) and not is_over:
-                self._remind(opponent, env)
+            elif not is_over:
+                self._ask_again(env, action, check)
         self.env, notes_in(env.story)[:] = env, replay.notes
         seat = replay.agents.index(HUMAN)
         self.person = env.possible_agents[seat]
         self._onlooker = Onlooker(adviser, replay, [seat])
         if not is_over:
-            self._time_opponents()
             self._play_on(time.monotonic(), len(env.log(self.person)))
 
     def replay(self) -> Replay:
@@ -89,28 +93,33 @@ class HumanGame:
     def rematch(self) -> Iterator["HumanGame"]:
         """A new deal for the same players, saved beside this game."""
         setup = self.env.setup
-        start = _dealt(setup, None).start
-        replay = replace(self._saved, start=start, actions=[], assessments={}, notes=[])
+        check = OpponentCheck(_dealt(setup, None), self._specs)
         with _numbered_file(self.path.parent, setup.game.name) as path:
-            yield HumanGame(replay, self._opponents, self.adviser, path)
+            yield HumanGame(check, self._specs, self.adviser, path)
 
     def _count_decision(self, env: TwelveEnv) -> None:
         self.decisions_made += 1
         self.lines_seen = len(env.log(env.agent_selection))
 
-    def _remind(self, opponent: Agent, env: TwelveEnv) -> None:
-        """Only to rebuild its memory: the recorded action stands."""
+    def _ask_again(self, env: TwelveEnv, saved_action: int, check: OpponentCheck) -> None:
+        """Rebuild an opponent's memory, and check its move. The saved action stands."""
+        seat = env.seat_of(env.agent_selection)
+        opponent = self._opponents[seat]
+        if not may_remember(opponent) and not self._specs[seat].is_checked:
+            return
         if not self.answers.exists() and remotes_in(opponent):
             raise TwelveError(
                 f"{opponent.name} goes on from its earlier answers, but {self.answers} is missing; "
                 "put it back, or make an empty one to pay for them again"
             )
         with answers_logged(self.answers):
-            ask_at(opponent, env)
+            action, _ = ask_at(opponent, env)
+        if action != saved_action:
+            check.report_other_move(opponent, env, seat)
 
     def _time_opponents(self) -> None:
         """On another deal. A first decision loads code, and its delay would give it away."""
-        env = TwelveEnv(self.env.setup.game.name, **self.env.setup.rule_options)
+        env = TwelveEnv(self._saved.setup.game.name, **self._saved.setup.rule_options)
         env.reset(seed=_TRIAL_SEED)
         for opponent in {id(each): each for each in self._opponents.values()}.values():
             if remotes_in(opponent):  # it would charge
@@ -152,12 +161,11 @@ def started(
     path: Path | None = None,
 ) -> Iterator[HumanGame]:
     """A new game, saved by default in the first GAME-N.json that is free."""
-    specs = _seated(setup, against, whole_number("--seat", seat, 0, setup.players - 1))
+    specs = seated(setup, against, whole_number("--seat", seat, 0, setup.players - 1))
     hints = agent_for(adviser, setup)
-    replay = _admitted(_dealt(setup, seed), specs, None, same_agents=False)
-    opponents = {seat: spec.agent for seat, spec in specs.items()}
+    check = OpponentCheck(_dealt(setup, seed), specs)
     with _new_file(path) if path else _numbered_file(Path(), setup.game.name) as held:
-        yield HumanGame(replay, opponents, hints, held)
+        yield HumanGame(check, specs, hints, held)
 
 
 @contextmanager
@@ -170,64 +178,15 @@ def resumed(
         replay = Replay.load(path)
         if replay.agents.count(HUMAN) != 1:
             raise TwelveError(f"{path} is not a game that twelve play saved")
-        if against:
-            specs = _seated(replay.setup, _as_then(against, replay), replay.agents.index(HUMAN))
-            replay = _admitted(replay, specs, path, same_agents)
-            opponents = {seat: spec.agent for seat, spec in specs.items()}
-        else:
-            opponents = _stored_opponents(replay)
-        yield HumanGame(replay, opponents, agent_for(adviser, replay.setup), path)
+        specs = opponents_of(replay, against)
+        check = OpponentCheck(replay, specs, path, same_agents)
+        yield HumanGame(check, specs, agent_for(adviser, replay.setup), path)
 
 
 def _dealt(setup: Setup, seed: int | None) -> Replay:
     env = TwelveEnv(setup.game.name, **setup.rule_options)
     env.reset(seed)
     return Replay.of(env)
-
-
-def _as_then(against: Sequence[AgentLike], replay: Replay) -> list[AgentLike]:
-    """A name in the file stands for the champion or the run's checkpoint that began the game."""
-    found: dict[str, Agent] = {}
-    for name in {*replay.agents} - {HUMAN}:
-        with suppress(TwelveError):
-            found[name] = stored_player(replay, replay.agents.index(name))
-            found[name].name = name
-    return [found.get(each, each) if isinstance(each, str) else each for each in against]
-
-
-def _stored_opponents(replay: Replay) -> dict[int, Agent]:
-    try:
-        return {
-            s: stored_player(replay, s) for s, name in enumerate(replay.agents) if name != HUMAN
-        }
-    except TwelveError as error:
-        raise TwelveError(f"{error}; name the game's opponents with --against") from None
-
-
-def _admitted(
-    replay: Replay, specs: dict[int, AgentSpec], saved: Path | None, same_agents: bool
-) -> Replay:
-    """With these opponents, who must be those that began a game that was `saved`."""
-    identities = {str(seat): each for seat, each in enumerate(replay.identities) if each}
-    kept = copy.deepcopy(dict(replay.probes)) | {"identities": identities}
-    roll, probes = Roll(kept, saved, same_agents), {s: probe(s) for s in {*specs.values()}}
-    for seat, spec in specs.items():
-        if saved and str(seat) not in identities and spec.name != replay.agents[seat]:
-            raise TwelveError(f"{spec.name} is not the {replay.agents[seat]} that began {saved}")
-        roll.admit(str(seat), spec.name, spec.identity, probes[spec], has_played=bool(saved))
-    seats, identities = range(replay.setup.players), kept.pop("identities")
-    names = [specs[seat].name if seat in specs else HUMAN for seat in seats]
-    return replace(
-        replay, agents=names, identities=[identities.get(str(s)) for s in seats], probes=kept
-    )
-
-
-def _seated(setup: Setup, against: Sequence[AgentLike], person: int) -> dict[int, AgentSpec]:
-    specs = [] if HUMAN in against else specs_of(against, setup)
-    if not specs or any(spec.name == HUMAN for spec in specs):
-        raise TwelveError("only one person can play; --against takes agents")
-    order = enumerate(fill_seats(len(specs), setup.players - 1), person + 1)
-    return {seat % setup.players: specs[index] for seat, index in order}
 
 
 class _Exists(TwelveError):

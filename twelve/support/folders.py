@@ -38,17 +38,28 @@ def manifest_name(kind: str) -> str:
 
 
 class Manifest(dict[str, Any]):
-    """The JSON file that says what a folder holds. It is empty if there is none yet."""
+    """The JSON file that says what a folder holds. It is empty if there is none yet.
 
-    def __init__(self, folder: Path, kind: str, version: int) -> None:
+    `upgrade` brings the file of an older release into today's form as it is read.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        kind: str,
+        version: int,
+        upgrade: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+    ) -> None:
         self.folder, self._kind, self._version = folder, kind, version
+        self._upgrade = upgrade
         self._file = folder / manifest_name(kind)
         self._read()
 
     def _read(self) -> None:
         self.clear()
         if self._file.exists():
-            self.update(read_json(self._file, f"twelve-{self._kind}", self._version))
+            stored = read_json(self._file, f"twelve-{self._kind}", self._version)
+            self.update(self._upgrade(stored))
         self._saved = json.dumps(self)
 
     @contextmanager

@@ -1,133 +1,101 @@
-"""A user's own source: telling it from libraries, and finding the text behind an agent."""
+"""Telling a user's code from libraries, and finding the source of a class or function."""
 
-import ast
 import inspect
 import sys
 import sysconfig
 import threading
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from tokenize import TokenError
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
-_PARSING = threading.Lock()  # Python 3.11 can fail if two threads build syntax trees at once
+_SCRIPT_MODULES = ("__main__", "__mp_main__")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_PARSING = threading.Lock()  # Python 3.11 can fail if two threads build syntax trees at once.
 
 
 def _file_of(module: ModuleType | None) -> Path | None:
-    """None for ours, and for a script or notebook: most of its text is not the agent."""
-    if module is None or module.__name__.partition(".")[0] in ("__main__", "__mp_main__", "twelve"):
+    """Return the module's source file, or None for Twelve itself, a script or a notebook."""
+    if module is None or module.__name__.partition(".")[0] in (*_SCRIPT_MODULES, "twelve"):
         return None
     name = vars(module).get("__file__") or ""
     return Path(name) if name.endswith(".py") else None
 
 
-def _is_installed(file: Path) -> bool:
-    return bool(_LIBRARY_FOLDERS & {*file.parts}) or file.is_relative_to(_STANDARD_LIBRARY)
-
-
-def is_users_module(module: ModuleType) -> bool:
+def is_users_module(module: ModuleType | None) -> bool:
+    """Return whether the module comes from a file that is not part of an installed library."""
     file = _file_of(module)
-    return file is not None and not _is_installed(file)
+    if file is None:
+        return False
+    return _LIBRARY_FOLDERS.isdisjoint(file.parts) and not file.is_relative_to(_STANDARD_LIBRARY)
 
 
-def _text_of(file: Path) -> bytes:
-    """With one kind of line ending, so that a checkout on another system reads the same."""
-    try:
-        return b"\n".join(file.read_bytes().splitlines())
-    except OSError:  # it was moved after its import, and the live code is all there is
-        return b""
+def source_texts(definition: Any) -> list[str]:
+    """Return the texts that define a class or function.
 
-
-def texts_of(code: Iterable[Any], always: Collection[Any]) -> list[str]:
-    """The source behind the user's functions, classes and modules among `code`.
-
-    Those in `always` count even if they are installed. A function in a module counts with the whole
-    file, the files that it imports, and whatever in memory is no longer as the file says.
+    That is its whole file. Most of a script or notebook is about other things, so there it is the
+    text of the definition and of the script's functions that it calls.
     """
-    texts = [each.__qualname__ for each in always if not str(each.__module__).startswith("twelve.")]
-    modules: dict[ModuleType, list[CodeType]] = {}
-    for each in code:
-        module = each if isinstance(each, ModuleType) else sys.modules.get(each.__module__)
-        if module and _file_of(module) and (each in always or is_users_module(module)):
-            live = modules.setdefault(module, [])
-            if isinstance(each, FunctionType) and each.__code__.co_filename == module.__file__:
-                live.append(each.__code__)
-        elif module is None or module.__name__ in ("__main__", "__mp_main__"):
-            texts += _in_a_script(each)
-    with _PARSING:
-        texts += [repr(_text_of(file)) for file in _files_reached(modules)]
-        texts += [text for each in modules.items() for text in _not_as_written(*each)]
-    return sorted(set(texts))
+    module_name = getattr(definition, "__module__", None)
+    module = sys.modules.get(module_name or "")
+    name = getattr(definition, "__qualname__", "")
+    if module is None or module_name in _SCRIPT_MODULES:
+        texts = map(_function_text, _functions_in_script(definition))
+        return [name, *sorted(filter(None, texts))]
+    file = _file_of(module)
+    try:
+        # Line endings are dropped, so that a checkout on another system reads the same.
+        return [name, repr(file.read_bytes().splitlines())] if file else []
+    except OSError:  # The file was moved after its import.
+        return [name]
 
 
-def _in_a_script(code: Any) -> list[str]:
-    """What Python writes for a class, such as a dataclass's methods, differs between versions."""
-    if isinstance(code, ModuleType) or code.__name__ == "__annotate__":
-        return []
+def _functions_in_script(definition: Any) -> list[FunctionType]:
+    """Return the functions that make up `definition`, and those of the same script that it uses."""
+    reached = [definition]
+    for part in reached:
+        if isinstance(part, type):
+            uses = [*part.__bases__, *vars(part).values()]
+        elif isinstance(part, FunctionType):
+            uses = [part.__globals__.get(name) for name in names_in(part.__code__)]
+        else:
+            continue
+        for used in uses:
+            is_code = isinstance(used, type | FunctionType)
+            if is_code and used.__module__ == definition.__module__ and used not in reached:
+                reached.append(used)
+    return [part for part in reached if isinstance(part, FunctionType)]
+
+
+def _function_text(function: FunctionType) -> str | None:
+    """Return None for a method that Python wrote itself, since those differ between versions."""
+    if function.__name__ == "__annotate__":
+        return None
     try:
         with _PARSING:
-            return [inspect.getsource(code)]
-    except (OSError, TypeError, SyntaxError, TokenError):  # as for code that was typed at a prompt
-        is_typed = isinstance(code, FunctionType) and not code.__name__.startswith("__")
-        return [_instructions(code.__code__)] if is_typed else []
+            return inspect.getsource(function)
+    except (OSError, TypeError, SyntaxError, TokenError):  # It was generated, or typed at a prompt.
+        return None if function.__name__.startswith("__") else bytecode_text(function.__code__)
 
 
-def _instructions(code: CodeType) -> str:
-    constants = [each for each in code.co_consts if not isinstance(each, CodeType | frozenset)]
-    return repr([code.co_code, code.co_names, constants])
-
-
-def _not_as_written(module: ModuleType, live: list[CodeType]) -> list[str]:
-    """The functions and constants that were edited after the import, or assigned from outside."""
-    try:
-        tree = ast.parse(_text_of(Path(str(module.__file__))))
-        written = [compile(tree, "", "exec", dont_inherit=True)]
-    except (SyntaxError, ValueError):
-        return list(map(_instructions, live))
-    for code in written:
-        written += [each for each in code.co_consts if isinstance(each, CodeType)]
-    changes = {*map(_instructions, live)} - {*map(_instructions, written)}
-    state = {name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names}
-    for node in tree.body:
-        with suppress(AttributeError, ValueError, TypeError, KeyError):
-            (target,) = getattr(node, "targets", None) or [node.target]  # type: ignore[attr-defined]
-            literal, now = ast.literal_eval(node.value), vars(module)[target.id]  # type: ignore[attr-defined]
-            if isinstance(now, int | float | str) and now != literal and target.id not in state:
-                changes.add(f"{target.id} = {now!r}")
-    return list(changes)
-
-
-def _files_reached(modules: Iterable[ModuleType]) -> set[Path]:
-    """The modules' files, and those beside them that they import, even inside a function."""
-    waiting = [(module.__name__, Path(str(module.__file__))) for module in modules]
-    found: set[Path] = set()
-    while waiting:
-        name, file = waiting.pop()
-        if file in found:
-            continue
-        found.add(file)
-        if _is_installed(file):
-            continue
-        package = name.split(".")[: None if file.stem == "__init__" else -1]
-        root = file.parents[min(len(package), len(file.parents) - 1)]
-        for parts in _imports(file, package):
-            stem = root.joinpath(*parts)
-            if parts and parts[0] != "twelve":
-                files = (stem.with_suffix(".py"), stem / "__init__.py")
-                waiting += [(".".join(parts), each) for each in files if each.is_file()]
+def nested_code(code: CodeType) -> list[CodeType]:
+    """Return `code` and that of every function and comprehension inside it."""
+    found = [code]
+    for outer in found:
+        found.extend(constant for constant in outer.co_consts if isinstance(constant, CodeType))
     return found
 
 
-def _imports(file: Path, package: list[str]) -> Iterator[list[str]]:
-    with suppress(SyntaxError, ValueError):  # in an edit that has not been imported
-        for node in ast.walk(ast.parse(_text_of(file))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.split(".") for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                base = package[: len(package) + 1 - node.level] if node.level else []
-                base = base + (node.module.split(".") if node.module else [])
-                yield from (base, *([*base, alias.name] for alias in node.names))
+def names_in(code: CodeType) -> list[str]:
+    """Return the global names and attribute names that the code mentions."""
+    return [name for part in nested_code(code) for name in part.co_names]
+
+
+def bytecode_text(code: CodeType) -> str:
+    """Return a text that differs whenever the code's instructions or constants do."""
+    texts = []
+    for part in nested_code(code):
+        constants = [each for each in part.co_consts if not isinstance(each, CodeType | frozenset)]
+        texts.append(repr([part.co_code, part.co_names, constants]))
+    return "".join(texts)

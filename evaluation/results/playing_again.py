@@ -1,0 +1,111 @@
+"""Checking that an agent still plays as it did, by playing some of its stored games again."""
+
+import zlib
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from twelve.agents.base import Agent
+from twelve.agents.specs.spec import AgentSpec
+from twelve.evaluation.results.deals import Chunk, Lineup, Played, deals_in
+
+GAMES_PLAYED_AGAIN = 128
+_SHORT_MATCH_SEED = 0x73686F7274  # Runs store what this gives, so it cannot change.
+
+
+def action_checksums(played: Played) -> list[int]:
+    """Return a checksum of each recorded game's actions."""
+    assert played.actions is not None
+    return [zlib.crc32(actions) for actions in played.actions]
+
+
+def outcome_checksums(played: Played) -> list[int]:
+    """Return a checksum of each game's winners and length, for files that tell no more."""
+    players = played.rewards.shape[-1]
+    winners = (played.rewards > 0).reshape(-1, players).tolist()
+    outcomes = zip(winners, played.turns.ravel().tolist(), strict=True)
+    return [zlib.crc32(repr(outcome).encode()) for outcome in outcomes]
+
+
+class StoredGames(NamedTuple):
+    """A chunk of games that was played earlier, and a checksum of each."""
+
+    chunk: Chunk
+    checksums: list[int]
+    checksums_of: Callable[[Played], list[int]] = action_checksums
+
+    def first_difference(self, agents: dict[AgentSpec, Agent], games: int) -> int | None:
+        """Let `agents` play the first `games` again, and return the first deal that differs."""
+        players = self.chunk.lineup.setup.players
+        deals = self.chunk.deals[: deals_in(games, players)]
+        played = self.chunk._replace(deals=deals, record=True).play_with(agents)
+        for game, checksum in enumerate(self.checksums_of(played)):
+            if checksum != self.checksums[game]:
+                return deals[game // players]
+        return None
+
+
+def play_again(stored: Iterable[StoredGames]) -> str | None:
+    """Play the first `GAMES_PLAYED_AGAIN` of these games again, and describe any difference."""
+    remaining = GAMES_PLAYED_AGAIN
+    checker = _Checker()
+    for games in stored:
+        deal = checker.first_difference(games, remaining)
+        if deal is not None:
+            names = ", ".join(spec.name for spec in games.chunk.lineup.specs)
+            return f"deal {deal} between {names} now goes differently"
+        remaining -= len(games.checksums)
+        if remaining <= 0:
+            break
+    return None
+
+
+class _Checker:
+    """Tries each way in which a chunk may have been played.
+
+    Workers play each chunk with fresh copies of the agents. Without workers, the user's own objects
+    play one chunk after another, and keep their state. The copies here follow those objects.
+    """
+
+    def __init__(self) -> None:
+        self._agents: dict[AgentSpec, Agent] = {}
+        self._next_deal: dict[Lineup, int] = {}
+
+    def first_difference(self, games: StoredGames, wanted: int) -> int | None:
+        """Return the first deal that differs, if the first `wanted` games repeat in no way."""
+        size = len(games.checksums)
+        # This fails for an agent that draws in the order of play, and so repeats only whole chunks.
+        if wanted < size and games.first_difference(_copies(games.chunk), wanted) is None:
+            return None
+        self._agents = _copies(games.chunk) | self._agents
+        self._catch_up(games.chunk)
+        if games.first_difference(self._agents, size) is None:
+            return None
+        self._agents |= _copies(games.chunk)
+        return games.first_difference(self._agents, size)
+
+    def _catch_up(self, chunk: Chunk) -> None:
+        """Play the deals of a small file that is missing before this chunk."""
+        gap = range(self._next_deal.get(chunk.lineup, 0), chunk.deals.start)
+        if 0 < len(gap) * chunk.lineup.setup.players <= GAMES_PLAYED_AGAIN:
+            chunk._replace(deals=gap).play_with(self._agents)
+        self._next_deal[chunk.lineup] = chunk.deals.stop
+
+
+def _copies(chunk: Chunk) -> dict[AgentSpec, Agent]:
+    return {spec: spec.copy() for spec in set(chunk.lineup.specs)}
+
+
+def short_match(spec: AgentSpec) -> str:
+    """Play the agent against `greedy` on fixed deals, and return the games' checksums as text.
+
+    It stands in where the agent's own games are not stored, or cannot be played again.
+    """
+    players = spec.setup.players
+    lineup = Lineup.of(spec, [AgentSpec("greedy", spec.setup)])
+    deals = range(deals_in(GAMES_PLAYED_AGAIN, players))
+    step = deals_in(spec.agent.games_at_once or GAMES_PLAYED_AGAIN, players)
+    checksums = []
+    for start in deals[::step]:
+        chunk = Chunk(lineup, _SHORT_MATCH_SEED, deals[start : start + step], record=True)
+        checksums += action_checksums(chunk.play())
+    return " ".join(f"{checksum:08x}" for checksum in checksums)

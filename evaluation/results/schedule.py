@@ -1,0 +1,48 @@
+"""Which games a command asks for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from twelve.agents.specs.spec import AgentSpec
+from twelve.evaluation.results.deals import Chunk, Lineup, deals_in
+from twelve.evaluation.results.labels import Label
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Some lineups, which all play the deals of one seed.
+
+    Attributes:
+        games: The number of games for each lineup. It is rounded up to whole deals.
+        seed: The seed of the deals.
+        record: Whether to keep the actions.
+        assess: Whether to keep the agents' probabilities and values.
+        may_stop: Whether the caller may stop early, in which case chunks start small.
+    """
+
+    games: Mapping[Lineup, int]
+    seed: int
+    record: bool = False
+    assess: bool = False
+    may_stop: bool = False
+
+    @property
+    def lineups(self) -> list[Lineup]:
+        return list(self.games)
+
+    @property
+    def specs(self) -> list[AgentSpec]:
+        """Every agent that plays, once."""
+        return list(dict.fromkeys(spec for lineup in self.games for spec in lineup.specs))
+
+    def deals(self, lineup: Lineup) -> int:
+        """Return how many deals the lineup plays."""
+        return deals_in(self.games[lineup], lineup.setup.players)
+
+    def label(self, lineup: Lineup) -> Label:
+        """Return the label of the lineup's files."""
+        return Label.of(lineup, self.seed, self.record)
+
+    def chunk(self, lineup: Lineup, deals: range) -> Chunk:
+        """Return the work of playing these deals."""
+        return Chunk(lineup, self.seed, deals, self.record, self.assess)

@@ -1,0 +1,44 @@
+"""All that is particular to the results that older releases stored."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from twelve.agents.neural.policy import NeuralAgent
+from twelve.agents.specs.spec import AgentSpec
+from twelve.support.errors import TwelveError
+
+# The first version of each format whose Parquet files say what they hold.
+_FIRST_WITH_LABELS = {"twelve-match": 3, "twelve-tournament": 3, "twelve-dataset": 2}
+
+
+def upgrade_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Return the manifest of a match, tournament or dataset in today's form."""
+    if manifest["version"] >= _FIRST_WITH_LABELS[manifest["format"]]:
+        return manifest
+    upgraded = {key: value for key, value in manifest.items() if key != "probes"}
+    upgraded["has_unlabelled_files"] = True
+    if manifest["format"] == "twelve-tournament":
+        upgraded.setdefault("numbered", manifest["agents"])
+        upgraded.setdefault("identities", {})
+        upgraded.setdefault("trained_at", {})
+    return upgraded
+
+
+def was_checked_by_its_release(identity: str | None) -> bool:
+    """Return whether 0.3.0 stored this identity. It resumed such an agent without a question."""
+    return re.search("-".join(["[0-9a-f]{8}"] * 3), identity or "") is not None
+
+
+def check_first_weights(
+    manifest: Mapping[str, Any], key: str, spec: AgentSpec, source: object
+) -> None:
+    """Check an agent against a tournament of 0.1.0, which knew only a digest of its weights."""
+    stored = manifest.get("weights", {}).get(key)
+    if stored is None or key in manifest["identities"]:
+        return
+    weights = spec.agent.weights if isinstance(spec.agent, NeuralAgent) else {}
+    content = b"".join(weights[name].tobytes() for name in sorted(weights))
+    if hashlib.sha256(content).hexdigest()[:16] != stored:
+        raise TwelveError(f"the weights of {spec.name!r} differ from those in {source}")

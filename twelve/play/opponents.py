@@ -1,0 +1,107 @@
+"""The agents in a person's game: seating them, and checking them when the game is resumed."""
+
+import copy
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from twelve.agents.arena.seating import fill_seats
+from twelve.agents.base import Agent, consult
+from twelve.agents.identity import are_comparable
+from twelve.agents.specs.loading import AgentLike
+from twelve.agents.specs.spec import AgentSpec, specs_of
+from twelve.envs.aec import TwelveEnv
+from twelve.envs.options import Setup
+from twelve.evaluation.replays import Replay
+from twelve.evaluation.results.known_agents import KnownAgents
+from twelve.page.opinions import noise_at
+from twelve.page.players import HUMAN, identity_at, stored_player
+from twelve.support.errors import TwelveError
+
+_TRIES = 100  # To see whether an agent's choice is left to chance.
+
+
+def seated(setup: Setup, against: Sequence[AgentLike], person: int) -> dict[int, AgentSpec]:
+    """Return the opponent in each seat. They follow the person in order, and repeat."""
+    specs = [] if HUMAN in against else specs_of(against, setup)
+    if not specs or any(spec.name == HUMAN for spec in specs):
+        raise TwelveError("only one person can play; --against takes agents")
+    order = enumerate(fill_seats(len(specs), setup.players - 1), person + 1)
+    return {seat % setup.players: specs[index] for seat, index in order}
+
+
+def opponents_of(replay: Replay, against: Sequence[AgentLike]) -> dict[int, AgentSpec]:
+    """Return a saved game's opponents, which are those in the file unless `against` names some."""
+    if against:
+        return seated(replay.setup, _as_stored(against, replay), replay.agents.index(HUMAN))
+    specs = {}
+    for seat, name in enumerate(replay.agents):
+        if name != HUMAN:
+            try:
+                specs[seat] = AgentSpec(stored_player(replay, seat), replay.setup)
+            except TwelveError as error:
+                raise TwelveError(f"{error}; name the game's opponents with --against") from None
+            specs[seat].name = name
+    return specs
+
+
+def _as_stored(against: Sequence[AgentLike], replay: Replay) -> list[AgentLike]:
+    """A name in the file stands for the champion or the run's checkpoint that began the game."""
+    found: dict[str, Agent] = {}
+    for name in {*replay.agents} - {HUMAN}:
+        with suppress(TwelveError):
+            found[name] = stored_player(replay, replay.agents.index(name))
+            found[name].name = name
+    return [found.get(each, each) if isinstance(each, str) else each for each in against]
+
+
+class OpponentCheck:
+    """Checks that a game's opponents are those that began it.
+
+    Attributes:
+        replay: The game, with these opponents' names and identities.
+    """
+
+    def __init__(
+        self,
+        replay: Replay,
+        specs: dict[int, AgentSpec],
+        saved_in: Path | None = None,
+        same_agents: bool = False,
+    ) -> None:
+        self._specs = specs
+        records = copy.deepcopy(dict(replay.agent_records))
+        self._known = KnownAgents(records, saved_in, same_agents)
+        names = [HUMAN] * replay.setup.players
+        identities: list[str | None] = [None] * replay.setup.players
+        for seat, spec in specs.items():
+            names[seat] = spec.name
+            identities[seat] = spec.identity
+            if saved_in:
+                stored = identity_at(replay, seat)
+                if stored is None and spec.name != replay.agents[seat]:
+                    raise TwelveError(
+                        f"{spec.name} is not the {replay.agents[seat]} that began {saved_in}"
+                    )
+                known = KnownAgents({"identities": {str(seat): stored}}, saved_in, same_agents)
+                known.check_identity(str(seat), spec.name, spec.identity)
+                if spec.is_checked and not are_comparable(stored, spec.identity):
+                    identities[seat] = stored  # It goes on telling that an older release began.
+            self._known.check_servers(str(seat), spec, has_answered=saved_in is not None)
+        self.replay = replace(replay, agents=names, identities=identities, agent_records=records)
+
+    def report_other_move(self, agent: Agent, env: TwelveEnv, seat: int) -> None:
+        """Refuse the opponent at `seat`, which has not repeated its saved move in `env`."""
+        spec = self._specs[seat]
+        # Releases up to 0.3.0 did not seed the generators that an agent draws from.
+        was_seeded = are_comparable(identity_at(self.replay, seat), spec.identity)
+        if spec.is_checked and (was_seeded or not _is_left_to_chance(agent, env)):
+            difference = f"its move on turn {env.games['turn'][0]} is now another"
+            self._known.report_other_play(spec.name, difference)
+
+
+def _is_left_to_chance(agent: Agent, env: TwelveEnv) -> bool:
+    choices = (consult(agent, env.clone(), False, noise_at(env)) for _ in range(_TRIES))
+    first = next(choices).actions
+    return any(choice.actions != first for choice in choices)

@@ -1,0 +1,38 @@
+"""Where and how a command does its work."""
+
+from dataclasses import dataclass
+
+from twelve.support.errors import whole_number
+from twelve.support.workers import MAX_WORKERS
+
+
+@dataclass(frozen=True)
+class Execution:
+    """The settings that every command shares. None of them changes which games are played.
+
+    Attributes:
+        workers: The number of worker processes. With None and no `ray`, the user's own agent
+            objects play in this process.
+        ray: The address of a Ray cluster, or "local" to start one.
+        same_agents: Whether to reuse stored work though an agent seems to have changed.
+        show_progress: Whether to report progress on standard error.
+    """
+
+    workers: int | None = None
+    ray: str | None = None
+    same_agents: bool = False
+    show_progress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.workers is not None:
+            whole_number("workers", self.workers, 1, MAX_WORKERS)
+
+    @property
+    def uses_copies(self) -> bool:
+        """Whether copies of the agents play in place of the objects that were given."""
+        return self.workers is not None or self.ray is not None
+
+    @property
+    def uses_other_processes(self) -> bool:
+        """Whether agents may have to be sent to another process."""
+        return self.ray is not None or (self.workers or 1) > 1
