@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from twelve.agents.neural.storage import Arrays
+from twelve.agents.neural.storage import Arrays, read_description
 from twelve.evaluation.matches import evaluate
+from twelve.evaluation.provenance import Provenance, curve_in, logged_metrics, provenance_at_start
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.process import seed_global_generators
 from twelve.support.run_files import CHECKPOINT_FILE
+from twelve.support.user_code import is_class_name
+from twelve.training.config.schema import SeedPurpose
 from twelve.training.folder import checkpoint
 from twelve.training.folder.metrics import MetricsLog
 from twelve.training.league import League
@@ -28,6 +31,8 @@ class Loop:
         self.league = League(self.config, learner.agents, learner.weights(), learner.agent)
         self.progress = checkpoint.Progress()
         self._is_quiet = not show_progress
+        self._provenance = _provenance_at_start(learner)
+        self._curve: tuple[tuple[int, float], ...] = ()
 
     def run(self) -> Iterator[None]:
         """Train from the folder's checkpoint, if any, pausing after each new one."""
@@ -65,7 +70,7 @@ class Loop:
     def begin(self) -> None:
         """Seed from the step count, so that a resumed run does not repeat its draws."""
         step = self.progress.step
-        seed_global_generators(self.config.derived_seed(1, step) % 2**32)
+        seed_global_generators(self.config.derived_seed(SeedPurpose.TRAINING, step) % 2**32)
         self.league.follow(self._sound_weights(), step)
         self.learner.begin(step, self.league)
 
@@ -89,6 +94,7 @@ class Loop:
     def _learn(self) -> Iterator[None]:
         config, progress = self.config, self.progress
         log = MetricsLog(self.folder, progress.step, progress.metrics_bytes)
+        self._curve = curve_in(logged_metrics(self.folder))
         with tqdm(
             desc="training",
             total=config.steps,
@@ -120,17 +126,22 @@ class Loop:
         """Play the judges, keep this checkpoint, and make it the run's policy if it is the best."""
         config, progress, weights = self.config, self.progress, self.learner.weights()
         agent, judges = self.learner.agent(weights), config.evaluation.opponents
-        terms: dict[str, Any] = {"games": config.evaluation.games, "seed": config.derived_seed(2)}
+        terms: dict[str, Any] = {
+            "games": config.evaluation.games,
+            "seed": config.derived_seed(SeedPurpose.CHOOSING_CHECKPOINT),
+        }
         terms |= config.setup.rule_options
         rates = {
             name: evaluate(config.game, agent, self.learner.agents[name], **terms).win_rate().value
             for name in dict.fromkeys(judges)
         }
         mean = float(np.mean([rates[name] for name in judges]))
+        metrics = {"win_rate": mean, **{f"win_rate/{name}": rate for name, rate in rates.items()}}
+        self._curve += curve_in([metrics | {"step": progress.step}])
         self._keep(weights, is_best=mean >= progress.best_win_rate)
         progress.best_win_rate = max(mean, progress.best_win_rate)
         progress.evaluated_step = progress.step
-        return {"win_rate": mean, **{f"win_rate/{name}": rate for name, rate in rates.items()}}
+        return metrics
 
     def _keep(self, weights: Arrays, is_best: bool) -> None:
         step = self.progress.step
@@ -139,10 +150,21 @@ class Loop:
             "seconds": round(time.monotonic() - self._started_at),
             "threads": self.config.threads,
         }
-        self.learner.store(weights, self.folder / "checkpoints" / f"{step:012d}", facts)
+        checkpoint_folder = self.folder / "checkpoints" / f"{step:012d}"
+        self.learner.store(weights, checkpoint_folder, facts)
+        self._record_provenance(checkpoint_folder, curve=())
         if is_best:
             self.learner.store(weights, self.folder, facts)
+        # An earlier policy that stays the best was still chosen with all of these steps.
+        self._record_provenance(self.folder, self._curve)
         self._saved_at = -np.inf  # the checkpoint must not lag behind the best policy
+
+    def _record_provenance(self, folder: Path, curve: tuple[tuple[int, float], ...]) -> None:
+        step = self.progress.step
+        has_start = self.config.initial_policy or self.config.lookahead.prior
+        decisions = read_description(folder, str(folder))[0].get("steps", step)
+        counts = {"decisions": None if has_start else decisions, "run_decisions": step}
+        self._provenance.model_copy(update=counts | {"curve": curve}).write_into(folder)
 
     def _checkpoint_if_due(self) -> Iterator[None]:
         now = time.monotonic()
@@ -150,3 +172,9 @@ class Loop:
             self.progress.seconds, self._saved_at = now - self._started_at, now
             checkpoint.save(self.folder / CHECKPOINT_FILE, self.learner, self.league, self.progress)
             yield
+
+
+def _provenance_at_start(learner: Learner) -> Provenance:
+    config = learner.config
+    sources = [learner.agents[name] for name in config.source_names()]
+    return provenance_at_start(learner.agents.values(), sources, is_class_name(config.learner))
