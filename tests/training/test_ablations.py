@@ -8,6 +8,8 @@ import pytest
 import twelve
 from twelve import plots
 from twelve.analysis import load_metrics
+from twelve.training.ablations import combinations
+from twelve.training.config.schema import TrainConfig
 from twelve.training.loop import Loop
 
 TINY = """
@@ -41,10 +43,12 @@ def test_an_ablation_resumes_and_ends_with_a_table_against_the_first(command, mo
     with pytest.raises(KeyboardInterrupt):
         twelve.run_ablation("tiny.yaml", "runs/tiny", vary, [0, 1], workers=1, show_progress=False)
     command(LINE, "--out", "runs/tiny", fails="add --resume")
-    assert command(LINE, "--resume").count("Cannot tell whether") == 3 and len(begun) == 9
-    first, *others = json.loads(command(LINE, "--resume", "--json"))["combinations"]
-    assert first["combination"] == "ppo.gamma=0.9,players=3" and first["difference"] is None
-    for row in others:
+    assert command(LINE, "--resume").count("Cannot tell whether") == 2 and len(begun) == 9
+    rows = json.loads(command(LINE, "--resume", "--json"))["combinations"]
+    assert rows[0]["combination"] == "ppo.gamma=0.9,players=3"
+    for first, row, players in zip(rows[:2], rows[2:], (3, 2), strict=True):
+        assert first["difference"] is None and first["verdict"] is None
+        assert first["table"] == row["table"] and f"{players} players" in row["table"]
         assert row["difference"] == pytest.approx(row["win_rate"] - first["win_rate"])
     metrics = load_metrics("runs/tiny")
     assert (metrics["ppo.gamma"] == metrics["gamma"]).all() and set(metrics["players"]) == {2, 3}
@@ -83,3 +87,16 @@ def test_one_seed_of_each_settles_nothing():
 def test_a_bad_value_is_refused_before_anything_trains(words, message, command):
     command(f"train tiny.yaml --out out --vary {words}", fails=message)
     assert not Path("out").exists()
+
+
+def test_different_tables_get_no_verdict(command):
+    text = command("train tiny.yaml --seeds 0 1 --workers 1 --vary options.favorites=1,2")
+    heading, _, first, second = text.splitlines()
+    assert "players" not in heading and "favorites=1" in first and "favorites=2" in second
+
+
+def test_checking_a_grid_reads_each_config_a_fixed_number_of_times(monkeypatch):
+    dumps, dump = [], TrainConfig.model_dump
+    monkeypatch.setattr(TrainConfig, "model_dump", lambda *a, **k: dumps.append(1) or dump(*a, **k))
+    combinations("tiny.yaml", {"steps": range(1, 61)}, [])
+    assert len(dumps) <= 2 * 60
