@@ -1,80 +1,95 @@
-"""Which of the numbered choices an answer in words makes. In doubt it makes none."""
+"""Reads the move in a model's reply. Only a reply that cannot be mistaken has one.
+
+A guess from prose can be wrong, and a wrong guess is a wrong score. So a reply is compared with the
+few ways to write each choice, and is never searched for hints.
+"""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-# Each mention of an action, by number or in words, is first rewritten as «24».
-_MENTION = r"«-?\d+»"
-_DOUBT = "«-1»"  # which agrees with no action
-_FILLER = r"(?:[\s:=(#\[-]|\b(?:to|be|the|for|with|action|choice|option|move|number)\b)*"
-_CLAUSE = r"[^.!?\n]*?(?=\b(?:because|since|as|which)\b|, \w+:|[.!?\n]|$)"
-_CHOSEN = rf"{_FILLER}{_MENTION}{_CLAUSE}"
-_BY_ITSELF = rf"(?:(?:action|choice|option|number) )?{_MENTION}"
-# Ways to declare a choice, from the surest to the least sure.
-_DECLARATIONS = [
-    rf"\bfinal (?:answer|action|choice|decision|move)(?:(?: is)?{_CHOSEN}|:\s*{_CLAUSE})",
-    rf"\b(?:answer|boxed|(?:action|choice|decision|move):)(?: is)?{_CHOSEN}|\banswer:\s*{_CLAUSE}",
-    rf"(?:^|(?<=[.!?] ))[ (\[]*{_BY_ITSELF}[ .!)\]]*$",
-    r"(?:(?<!if )\b(?:i|we|let)(?:'ll|'d|'s| will| would| should| shall)? "
-    r"(?:choose|pick|select|play|take|go)|\b(?:my|best) (?:action|choice|option|move|play) is|"
-    rf"\b(?:so|therefore|thus),?(?: i(?:'ll| will)?)?){_CHOSEN}",
-    rf"^[ -]*{_BY_ITSELF}[ :.)-]+{_MENTION}[ .!]*$",
-    r"(?s:\A.*)",
-]
-_NUMBER = r"(?<![\w«+])(?<!\d\.)-?\d{1,9}(?![\w»%]|\.\d)"
-_AMOUNT = (
-    r"(?:\b(?:turn|player|deck|pile|step|rolls?|rolled) \d+|\b\d+(?: more)? "
-    r"(?:card|point|turn|player|space|brother|favou?rite|labor|saves|kills|plots)s?)\b"
+_THOUGHT = r"(?:seed:)?(?:think|thinking|thought|reasoning)"
+_REASONING_START = re.compile(
+    rf"<{_THOUGHT}>|\[think\]|◁think▷|<\|(?:begin_of_thought|start_thinking)\|>"
+    r"|<\|channel\|?>(?:analysis|thought)",
+    re.IGNORECASE,
 )
-_NOT = r"(?:\bnot|n't|\bcannot|\bnever|\bneither|\bnor|\bavoid|\binstead of|\brather than)"
-_SECOND_THOUGHT = r"\b(?:wait|actually|or|no|maybe|perhaps|however|but|alternatively|instead)\b"
+_REASONING_END = re.compile(
+    rf"</{_THOUGHT}>|\[/think\]|◁/think▷|<\|(?:end_of_thought|end_thinking)\|>"
+    r"|<\|channel\|>final|<channel\|>",
+    re.IGNORECASE,
+)
+_MARKUP = re.compile(
+    r"""
+    ```(?:json|text)                        # a code fence
+    | </?(?:answer|b|strong|i|em|code|p)>   # a tag
+    | <\|\w+\|>                             # a special token
+    | \\(?:boxed|textbf|text|mathbf)        # a LaTeX command
+    | ^[ ]*[->][ ]                          # a bullet or a quotation
+    | [*_`#$\\(){}\[\]"“”'‘’]
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_SEPARATORS = (" ", ": ", ". ", ", ", " - ", " – ", " — ")  # between a number and its words
+_OPTIONAL_ENDING = re.compile(" (?:the|from|next|with) ")
 
 
 def action_in(answer: str, choices: Mapping[int, str]) -> int | None:
-    """None if it names no choice, one that is not legal, or several without settling on one."""
-    text = _with_mentions(_plain(answer), choices)
-    for surest in _DECLARATIONS:
-        if first := re.search(surest, text, re.MULTILINE):
-            break
-    assert first is not None
-    rest = text[first.start() :]
-    declared = [first[0]]
-    for pattern in _DECLARATIONS[:-1]:
-        declared += re.findall(pattern, rest, re.MULTILINE)
-    declared += re.findall(rf"(?s){_SECOND_THOUGHT}.*", text[first.end() :])
-    actions = {int(each[1:-1]) for each in re.findall(_MENTION, " ".join(declared))}
-    return actions.pop() if len(actions) == 1 and actions <= choices.keys() else None
+    """Return the action that a reply chooses, in time linear in its length.
+
+    Markup, case and reasoning blocks are ignored. The reply must then either end with `Answer: N`,
+    or be one choice and nothing else.
+
+    Args:
+        answer: The model's reply.
+        choices: The words of each legal action.
+
+    Returns:
+        The action, or None if the reply does not unmistakably choose one of `choices`.
+    """
+    text = _plain(without_reasoning(answer))
+    after_labels = re.split(r"\banswer: ", text)[1:]
+    final_answer = after_labels[-1] if after_labels else None
+    matches = []
+    for action, words in choices.items():
+        wordings = _wordings(words)
+        numbered = {str(action)}
+        for wording in wordings:
+            numbered.update(f"{action}{separator}{wording}" for separator in _SEPARATORS)
+            numbered.add(f"{wording} {action}")
+        # Without its markup, `{"action": 24}` is `action: 24`.
+        alone = {*numbered, *wordings, f"i choose {action}", f"action: {action}"}
+        if text in alone or final_answer in numbered:
+            matches.append(action)
+    return matches[0] if len(matches) == 1 else None
+
+
+def without_reasoning(answer: str) -> str:
+    """Remove the reasoning blocks from a reply. Nothing is left if the last one is not closed."""
+    *closed_parts, rest = _REASONING_END.split(answer)
+    if _REASONING_START.search(rest):
+        return ""
+    kept = []
+    for part in closed_parts:
+        # A part without a start is all reasoning: many chat templates open the block themselves.
+        if start := _REASONING_START.search(part):
+            kept.append(part[: start.start()])
+    return "\n".join([*kept, rest])
 
 
 def _plain(text: str) -> str:
-    """In lower case, without markup, and without what a model thought before it answered."""
-    text = re.split(r"</think(?:ing)?>", text.lower().replace("’", "'"))[-1]
-    text = re.split(r"<think(?:ing)?>", text)[0]
-    text = re.sub(r"<(answer|action)>|</\w+>", lambda tag: " answer: " if tag[1] else "\n", text)
-    text = re.sub(r"[*`\"“”«»{}$\\#>]|\b_+|_+\b|(?<!\w)'|'(?!\w)", " ", text)
-    return re.sub(r"[^\S\n]+", " ", text).replace(" :", ":").strip()
+    """Return the text as one line in lower case, without markup or a final full stop."""
+    text = _MARKUP.sub(" ", text.lower()).replace(":", ": ")
+    text = " ".join(text.split())
+    text = re.sub(r" (?=[:.,!])", "", text)
+    return re.sub(r"[.!]$", "", text)
 
 
-def _wordings(choice: str) -> Iterator[str]:
-    """`kill ivan the terrible (your favorite)` is also known without either of its endings."""
-    yield choice
-    yield (words := choice.partition(" (")[0])
-    for ending in re.finditer(" (?:the|from|next|with) ", words):
-        if " " in (start := words[: ending.start()]):
-            yield start
+def _wordings(choice: str) -> set[str]:
+    """Return a choice's words in full, without the note in brackets, and without their ending.
 
-
-def _with_mentions(text: str, choices: Mapping[int, str]) -> str:
-    mentions: dict[str, str] = {}
-    for action, choice in choices.items():
-        # A whole answer may be one word of the choice, such as a name.
-        words = {word.lower() for word in re.findall(r"\b[A-Z]\w+", choice.partition(" (")[0])}
-        for wording in {*_wordings(_plain(choice)), *(words & {text.strip(" .!")})}:
-            mentions[wording] = mentions.get(wording, "") + f"«{action}»"
-    if longest_first := "|".join(map(re.escape, sorted(mentions, key=len, reverse=True))):
-        text = re.sub(rf"\b(?:{longest_first})(?!\w)", lambda found: mentions[found[0]], text)
-    if {"1", "2"} <= {*re.findall(r"(?m)^ ?(\d+)[.)] ", text)}:  # the steps of an argument
-        text = re.sub(r"(?m)^ ?\d+[.)] ", "", text)
-    text = re.sub(_NUMBER, r"«\g<0>»", re.sub(_AMOUNT, "some", text))
-    text = re.sub(rf"{_NOT}(?: [a-z]+){{0,3}}? {_MENTION}(?:[: ]+{_MENTION})?", "not that", text)
-    return re.sub(rf"{_MENTION}(?= (?:is|would|will|does) ?{_NOT})", _DOUBT, text)
+    `Kill Ivan the Terrible (your Favorite)` is also `kill ivan the terrible` and `kill ivan`.
+    """
+    words = _plain(choice.partition(" (")[0])
+    beginnings = [words[: ending.start()] for ending in _OPTIONAL_ENDING.finditer(words)]
+    # A verb alone does not name a choice.
+    return {_plain(choice), words, *(each for each in beginnings if " " in each)}

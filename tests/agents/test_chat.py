@@ -174,7 +174,7 @@ def test_no_key_or_password_is_stored_or_printed(chat_server, command, monkeypat
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     monkeypatch.setenv("OPENAI_BASE_URL", chat_server.url.replace("//", "//me:open-sesame@"))
     caplog.set_level("INFO")
-    chat_server.answer = lambda request: f"{KEY} open-sesame\n{usual_choice(request)}"
+    chat_server.answer = lambda request: f"{KEY} open-sesame\nAnswer: {usual_choice(request)}"
     line = "evaluate brothers chat:m greedy --games 4 --set max_turns=8"
     texts = [command(f"{line} --out m --record r --json"), caplog.text]
     texts += [file.read_text("latin-1") for file in Path().rglob("*") if file.is_file()]
