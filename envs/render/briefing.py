@@ -1,4 +1,4 @@
-"""All that a reader needs to make a move: the rules, the table and the choices, in words."""
+"""Puts into words all that a reader needs to make a move: the rules, the table and the choices."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -7,7 +7,7 @@ from twelve.envs.core.game import Rulebook
 from twelve.envs.options import Setup
 from twelve.envs.render.scene import Scene
 
-RECENT_LINES = 12  # the fewest that a decision's text tells
+RECENT_LINES = 12  # a decision's text shows at least this many lines of the log
 INSTRUCTIONS = (
     "You are playing a card game, and want to win it. These are its rules.\n\n{rules}\n\n"
     "At each of your decisions you are told the situation and your numbered choices. End your "
@@ -16,20 +16,23 @@ INSTRUCTIONS = (
 
 
 def rulebook_at(setup: Setup) -> Rulebook:
-    """The game's own rulebook, with a last paragraph on what all games share."""
+    """Return the game's rulebook, with a last paragraph on the rules that all games share."""
     book = setup.game.rulebook(setup.blank[0])
-    shared = [
+    shared = (
         f"There are {setup.players} players, and player_0 starts. A choice with only one legal "
         "answer is made for you. When the deck runs out, the discard pile is shuffled into a new "
-        f"one. If the game is not over after {setup.max_turns} turns, nobody wins.",
-        *["Nothing that a player holds is hidden at this table."] * setup.open_hands,
-    ]
-    return book._replace(course=[*book.course, " ".join(shared)])
+        f"one. If the game is not over after {setup.max_turns} turns, nobody wins."
+    )
+    if setup.open_hands:
+        shared += " Nothing that a player holds is hidden at this table."
+    return book._replace(course=[*book.course, shared])
 
 
 @lru_cache(maxsize=8)  # a chat model is sent them at every decision
 def rules_in_words(setup: Setup) -> str:
-    game, book = setup.game, rulebook_at(setup)
+    """Return the rules at this table as one text."""
+    game = setup.game
+    book = rulebook_at(setup)
     meanings = "\n".join(
         f"{game.words.title(name)}: {text}" for name, text in book.meanings.items()
     )
@@ -37,22 +40,24 @@ def rules_in_words(setup: Setup) -> str:
 
 
 def instructions(rules: str, template: str = INSTRUCTIONS) -> str:
-    """A chat model's first message. It is the same all game, so a server can cache it."""
+    """Return a chat model's first message. It is the same all game, so a server can cache it."""
     return template.replace("{rules}", rules)
 
 
 def choices_in_words(scene: Scene, actions: Sequence[int]) -> dict[int, str]:
-    names, words = scene.game.action_names, scene.game.words
-    return {action: words.choice(names[action], scene) for action in actions}
+    """Return the words for each of the actions."""
+    game = scene.game
+    return {action: game.words.choice(game.action_names[action], scene) for action in actions}
 
 
 def numbered(choices: Mapping[int, str]) -> list[str]:
+    """Return a line for each choice, with its number."""
     return [f"  {action}: {text}" for action, text in choices.items()]
 
 
 def decision_in_words(scene: Scene, recent: Sequence[str], actions: Sequence[int]) -> str:
-    """A seat that is not to move has no `actions`."""
-    question = " Choose one of these actions by its number:" * bool(actions)
+    """Describe the table, the recent events and the choices. A waiting seat has no `actions`."""
+    question = " Choose one of these actions by its number:" if actions else ""
     return "\n".join(
         [
             scene.table(),
