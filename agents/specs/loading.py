@@ -2,12 +2,10 @@
 
 import copy
 import os
-import re
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -153,16 +151,6 @@ def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
 def _chat_model(name: Name) -> Remote:
     from twelve.agents.adapters.chat.agent import ChatAgent  # pydantic is slow to import
 
-    # Such a name once meant an agent in the user's chat.py, and must not be sent off as a model's.
-    with working_folder_importable():
-        module, attribute = find_spec("chat"), re.escape(re.split("[:.]", name.stem)[1])
-    if attribute and module and module.has_location and module.origin:
-        defines = rf"(?m)^(?:(?:def|class) |.*\bimport .*)?\b{attribute}\b"
-        if re.search(defines, Path(module.origin).read_text("utf-8", errors="replace")):
-            raise TwelveError(
-                f"{name.stem} names a chat model, and not an agent in {module.origin}; rename "
-                "that module, and name the agent by the new name"
-            )
     return ChatAgent(*name)
 
 

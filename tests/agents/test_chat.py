@@ -217,13 +217,6 @@ def test_what_is_missing_is_named(monkeypatch):
         twelve.agent("chat:m", "brothers")
 
 
-def test_an_agent_in_a_users_chat_module_is_not_taken_for_a_model(chat_server, command):
-    Path("chat.py").write_text("MODEL = 'llama'\n\ndef act(observation, mask):\n    return 0\n")
-    command("evaluate brothers chat:act greedy", fails="rename that module")
-    assert not chat_server.requests
-    command("evaluate brothers chat:llama greedy --games 4 --set max_turns=4")
-
-
 def test_no_stored_file_causes_a_request(chat_server, command):
     names = ["human", "chat:a/b:1", f"chat:m:url={chat_server.url}"]
     assert all(map(names_code, names[1:]))
