@@ -1,4 +1,4 @@
-"""Agents from what users give: a name, a folder, a function, a model or an `Agent`."""
+"""Makes an agent from what a user gives: a name, a folder, a function, a model or an `Agent`."""
 
 import copy
 import os
@@ -46,13 +46,28 @@ AgentLike: TypeAlias = "str | Path | Agent | Callable[[Array, Array], Any] | Bas
 def load_agent(
     source: AgentLike, game: str, players: int | None = None, seed: int | None = None
 ) -> Agent:
+    """Load an agent for a game.
+
+    Args:
+        source: An agent's name, a run's folder, an `Agent` or its class, a MaskablePPO, or a
+            function of `(observation, action_mask)`.
+        game: The game's name.
+        players: The number of players, by default the game's usual one.
+        seed: The seed for the randomness of `act` and `advise`.
+
+    Returns:
+        The agent.
+
+    Raises:
+        TwelveError: If the agent cannot be loaded, or cannot play this game.
+    """
     agent = agent_for(source, Setup(game, players=players))
     Agent.seed(agent, seed)
     return agent
 
 
 def agent_for(source: AgentLike, setup: Setup) -> Agent:
-    """The agent that `source` is or names, checked against the table it is to sit at."""
+    """Return the agent that `source` is or names, after checking that it can play `setup`."""
     if isinstance(source, str | os.PathLike):
         agent = _named(source, setup)
     else:
@@ -64,17 +79,17 @@ def agent_for(source: AgentLike, setup: Setup) -> Agent:
 
 
 def agent_as_stored(name: str, identity: str | None, setup: Setup) -> Agent:
-    """The agent that a file names beside `identity`: `champion` is the one of that time."""
+    """Load an agent that a stored file names. `champion` is the version that `identity` shows."""
     return _renamed(agent_for(as_stored(name, identity), setup), name)
 
 
 def is_built_in(stem: str, game: str) -> bool:
-    """Such a name wins over a folder of the same name, which `./` in front of it reaches."""
+    """Return whether the stem is a built-in agent's. A folder of that name needs `./` in front."""
     return stem in (*ROSTERS[game].names, "ismcts", *champions.NAMES)
 
 
 def _renamed(agent: Agent, name: str) -> Agent:
-    """A shallow copy, so that the user's own object keeps its name and randomness."""
+    """Return a renamed shallow copy, so that the user's object keeps its name and randomness."""
     twin = copy.copy(agent)
     vars(twin).pop("_noise", None)
     vars(twin)["name"] = name
@@ -82,6 +97,7 @@ def _renamed(agent: Agent, name: str) -> Agent:
 
 
 def _adopted(thing: Any, name: str | None) -> Agent:
+    """Wrap a user's agent, model or function as an `Agent`."""
     if isinstance(thing, Agent):
         is_named = thing.name != thing._usual_name()
         return thing if name is None else _renamed(thing, thing.name if is_named else name)
@@ -106,7 +122,7 @@ def _flag(name: Name, key: str) -> bool:
 
 
 def _typed(text: str) -> Any:
-    """An option's value in the type that its spelling shows."""
+    """Convert an option's value to an int, a float or a bool, if it is spelled like one."""
     for reading in (int, float, values.as_flag):
         with suppress(ValueError):
             return reading(text)
@@ -114,7 +130,10 @@ def _typed(text: str) -> Any:
 
 
 def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
-    game, roster, text = setup.game.name, ROSTERS[setup.game.name], os.fspath(source)
+    """Load the agent that a name or a path stands for."""
+    game = setup.game.name
+    roster = ROSTERS[game]
+    text = os.fspath(source)
     name = split_options(source)
     stem, options = name
     word = stem if isinstance(source, str) else ""  # a Path is never a built-in or a module
@@ -130,7 +149,8 @@ def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
         return shared_remote(text, partial(_chat_model, name))
     if word.startswith(SB3_PREFIX):
         name.accept("deterministic", "normalize")
-        file, normalize = user_path(word.removeprefix(SB3_PREFIX)), options.get("normalize")
+        file = user_path(word.removeprefix(SB3_PREFIX))
+        normalize = options.get("normalize")
         normalize = normalize and str(user_path(normalize))
         return sb3.Sb3Agent.load(file, text, _flag(name, "deterministic"), normalize)
     if os.path.isfile(user_path(stem)):  # noqa: PTH113
@@ -183,7 +203,7 @@ def _trained(text: str, name: Name, setup: Setup, is_champion: bool) -> Agent:
 
 
 def _searching(agent: Agent, name: Name, setup: Setup) -> Agent:
-    """`search` is a number of simulations, or a flag."""
+    """Add search to a policy. The option `search` is a number of simulations, or a flag."""
     simulations = values.as_option(name.options.get("search", "false"))
     if simulations is False and "turns" not in name.options:
         return agent
@@ -203,7 +223,7 @@ def _searching(agent: Agent, name: Name, setup: Setup) -> Agent:
 
 
 def _imported(text: str, name: Name) -> Any:
-    """A class is called, with the name's options as its arguments."""
+    """Import `module:attribute`. A class is called with the name's options as its arguments."""
     found = imported(name.stem, "agent")
     if not isinstance(found, type):
         name.accept()
