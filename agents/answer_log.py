@@ -12,24 +12,28 @@ from twelve.agents.asking import Unanswered
 from twelve.support.errors import TwelveError
 from twelve.support.files import check_format
 
-FORMAT, FORMAT_VERSION = "twelve-answers", 1
+FORMAT = "twelve-answers"
+FORMAT_VERSION = 1
 ANSWERS_FILE = "answers.jsonl"
 
 
 class AnswerLog:
-    """Answers by their request's digest. Making one touches no file."""
+    """Stores answers by their request's digest. The file is opened at the first `get`."""
 
     def __init__(self, file: Path) -> None:
-        self.file, self._lock = file, threading.Lock()
+        self.file = file
+        self._lock = threading.Lock()
         self._answers: dict[str, dict[str, Any]] | None = None
 
     def get(self, request: str) -> dict[str, Any] | None:
+        """Return the logged answer to a request, or None."""
         with self._using():
             if self._answers is None:
                 self._answers = self._read()
             return self._answers.get(request)
 
     def add(self, request: str, answer: dict[str, Any]) -> None:
+        """Log the answer to a request that `get` did not find."""
         with self._using():
             assert self._answers is not None
             self._answers[request] = answer
@@ -50,9 +54,10 @@ class AnswerLog:
             file.write(json.dumps(line).encode() + b"\n")
 
     def _read(self) -> dict[str, dict[str, Any]]:
-        """It also shows that the file can be written, before anything is paid for."""
+        """Read the file. This also checks that it can be written, before anything is paid for."""
         self.file.parent.mkdir(exist_ok=True)
-        answers, length = {}, 0
+        answers = {}
+        length = 0
         with self.file.open("a+b") as file:
             file.seek(0)
             for number, line in enumerate(file, 1):
@@ -76,15 +81,31 @@ class AnswerLog:
         return answers
 
 
-_current: ContextVar[AnswerLog | None] = ContextVar("answer_log", default=None)
-current_log = _current.get
+_own_log: ContextVar[AnswerLog | None] = ContextVar("answer_log")
+_open_logs: dict[object, AnswerLog | None] = {}  # of every thread's blocks, oldest first
+
+
+def current_log() -> AnswerLog | None:
+    """Return the log for this thread's requests, if there is one.
+
+    A thread that a user's agent starts inherits no context, so it uses the newest open block.
+    """
+    newest = next(reversed(_open_logs.copy().values()), None)
+    return _own_log.get(newest)
 
 
 @contextmanager
 def answers_logged(file: Path | None) -> Iterator[None]:
-    """Meanwhile, every remote agent that this thread asks uses `file`. None changes nothing."""
-    token = _current.set(current_log() if file is None else AnswerLog(file))
+    """Log the answers of remote agents in `file` during this block.
+
+    With None, the log of an enclosing block in this thread stays in use.
+    """
+    log = _own_log.get(None) if file is None else AnswerLog(file)
+    token = _own_log.set(log)
+    block = object()
+    _open_logs[block] = log
     try:
         yield
     finally:
-        _current.reset(token)
+        del _open_logs[block]
+        _own_log.reset(token)

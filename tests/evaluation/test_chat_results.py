@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +16,7 @@ from helpers import ROOT, wait_for
 
 import twelve
 from twelve import analysis
+from twelve.agents.answer_log import answers_logged
 from twelve.agents.asking import Unanswered
 
 MATCH = "evaluate brothers {} greedy --set max_turns=12 --games 8 --workers 2"
@@ -222,6 +224,40 @@ def test_a_model_inside_a_users_agent_keeps_its_limit_its_log_and_its_counts(ser
     assert len(server.requests) == 20
     match = twelve.evaluate("brothers", Delegate("chat:m"), "greedy", **terms)
     assert match.counts[0] == counts_at(server)
+
+
+class ThreadedDelegate(Delegate):
+    def choose(self, decisions):
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(self.model.act, decisions).result()
+
+
+def logged_answers(folder):
+    files = [*folder.glob("answers/*.jsonl"), *folder.glob("answers.jsonl")]
+    return sum(len(file.read_text().splitlines()) - 1 for file in files)
+
+
+def test_a_model_that_is_asked_from_a_users_thread_logs_every_answer(server, tmp_path):
+    terms = {"games": 4, "max_turns": 8, "folder": tmp_path}
+    with pytest.raises(Unanswered, match="max_calls=9"):
+        twelve.evaluate("brothers", ThreadedDelegate("chat:m:max_calls=9"), "greedy", **terms)
+    assert logged_answers(tmp_path) == 9
+    match = twelve.evaluate("brothers", ThreadedDelegate("chat:m"), "greedy", **terms)
+    assert match.counts[0]["calls"] == logged_answers(tmp_path) == len(server.requests)
+
+
+def test_a_command_without_a_folder_does_not_use_another_threads_log(chat_server, tmp_path):
+    with answers_logged(tmp_path / "answers.jsonl"), ThreadPoolExecutor(1) as pool:
+        pool.submit(twelve.evaluate, "brothers", "chat:m", "greedy", games=4, max_turns=4).result()
+    assert chat_server.requests and logged_answers(tmp_path) == 0
+
+
+def test_selfplay_logs_the_answers_of_every_thread(chat_server, tmp_path):
+    changes = "steps=32 threads=2 ppo.num_envs=8 ppo.n_steps=4 options.max_turns=4 players=2"
+    changes += " evaluation.games=2 evaluation.final_games=2 opponents=chat:m league.current=0"
+    config = twelve.load_config("brothers-selfplay", *changes.split())
+    twelve.train(config, tmp_path, show_progress=False)
+    assert logged_answers(tmp_path) == len(chat_server.requests) > 0
 
 
 def test_the_example_writes_the_rows_that_a_chat_model_is_sent(tmp_path):

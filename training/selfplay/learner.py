@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -192,7 +193,8 @@ class SelfPlayLearner(PolicyGradientLearner):
         """Gives a `map` with a thread for each item. Torch and the games release the GIL."""
 
         def each_thread(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
-            others = [pool.submit(function, item) for item in items[1:]]
+            # The context tells a chat opponent where to log its answers.
+            others = [pool.submit(copy_context().run, function, item) for item in items[1:]]
             return [function(items[0]), *(other.result() for other in others)]
 
         with (
