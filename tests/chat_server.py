@@ -32,20 +32,25 @@ class _Handler(BaseHTTPRequestHandler):
         with server.lock:
             server.requests.append(request)
             server.logins.add(self.headers["Authorization"])
+            server.headers.append({name.lower(): value for name, value in self.headers.items()})
             server.open += 1
             server.most_open = max(server.most_open, server.open)
         reply = server.answer(request) if self.path == "/v1/chat/completions" else (404, {})
-        status, body = completion(reply) if isinstance(reply, str) else reply
+        status, body, *more = completion(reply) if isinstance(reply, str) else reply
+        headers = more[0] if more else {"Retry-After-Ms": "1"}
         with server.lock:
             server.open -= 1
         if status is None:
             self.close_connection = True
+            for piece in body or ():
+                self.wfile.write(piece)
             return
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(content)))
-        self.send_header("Retry-After-Ms", "1")
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
 
@@ -58,7 +63,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class ChatServer(ThreadingHTTPServer):
-    """`answer` gives a request's text, or a status and a body. A status of None hangs up."""
+    """`answer` gives a request's text, or a status, a body and optionally the headers.
+
+    With a status of None, it sends the body's pieces of raw bytes, if any, and hangs up.
+    """
 
     request_queue_size = 128
 
@@ -66,6 +74,7 @@ class ChatServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.logins, self.lock = [], set(), threading.Lock()
+        self.headers = []
         self.open = self.most_open = 0
         self.answer = lambda request: f"Answer: {usual_choice(request)}"
 

@@ -1,5 +1,6 @@
 """Chat models, against a mock on loopback."""
 
+import json
 import pickle
 import re
 import sys
@@ -53,14 +54,46 @@ def test_options_set_the_sampling_and_the_prompt(chat_server, env, tmp_path):
     assert twelve.agent(name, "brothers").identity() != before
 
 
+def test_max_completion_tokens_is_sent(chat_server, env):
+    act("chat:m:max_completion_tokens=500", env)
+    assert chat_server.requests[0]["max_completion_tokens"] == 500
+
+
+@pytest.mark.parametrize("text", ["a,b=c", "a:b=c", '"},top_p=1', "\\", ",max_tokens=1"])
+def test_a_string_in_extra_may_look_like_an_option(text, chat_server, env):
+    extra = {"stop": [text, ",b="], "more": {"k,x=": text}}
+    act(f"chat:m:top_p=0.5,extra={json.dumps(extra)},max_tokens=9", env)
+    (request,) = chat_server.requests
+    del request["messages"]
+    assert request == {"model": "m", "top_p": 0.5, "max_tokens": 9, **extra}
+
+
+def test_a_model_without_a_system_role_gets_the_rules_in_its_first_message(chat_server, env):
+    def answer(request):
+        if request["messages"][0]["role"] == "system":
+            return 400, {"error": {"message": "System role not supported"}}
+        return "Hm." if len(request["messages"]) == 1 else str(usual_choice(request))
+
+    chat_server.answer = answer
+    with pytest.raises(Unanswered, match="set system=false"):
+        act("chat:m", env)
+    assert act("chat:m:system=false", env) == usual_choice(chat_server.requests[2])
+    usual, first, second = (request["messages"] for request in chat_server.requests)
+    assert first == [{"role": "user", "content": f"{usual[0]['content']}\n\n{usual[1]['content']}"}]
+    assert second[:1] == first and [each["role"] for each in second[1:]] == ["assistant", "user"]
+
+
 def test_only_options_that_change_its_play_tell_agents_apart(chat_server):
     def known_as(name):
         return (agent := twelve.agent(name, "labors")).name, agent.identity()
 
-    assert known_as("chat:m:in_flight=2,max_calls=5,retries=0,timeout=1") == known_as("chat:m")
+    assert known_as("chat:m:in_flight=2,max_calls=5,retries=0,check_length=false") == known_as(
+        "chat:m"
+    )
+    assert known_as("chat:m:timeout=1") == known_as("chat:m")
     assert known_as("chat:m:top_p=0.5,history=true") == known_as("chat:m:history=true,top_p=0.5")
-    others = "chat:m", "chat:n", "chat:m:top_p=0.5", "chat:m:history=true"
-    assert len({known_as(name)[1] for name in others}) == 4 and not chat_server.requests
+    others = "chat:m", "chat:n", "chat:m:top_p=0.5", "chat:m:history=true", "chat:m:system=false"
+    assert len({known_as(name)[1] for name in others}) == 5 and not chat_server.requests
 
 
 def test_history_keeps_each_seats_own_conversation(chat_server):
@@ -88,6 +121,10 @@ BAD_ANSWERS = {
     "unreadable": lambda request: "What a nice game \ud83d",
     "empty": lambda request: completion(None),
     "cut off": lambda request: completion(f"{usual_choice(request)}", "length"),
+    "looping": lambda request: completion(f"{usual_choice(request)}", "repetition"),
+    "filtered": lambda request: completion(f"{usual_choice(request)}", "content_filter"),
+    "tool call": lambda request: completion(None, "tool_calls"),
+    "prose": lambda request: f"No need for {usual_choice(request)}.",
     "illegal": lambda request: "Answer: 999",
     "two": lambda request: " or ".join(map(str, choices_in(request))),
 }
@@ -130,7 +167,7 @@ def test_replies_in_other_shapes_are_read(chat_server, env):
 def test_the_client_retries_what_may_pass(chat_server, env):
     failures = [(429, {}), (503, {})]
     chat_server.answer = lambda r: failures.pop() if failures else str(usual_choice(r))
-    act("chat:m:max_calls=1", env)
+    act("chat:m", env)
     assert len(chat_server.requests) == 3 and len(twelve.Replay.of(env).notes) == 1
 
 
@@ -212,7 +249,7 @@ def test_what_is_missing_is_named(monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     with pytest.raises(twelve.TwelveError, match="address in OPENAI_BASE_URL"):
         twelve.agent("chat:m", "brothers")
-    monkeypatch.setitem(sys.modules, "openai", None)
+    monkeypatch.setitem(sys.modules, "httpx2", None)
     with pytest.raises(twelve.TwelveError, match="the chat extra"):
         twelve.agent("chat:m", "brothers")
 

@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from twelve.agents.adapters.chat.options import PRACTICAL, ChatOptions
-from twelve.agents.adapters.chat.server import Reply, Server
+from twelve.agents.adapters.chat.responses import Reply
+from twelve.agents.adapters.chat.server import Server
 from twelve.agents.answer_log import AnswerLog, current_log
 from twelve.agents.asking import Unanswered
 from twelve.agents.base import Remote
@@ -25,18 +26,29 @@ _ONCE_MORE = "That answer did not name exactly one of the choices. Answer with i
 
 
 class ChatAgent(Remote):
-    """`stem` is `chat:MODEL`, and `given` are the options after it."""
+    """Asks a language model for each move.
+
+    Args:
+        stem: The name up to its options, as in `chat:MODEL`.
+        given: The options after it, as text.
+
+    Raises:
+        TwelveError: If the model, an option or the server's address is missing or invalid.
+    """
 
     def __init__(self, stem: str, given: Mapping[str, str]) -> None:
-        if not (model := stem.partition(":")[2]):
+        model = stem.partition(":")[2]
+        if not model:
             raise TwelveError("name the model too, as in chat:llama3.2:3b")
         options = validated(ChatOptions, given, f"the options of {stem}")
-        telling = ",".join(f"{key}={given[key]}" for key in sorted(given.keys() - PRACTICAL))
-        super().__init__(f"{stem}:{telling}" if telling else stem)
+        named = ",".join(f"{key}={given[key]}" for key in sorted(given.keys() - PRACTICAL))
+        super().__init__(f"{stem}:{named}" if named else stem)
         self._server = Server(stem, options)
         self._fields = options.fields | {"model": model}
         self._instructions = _text_in(options.prompt) if options.prompt else briefing.INSTRUCTIONS
-        self.keeps_history, self.in_flight = options.history, options.in_flight
+        self._has_system_role = options.system
+        self.keeps_history = options.history
+        self.in_flight = options.in_flight
 
     @property
     def address(self) -> str:
@@ -47,9 +59,11 @@ class ChatAgent(Remote):
         return self._server.slots
 
     def identity(self) -> str:
-        """The server is taken at its word that it has the model, wherever it has moved to."""
-        fields = json.dumps(self._fields, sort_keys=True)
-        return digest(fields, self._instructions, self.keeps_history)
+        """Return a digest of the model's name and of every option that changes a request."""
+        parts = [json.dumps(self._fields, sort_keys=True), self._instructions, self.keeps_history]
+        if not self._has_system_role:
+            parts.append("system=false")
+        return digest(*parts)
 
     def choose(self, decisions: Decisions) -> list[int]:
         with Requests() as requests:
@@ -57,42 +71,56 @@ class ChatAgent(Remote):
             return [action for _, action in requests.answers(are_all_needed=True)]
 
     def request(self, decisions: Decisions, index: int) -> Callable[[], int]:
-        memory, note, log = decisions.memory[index], decisions._note_taker(index), current_log()
-        choices, text = decisions.choices(index), decisions.text(index)
+        # All is read now, since `decide` runs after the games have moved on.
+        memory = decisions.memory[index]
+        take_note = decisions._note_taker(index)
+        log = current_log()
+        choices = decisions.choices(index)
         system = briefing.instructions(decisions.rules, self._instructions)
-        # `luck` tells apart two games that read the same, each of which gets an answer of its own.
+        prompts = [decisions.text(index), "\n".join([_ONCE_MORE, *briefing.numbered(choices)])]
         generator = decisions.rng(index)
-        luck, replacement = int(generator.integers(2**63)), int(generator.choice([*choices]))
+        # The nonce gives two games that read the same an answer each in the log.
+        nonce = int(generator.integers(2**63))
+        replacement = int(generator.choice(list(choices)))
 
         def decide() -> int:
-            messages, notes = [*memory.get(self.name, [_message("system", system)])], []
-            for prompt in (text, "\n".join([_ONCE_MORE, *briefing.numbered(choices)])):
-                reply = self._reply([*messages, _message("user", prompt)], luck, log)
+            messages = list(memory.get(self.name, [_message("system", system)]))
+            notes = []
+            for prompt in prompts:
+                messages.append(_message("user", prompt))
+                reply = self._reply(messages, nonce, log)
                 # Some servers refuse a message that is empty.
-                answer = reply.answer.strip() or "(nothing)"
-                messages += [_message("user", prompt), _message("assistant", answer)]
+                messages.append(_message("assistant", reply.answer.strip() or "(nothing)"))
                 notes.append(_note_on(prompt, reply))
-                if not reply.cut_off and (action := action_in(answer, choices)) is not None:
+                action = None if reply.cut_off else action_in(reply.answer, choices)
+                if action is not None:
                     break
             else:
-                action, notes[-1]["replaced"] = replacement, 1
+                action = replacement
+                notes[-1]["replaced"] = 1
             notes[-1] |= {"decisions": 1, "played": f"{action}: {choices[action]}"}
-            if self.name not in memory:  # once in a transcript, since it is longer than the rest
+            if self.name not in memory:  # it is long, so a transcript has it only once
                 notes[0] = {"system": system} | notes[0]
             memory[self.name] = messages if self.keeps_history else messages[:1]
-            for each in notes:
-                note(each)
+            for note in notes:
+                take_note(note)
             return action
 
         return decide
 
-    def _reply(self, messages: list[dict[str, str]], luck: int, log: AnswerLog | None) -> Reply:
+    def _reply(self, messages: list[dict[str, str]], nonce: int, log: AnswerLog | None) -> Reply:
+        """Return the logged answer to the messages, or else ask the server and log its answer."""
+        if not self._has_system_role:
+            system, first, *rest = messages
+            messages = [_message("user", f"{system['content']}\n\n{first['content']}"), *rest]
         request = self._fields | {"messages": messages}
         if log is None:
             return self._server.reply(request)
-        key = digest(self.name, luck, json.dumps(request, sort_keys=True))
-        if (logged := log.get(key)) is None:
-            log.add(key, logged := self._server.reply(request).model_dump())
+        key = digest(self.name, nonce, json.dumps(request, sort_keys=True))
+        logged = log.get(key)
+        if logged is None:
+            logged = self._server.reply(request).model_dump()
+            log.add(key, logged)
         try:
             return Reply(**logged)
         except ValidationError:

@@ -1,178 +1,202 @@
-"""Calls to one chat server. No other code sees its key, or a password in its address."""
+"""Sends requests to one chat server, within its limits, and repeats those that may yet succeed."""
 
-import base64
-import os
+import json
+import logging
+import math
+import random
+import re
 import threading
+import time
+import weakref
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
-from pydantic import BaseModel, Field, ValidationError
-
-from twelve.agents.adapters.chat.options import ChatOptions
+from twelve.agents.adapters.chat.endpoint import KEY_VARIABLE, Endpoint
+from twelve.agents.adapters.chat.options import MAX_IN_FLIGHT, ChatOptions
+from twelve.agents.adapters.chat.responses import Reply, RequestFailed, is_truncated, read_response
 from twelve.agents.asking import Unanswered
+from twelve.agents.remote import in_background
 from twelve.support.errors import TwelveError
 
-ADDRESS_VARIABLE, KEY_VARIABLE = "OPENAI_BASE_URL", "OPENAI_API_KEY"
-_SHORTEST_SECRET = 8  # a shorter key is a stand-in such as `x`, which answers may well contain
-_QUOTED = 500  # characters of a server's error
-_SECONDS_TO_CONNECT = 5
+# In seconds.
+_CONNECT_TIMEOUT = 5
+_FIRST_WAIT = 1
+_LONGEST_WAIT = 600  # a server that asks for more stops the command
+_SHORTEST_ANNOUNCED_WAIT = 2
 
-
-class Reply(BaseModel):
-    """One answer, as the log keeps it. A server need not count tokens."""
-
-    reasoning: str | None = None
-    answer: str
-    cut_off: bool
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
+_MOST_DOUBLINGS = 6
+_MOST_JITTER = 1.25  # a factor on each backoff, so that requests do not return all at once
+_QUOTED_CHARACTERS = 500  # of a server's error
+_NO_SYSTEM_ROLE = re.compile("(?i)system (role|message)|'system'|developer instruction|alternate")
+_logger = logging.getLogger(__name__)
+_jitter = random.SystemRandom()  # a draw from the global generator would change users' games
 
 
 class Server:
+    """A client for the server of the agent `name`. Making one sends nothing."""
+
     def __init__(self, name: str, options: ChatOptions) -> None:
-        """`name` is the agent's. This sends nothing."""
         try:
-            import openai
+            import httpx2
         except ImportError:
             raise TwelveError('a chat model needs the chat extra: pip install ".[chat]"') from None
-        self._name, self._options = name, options
-        self._calls, self._lock = 0, threading.Lock()
+        self._name = name
+        self._options = options
+        self._endpoint = Endpoint(options)
+        self.address = self._endpoint.address
+        self._title = f"the server of {name}, {self.address},"
         self.slots = threading.Semaphore(options.in_flight)
-        self.address, user, password = _address(options.url)
-        # The usual key is for the usual address, and no other server gets it unasked.
-        self._variable = options.key_variable or (None if options.url else KEY_VARIABLE)
-        key = _key(self._variable, is_needed=options.key_variable is not None)
-        login = base64.b64encode(f"{user}:{password}".encode()).decode() if user + password else ""
-        self._secrets = [each for each in (key, login, password) if len(each) >= _SHORTEST_SECRET]
-        self._client = openai.OpenAI(
-            base_url=self.address,
-            api_key=key or "none",  # the client insists on one, though local servers need none
-            default_headers={"Authorization": f"Basic {login}"} if login else None,
-            max_retries=options.retries,
-            timeout=openai.Timeout(options.timeout, connect=_SECONDS_TO_CONNECT),
+        self._lock = threading.Lock()
+        self._calls = 0
+        self._answers = 0
+        self._announced_until = 0.0
+        self._client = httpx2.Client(
+            headers={"content-type": "application/json"} | self._endpoint.headers,
+            timeout=httpx2.Timeout(options.timeout, connect=_CONNECT_TIMEOUT),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=MAX_IN_FLIGHT),
+            follow_redirects=False,  # another server would get the prompt and the headers
         )
+        weakref.finalize(self, self._client.close)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Without the key, which a copy reads from its own environment."""
+        """Pickle without the credentials, which a copy reads from its own environment."""
         return Server, (self._name, self._options)
 
     def reply(self, request: dict[str, Any]) -> Reply:
-        import openai
+        """Return the model's answer to a chat completion request.
 
+        Raises:
+            Unanswered: If the server refuses, keeps failing or shortens the prompt, or if
+                `max_calls` is reached.
+        """
         self._count_call()
-        body = None
-        try:
-            # `completions.create` checks no reply, and converting its arguments costs CPU time.
-            body = self._client.post("/chat/completions", body=request, cast_to=object)
-            return self._reply_in(_Completion.model_validate(body))
-        except openai.APIStatusError as error:
-            problem = self._refusal(error.status_code, error.body)
-        except openai.APIConnectionError as error:
-            cause = error.__cause__ or error
-            problem = f"gave no answer (retries={self._options.retries}): {self._quoted(cause)}"
-        except (ValidationError, ValueError):
-            problem = f"sent no chat completion: {self._quoted(body or 'its JSON is broken')}"
-        # Outside of the handlers, so that no traceback shows the client's own words.
-        raise Unanswered(f"the server of {self._name}, {self.address}, {problem}")
+        retries = 0
+        answers_seen = self._answers
+        while True:
+            headers: Mapping[str, str] = {}
+            try:
+                status, headers, content = self._post(request)
+                return self._accepted(request, *read_response(status, content))
+            except RequestFailed as error:
+                failure = error  # handled below, so that no traceback shows the server's own words
+            # Under a quota, a request can lose its turn to our others any number of times.
+            if failure.status == 429 and self._answers > answers_seen:
+                retries = 0
+            answers_seen = self._answers
+            problem = self._described(failure, headers)
+            asked_wait = _retry_after(headers)
+            if asked_wait >= 1:
+                problem += f"; it asks for a wait of {math.ceil(asked_wait)} s"
+            if not failure.is_transient or asked_wait > _LONGEST_WAIT:
+                raise Unanswered(problem)
+            if retries == self._options.retries:
+                raise Unanswered(f"{problem}; no retry is left")
+            self._count_call(f"{problem}; ")
+            self._sleep(_backoff(retries, asked_wait), problem)
+            retries += 1
 
-    def _count_call(self) -> None:
+    def _count_call(self, last_problem: str = "") -> None:
         with self._lock:
             if self._calls == self._options.max_calls:
                 raise Unanswered(
-                    f"{self._name} has reached max_calls={self._calls}; if the work is stored, as "
-                    "with --out, its answers are kept and the same command goes on from them"
+                    f"{last_problem}{self._name} has reached max_calls={self._calls}; if the work "
+                    "is stored, as with --out, its answers are kept and the same command goes on "
+                    "from them"
                 )
             self._calls += 1
 
-    def _refusal(self, status: int, body: Any) -> str:
-        if status == 401:  # its words may quote a part of the key
-            source = "the key in key_variable" if self._options.key_variable else KEY_VARIABLE
-            advice = f"check {source}" if self._variable else "with url, name one by key_variable"
-            return f"refused the key (HTTP 401); {advice}"
-        words = body.get("message") or body.get("detail") if isinstance(body, dict) else None
-        hint = "; check the model's name, and whether the address needs /v1" * (status == 404)
-        return f"refused a request (HTTP {status}): {self._quoted(words or body)}{hint}"
+    def _post(self, request: dict[str, Any]) -> tuple[int, Mapping[str, str], bytes]:
+        """Return a response's status, headers and body, if they all arrive within the timeout."""
+        import httpx2
 
-    def _cleaned(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[hidden]")
-        return text.encode(errors="replace").decode()  # an answer may end in half an emoji
+        timeout = self._options.timeout
+        deadline = time.monotonic() + timeout
 
-    def _quoted(self, words: object) -> str:
-        text = self._cleaned(str(words))[:_QUOTED]
-        return "".join(each if each.isprintable() else " " for each in text)
+        def receive() -> tuple[int, Mapping[str, str], bytes]:
+            url = f"{self.address}/chat/completions"
+            with self._client.stream("POST", url, content=json.dumps(request)) as response:
+                chunks = []
+                for chunk in response.iter_bytes():
+                    if time.monotonic() > deadline:
+                        raise TimeoutError  # hanging up tells the server to stop generating
+                    chunks.append(chunk)
+            return response.status_code, response.headers, b"".join(chunks)
 
-    def _reply_in(self, completion: "_Completion") -> Reply:
-        choice, usage = completion.choices[0], completion.usage or _Usage()
-        message, answer = choice.message, choice.message.content or choice.message.refusal or ""
-        if not isinstance(answer, str):
-            answer = "".join(part.text for part in answer if part.type == "text")
-        return Reply(
-            reasoning=self._cleaned(message.reasoning_content or message.reasoning or "") or None,
-            answer=self._cleaned(answer),
-            cut_off=choice.finish_reason in ("length", "content_filter"),
-            **usage.model_dump(),
+        try:
+            # The client's own timeout starts again at every byte, so another thread does the work.
+            return in_background(receive).result(timeout)
+        except (TimeoutError, httpx2.ReadTimeout):
+            cause = f"timed out (timeout={timeout:g})"
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+            cause = str(error).rstrip(".") or type(error).__name__
+        raise RequestFailed(f"gave no answer (retries={self._options.retries})", cause)
+
+    def _accepted(self, request: dict[str, Any], reply: Reply, cached_tokens: int) -> Reply:
+        """Return the reply without credentials, unless the server has shortened the prompt."""
+        tokens = (reply.prompt_tokens or 0) + cached_tokens
+        if self._options.check_length and is_truncated(request["messages"], tokens):
+            characters = sum(len(message["content"]) for message in request["messages"])
+            raise Unanswered(
+                f"{self._title} counted {tokens:,} tokens in a prompt of "
+                f"{characters:,} characters, so it has dropped a part; its context length is "
+                "probably too short, so raise it (OLLAMA_CONTEXT_LENGTH in Ollama), or set "
+                "check_length=false if it only miscounts"
+            )
+        with self._lock:
+            self._answers += 1
+        reply.answer = self._endpoint.redacted(reply.answer)
+        reply.reasoning = reply.reasoning and self._endpoint.redacted(reply.reasoning)
+        return reply
+
+    def _described(self, failure: RequestFailed, headers: Mapping[str, str]) -> str:
+        """Say in one line what went wrong, and what to do about it where that is known."""
+        if failure.status == 401:  # the server's words may quote a part of the key
+            return f"{self._title} refused the key (HTTP 401); {self._advice_on_key()}"
+        detail = failure.detail
+        if "location" in headers:
+            detail = f"it redirects to {headers['location'].partition('?')[0]}; name that address"
+        detail = self._endpoint.redacted(detail)[:_QUOTED_CHARACTERS]
+        detail = "".join(each if each.isprintable() else " " for each in detail)
+        if failure.status == 404:
+            detail += "; check the model's name, and whether the address needs /v1"
+        if self._options.system and _NO_SYSTEM_ROLE.search(detail):
+            detail += "; if the model has no system role, set system=false"
+        return f"{self._title} {failure.problem}: {detail}"
+
+    def _advice_on_key(self) -> str:
+        if self._options.key_variable:
+            return "check the key in key_variable"
+        return (
+            "with url, name one by key_variable" if self._options.url else f"check {KEY_VARIABLE}"
         )
 
-
-def _address(url: str | None) -> tuple[str, str, str]:
-    """The address by itself, its user and its password. No error repeats what was given."""
-    source, given = ("url", url) if url else (ADDRESS_VARIABLE, os.environ.get(ADDRESS_VARIABLE))
-    if not given:
-        raise TwelveError(
-            f"a chat model needs its server's address in {ADDRESS_VARIABLE} or in the option url, "
-            "such as http://localhost:8000/v1 or https://api.openai.com/v1"
-        )
-    try:
-        parts = urlsplit(given.strip())
-        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_sound = False
-    if not is_sound or parts.query or parts.fragment or "@" in parts.path:
-        raise TwelveError(f"{source} must be like http://localhost:8000/v1, and have no query")
-    if url and "@" in parts.netloc:
-        raise TwelveError(
-            f"url is stored with the results, so an address with a password goes in "
-            f"{ADDRESS_VARIABLE}"
-        )
-    bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
-    return bare, unquote(parts.username or ""), unquote(parts.password or "")
+    def _sleep(self, seconds: float, problem: str) -> None:
+        """Sleep before a retry. Requests that wait at the same time give one warning."""
+        now = time.monotonic()
+        if seconds >= _SHORTEST_ANNOUNCED_WAIT and now + seconds / 2 > self._announced_until:
+            self._announced_until = now + seconds
+            _logger.warning("%s; trying again in %.0f s", problem, seconds)
+        time.sleep(seconds)
 
 
-def _key(variable: str | None, is_needed: bool) -> str:
-    key = os.environ.get(variable or "", "").strip()
-    if is_needed and not key:  # what was given may be the key itself
-        raise TwelveError("key_variable must be the name of an environment variable that is set")
-    if not (key.isascii() and key.isprintable()):
-        raise TwelveError(f"the key in {variable} has a character that no key has")
-    return key
+def _backoff(retries: int, asked_wait: float) -> float:
+    """Return the seconds to wait: no less than the server asks, and twice as long each time."""
+    first_wait = min(asked_wait or _FIRST_WAIT, _FIRST_WAIT)
+    doubled = first_wait * 2.0 ** min(retries, _MOST_DOUBLINGS)
+    return max(asked_wait, doubled * _jitter.uniform(1, _MOST_JITTER))
 
 
-# The parts of a server's reply that are read.
-
-
-class _Part(BaseModel):
-    type: str
-    text: str = ""
-
-
-class _Message(BaseModel):
-    content: str | list[_Part] | None = None
-    refusal: str | None = None
-    reasoning: str | None = None
-    reasoning_content: str | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Usage(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
-class _Completion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None
+def _retry_after(headers: Mapping[str, str]) -> float:
+    """Return the seconds that the server asks a client to wait, or 0 if it names no wait."""
+    seconds = 0.0
+    given = headers.get("retry-after", "")
+    with suppress(ValueError, OverflowError):
+        if "retry-after-ms" in headers:
+            seconds = float(headers["retry-after-ms"]) / 1000
+        elif date := parsedate_tz(given):
+            seconds = mktime_tz(date) - time.time()
+        else:
+            seconds = float(given)
+    return seconds if 0 < seconds < math.inf else 0.0
