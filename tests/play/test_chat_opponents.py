@@ -1,13 +1,17 @@
 """A chat model in a person's game, as an opponent or for hints."""
 
+import re
 from types import SimpleNamespace
 
 import pytest
 from chat_server import usual_choice
 
 import twelve
+from twelve.agents.answer_log import answers_logged
 from twelve.agents.asking import Unanswered
+from twelve.agents.notes import notes_in
 from twelve.envs.options import Setup
+from twelve.page.opinions import ask_at
 from twelve.play import pacing
 from twelve.play.human_game import resumed, started
 
@@ -40,6 +44,44 @@ def test_a_game_that_is_stopped_and_resumed_pays_for_each_answer_once(name, chat
     except twelve.TwelveError as error:
         assert "history" in name and "game.answers.jsonl is missing" in str(error)
     assert chat_server.requests == asked
+
+
+@pytest.fixture
+def prose_game(chat_server, tmp_path, monkeypatch):
+    """A game saved by a release that read prose, and could not read the bare number."""
+
+    def answer(request):
+        choice = usual_choice(request)
+        return str(choice) if len(chat_server.requests) == 2 else f"So I will go with {choice}."
+
+    def loose_reading(answer, choices):
+        found = re.search(r"go with (\d+)", answer)
+        return found and int(found[1])
+
+    chat_server.answer = answer
+    with monkeypatch.context() as patch:
+        patch.setattr("twelve.agents.adapters.chat.agent.action_in", loose_reading)
+        with started(SETUP, ["chat:m:history=true"], "greedy", 0, 1, tmp_path / "a.json") as game:
+            move(game, 8)
+    chat_server.requests = []
+    return game
+
+
+def test_a_game_whose_answers_now_read_differently_resumes(prose_game):
+    with resumed(prose_game.path, ["chat:m:history=true"], "greedy") as game:
+        assert game.replay().actions == prose_game.replay().actions
+        move(game, 2)
+
+
+def test_an_answer_that_a_game_has_recorded_keeps_its_reading(prose_game, chat_server):
+    agent = twelve.agent("chat:m:history=true", "brothers")
+    replay = prose_game.replay()
+    with answers_logged(prose_game.answers):
+        for env, action in replay.steps():
+            notes_in(env.story)[:] = replay.notes
+            if env.agent_selection != prose_game.person:
+                assert ask_at(agent, env)[0] == action
+    assert not chat_server.requests
 
 
 def test_a_hint_costs_one_call_and_a_review_one_for_each_decision(chat_server, tmp_path):

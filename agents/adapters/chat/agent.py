@@ -15,6 +15,7 @@ from twelve.agents.asking import Unanswered
 from twelve.agents.base import Remote
 from twelve.agents.decisions import Decisions
 from twelve.agents.identity import digest
+from twelve.agents.notes import Note, notes_in
 from twelve.agents.remote import Requests
 from twelve.envs.render import briefing
 from twelve.envs.render.answers import action_in
@@ -74,6 +75,7 @@ class ChatAgent(Remote):
         # All is read now, since `decide` runs after the games have moved on.
         memory = decisions.memory[index]
         take_note = decisions._note_taker(index)
+        recorded = _notes_at(decisions, index)
         log = current_log()
         choices = decisions.choices(index)
         system = briefing.instructions(decisions.rules, self._instructions)
@@ -92,7 +94,7 @@ class ChatAgent(Remote):
                 # Some servers refuse a message that is empty.
                 messages.append(_message("assistant", reply.answer.strip() or "(nothing)"))
                 notes.append(_note_on(prompt, reply))
-                action = None if reply.cut_off else action_in(reply.answer, choices)
+                action = _action_in(prompt, reply, choices, recorded)
                 if action is not None:
                     break
             else:
@@ -125,6 +127,27 @@ class ChatAgent(Remote):
             return Reply(**logged)
         except ValidationError:
             raise Unanswered(f"the line with {key} in {log.file} is damaged; delete it") from None
+
+
+def _notes_at(decisions: Decisions, index: int) -> list[Note]:
+    """Return the notes that the game already has on a decision, as a saved game does."""
+    _, seat, story = decisions._place(index)
+    step = len(story.actions)
+    return [note for note in notes_in(story) if note["step"] == step and note["seat"] == seat]
+
+
+def _action_in(
+    prompt: str, reply: Reply, choices: Mapping[int, str], recorded: list[Note]
+) -> int | None:
+    """Return the action that a reply chooses. One that the game has recorded keeps its reading."""
+    if reply.cut_off:
+        return None
+    for note in recorded:
+        is_same = note.get("prompt") == prompt and note.get("answer") == reply.answer
+        if is_same and not note.get("cut_off"):
+            played = "" if note.get("replaced") else note.get("played", "")
+            return {f"{action}: {words}": action for action, words in choices.items()}.get(played)
+    return action_in(reply.answer, choices)
 
 
 def _message(role: str, content: str) -> dict[str, str]:
