@@ -192,7 +192,7 @@ def test_a_failure_stops_the_match_with_its_cause(reply, cause, chat_server, com
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     chat_server.answer, name = lambda request: reply, "chat:m:retries=0,in_flight=2"
     assert command(f"evaluate brothers {name} greedy --games 40 --out m", fails=cause) == ""
-    assert len(chat_server.requests) <= 2 and not [*Path("m/games").iterdir()]
+    assert len(chat_server.requests) <= 2 and not [*Path("m").glob("games/*")]
     with pytest.raises(Unanswered) as caught:
         twelve.evaluate("brothers", name, "greedy", **SHORT)
     shown = "".join(traceback.format_exception(caught.value))
