@@ -67,9 +67,10 @@ def prose_game(chat_server, tmp_path, monkeypatch):
     return game
 
 
-def test_a_game_whose_answers_now_read_differently_resumes(prose_game):
+def test_a_game_whose_answers_now_read_differently_resumes(prose_game, chat_server):
     with resumed(prose_game.path, ["chat:m:history=true"], "greedy") as game:
         assert game.replay().actions == prose_game.replay().actions
+        assert not chat_server.requests
         move(game, 2)
 
 

@@ -112,6 +112,7 @@ class HumanGame:
                 f"{opponent.name} goes on from its earlier answers, but {self.answers} is missing; "
                 "put it back, or make an empty one to pay for them again"
             )
+        notes_in(env.story)[:] = self._saved.notes  # A recorded answer keeps its reading.
         with answers_logged(self.answers):
             action, _ = ask_at(opponent, env)
         if action != saved_action:
