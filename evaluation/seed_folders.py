@@ -14,6 +14,7 @@ from twelve.support.folders import Manifest
 from twelve.support.run_files import PLACE_KEYS, RESULTS_FILE, RUN_FILE, RUN_VERSION, SEEDS_FILE
 
 _SEED_NAME = re.compile(r"seed-(0|[1-9]\d*)")
+_USERS_KEYS = ("opponents", "options", "settings", "arguments")  # A user chooses their keys.
 
 
 def is_seed_folder(folder: Path) -> bool:
@@ -80,9 +81,7 @@ def _recipe(run: Manifest) -> dict[str, Any]:
 def _differences(first: Manifest, second: Manifest) -> list[str]:
     """Two releases may have trained them, so only what both stored in the same form counts."""
     one, other = _recipe(first), _recipe(second)
-    if first["versions"]["twelve-games"] != second["versions"]["twelve-games"]:
-        one, other = _shared_keys(one, other), _shared_keys(other, one)
-    changes = differences(one, other)
+    changes = differences(_shared_keys(one, other), _shared_keys(other, one))
     for name, identity in first.get("identities", {}).items():
         theirs = second.get("identities", {}).get(name, identity)
         if (
@@ -98,7 +97,7 @@ def _shared_keys(config: dict[str, Any], other: dict[str, Any]) -> dict[str, Any
     shared = {}
     for key in config.keys() & other.keys():
         is_section = isinstance(config[key], dict) and isinstance(other[key], dict)
-        is_section &= key not in ("opponents", "options")  # These have the user's own keys.
+        is_section &= key not in _USERS_KEYS
         shared[key] = _shared_keys(config[key], other[key]) if is_section else config[key]
     return shared
 
