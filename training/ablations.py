@@ -99,7 +99,7 @@ def run_ablation(
 
     `source`, `changes` and `values` are as in `load_config`. Each row has a combination's win rate
     on fresh deals, in a field of the first of `evaluation.opponents`, and its comparison with the
-    first row that has the same `table`, which is the game with its players and options.
+    first row that has the same `setup`, which is the game with its players and options.
     """
     folder = user_path(folder)
     found = combinations(source, vary, changes, **values)
@@ -142,14 +142,14 @@ def _match(method: Method, first: Method, seeds: Sequence[int], execution: Execu
 
 
 def _results_frame(matches: Mapping[str, Match], seeds: int) -> pd.DataFrame:
-    """Win rates at different tables say nothing about the methods, so those are not compared."""
-    first_at_table: dict[str, str] = {}
+    """Win rates at different setups say nothing about the methods, so those are not compared."""
+    first_with_setup: dict[str, str] = {}
     rows = []
     for label, match in matches.items():
-        table = str(match.setup)
+        setup = str(match.setup)
         win_rate, low, high = match.win_rate()
-        row = {"table": table, "seeds": seeds, "win_rate": win_rate, "low": low, "high": high}
-        first = first_at_table.setdefault(table, label)
+        row = {"setup": setup, "seeds": seeds, "win_rate": win_rate, "low": low, "high": high}
+        first = first_with_setup.setdefault(setup, label)
         if first != label:
             row |= compare(match.by_run, matches[first].by_run, (label, first)).to_row()
             if seeds == 1:  # Its interval is over deals alone.
@@ -158,5 +158,5 @@ def _results_frame(matches: Mapping[str, Match], seeds: int) -> pd.DataFrame:
                     "and more seeds would help most."
                 )
         rows.append(row)
-    columns = ["table", "seeds", "win_rate", "low", "high", *COLUMNS]
+    columns = ["setup", "seeds", "win_rate", "low", "high", *COLUMNS]
     return pd.DataFrame(rows, list(matches), columns)

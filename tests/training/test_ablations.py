@@ -48,7 +48,7 @@ def test_an_ablation_resumes_and_ends_with_a_table_against_the_first(command, mo
     assert rows[0]["combination"] == "ppo.gamma=0.9,players=3"
     for first, row, players in zip(rows[:2], rows[2:], (3, 2), strict=True):
         assert first["difference"] is None and first["verdict"] is None
-        assert first["table"] == row["table"] and f"{players} players" in row["table"]
+        assert first["setup"] == row["setup"] and f"{players} players" in row["setup"]
         assert row["difference"] == pytest.approx(row["win_rate"] - first["win_rate"])
     metrics = load_metrics("runs/tiny")
     assert (metrics["ppo.gamma"] == metrics["gamma"]).all() and set(metrics["players"]) == {2, 3}

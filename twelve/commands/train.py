@@ -87,7 +87,7 @@ def _ablation(arguments: Namespace) -> tuple[Any, str]:
     rows = json.loads(table.reset_index(names="combination").to_json(orient="records"))
     heading = (
         f"{folder}: win rates in a field of {first.evaluation.opponents[0]}, and differences from "
-        "the first row at the same table, with 95% intervals"
+        "the first row with the same setup, with 95% intervals"
     )
     return {"folder": str(folder), "combinations": rows}, f"{heading}\n{as_text(table)}"
 
