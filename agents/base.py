@@ -153,7 +153,7 @@ class Remote(Agent, ABC):
 # The tools use these functions rather than methods, whose names a subclass may have taken.
 
 
-def listens(agent: Agent) -> bool:
+def wants_endings(agent: Agent) -> bool:
     """Whether it wants to be told how its games end."""
     return getattr(agent.finish, "__func__", None) is not Agent.finish
 
@@ -173,13 +173,13 @@ class _Listener:
             endings._is_open = False
 
 
-def enlist(agent: Agent, story: Story, seat: int, name: str | None = None) -> None:
+def subscribe_to_ending(agent: Agent, story: Story, seat: int, name: str | None = None) -> None:
     """Have it told, once, how this game ends for `seat`. `name` is the asking agent's."""
-    if listens(agent):
+    if wants_endings(agent):
         story.listeners[_Listener(agent.finish, name or agent.name), seat] = None
 
 
-def is_users(agent: Agent) -> bool:
+def has_user_code(agent: Agent) -> bool:
     """Whether its play rests on code that is not ours, which may remember or draw anything."""
     return agent.runs_users_code if isinstance(agent, BuiltIn) else not isinstance(agent, Remote)
 
@@ -245,9 +245,9 @@ def consult(agent: Agent, source: Any, with_figures: bool, noise: Array | None =
     """Ask for the next move in an env, a batch or decisions. For an env there is no batch axis."""
     if isinstance(source, Decisions):
         agent.check(source.setup)
-        for index in range(len(source) if listens(agent) else 0):
+        for index in range(len(source) if wants_endings(agent) else 0):
             _, seat, story = source._place(index)
-            enlist(agent, story, seat, source._name)
+            subscribe_to_ending(agent, story, seat, source._name)
         return answer(agent, source, with_figures)
     stories: Stories
     if isinstance(source, Batch):
@@ -260,9 +260,9 @@ def consult(agent: Agent, source: Any, with_figures: bool, noise: Array | None =
         setup, games, stories = table.setup, table.games, lambda _: table.story
         noise = next_noise(agent._noise_stream) if noise is None else noise
     agent.check(setup)
-    if listens(agent):
+    if wants_endings(agent):
         for row, seat in enumerate(games["seat"].tolist()):
-            enlist(agent, stories(row), seat)
+            subscribe_to_ending(agent, stories(row), seat)
     choice = ask(agent, setup, games, np.arange(len(games)), noise, stories, with_figures)
     if isinstance(source, Batch):
         return choice

@@ -9,7 +9,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Self, TypeVar
 
-from twelve.agents.base import Agent, Remote, is_users
+from twelve.agents.base import Agent, Remote, has_user_code
 from twelve.agents.decisions import Decisions
 from twelve.support.pickling import contents
 
@@ -19,7 +19,9 @@ _loaded: ContextVar[dict[str, Remote] | None] = ContextVar("loaded", default=Non
 
 def remotes_in(agent: Agent) -> list[Remote]:
     """Return the agent itself if it is remote, or the remote agents that a user's agent holds."""
-    parts = contents(agent, lambda part: isinstance(part, Remote)) if is_users(agent) else [agent]
+    parts = (
+        contents(agent, lambda part: isinstance(part, Remote)) if has_user_code(agent) else [agent]
+    )
     return [part for part in parts if isinstance(part, Remote)]
 
 

@@ -9,7 +9,7 @@ import sys
 import numpy as np
 
 import twelve
-from twelve.agents.arena.runner import CALLER, Tables
+from twelve.agents.arena.runner import CALLER, GameRunner
 from twelve.agents.brothers.reading import chance_held
 from twelve.agents.neural.belief import beliefs
 from twelve.envs.brothers.favorites import copies_held
@@ -43,19 +43,19 @@ def measure(name, players, field):
     setup, random = Setup("brothers", players=players), np.random.default_rng(0)
     champion = twelve.agent(name, "brothers", players)
     count = GAMES
-    tables, rows = (
-        Tables(setup, count, [twelve.agent(field, "brothers", players)]),
+    runner, rows = (
+        GameRunner(setup, count, [twelve.agent(field, "brothers", players)]),
         np.arange(count),
     )
-    tables.seeds[:], tables.seated[:], tables.seated[rows, rows % players] = rows, 0, CALLER
-    tables.deal(rows)
-    tables.play(rows)
+    runner.seeds[:], runner.seated[:], runner.seated[rows, rows % players] = rows, 0, CALLER
+    runner.deal(rows)
+    runner.play(rows)
     sums = np.zeros((count, 4))
-    while len(rows := np.flatnonzero(tables.games["status"] == 0)):
+    while len(rows := np.flatnonzero(runner.games["status"] == 0)):
         if len(sampled := rows[random.random(len(rows)) < SAMPLED]):
-            sums[sampled] += losses_at(setup, champion, tables.games, sampled)
+            sums[sampled] += losses_at(setup, champion, runner.games, sampled)
         noise = random.integers(2**64, size=len(rows), dtype=np.uint64)
-        tables.play(rows, champion.decide(setup, tables.games, rows, noise))
+        runner.play(rows, champion.decide(setup, runner.games, rows, noise))
     by_game = sums[sums[:, 3] > 0]
     by_game = by_game[:, :3] / by_game[:, 3:]
     gain = "{:.3f} [{:.3f}, {:.3f}]".format(*paired_difference(by_game[:, 1], by_game[:, 2]))

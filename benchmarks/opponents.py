@@ -49,9 +49,9 @@ class WithBonus(PpoLearner):
 
     def __init__(self, config, agents):
         super().__init__(config, agents)
-        tables, bonus = self.env.tables, BONUSES[config.settings["name"]]
-        games, earned = tables.games, tables.earned
-        tables.earned = lambda seats, shaping: earned(seats, shaping) + bonus(games, seats)
+        runner, bonus = self.env.runner, BONUSES[config.settings["name"]]
+        games, earned = runner.games, runner.earned
+        runner.earned = lambda seats, shaping: earned(seats, shaping) + bonus(games, seats)
 
 
 def habits(game: str, agent: str | Path) -> dict[str, float]:

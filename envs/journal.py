@@ -10,7 +10,7 @@ import numpy as np
 
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
-from twelve.envs.render.history import Chronicle, Happening, Start
+from twelve.envs.render.history import Chronicle, GameEvent, Start
 from twelve.envs.render.logs import Logs, Past
 from twelve.envs.render.narration import sentences
 from twelve.support.errors import TwelveError
@@ -83,11 +83,11 @@ class Story:
         self.memories = kept["memories"]
 
 
-def _as_json(setup: Setup, seen: list[Happening], played: dict[str, int]) -> Iterable[Any]:
-    return map(Happening.to_json, seen)
+def _as_json(setup: Setup, seen: list[GameEvent], played: dict[str, int]) -> Iterable[Any]:
+    return map(GameEvent.to_json, seen)
 
 
-def _unseen() -> list[Happening]:
+def _unseen() -> list[GameEvent]:
     raise TwelveError(
         "this game began before the batch kept its history; let the agent act from the first "
         "step, or make the batch with record=True"

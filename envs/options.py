@@ -114,7 +114,7 @@ class Setup:
         return {**self.rules, "reward": self.reward, "on_illegal": self.on_illegal}
 
     @property
-    def table(self) -> dict[str, Any]:
+    def description(self) -> dict[str, Any]:
         """What a result says of where it was played, ready for JSON."""
         return {
             "game": self.game.name,

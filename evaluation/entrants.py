@@ -9,7 +9,7 @@ from typing import Any
 
 from twelve.agents.neural.storage import DESCRIPTION_FILE, WEIGHTS_FILE
 from twelve.agents.specs.loading import is_built_in
-from twelve.agents.specs.names import names_code, split_options
+from twelve.agents.specs.names import may_run_code, split_options
 from twelve.evaluation.seed_folders import check_seeds, is_seed_folder
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
@@ -40,7 +40,7 @@ def _expand(entry: str, game: str) -> list[str]:
         return [entry]
     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for a long name
         places = [path]
-    elif "*" in stem and not names_code(stem):
+    elif "*" in stem and not may_run_code(stem):
         places = sorted(map(Path, glob.glob(str(path))))  # noqa: PTH207 - it may be absolute
     else:
         return [entry]

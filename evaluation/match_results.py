@@ -13,7 +13,7 @@ from twelve.agents.specs.spec import AgentSpec
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.evaluation.comparisons import Comparison, compare, difference
-from twelve.evaluation.results.deals import Lineup, Played
+from twelve.evaluation.results.deals import Lineup, PlayedGames
 from twelve.evaluation.statistics.intervals import (
     Estimate,
     anytime_mean,
@@ -35,7 +35,7 @@ class ByDeal(NamedTuple):
     noted: Array  # [deal] -> None, or each place's totals of what its agent has noted
 
     @classmethod
-    def of(cls, played: Played) -> "ByDeal":
+    def of(cls, played: PlayedGames) -> "ByDeal":
         winners, truncated = np.count_nonzero(played.rewards, axis=2), played.truncated
         by_game = truncated, winners > 1, (winners == 0) & ~truncated, played.turns
         counts = np.stack([each.sum(axis=1) for each in by_game], axis=1)
@@ -72,7 +72,7 @@ class Tally:
     def __init__(self) -> None:
         self.deals, self._parts = 0, list[ByDeal]()
 
-    def add(self, played: Played) -> None:
+    def add(self, played: PlayedGames) -> None:
         self._parts.append(ByDeal.of(played))
         self.deals += len(played.seeds)
 
@@ -194,7 +194,7 @@ class Match:
             own = float(self.scores[:, places].mean())
             result |= {"mean_score": own, "mean_margin": own - float(np.mean(rivals))}
         if (elsewhere := self.trained_at[index]) is not None:
-            result["trained_at"] = elsewhere.table
+            result["trained_at"] = elsewhere.description
         if index == 0 and len(self.runs) > 1:
             runs = zip(self.runs, map(win_rate, self.by_run), strict=True)
             result["seeds"] = [_rated(*run, rate) for run, rate in runs]
@@ -204,7 +204,7 @@ class Match:
         """The table, the counts, each agent's identity and figures, and any comparison."""
         counts = ("games", "truncated", "shared_wins", "no_winner", "mean_turns")
         report = {
-            **self.setup.table,
+            **self.setup.description,
             "seed": str(self.seed),  # as text, since many JSON readers round numbers above 2^53
             **{key: getattr(self, key) for key in counts},
             "results": list(map(self._result, range(len(self.names)))),

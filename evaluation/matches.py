@@ -14,7 +14,7 @@ from twelve.envs.options import Setup
 from twelve.evaluation.entrants import runs_of
 from twelve.evaluation.match_results import Match, Tally
 from twelve.evaluation.replays import Replay, replays_of
-from twelve.evaluation.results.deals import MAX_GAMES, Lineup, Played, deals_in, places_of
+from twelve.evaluation.results.deals import MAX_GAMES, Lineup, PlayedGames, deals_in, places_of
 from twelve.evaluation.results.playing import play_lineups
 from twelve.evaluation.results.schedule import Schedule
 from twelve.evaluation.results.store import Store
@@ -101,7 +101,7 @@ def evaluate(
     deals = deals_in(games, setup.players)
     looks = _looks(deals)
     next_look = next(looks)
-    held_back: list[tuple[Lineup, int, Played]] = []  # Until it is known how many deals count.
+    held_back: list[tuple[Lineup, int, PlayedGames]] = []  # Until it is known how many deals count.
     with play_lineups(schedule, execution, store) as results:
         for lineup, played in results:
             if on_replay and lineup in own_lineups:
@@ -152,7 +152,7 @@ def _looks(deals: int) -> Iterator[int]:
 
 
 def _hand_over(
-    held: list[tuple[Lineup, int, Played]], deals: int, on_replay: Callable[[Replay], object]
+    held: list[tuple[Lineup, int, PlayedGames]], deals: int, on_replay: Callable[[Replay], object]
 ) -> None:
     for lineup, first, played in held:
         names, identities = zip(*((spec.name, spec.identity) for spec in lineup.specs), strict=True)

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from twelve.agents import champions
-from twelve.agents.base import Agent, BuiltIn, identity_of, is_users
+from twelve.agents.base import Agent, BuiltIn, has_user_code, identity_of
 from twelve.agents.neural.policy import Policy
 from twelve.agents.neural.storage import DESCRIPTION_FILE
 from twelve.agents.search.guided import GuidedSearch
@@ -59,7 +59,7 @@ class Provenance(BaseModel, frozen=True):
 
 def agents_in(agent: Agent) -> list[Agent]:
     """Return the agent and, if it is a user's, every agent that it uses."""
-    held = contents(agent) if is_users(agent) else []
+    held = contents(agent) if has_user_code(agent) else []
     return [agent, *(part for part in held if isinstance(part, Agent) and part is not agent)]
 
 

@@ -14,7 +14,7 @@ from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, identity_of
 from twelve.agents.notes import Note, new_note, notes_in
 from twelve.agents.specs.loading import AgentLike, agent_for
-from twelve.agents.specs.names import names_code
+from twelve.agents.specs.names import may_run_code
 from twelve.envs import positions
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.core import single
@@ -22,7 +22,7 @@ from twelve.envs.core.chance import checked_seed
 from twelve.envs.options import Setup
 from twelve.envs.render import narration
 from twelve.envs.render.history import Chronicle, stored
-from twelve.evaluation.results.deals import Played
+from twelve.evaluation.results.deals import PlayedGames
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path, write_new
 
@@ -133,7 +133,7 @@ class Replay:
                 "other": each.other,
                 "number": each.number,
             }
-            for each in chronicle.happenings
+            for each in chronicle.game_events
         ]
 
     def to_json(self) -> dict[str, Any]:
@@ -206,7 +206,7 @@ class Replay:
 
 
 def replays_of(
-    setup: Setup, played: Played, names: Sequence[str], identities: Sequence[str | None]
+    setup: Setup, played: PlayedGames, names: Sequence[str], identities: Sequence[str | None]
 ) -> Iterator[Replay]:
     """The recorded games of a lineup, whose agents are given by place."""
     by_seat = played.seats.reshape(-1, setup.players).argsort(axis=1).tolist()
@@ -222,7 +222,7 @@ def _identity(agent: str | Agent, setup: Setup) -> str | None:
     if isinstance(agent, Agent):
         return identity_of(agent)
     with suppress(TwelveError):
-        return None if names_code(str(agent)) else identity_of(agent_for(agent, setup))
+        return None if may_run_code(str(agent)) else identity_of(agent_for(agent, setup))
     return None
 
 

@@ -228,7 +228,7 @@ def _after_passing(env, position, passer, phase):
     while not env.is_over and env.agent_selection == passer and "pass" in legal(env):
         asked |= env.view(passer)["phase"] == phase
         env.step(env.action_names.index("pass"))
-    shows_hand = any(h.event in ("steal", "discard") for h in env.chronicle().happenings)
+    shows_hand = any(h.event in ("steal", "discard") for h in env.chronicle().game_events)
     if shows_hand or (env.agent_selection == passer and not env.is_over):
         return None, asked
     return [trace(env, agent) for agent in env.possible_agents if agent != passer], asked
@@ -263,7 +263,7 @@ def _in_the_open(env, viewer):
         and seat != each.seat
         and (each.event, each.other) != ("steal", seat)
         else each
-        for each in env.chronicle().happenings
+        for each in env.chronicle().game_events
     ], env.view(viewer)
 
 

@@ -93,7 +93,7 @@ class League:
             env.opponents, self._seated_at = _Shares(agents, self.weights()), env
             return
         # In place, or each game in progress would keep an old policy, with its own forward pass.
-        env.seating.agents[:] = env.tables.agents[: len(agents)] = agents
+        env.seating.agents[:] = env.runner.agents[: len(agents)] = agents
         env.seating.set_weights(self.weights())
 
     def record(self, opponent: str, win: float) -> None:

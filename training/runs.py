@@ -14,14 +14,14 @@ from twelve.agents.answer_log import ANSWERS_FILE, answers_logged
 from twelve.agents.base import Agent
 from twelve.agents.neural.storage import DESCRIPTION_FILE, read_description, read_weights
 from twelve.agents.roster import ROSTERS
-from twelve.agents.specs.spec import own_randomness
+from twelve.agents.specs.spec import seeded_user_randomness
 from twelve.evaluation.benchmark.suite import held_out_names
 from twelve.evaluation.matches import evaluate
 from twelve.support.errors import TwelveError
 from twelve.support.execution import Execution
 from twelve.support.files import read_json, user_path, write_atomically
 from twelve.support.folders import holds_work
-from twelve.support.process import process_kept
+from twelve.support.process import process_state_restored
 from twelve.support.run_files import RESULTS_FILE, RUN_VERSION
 from twelve.training.config.loading import LoadedConfig
 from twelve.training.config.reading import read_config
@@ -82,12 +82,12 @@ def train_loaded(
 @contextmanager
 def learner_for(loaded: LoadedConfig) -> Iterator[Learner]:
     """Give a new learner, which has the global generators while the context lasts."""
-    with process_kept():
+    with process_state_restored():
         from twelve.training.global_state import globals_borrowed  # torch is slow to import
 
         config = loaded.config
         agents = loaded.agents()
-        with own_randomness(agents.values(), config.seed), globals_borrowed(config):
+        with seeded_user_randomness(agents.values(), config.seed), globals_borrowed(config):
             yield learner_class(config)(config, agents)
 
 
@@ -161,7 +161,7 @@ def _write_results(learner: Learner, folder: Path, identities: dict[str, str]) -
     document = {
         "format": RESULTS_FORMAT,
         "version": RUN_VERSION,
-        **config.setup.table,
+        **config.setup.description,
         "identities": identities,
         "matches": matches,
     }

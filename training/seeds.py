@@ -15,7 +15,7 @@ from twelve.support.errors import TwelveError
 from twelve.support.execution import Execution
 from twelve.support.files import user_path
 from twelve.support.machine import core_count
-from twelve.support.process import process_kept
+from twelve.support.process import process_state_restored
 from twelve.support.ray_workers import stages_on_ray
 from twelve.support.run_files import RESULTS_FILE, RUN_FILE
 from twelve.support.workers import run_tasks
@@ -121,7 +121,7 @@ def load_method(
     return Method(loaded, folder, varied or {})
 
 
-@process_kept()
+@process_state_restored()
 def train_methods(methods: Sequence[Method], seeds: Sequence[int], execution: Execution) -> None:
     """Train what is missing of each seed of each method."""
     same_agents = execution.same_agents

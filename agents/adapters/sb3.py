@@ -13,7 +13,7 @@ from twelve.agents.decisions import Decisions
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
-from twelve.support.process import global_generators_seeded, process_kept
+from twelve.support.process import global_generators_seeded, process_state_restored
 
 
 def is_model(thing: object) -> bool:
@@ -59,7 +59,7 @@ class Sb3Agent(Agent):
     @classmethod
     def load(cls, file: Path, name: str, deterministic: bool, normalize: str | None) -> "Sb3Agent":
         """Both files are pickles, which can run code: pass only what the user has named."""
-        with process_kept():
+        with process_state_restored():
             from sb3_contrib import MaskablePPO
 
             try:

@@ -10,7 +10,7 @@ from twelve.agents.arena.attributes import OptionAttributes
 from twelve.agents.arena.gym_seeds import SeededEnv
 from twelve.agents.arena.runner import CALLER, seat_streams
 from twelve.agents.arena.seating import Opponents
-from twelve.agents.base import consult, enlist
+from twelve.agents.base import consult, subscribe_to_ending
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.core import single
 from twelve.envs.core.chance import checked_seed, next_noise
@@ -84,7 +84,7 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         """An opponent hears of the end even if it never has a decision."""
         for seat, index in enumerate(self._seated[0].tolist()):
             if index != CALLER:
-                enlist(self._agents[index], self.aec.story, seat)
+                subscribe_to_ending(self._agents[index], self.aec.story, seat)
 
     def _play_opponents(self) -> float:
         aec, reward = self.aec, 0.0

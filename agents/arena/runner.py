@@ -7,7 +7,15 @@ import numpy as np
 
 from twelve.agents import scripted
 from twelve.agents.asking import Assessment, Choice
-from twelve.agents.base import Agent, BuiltIn, Remote, ask, enlist, is_users, listens
+from twelve.agents.base import (
+    Agent,
+    BuiltIn,
+    Remote,
+    ask,
+    has_user_code,
+    subscribe_to_ending,
+    wants_endings,
+)
 from twelve.agents.decisions import Decisions
 from twelve.agents.neural import scoring
 from twelve.agents.neural.policy import Scorers
@@ -97,7 +105,7 @@ def _play_on(
     return waiting
 
 
-class Tables:
+class GameRunner:
     """`seated[row, seat]` is an index into `agents`, or CALLER.
 
     With `record`, the journal keeps every game's actions. With `assess`, `assessments` keeps the
@@ -184,7 +192,7 @@ class Tables:
         """
         if (is_ready := actions != _SENT).any():
             return rows[is_ready], actions[is_ready]
-        answers = requests.answers(are_all_needed=any(map(is_users, self.agents)))
+        answers = requests.answers(are_all_needed=any(map(has_user_code, self.agents)))
         rows, actions = np.array(answers, np.int64).T.copy()
         return rows, actions
 
@@ -207,7 +215,7 @@ class Tables:
             table = self.setup, self.games, rows, noise, self.journal.story
             requests.send(agent, Decisions(agent.name, *table), rows.tolist())
             return _SENT
-        is_split = self._rotations > 1 and is_users(agent)
+        is_split = self._rotations > 1 and has_user_code(agent)
         for group in self._apart(rows) if is_split else [np.arange(len(rows))]:
             table = self.setup, self.games, rows[group], noise[group], self.journal.story
             choice = ask(agent, *table, with_figures=self._assesses)
@@ -235,8 +243,10 @@ class Tables:
             return
         ended = rows[self.games["status"][rows] != Status.PLAYING]
         for index, agent in enumerate(self.agents):
-            for place, seat in np.argwhere(self.seated[ended] == index) if listens(agent) else ():
-                enlist(agent, self.journal.story(int(ended[place])), int(seat))
+            for place, seat in (
+                np.argwhere(self.seated[ended] == index) if wants_endings(agent) else ()
+            ):
+                subscribe_to_ending(agent, self.journal.story(int(ended[place])), int(seat))
         for group in self._apart(ended):
             tell_endings(self.setup, self.games, self.journal.stories_in_use(ended[group].tolist()))
 

@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from twelve.agents.arena.attributes import OptionAttributes
-from twelve.agents.arena.runner import CALLER, NO_ACTION, Tables
+from twelve.agents.arena.runner import CALLER, NO_ACTION, GameRunner
 from twelve.agents.arena.seating import Opponents
 from twelve.envs import observing
 from twelve.envs.aec import EVERYTHING
@@ -69,7 +69,7 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         self.setup = setup = Setup(game, **options)
         size = whole_number("num_envs", num_envs, 1, MAX_BATCH)
         self.opponents, self.render_mode, self.viewer = opponents, render_mode, viewer
-        self.tables = Tables(setup, size, self.seating.agents)
+        self.runner = GameRunner(setup, size, self.seating.agents)
         self._starts = None if positions is None else Starts(setup, positions, size)
         self.shaping = setup.shaping  # may be changed between steps
         self.seats = np.zeros(size, np.int64)  # the learner's
@@ -117,7 +117,7 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         if self._first_seeds is None and not self._has_dealt:
             self._first_seeds = first_seeds(checked_seed(None), self.num_envs)
         if self._first_seeds is not None:
-            self.tables.seeds[:] = self._first_seeds
+            self.runner.seeds[:] = self._first_seeds
             if self._starts:
                 self._starts.rewind()
         self._masks = self._actions = None
@@ -127,32 +127,32 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
 
     def _admit_new_opponents(self) -> None:
         """The seating counts its agents from 0, so those of the games in progress move behind."""
-        tables, agents = self.tables, self.seating.agents
-        is_agent = tables.seated != CALLER
-        staying, places = np.unique(tables.seated[is_agent], return_inverse=True)
-        tables.seated[is_agent] = len(agents) + places
-        tables.agents = [*agents, *(tables.agents[index] for index in staying)]
+        runner, agents = self.runner, self.seating.agents
+        is_agent = runner.seated != CALLER
+        staying, places = np.unique(runner.seated[is_agent], return_inverse=True)
+        runner.seated[is_agent] = len(agents) + places
+        runner.agents = [*agents, *(runner.agents[index] for index in staying)]
         self._seating_in_use = self.seating
 
     def _restart(self, rows: Array, is_next: bool) -> None:
-        tables = self.tables
+        runner = self.runner
         if self.seating is not self._seating_in_use:
             self._admit_new_opponents()
         self._returns[rows] = self._lengths[rows] = 0
         while len(rows):  # a tiny max_turns can end a game before the learner decides
-            self.seating.seat(rows, tables.seeds, is_next, tables.seated, self.seats)
-            tables.deal(rows)
+            self.seating.seat(rows, runner.seeds, is_next, runner.seated, self.seats)
+            runner.deal(rows)
             if self._starts:
                 self._place(rows, self._starts)
-            tables.play(rows)
-            rows, is_next = rows[tables.games["status"][rows] != Status.PLAYING], True
+            runner.play(rows)
+            rows, is_next = rows[runner.games["status"][rows] != Status.PLAYING], True
 
     def _place(self, rows: Array, starts: Starts) -> None:
-        tables = self.tables
+        runner = self.runner
         for row in rows.tolist():
-            tables.journal.begin_at(row, starts.place(tables.games, row, tables.seeds[row]))
-            mover = tables.games["seat"][row]
-            tables.seated[row] = np.roll(tables.seated[row], mover - self.seats[row])
+            runner.journal.begin_at(row, starts.place(runner.games, row, runner.seeds[row]))
+            mover = runner.games["seat"][row]
+            runner.seated[row] = np.roll(runner.seated[row], mover - self.seats[row])
             self.seats[row] = mover
 
     def _observe(self) -> Array:
@@ -161,7 +161,7 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
 
     def observe_rows(self, rows: Array) -> tuple[Array, Array]:
         return observing.observe_rows(
-            self.setup, self.tables.games, rows, self.seats[rows], self._dtype
+            self.setup, self.runner.games, rows, self.seats[rows], self._dtype
         )
 
     def _require_games(self) -> Array:
@@ -174,19 +174,19 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
 
     def step_async(self, actions: Array) -> None:
         self._require_games()
-        self._actions = checked_actions(self.setup, self.tables.games, actions).clip(NO_ACTION + 1)
+        self._actions = checked_actions(self.setup, self.runner.games, actions).clip(NO_ACTION + 1)
 
     def step_wait(self) -> VecEnvStepReturn:
-        tables, actions = self.tables, self._actions
+        runner, actions = self.runner, self._actions
         if actions is None:
             raise TwelveError("no actions are waiting; call step_async() first")
         self._masks = self._actions = None  # if an opponent raises, only a reset can go on
-        before = tables.earned(self.seats, self.shaping)
-        tables.play(self._rows, actions)
-        rewards = tables.earned(self.seats, self.shaping) - before
+        before = runner.earned(self.seats, self.shaping)
+        runner.play(self._rows, actions)
+        rewards = runner.earned(self.seats, self.shaping) - before
         self._returns += rewards
         self._lengths += 1
-        dones = tables.games["status"] != Status.PLAYING
+        dones = runner.games["status"] != Status.PLAYING
         infos: list[dict[str, Any]] = [{"TimeLimit.truncated": False} for _ in range(len(dones))]
         if len(ended := np.flatnonzero(dones)):
             self._report(ended, infos)
@@ -194,26 +194,26 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         return self._observe(), rewards.astype(np.float32), dones, infos
 
     def _report(self, ended: Array, infos: list[dict[str, Any]]) -> None:
-        tables, seats = self.tables, self.seats[ended]
+        runner, seats = self.runner, self.seats[ended]
         finals, _ = self.observe_rows(ended)
-        outcome = single.outcomes(tables.games[ended])
-        opponents = tables.seated[ended, (seats + 1) % self.setup.players]
+        outcome = single.outcomes(runner.games[ended])
+        opponents = runner.seated[ended, (seats + 1) % self.setup.players]
         seconds = round(time.time() - self._made_at, 6)
         for index, (row, seat) in enumerate(zip(ended, seats, strict=True)):
             earned, length = round(float(self._returns[row]), 6), int(self._lengths[row])
             infos[row] = {
                 "terminal_observation": finals[index],
-                "TimeLimit.truncated": bool(tables.games["status"][row] == Status.TRUNCATED),
+                "TimeLimit.truncated": bool(runner.games["status"][row] == Status.TRUNCATED),
                 "episode": {"r": earned, "l": length, "t": seconds},
                 "win": float(outcome.wins[index, seat]),
-                "opponent": tables.agents[opponents[index]].name,
+                "opponent": runner.agents[opponents[index]].name,
                 **observing.final_info(self.setup, outcome.scores[index], seat),
             }
 
     def state(self) -> Array:
         """The true state of each game, for centralized critics."""
         self._require_games()
-        return observing.true_states(self.setup, self.tables.games)
+        return observing.true_states(self.setup, self.runner.games)
 
     def get_images(self) -> Sequence[Array | None]:
         if self.render_mode != "rgb_array":
@@ -230,7 +230,7 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         names = seat_names(self.setup.players)
         viewer = self.viewer or names[self.seats[row]]
         seat = None if viewer == EVERYTHING else names.index(viewer)
-        scene = Scene(self.setup, self.tables.games[row : row + 1], seat, [])
+        scene = Scene(self.setup, self.runner.games[row : row + 1], seat, [])
         return str(scene) if self.render_mode == "ansi" else scene.pixels()
 
     def _selected(self, indices: VecEnvIndices) -> list[int]:

@@ -64,7 +64,7 @@ def is_attribute(stem: str) -> bool:
     return re.fullmatch(r"[\w.]+:[\w.]+", stem) is not None
 
 
-def names_code(name: str) -> bool:
+def may_run_code(name: str) -> bool:
     """Return whether loading the agent may run a user's code or reach a server.
 
     A name that was read from a stored file must never cause either.
@@ -75,7 +75,7 @@ def names_code(name: str) -> bool:
 
 def is_latest_champion(name: str) -> bool:
     """Return whether the name is `champion`, with or without options."""
-    return name.partition(":")[0] == LATEST and not names_code(name)
+    return name.partition(":")[0] == LATEST and not may_run_code(name)
 
 
 def as_stored(name: str, identity: str | None) -> str:

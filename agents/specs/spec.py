@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from twelve.agents.base import Agent, identity_of, is_users, may_change_unseen
+from twelve.agents.base import Agent, has_user_code, identity_of, may_change_unseen
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.remote import remotes_in
 from twelve.agents.scripted import ScriptedAgent
@@ -38,7 +38,7 @@ class AgentSpec:
         else:
             self.agent = agent_for(source, setup)
             self.name = self.agent.name
-        self.identity, self.is_users = identity_of(self.agent), is_users(self.agent)
+        self.identity, self.has_user_code = identity_of(self.agent), has_user_code(self.agent)
         # How many requests it may have in flight, if it asks servers or holds agents that do.
         remotes = remotes_in(self.agent)
         self.in_flight = sum(each.in_flight for each in remotes)
@@ -60,7 +60,7 @@ class AgentSpec:
         """
         if "_is_sent" in vars(self):
             return self._received()
-        if not self.is_users or self.in_flight:
+        if not self.has_user_code or self.in_flight:
             return self.agent
         with suppress(Exception):
             return copied(self.agent)
@@ -122,11 +122,11 @@ def specs_of(
 
 
 @contextmanager
-def own_randomness(agents: Iterable[Agent], *key: int) -> Iterator[None]:
+def seeded_user_randomness(agents: Iterable[Agent], *key: int) -> Iterator[None]:
     """For a while, all that users' agents draw follows from `key`: from the global generators, from
     those that the agents hold, and through agents of ours that they ask."""
     with ExitStack() as stack:
-        if users := [agent for agent in agents if is_users(agent)]:
+        if users := [agent for agent in agents if has_user_code(agent)]:
             parts = contents(users)
             stack.enter_context(global_generators_seeded(*key))
             stack.enter_context(forked(filter(is_generator, parts), *key))

@@ -11,7 +11,7 @@ from twelve.agents.neural.storage import read_description, read_weights
 from twelve.agents.search import lookahead
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
-from twelve.support.process import process_kept
+from twelve.support.process import process_state_restored
 from twelve.support.user_code import imported_class, is_class_name
 
 
@@ -42,7 +42,7 @@ def _described_agent(
             f"{folder} was trained with a class of its author's, which is imported only if you "
             f"name it; if you trust that code, name the agent {name}:network={stored}"
         )
-    with process_kept():
+    with process_state_restored():
         kind, weights = imported_class(network, "network"), read_weights(folder)
         if issubclass(kind, Agent):
             return _built_from(kind, weights, name, deterministic)

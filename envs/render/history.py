@@ -15,7 +15,7 @@ from twelve.envs.options import Setup
 Start: TypeAlias = int | bytes  # a seed to deal from, or a checked record
 
 
-class Happening(NamedTuple):
+class GameEvent(NamedTuple):
     """One event, with names. Seats are absolute."""
 
     turn: int
@@ -55,11 +55,11 @@ def stored(setup: Setup, start: Start) -> int | dict[str, Any]:
 
 
 def seen_by_all(
-    setup: Setup, happenings: list[Happening], viewers: Collection[int]
-) -> list[Happening]:
+    setup: Setup, game_events: list[GameEvent], viewers: Collection[int]
+) -> list[GameEvent]:
     """What each of `viewers` saw of some whole actions' events."""
     accounts, seen, follows_a_secret = setup.game.all_accounts, [], False
-    for each in happenings:
+    for each in game_events:
         account = accounts[each.event]
         if follows_a_secret:
             each, follows_a_secret = each._replace(is_first=True), False
@@ -79,15 +79,15 @@ class Chronicle:
     `past` is what is known to have happened before `start`. The new events are added to that list.
     """
 
-    def __init__(self, setup: Setup, start: Start, past: list[Happening] | None = None) -> None:
+    def __init__(self, setup: Setup, start: Start, past: list[GameEvent] | None = None) -> None:
         self.setup, self.games = setup, games_at(setup, start)
-        self.happenings = past or []
+        self.game_events = past or []
         self.movers: list[int] = []  # the seat that made each decision
         self._game: State = self.games[0]
         self._accounts = list(setup.game.all_accounts.items())
-        self._seen: dict[int, tuple[list[Happening], int]] = {}  # and how many have been sifted
+        self._seen: dict[int, tuple[list[GameEvent], int]] = {}  # and how many have been sifted
         self._resolve_forced()
-        self.ends = [len(self.happenings)]  # of the events before each decision
+        self.ends = [len(self.game_events)]  # of the events before each decision
 
     def follow(self, actions: Iterable[int]) -> None:
         """Go on with actions that are known to be legal."""
@@ -95,15 +95,15 @@ class Chronicle:
             self.movers.append(int(self._game.seat))
             self._resolve(action)
             self._resolve_forced()
-            self.ends.append(len(self.happenings))
+            self.ends.append(len(self.game_events))
 
-    def seen_by(self, viewer: int | None) -> list[Happening]:
+    def seen_by(self, viewer: int | None) -> list[GameEvent]:
         """The same list at each call, grown. `None` sees everything."""
         if viewer is None:
-            return self.happenings
+            return self.game_events
         seen, sifted = self._seen.get(viewer, ([], 0))
-        seen += seen_by_all(self.setup, self.happenings[sifted:], [viewer])
-        self._seen[viewer] = seen, len(self.happenings)
+        seen += seen_by_all(self.setup, self.game_events[sifted:], [viewer])
+        self._seen[viewer] = seen, len(self.game_events)
         return seen
 
     def _resolve_forced(self) -> None:
@@ -122,8 +122,8 @@ class Chronicle:
             number = detail if account.detail == "number" else None
             if account.seen:
                 number = len(subjects)
-            self.happenings.append(
-                Happening(turn, seat, event, subjects, other, number, index == 0)
+            self.game_events.append(
+                GameEvent(turn, seat, event, subjects, other, number, index == 0)
             )
 
     def _subjects(self, account: Account, subject: int, detail: int) -> tuple[str, ...]:

@@ -10,17 +10,17 @@ from itertools import islice, takewhile
 from typing import Any, TypeAlias
 
 from twelve.envs.options import Setup
-from twelve.envs.render.history import Chronicle, Happening, Start, seen_by_all
+from twelve.envs.render.history import Chronicle, GameEvent, Start, seen_by_all
 
-Past: TypeAlias = Callable[[], list[Happening]]
+Past: TypeAlias = Callable[[], list[GameEvent]]
 # Turns whole actions' events into a log's entries. It may count the cards played in the dict.
-Teller: TypeAlias = Callable[[Setup, list[Happening], dict[str, int]], Iterable[Any]]
+Teller: TypeAlias = Callable[[Setup, list[GameEvent], dict[str, int]], Iterable[Any]]
 _Marks: TypeAlias = list[tuple[int, dict[str, int]]]  # a log's length and counts, by decision
 _ANCESTORS = 32  # that a game keeps alive, each with its lists
 _READING = threading.RLock()  # worlds in several threads may have one parent
 
 
-def _as_they_are(setup: Setup, seen: list[Happening], played: dict[str, int]) -> list[Happening]:
+def _as_they_are(setup: Setup, seen: list[GameEvent], played: dict[str, int]) -> list[GameEvent]:
     return seen
 
 
@@ -61,8 +61,8 @@ class Logs:
         if oldest := next(islice(self._lineage(), _ANCESTORS, None), None):
             oldest._parent = None  # its chronicle has all that it needs
 
-    def past(self) -> list[Happening]:
-        return self.chronicle().happenings[: self._past_length]
+    def past(self) -> list[GameEvent]:
+        return self.chronicle().game_events[: self._past_length]
 
     def _inherited(self, tell: Teller, viewers: frozenset[int]) -> tuple[list[Any], dict[str, int]]:
         assert self._parent is not None
@@ -85,7 +85,7 @@ class Logs:
         else:
             entries, played, marks, told = [], {}, [], 0
         for end in chronicle.ends[len(marks) :]:
-            seen = seen_by_all(self._setup, chronicle.happenings[told:end], viewers)
+            seen = seen_by_all(self._setup, chronicle.game_events[told:end], viewers)
             entries += tell(self._setup, seen, played := played.copy())
             marks.append((len(entries), played))
             told = end

@@ -8,7 +8,7 @@ from twelve.envs.core import single
 from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
-from twelve.envs.render.history import Chronicle, Happening
+from twelve.envs.render.history import Chronicle, GameEvent
 
 
 class Line(NamedTuple):
@@ -30,10 +30,10 @@ def seat_names(players: int) -> list[str]:
     return [f"player_{seat}" for seat in range(players)]
 
 
-def _runs(setup: Setup, happenings: Iterable[Happening]) -> list[list[Happening]]:
+def _runs(setup: Setup, game_events: Iterable[GameEvent]) -> list[list[GameEvent]]:
     """Like events of one action share a sentence, so a line never changes once it is told."""
-    runs: list[list[Happening]] = []
-    for each in happenings:
+    runs: list[list[GameEvent]] = []
+    for each in game_events:
         may_merge = runs and setup.game.all_accounts[each.event].merges and not each.is_first
         if may_merge and (runs[-1][0].event, runs[-1][0].seat) == (each.event, each.seat):
             runs[-1].append(each)
@@ -42,7 +42,7 @@ def _runs(setup: Setup, happenings: Iterable[Happening]) -> list[list[Happening]
     return runs
 
 
-def _sentence(setup: Setup, run: list[Happening], played: dict[str, int]) -> str:
+def _sentence(setup: Setup, run: list[GameEvent], played: dict[str, int]) -> str:
     first, titles = run[0], []
     for subject in (subject for happening in run for subject in happening.subjects):
         times = played.get(subject, 0) if first.event == "play" else None
@@ -61,7 +61,7 @@ def _sentence(setup: Setup, run: list[Happening], played: dict[str, int]) -> str
     )
 
 
-def sentences(setup: Setup, seen: list[Happening], played: dict[str, int]) -> list[str]:
+def sentences(setup: Setup, seen: list[GameEvent], played: dict[str, int]) -> list[str]:
     """`played` counts the cards played before these events, and then those among them too."""
     return [_sentence(setup, run, played) for run in _runs(setup, seen)]
 

@@ -91,7 +91,7 @@ def run_benchmark(
     core = _Seating(Setup(game), suite.core.values(), sources, request.store("core"))
     entrants = _entrants(methods, core.runs)
 
-    document = {"suite": suite.name, **core.setup.table, "seed": str(request.seed)}
+    document = {"suite": suite.name, **core.setup.description, "seed": str(request.seed)}
     manifest = None if folder is None else Manifest(user_path(folder), "benchmark", FORMAT_VERSION)
     with nullcontext() if manifest is None else manifest.claim(document):
         if manifest is not None:

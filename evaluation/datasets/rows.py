@@ -10,7 +10,7 @@ from twelve.envs.core.state import State
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.jit.records import bytes_of, fill
 from twelve.envs.options import Setup
-from twelve.evaluation.results.deals import Chunk, Played
+from twelve.evaluation.results.deals import Chunk, PlayedGames
 
 BLOCK_ROWS = 8192
 # By a deal's last digit. Deals are independent, so this is as good as a draw, and has exact shares.
@@ -72,7 +72,7 @@ def _vectors(matrix: Array) -> pa.Array:
     return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
 
 
-def blocks(chunk: Chunk, played: Played) -> Iterator[tuple[pa.Table, pa.Table]]:
+def blocks(chunk: Chunk, played: PlayedGames) -> Iterator[tuple[pa.Table, pa.Table]]:
     """Rows of the decisions table and of the hidden table. There is always at least one block."""
     assert played.actions is not None
     setup, deals = chunk.lineup.setup, chunk.deals

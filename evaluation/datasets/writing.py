@@ -238,7 +238,7 @@ def write_dataset(
     deals_per_file = _deals_per_file(lineup, games)
     deals_seed = int(derived_seeds(np.uint64(seed), np.array([_DATASET_STREAM]))[0])
     fixed = {
-        **setup.table,
+        **setup.description,
         "reward": setup.reward,
         "seed": str(seed),  # Many JSON readers round numbers above 2^53.
         "games": total_games,

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from twelve.agents.answer_log import answers_logged
-from twelve.agents.arena.runner import Tables
+from twelve.agents.arena.runner import GameRunner
 from twelve.agents.arena.seating import fill_seats
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.notes import Note, notes_in
-from twelve.agents.specs.spec import AgentSpec, own_randomness
+from twelve.agents.specs.spec import AgentSpec, seeded_user_randomness
 from twelve.envs.core import single
 from twelve.envs.core.chance import checked_seed, derived_seeds, next_noise
 from twelve.envs.core.state import Status
@@ -34,7 +34,7 @@ _FIRST_DEAL_INDEX = 2**40
 
 
 @dataclass(frozen=True)
-class Played:
+class PlayedGames:
     """Arrays by [deal, rotation], and those with a third axis by place in the lineup."""
 
     seeds: Array
@@ -63,41 +63,41 @@ def play_deals(
     assess: bool = False,
     is_shuffled: bool = False,
     on_progress: Callable[[int], object] | None = None,
-) -> Played:
+) -> PlayedGames:
     """The result depends on nothing but the arguments, so any worker may play any deals.
 
     In rotation r, place p sits in seat p + r, after each deal's own shuffle if `is_shuffled`.
     """
     players, shape, base = setup.players, (len(deals), setup.players), checked_seed(seed)
     agents = {id(agent): agent for agent in lineup}  # an agent need not be hashable
-    tables = Tables(setup, len(deals) * players, list(agents.values()), record, assess, players)
-    rows = np.arange(len(tables.games))
+    runner = GameRunner(setup, len(deals) * players, list(agents.values()), record, assess, players)
+    rows = np.arange(len(runner.games))
     seeds, rotations = deal_seeds(seed, deals), rows % players
     order = np.tile(np.arange(players), (len(deals), 1))
     if is_shuffled:
         streams = ~seeds
         order = np.stack([next_noise(streams) for _ in range(players)], axis=1).argsort(axis=1)
     seats = (order.repeat(players, axis=0) + rotations[:, None]) % players  # by game and place
-    tables.seeds[:] = seeds.repeat(players)
-    tables.seated[rows[:, None], seats] = [list(agents).index(id(agent)) for agent in lineup]
-    tables.deal(rows, luck=tables.seeds + rotations.astype(np.uint64))
-    with own_randomness(agents.values(), int(base), deals.start), one_blas_thread():
-        tables.play(rows, on_progress=on_progress)
+    runner.seeds[:] = seeds.repeat(players)
+    runner.seated[rows[:, None], seats] = [list(agents).index(id(agent)) for agent in lineup]
+    runner.deal(rows, luck=runner.seeds + rotations.astype(np.uint64))
+    with seeded_user_randomness(agents.values(), int(base), deals.start), one_blas_thread():
+        runner.play(rows, on_progress=on_progress)
     wins, payoffs, scores = (
         each[rows[:, None], seats].reshape(*shape, players)
-        for each in single.outcomes(tables.games)
+        for each in single.outcomes(runner.games)
     )
-    stories = tables.journal.stories_in_use(rows.tolist())
-    return Played(
-        tables.seeds.reshape(shape),
+    stories = runner.journal.stories_in_use(rows.tolist())
+    return PlayedGames(
+        runner.seeds.reshape(shape),
         seats.reshape(*shape, players),
         wins,
         payoffs,
         scores.astype(np.int16),
-        tables.games["turn"].reshape(shape).copy(),
-        (tables.games["status"] == Status.TRUNCATED).reshape(shape),
-        [tables.journal.actions(row) for row in rows.tolist()] if record else None,
-        dict(tables.assessments),
+        runner.games["turn"].reshape(shape).copy(),
+        (runner.games["status"] == Status.TRUNCATED).reshape(shape),
+        [runner.journal.actions(row) for row in rows.tolist()] if record else None,
+        dict(runner.assessments),
         {row: notes for row, story in stories.items() if (notes := notes_in(story))},
     )
 
@@ -129,9 +129,9 @@ class Lineup(NamedTuple):
         return self.specs[0].setup
 
     @property
-    def is_users(self) -> bool:
+    def has_user_code(self) -> bool:
         """Then its games repeat only by the chunk, since an agent may draw in the order of play."""
-        return any(spec.is_users for spec in self.specs)
+        return any(spec.has_user_code for spec in self.specs)
 
     @property
     def can_play_again(self) -> bool:
@@ -139,7 +139,9 @@ class Lineup(NamedTuple):
 
         An agent that has its own identity may have it because its play does not repeat.
         """
-        return all(spec.is_checked or not (spec.is_users or spec.in_flight) for spec in self.specs)
+        return all(
+            spec.is_checked or not (spec.has_user_code or spec.in_flight) for spec in self.specs
+        )
 
     @property
     def in_flight(self) -> int:
@@ -149,7 +151,7 @@ class Lineup(NamedTuple):
     @property
     def _requests_to_fill(self) -> int:
         """With a user's agent it is fixed, since other chunks would give other games."""
-        return _USUAL_IN_FLIGHT if self.in_flight and self.is_users else self.in_flight
+        return _USUAL_IN_FLIGHT if self.in_flight and self.has_user_code else self.in_flight
 
     def games_at_once(self, unknown: int) -> int:
         """The least that any of them wants. `unknown` is for a user's agent that does not say."""
@@ -161,7 +163,7 @@ class Lineup(NamedTuple):
 
         most = _GAMES_FOR_A_REQUEST * self._requests_to_fill or GAMES_AT_ONCE
         # A server sets the pace, even beside a search of ours.
-        heard = [spec for spec in self.specs if spec.is_users or not self.in_flight]
+        heard = [spec for spec in self.specs if spec.has_user_code or not self.in_flight]
         return min(GAMES_AT_ONCE, most, *(wanted(spec.agent) for spec in heard))
 
     def chunks(self, deals: int, may_stop: bool = False) -> Iterator[range]:
@@ -170,7 +172,7 @@ class Lineup(NamedTuple):
         They start small and grow if an agent's speed is unknown, or if ours `may_stop` early.
         """
         most = max(self.games_at_once(_GAMES_AT_UNKNOWN_SPEED) // self.setup.players, 1)
-        grows = self.games_at_once(unknown=0) == 0 or (may_stop and not self.is_users)
+        grows = self.games_at_once(unknown=0) == 0 or (may_stop and not self.has_user_code)
         least = max(_FIRST_GAMES_FOR_A_REQUEST * self._requests_to_fill // self.setup.players, 2)
         start = 0
         while start < deals:
@@ -190,7 +192,7 @@ class Chunk(NamedTuple):
     copies: bool = True
     answers: Path | None = None  # the log of what its chat models have answered
 
-    def play(self, on_progress: Callable[[int], object] | None = None) -> Played:
+    def play(self, on_progress: Callable[[int], object] | None = None) -> PlayedGames:
         """Play the deals. `on_progress` is told how many more games have ended."""
         specs = dict.fromkeys(self.lineup.specs)
         agents = {spec: spec.copy() if self.copies else spec.agent for spec in specs}
@@ -200,7 +202,7 @@ class Chunk(NamedTuple):
         self,
         agents: Mapping[AgentSpec, Agent],
         on_progress: Callable[[int], object] | None = None,
-    ) -> Played:
+    ) -> PlayedGames:
         """Play the deals with the given object for each of the lineup's agents."""
         one_core = torch_threads(1) if self.copies else nullcontext()  # as a worker has
         with one_core, answers_logged(self.answers):

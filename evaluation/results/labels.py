@@ -17,7 +17,7 @@ _LABEL_KEY, _CHECKSUMS_KEY = b"twelve", b"twelve.checksums"
 class Label(NamedTuple):
     """All that decides a lineup's games, apart from the numbers of the deals."""
 
-    setup: dict[str, Any]  # As `Setup.table` gives it.
+    setup: dict[str, Any]  # As `Setup.description` gives it.
     seed: int
     record: bool
     names: tuple[str, ...]
@@ -29,7 +29,7 @@ class Label(NamedTuple):
         """Return the label of a lineup's games under this seed."""
         names = tuple(spec.name for spec in lineup.specs)
         identities = tuple(spec.identity for spec in lineup.specs)
-        return cls(lineup.setup.table, seed, record, names, identities, lineup.is_shuffled)
+        return cls(lineup.setup.description, seed, record, names, identities, lineup.is_shuffled)
 
     @property
     def short_names(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from twelve.evaluation.results.admission import admit_agents
-from twelve.evaluation.results.deals import GAMES_AT_ONCE, Chunk, Lineup, Played
+from twelve.evaluation.results.deals import GAMES_AT_ONCE, Chunk, Lineup, PlayedGames
 from twelve.evaluation.results.playing_again import action_checksums
 from twelve.evaluation.results.rows import as_parquet, played_in
 from twelve.evaluation.results.schedule import Schedule
@@ -28,7 +28,7 @@ def play_lineups(
     execution: Execution,
     store: Store | None = None,
     header: Header | None = None,
-) -> Iterator[Iterator[tuple[Lineup, Played]]]:
+) -> Iterator[Iterator[tuple[Lineup, PlayedGames]]]:
     """Give an iterator over each lineup's chunks of games, in the order of their deals.
 
     Args:
@@ -57,7 +57,7 @@ def _match_header(schedule: Schedule, names: list[str]) -> Header:
     setup = schedule.lineups[0].setup
     # The seed is text, since many JSON readers round numbers above 2^53.
     fixed = {"reward": setup.reward, "seed": str(schedule.seed), "record": schedule.record}
-    return Header(setup.table | fixed, {"agents": names})
+    return Header(setup.description | fixed, {"agents": names})
 
 
 class _Step(NamedTuple):
@@ -78,7 +78,7 @@ class _Player:
         self._lineups = schedule.lineups
         self._stored = [self._reusable_pieces(lineup) for lineup in self._lineups]
 
-    def results(self) -> Generator[tuple[Lineup, Played], None, None]:
+    def results(self) -> Generator[tuple[Lineup, PlayedGames], None, None]:
         indices = range(len(self._lineups))
         # Chat models go first and by themselves, so that the rest can use the workers.
         here = [index for index in indices if self._lineups[index].in_flight]
@@ -91,9 +91,9 @@ class _Player:
 
     def _in_order(
         self, indices: list[int], execution: Execution, bar: "tqdm[Any]"
-    ) -> Iterator[tuple[Lineup, Played]]:
+    ) -> Iterator[tuple[Lineup, PlayedGames]]:
         steps, steps_ahead = tee(heapq.merge(*map(self._steps, indices)))
-        finished_early: dict[tuple[int, int], Piece | Played] = {}
+        finished_early: dict[tuple[int, int], Piece | PlayedGames] = {}
         with closing(self._play_missing(steps_ahead, execution, bar)) as finished:
             for first_deal, index, work in steps:
                 while isinstance(work, Chunk) and (first_deal, index) not in finished_early:
@@ -103,7 +103,7 @@ class _Player:
                 if isinstance(result, Piece) and self._store:
                     rows = self._store.rows(self._schedule.label(lineup), result)
                     result = played_in(rows, lineup.setup.players)
-                assert isinstance(result, Played)
+                assert isinstance(result, PlayedGames)
                 yield lineup, result
 
     def _reusable_pieces(self, lineup: Lineup) -> list[Piece]:
@@ -114,7 +114,7 @@ class _Player:
         """
         deals = self._schedule.deals(lineup)
         pieces = self._store.pieces(self._schedule.label(lineup), deals) if self._store else []
-        if not pieces or not lineup.is_users:
+        if not pieces or not lineup.has_user_code:
             return pieces
         last_start = pieces[-1].file_deals.start
         chunks = takewhile(lambda chunk: chunk.start <= last_start, lineup.chunks(deals))
@@ -164,7 +164,7 @@ class _Player:
 
     def _play_missing(
         self, steps: Iterator[_Step], execution: Execution, bar: "tqdm[Any]"
-    ) -> Generator[tuple[tuple[int, int], Piece | Played], None, None]:
+    ) -> Generator[tuple[tuple[int, int], Piece | PlayedGames], None, None]:
         """Yield each chunk's result as it finishes, under its first deal and its lineup's index."""
         missing, preview = tee(step for step in steps if isinstance(step.work, Chunk))
         workers = _worker_count([step.work for step in islice(preview, MAX_WORKERS)], execution)

@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 from twelve.agents.base import Agent
 from twelve.agents.specs.spec import AgentSpec
-from twelve.evaluation.results.deals import Chunk, Lineup, Played, deals_in
+from twelve.evaluation.results.deals import Chunk, Lineup, PlayedGames, deals_in
 
 GAMES_PLAYED_AGAIN = 128
 _SHORT_MATCH_SEED = 0x73686F7274  # Runs store what this gives, so it cannot change.
 
 
-def action_checksums(played: Played) -> list[int]:
+def action_checksums(played: PlayedGames) -> list[int]:
     """Return a checksum of each recorded game's actions."""
     assert played.actions is not None
     return [zlib.crc32(actions) for actions in played.actions]
 
 
-def outcome_checksums(played: Played) -> list[int]:
+def outcome_checksums(played: PlayedGames) -> list[int]:
     """Return a checksum of each game's winners and length, for files that tell no more."""
     players = played.rewards.shape[-1]
     winners = (played.rewards > 0).reshape(-1, players).tolist()
@@ -31,7 +31,7 @@ class StoredGames(NamedTuple):
 
     chunk: Chunk
     checksums: list[int]
-    checksums_of: Callable[[Played], list[int]] = action_checksums
+    checksums_of: Callable[[PlayedGames], list[int]] = action_checksums
 
     def first_difference(self, agents: dict[AgentSpec, Agent], games: int) -> int | None:
         """Let `agents` play the first `games` again, and return the first deal that differs."""

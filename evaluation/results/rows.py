@@ -14,14 +14,14 @@ import pyarrow.parquet as pq
 
 from twelve.agents.asking import Assessment
 from twelve.agents.notes import Note
-from twelve.evaluation.results.deals import Chunk, Played
+from twelve.evaluation.results.deals import Chunk, PlayedGames
 from twelve.evaluation.results.labels import Label
 from twelve.support.errors import TwelveError
 
 NOTES = "notes"  # a column of JSON lists, in a file whose games have any
 
 
-def as_parquet(chunk: Chunk, played: Played, checksums: Sequence[int] = ()) -> bytes:
+def as_parquet(chunk: Chunk, played: PlayedGames, checksums: Sequence[int] = ()) -> bytes:
     """Return the content of the chunk's file, which keeps any `checksums` of its games."""
     label = Label.of(chunk.lineup, chunk.seed, chunk.record)
     players = chunk.lineup.setup.players
@@ -65,7 +65,7 @@ def as_parquet(chunk: Chunk, played: Played, checksums: Sequence[int] = ()) -> b
     return bytes(file.getvalue().to_pybytes())
 
 
-def played_in(table: pa.Table, players: int) -> Played:
+def played_in(table: pa.Table, players: int) -> PlayedGames:
     """The rows of whole deals, read back. They keep no payoffs but the win reward."""
 
     def column(name: str) -> Any:
@@ -87,7 +87,7 @@ def played_in(table: pa.Table, players: int) -> Played:
             game[:] = sorted([*game, *json.loads(own)], key=itemgetter("step"))
     seeds, turns, truncated = (column(name)[..., 0] for name in ("seed", "turns", "truncated"))
     rewards, actions = column("reward"), by_game("actions") or None
-    return Played(
+    return PlayedGames(
         seeds,
         column("seat"),
         rewards,

@@ -74,7 +74,7 @@ class Standings:
     def _key(self, mix: Mix) -> Label:
         names = tuple(self.agents[number] for number in mix)
         return Label(
-            setup=self._setups[len(mix)].table | {"env_version": self._env_version},
+            setup=self._setups[len(mix)].description | {"env_version": self._env_version},
             seed=self.config.seed,
             record=self.config.record,
             names=names,

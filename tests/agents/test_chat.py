@@ -15,7 +15,7 @@ from helpers import legal, played
 import twelve
 import twelve.analysis
 from twelve.agents.asking import Unanswered
-from twelve.agents.specs.names import names_code
+from twelve.agents.specs.names import may_run_code
 
 KEY = "sk-0123456789abcdef"
 SHORT = {"games": 4, "max_turns": 8}
@@ -256,7 +256,7 @@ def test_what_is_missing_is_named(monkeypatch):
 
 def test_no_stored_file_causes_a_request(chat_server, command):
     names = ["human", "chat:a/b:1", f"chat:m:url={chat_server.url}"]
-    assert all(map(names_code, names[1:]))
+    assert all(map(may_run_code, names[1:]))
     env = played(twelve.env("brothers", 3), 0, limit=20)
     twelve.Replay.of(env, names).save("game.json")
     command("replay game.json --html game.html")

@@ -119,10 +119,10 @@ def check_drawn_options(game, seed):
         assert twin.position() == env.position() and np.array_equal(twin.state(), env.state())
 
 
-def fingerprint(tables):
+def fingerprint(runner):
     """A hash of games in which every scripted style, resampling and search take part."""
     digest = hashlib.sha256()
-    for game, players in tables:
+    for game, players in runner:
         env = twelve.env(game, players, max_turns=120, reward="shaped")
         agents = [twelve.agent(name, game, players) for name in ROSTERS[game].names]
         streams = seat_streams(np.uint64(1), 1)
@@ -140,8 +140,8 @@ def fingerprint(tables):
     return digest.hexdigest()
 
 
-def fingerprint_elsewhere(tables, **variables):
-    code = f"import test_harness; print(test_harness.fingerprint({tables}))"
+def fingerprint_elsewhere(runner, **variables):
+    code = f"import test_harness; print(test_harness.fingerprint({runner}))"
     return python(
         "-W",
         "error::RuntimeWarning",
@@ -158,12 +158,12 @@ def test_games_are_the_same_with_the_jit_off():
 
 @pytest.mark.parametrize("game", ["labors", "brothers"])
 def test_compiled_code_stays_in_bounds(game):
-    tables = [table for table in TABLES if table[0] == game]
+    runner = [table for table in TABLES if table[0] == game]
     code = (
-        f"import leak_proof; import test_harness; tables = {tables}\n"
+        f"import leak_proof; import test_harness; tables = {runner}\n"
         "for table in tables: leak_proof.check_positions(*table, 1000, size=50)\n"
         f"for seed in range(40): test_harness.check_drawn_options({game!r}, seed)\n"
         "print(test_harness.fingerprint(tables))"
     )
     done = python("-c", code, cwd=TESTS / "envs", env=with_helpers() | {"NUMBA_BOUNDSCHECK": "1"})
-    assert done.stdout.strip() == fingerprint(tables)
+    assert done.stdout.strip() == fingerprint(runner)

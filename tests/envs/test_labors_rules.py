@@ -64,7 +64,7 @@ def test_setup(seed):
     assert first.hand_sizes.tolist() == [2, 2, 2, 0]
     assert [SPACE_NAMES[space] for space in first.spaces[:3]] == ["mycenae"] * 3
     assert not first.next_moves.any()  # starting on Mycenae grants nothing
-    assert env.chronicle().happenings[0].seat == 0
+    assert env.chronicle().game_events[0].seat == 0
     position = env.position()
     assert sorted(position["labors"] + position["labor_deck"][:2]) == sorted(EASY)
     assert sorted(position["labor_deck"][2:]) == sorted(HARD)
@@ -74,7 +74,7 @@ def rolls(how, space, seeds=600):
     env = twelve.env("labors")
     for seed in range(seeds):
         env.reset(seed, {"position": {"spaces": [space, "delphi"], "next_moves": [how]}})
-        dice = next(h.subjects for h in env.chronicle().happenings if h.event == "roll")
+        dice = next(h.subjects for h in env.chronicle().game_events if h.event == "roll")
         yield env, [int(die) for die in dice]
 
 

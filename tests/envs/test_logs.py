@@ -9,7 +9,7 @@ import pytest
 from helpers import highest, played
 
 import twelve
-from twelve.envs.render.history import Happening
+from twelve.envs.render.history import GameEvent
 
 
 def step(env):
@@ -39,8 +39,8 @@ def test_twice_the_game_takes_twice_the_work(search, monkeypatch):
 
     # Sifting or narrating an event looks at its kind.
     looks = []
-    monkeypatch.setattr(Happening, "event", property(counted(lambda happening: happening[2])))
-    monkeypatch.setattr(Happening, "to_json", counted(Happening.to_json))
+    monkeypatch.setattr(GameEvent, "event", property(counted(lambda happening: happening[2])))
+    monkeypatch.setattr(GameEvent, "to_json", counted(GameEvent.to_json))
     env, totals = played(twelve.env("labors", 4), 0, limit=0).resample(0), []
     for seed in range(300):
         world, env = SEARCHES[search](step(env), seed)
@@ -70,9 +70,9 @@ def test_a_world_of_a_world_shows_a_secret_only_if_both_seats_saw_it():
     first, second = env.agent_selection, (world := env.resample(0)).agent_selection
     while second == first:
         second = step(world).agent_selection
-    seats, told = {env.seat_of(first), env.seat_of(second)}, env.story.chronicle().happenings
+    seats, told = {env.seat_of(first), env.seat_of(second)}, env.story.chronicle().game_events
     thefts = [each for each in told if each.event == "steal"]
-    seen = [each for each in world.resample(0).chronicle().happenings if each.event == "steal"]
+    seen = [each for each in world.resample(0).chronicle().game_events if each.event == "steal"]
     expected = [each.subjects * ({each.seat, each.other} == seats) for each in thefts]
     assert [each.subjects for each in seen[: len(thefts)]] == expected
     assert any(expected) and not all(expected)

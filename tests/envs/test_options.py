@@ -198,7 +198,7 @@ def test_the_vec_env_starts_and_restarts_from_positions_with_the_learner_to_move
     venv.reset()
     while len(finals) < 4:
         seats += [int(venv.seats[0])] * (len(seats) == len(finals))
-        games, noise = venv.tables.games, np.zeros(1, np.uint64)
+        games, noise = venv.runner.games, np.zeros(1, np.uint64)
         _, [reward], [done], [info] = venv.step(
             greedy.decide(venv.setup, games, np.arange(1), noise)
         )

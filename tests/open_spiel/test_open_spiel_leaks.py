@@ -147,7 +147,7 @@ def _with_the_real_actions(original):
 
 class Indiscreet(Chronicle):
     def seen_by(self, viewer):
-        return self.happenings
+        return self.game_events
 
 
 PLANTS = {

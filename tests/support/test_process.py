@@ -107,7 +107,7 @@ def test_the_environment_is_restored_by_the_last_thread_to_what_the_first_found(
         return had_started
 
     before = dict(os.environ), list(sys.path)
-    assert overlapping(process.process_kept, start_a_library)
+    assert overlapping(process.process_state_restored, start_a_library)
     assert (dict(os.environ), sys.path) == before
 
 

@@ -12,7 +12,7 @@ from twelve import TwelveError
 from twelve.support.configuration import Flag, GameOptions, Section, differences, parse_yaml
 from twelve.support.folders import Manifest
 from twelve.support.schema import validated
-from twelve.training.config.schema import League, Ppo, WarmStart
+from twelve.training.config.schema import LeagueConfig, PpoConfig, WarmStartConfig
 from twelve.training.config.stored import config_yaml, stored_config
 from twelve.training.exploit import exploiter_config
 from twelve.training.runs import load_config
@@ -48,7 +48,7 @@ def test_spellings_agree(read, spelled, plain):
 
 
 def test_a_bare_section_is_on_and_null_turns_it_off(read):
-    assert (read("league:").league, read("league:", "league=null").league) == (League(), None)
+    assert (read("league:").league, read("league:", "league=null").league) == (LeagueConfig(), None)
 
 
 def test_game_options_and_flags_read_alike():
@@ -92,14 +92,14 @@ def test_a_schedule_rises_only_when_asked(read):
     ppo = read("ppo: {learning_rate: 1e-5, ent_coef: 0}").ppo
     assert (ppo.final_learning_rate, ppo.final_ent_coef) == (1e-5, 0)
     assert read("ppo: {ent_coef: 0, final_ent_coef: 0.1}").ppo.final_ent_coef == 0.1
-    assert read("ppo: {ent_coef: 0.5}").ppo.final_ent_coef == Ppo().final_ent_coef
+    assert read("ppo: {ent_coef: 0.5}").ppo.final_ent_coef == PpoConfig().final_ent_coef
 
 
 def test_an_initial_policy_replaces_the_warm_start_and_sets_the_network():
     config = load_config("brothers", "players=3", initial_policy=RELEASED / "run")
     assert (config.warm_start, config.network.width) == (None, 8)
     assert load_config("brothers", "initial_policy=champion").warm_start is None
-    assert load_config("brothers", "initial_policy=null").warm_start == WarmStart()
+    assert load_config("brothers", "initial_policy=null").warm_start == WarmStartConfig()
     assert load_config("brothers", warm_start=None).warm_start is None
 
 
@@ -132,7 +132,10 @@ def test_an_exploiter_keeps_the_default_config_and_its_aim():
     assert (config.opponents, config.evaluation.opponents) == ({"champion": 1}, ["champion"])
     for change in ("initial_policy=null", "warm_start.decisions=2e5", "network.kind=flat"):
         config = exploiter_config("labors", "champion", change, base="labors-steady")
-        assert (config.initial_policy, config.warm_start) == (None, WarmStart(teacher="champion"))
+        assert (config.initial_policy, config.warm_start) == (
+            None,
+            WarmStartConfig(teacher="champion"),
+        )
     assert (
         exploiter_config(
             "labors", "thief", "initial_policy=champion", base="labors-steady"
@@ -160,7 +163,7 @@ def test_stored_configs_keep_their_meaning(tmp_path):
     (tmp_path / "config.yaml").write_text(config_yaml(config).replace(" null", ""))
     assert load_config(tmp_path / "config.yaml") == config
     config = load_config("brothers", "initial_policy=champion").model_dump()
-    assert stored_config(config | {"warm_start": WarmStart().model_dump()}) == config
+    assert stored_config(config | {"warm_start": WarmStartConfig().model_dump()}) == config
 
 
 def test_a_refused_resume_names_the_arguments_that_are_accepted(command, tmp_path):

@@ -17,7 +17,7 @@ import twelve
 from twelve.agents.neural.network import scorer_inputs
 from twelve.agents.neural.own import ModuleAgent, OwnNetwork, arrays_of
 from twelve.agents.roster import features_of
-from twelve.agents.specs.names import names_code
+from twelve.agents.specs.names import may_run_code
 from twelve.analysis import record_games
 from twelve.envs.options import Setup
 from twelve.training.runs import load_config, train
@@ -88,7 +88,7 @@ def test_a_stored_run_imports_nothing_and_says_what_to_type(command):
     command("train tiny.yaml --out run --resume", fails=f"to resume it, give {advice}")
     command("train run/config.yaml --out run --resume", fails=f"trust that code, add {advice}")
     command("exploit brothers greedy --config run/config.yaml", fails=f"add {advice}")
-    assert "mine" not in sys.modules and names_code(name)
+    assert "mine" not in sys.modules and may_run_code(name)
     command("train run/config.yaml --out run --resume", *shlex.split(advice))
     command("evaluate brothers run:network=mine:Perceptron greedy", fails="does not fit the stored")
     command("evaluate brothers champion:network=mine:Scorer greedy", fails="unknown option")

@@ -159,7 +159,7 @@ def test_the_critic_sees_hidden_cards_and_the_actor_does_not(tiny):
     both, masks = env.observe_rows(np.arange(16))
     size = env.setup.observation_size
     assert np.array_equal(
-        both[:, :size], observe_rows(env.setup, env.tables.games, np.arange(16))[0]
+        both[:, :size], observe_rows(env.setup, env.runner.games, np.arange(16))[0]
     )
     assert np.array_equal(both[:, size:], env.state()[:, :size])
     swapped = np.hstack([both[:, :size], both[::-1, size:]])

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from twelve.agents.search.lookahead import LookaheadAgent, network_in
-from twelve.agents.specs.names import names_code
+from twelve.agents.specs.names import may_run_code
 from twelve.support.configuration import override, read_mapping
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
@@ -46,7 +46,7 @@ def refuse_stored_code(source: str | Path, config: TrainConfig, changes: Iterabl
         for part in key.split("."):
             value = value and value[part]
         names = [value] if isinstance(value, str) else value or []
-        is_code = any(names_code(name) or is_class_name(name) for name in names)
+        is_code = any(may_run_code(name) or is_class_name(name) for name in names)
         if is_code and not given & {key, key.partition(".")[0]}:
             arguments.append(set_argument(key, value))
     if arguments:

@@ -88,7 +88,7 @@ def _built_in_or_class(name: str, built_in: Iterable[str]) -> str:
     return name
 
 
-class Network(Section):
+class NetworkConfig(Section):
     kind: str = "scorer"
     width: Annotated[Whole, Field(ge=4, le=MAX_WIDTH)] = 96
     arguments: Settings = {}  # for a user's own class
@@ -114,7 +114,7 @@ class Network(Section):
         return self
 
 
-class Ppo(Section):
+class PpoConfig(Section):
     """A `final_` value is reached in a straight line by the end of the run."""
 
     num_envs: Count = 512
@@ -151,7 +151,7 @@ class Ppo(Section):
         return self
 
 
-class Lookahead(Section):
+class LookaheadConfig(Section):
     """A `final_` value is reached in a straight line by the end of the run."""
 
     width: Annotated[Whole, Field(ge=4, le=MAX_WIDTH, multiple_of=LANES)] = 64
@@ -164,14 +164,14 @@ class Lookahead(Section):
     prior: Name | None = None  # a scorer whose logits are added
 
 
-class SelfPlay(Section):
+class SelfPlayConfig(Section):
     """The games that it trains on. It is evaluated at the table that the config names."""
 
     players: Annotated[list[Whole], one_or_many] = []  # by default that table's
     turns_a_seat: Count = 200  # cuts off a stalled game, unless `options.max_turns` does so sooner
 
 
-class Shaping(Section):
+class ShapingConfig(Section):
     """The dense term's weight fades, and γ rises, over the first `fade` of the run."""
 
     weight: Weight = 1.0
@@ -180,14 +180,14 @@ class Shaping(Section):
     fade: Annotated[Number, Field(gt=0, le=1)] = 0.7
 
 
-class WarmStart(Section):
+class WarmStartConfig(Section):
     """Imitate an agent before PPO begins."""
 
     teacher: Name = "greedy"
     decisions: Count = 200_000
 
 
-class League(Section):
+class LeagueConfig(Section):
     """The shares of games against the policy itself and its snapshots. `opponents` get the rest."""
 
     current: Share = 0.3
@@ -202,7 +202,7 @@ class League(Section):
         return self
 
 
-class Evaluation(Section):
+class EvaluationConfig(Section):
     """Played on the win reward during the run. The best checkpoint becomes the run's policy."""
 
     every: Count = 1_000_000
@@ -221,14 +221,14 @@ class TrainConfig(Section):
     settings: Settings = {}  # for a user's own learner
     opponents: Annotated[dict[Name, Weight], BeforeValidator(as_weights)] = {"greedy": 1.0}
     initial_policy: Name | None = None  # a trained agent to go on from
-    warm_start: WarmStart | None = None
-    league: League | None = None
-    network: Network = Network()
-    ppo: Ppo = Ppo()
-    shaping: Shaping = Shaping()
-    selfplay: SelfPlay = SelfPlay()
-    lookahead: Lookahead = Lookahead()
-    evaluation: Evaluation = Evaluation()
+    warm_start: WarmStartConfig | None = None
+    league: LeagueConfig | None = None
+    network: NetworkConfig = NetworkConfig()
+    ppo: PpoConfig = PpoConfig()
+    shaping: ShapingConfig = ShapingConfig()
+    selfplay: SelfPlayConfig = SelfPlayConfig()
+    lookahead: LookaheadConfig = LookaheadConfig()
+    evaluation: EvaluationConfig = EvaluationConfig()
     checkpoint_seconds: Weight = 30
     threads: Annotated[Count, Field(le=1024)] = 1  # sums, and so the weights, depend on it
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"

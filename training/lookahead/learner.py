@@ -85,7 +85,7 @@ class LookaheadLearner(Learner):
             moments = [collector.step(agent, self.config.lookahead.gamma) for _ in range(_STEPS)]
         metrics |= self._learn_value(moments, metrics["td_lambda"], metrics["learning_rate"])
         remaining = 1 - step / self.config.steps
-        metrics["belief_loss"] = self._belief.learn_from(collector.tables.games, remaining)
+        metrics["belief_loss"] = self._belief.learn_from(collector.runner.games, remaining)
         if collector.wins:
             metrics["training_win_rate"] = float(np.mean(collector.wins))
             collector.wins.clear()

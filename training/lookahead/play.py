@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twelve.agents import hooks
-from twelve.agents.arena.runner import CALLER, Tables
+from twelve.agents.arena.runner import CALLER, GameRunner
 from twelve.agents.arena.seating import Seating
 from twelve.agents.base import BuiltIn
 from twelve.agents.neural.policy import PolicyOutput
@@ -94,12 +94,12 @@ class TargetCollector:
         self._setup, self._league, self._current = setup, league, current
         self._rows = np.arange(size)
         self._seating = Seating(setup, dict(zip(league.agents(), league.weights(), strict=True)))
-        self.tables = Tables(setup, size, self._seating.agents)
+        self.runner = GameRunner(setup, size, self._seating.agents)
         # A user's agent may remember its game, which a twin could not copy.
         has_twins = all(isinstance(agent, BuiltIn) for agent in league.agents())
         self._first_twin = size // 2 if has_twins else size
         self._is_spent = self._rows >= self._first_twin  # twins that are to copy their game anew
-        self.tables.seeds[:] = derived_seeds(np.uint64(seed), self._rows)
+        self.runner.seeds[:] = derived_seeds(np.uint64(seed), self._rows)
         self._streams = derived_seeds(np.uint64(seed), size + self._rows)
         self._learners = np.zeros(size, np.int64)
         self._endings = np.zeros((size, setup.players), record_type(_Ending))
@@ -111,25 +111,25 @@ class TargetCollector:
         self._deal(self._rows)
 
     def follow_league(self) -> None:
-        self.tables.agents[:] = self._league.agents()
+        self.runner.agents[:] = self._league.agents()
         self._seating.set_weights(self._league.weights())
 
     def _deal(self, rows: Array) -> None:
-        tables = self.tables
+        runner = self.runner
         while len(rows):  # a short game may be over before the learner's first decision
-            self._seating.seat(rows, tables.seeds, True, tables.seated, self._learners)
-            tables.seated[tables.seated == self._current] = CALLER
+            self._seating.seat(rows, runner.seeds, True, runner.seated, self._learners)
+            runner.seated[runner.seated == self._current] = CALLER
             self._endings["is_waiting"][rows] = False
-            tables.deal(rows)
-            tables.play(rows)
-            rows = rows[tables.games["status"][rows] != Status.PLAYING]
+            runner.deal(rows)
+            runner.play(rows)
+            rows = rows[runner.games["status"][rows] != Status.PLAYING]
 
     def _targets(self, rows: Array, seats: Array, points: Array, discounts: Array) -> Targets:
-        marks = self.tables.seeds[rows] + self._endings["turn"][rows, seats].astype(np.uint64)
+        marks = self.runner.seeds[rows] + self._endings["turn"][rows, seats].astype(np.uint64)
         return Targets(rows, seats, self._cases[rows, seats], points, discounts, marks)
 
     def step(self, agent: LookaheadAgent, gamma: float) -> Moment:
-        setup, games = self._setup, self.tables.games
+        setup, games = self._setup, self.runner.games
         output = agent.forward(setup, *observe_rows(setup, games, self._rows))
         rows = np.flatnonzero(self._endings["is_waiting"][self._rows, games["seat"]])
         seats = games["seat"][rows]
@@ -145,7 +145,7 @@ class TargetCollector:
         self._is_spent[rows[rows >= self._first_twin]] = True
         self._fork_twins(output, actions, noise, _TWIN_SHARPNESS / agent.sharpness)
         _note_endings(games, actions, *self._scratch, self._endings, self._features)
-        self.tables.play(self._rows, actions)
+        self.runner.play(self._rows, actions)
 
         has_result = games["status"] == Status.TERMINATED
         rows, seats = np.nonzero(self._endings["is_waiting"] * has_result[:, None])
@@ -163,8 +163,8 @@ class TargetCollector:
         self, output: PolicyOutput, actions: Array, noise: Array, softness: float
     ) -> None:
         twins = np.flatnonzero(self._is_spent)
-        originals, tables = twins - self._first_twin, self.tables
-        for array in (tables.games, tables.seeds, tables.seated):
+        originals, runner = twins - self._first_twin, self.runner
+        for array in (runner.games, runner.seeds, runner.seated):
             array[twins] = array[originals]
         self._endings["is_waiting"][twins] = self._is_spent[twins] = False
         logits = softness * output.logits
@@ -173,7 +173,7 @@ class TargetCollector:
         actions[twins] = others[originals]
 
     def _record(self, row: int) -> None:
-        if (opponent := self.tables.seated[row].max()) != CALLER:
-            win = single.final_rewards(self.tables.games[row : row + 1])[self._learners[row]]
-            self._league.record(self.tables.agents[opponent].name, win)
+        if (opponent := self.runner.seated[row].max()) != CALLER:
+            win = single.final_rewards(self.runner.games[row : row + 1])[self._learners[row]]
+            self._league.record(self.runner.agents[opponent].name, win)
             self.wins.append(win)

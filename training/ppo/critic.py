@@ -22,7 +22,7 @@ class CriticVecEnv(TwelveVecEnv):
 
     def observe_rows(self, rows: Array) -> tuple[Array, Array]:
         observations, masks = super().observe_rows(rows)
-        self.tables.games["open_hands"] = True
+        self.runner.games["open_hands"] = True
         uncovered, _ = super().observe_rows(rows)
-        self.tables.games["open_hands"] = self.setup.open_hands
+        self.runner.games["open_hands"] = self.setup.open_hands
         return np.hstack([observations, uncovered]), masks

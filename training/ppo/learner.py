@@ -146,7 +146,7 @@ class PpoLearner(PolicyGradientLearner):
         metrics |= {name: model.logger.name_to_value[f"train/{name}"] for name in _LOSSES}
         if self._belief is not None:
             remaining = 1 - step / self.config.steps
-            metrics["belief_loss"] = self._belief.learn_from(self.env.tables.games, remaining)
+            metrics["belief_loss"] = self._belief.learn_from(self.env.runner.games, remaining)
             self.policy.belief = self._belief.weights()
         if games := self._results.games:
             metrics["training_win_rate"] = float(np.mean([info["win"] for info in games]))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from twelve.agents.base import Agent, ask, enlist, is_users, listens
+from twelve.agents.base import Agent, ask, has_user_code, subscribe_to_ending, wants_endings
 from twelve.envs.batch import Batch, Step
 from twelve.envs.core import single
 from twelve.envs.jit.compiled import Array
@@ -38,7 +38,7 @@ class TrainingGames(Batch):
     def reset(self, seed: int | None = None) -> Step:
         step = super().reset(seed)
         self._seat(np.arange(self.size))
-        if any(map(is_users, self._agents)):
+        if any(map(has_user_code, self._agents)):
             self.journal()  # such an agent may read a game's history from its start
         return step
 
@@ -53,8 +53,8 @@ class TrainingGames(Batch):
         for index, agent in enumerate(self._agents):
             if len(rows := np.flatnonzero(movers == index)):
                 stories = self.glance()
-                for row in rows.tolist() if listens(agent) else ():
-                    enlist(agent, stories(row), int(step.seat[row]))
+                for row in rows.tolist() if wants_endings(agent) else ():
+                    subscribe_to_ending(agent, stories(row), int(step.seat[row]))
                 noise = self.random.integers(2**64, size=len(rows), dtype=np.uint64)
                 actions[rows] = ask(agent, self.setup, self.games, rows, noise, stories).actions
         return actions

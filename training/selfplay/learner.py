@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from twelve.agents.base import Agent, is_users
+from twelve.agents.base import Agent, has_user_code
 from twelve.agents.neural.network import Inputs
 from twelve.agents.neural.own import arrays_of
 from twelve.agents.neural.policy import NeuralAgent, PolicyOutput
@@ -140,7 +140,7 @@ class SelfPlayLearner(PolicyGradientLearner):
         largest = max(setup.observation_size for setup in self._setups)
         check_memory(config, largest * self._dtype.itemsize + config.setup.action_count)
         # A user's code need not be safe in threads, so it gets torch's own threads instead.
-        can_share = device_for(config) == "cpu" and not any(map(is_users, players))
+        can_share = device_for(config) == "cpu" and not any(map(has_user_code, players))
         self._threads = config.threads if can_share else 1
 
     def begin(self, step: int, league: League) -> None:

@@ -35,4 +35,4 @@ def _results(arguments: Namespace) -> tuple[Any, str]:
     text = f"{rows:,} decisions of {games:,} games in {decisions}\ntheir hidden truth in {hidden}"
     noted = counts_in(arguments.out)
     lines = [str(setup), text, *(f"{name}: {counts_in_words(noted[name])}" for name in noted)]
-    return setup.table | counts | ({"counts": noted} if noted else {}), "\n".join(lines)
+    return setup.description | counts | ({"counts": noted} if noted else {}), "\n".join(lines)

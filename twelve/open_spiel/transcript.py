@@ -10,7 +10,7 @@ from twelve.envs import observing
 from twelve.envs.core import single
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
-from twelve.envs.render.history import Chronicle, Happening, Start, games_at
+from twelve.envs.render.history import Chronicle, GameEvent, Start, games_at
 
 
 def view_text(setup: Setup, games: Array, seat: int) -> str:
@@ -36,7 +36,7 @@ def decision_line(setup: Setup, games: Array, seat: int) -> str:
     return f"\ndecides on {_digest(setup, games, seat)}"
 
 
-def _event_line(happening: Happening) -> str:
+def _event_line(happening: GameEvent) -> str:
     _, seat, event, subjects, other, number, _ = happening
     words = [f"\nplayer_{seat}", event, *subjects]
     if other is not None:

@@ -10,7 +10,7 @@ from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, BuiltIn, Remote, consult
 from twelve.agents.notes import Counts, notes_in, total
 from twelve.agents.search.lookahead import LookaheadAgent
-from twelve.agents.specs.spec import own_randomness
+from twelve.agents.specs.spec import seeded_user_randomness
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.jit.compiled import Array
 from twelve.envs.observing import observe_rows
@@ -49,7 +49,7 @@ def ask_at(agent: Agent, env: TwelveEnv) -> tuple[int, Assessment]:
     All of its randomness follows from that decision, so a resume or a hint changes no later choice.
     """
     noise = noise_at(env)
-    with one_blas_thread(), own_randomness([agent], int(noise[0])):
+    with one_blas_thread(), seeded_user_randomness([agent], int(noise[0])):
         action, odds, value = consult(agent, env, with_figures=True, noise=noise)
     return action, Assessment.of(odds, value, legal_actions(env))
 

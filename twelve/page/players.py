@@ -8,7 +8,7 @@ from twelve.agents.base import Agent, identity_of
 from twelve.agents.identity import are_comparable
 from twelve.agents.neural.storage import DESCRIPTION_FILE
 from twelve.agents.specs.loading import agent_as_stored, agent_for
-from twelve.agents.specs.names import CHAT_PREFIX, names_code, split_options
+from twelve.agents.specs.names import CHAT_PREFIX, may_run_code, split_options
 from twelve.page.recorded import Recorded
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
@@ -31,7 +31,7 @@ def identity_at(replay: Recorded, seat: int) -> str | None:
 def stored_player(replay: Recorded, seat: int) -> Agent:
     """The built-in agent or stored policy at `seat`. The error says why there is none."""
     name = replay.agents[seat]
-    if names_code(name):
+    if may_run_code(name):
         act = "ask" if name.startswith(CHAT_PREFIX) else "import"
         raise TwelveError(f"the file would {act} {name}, which no file may do by itself")
     reason = f"{name} has changed since this game"
@@ -42,7 +42,7 @@ def stored_player(replay: Recorded, seat: int) -> Agent:
     except (TwelveError, OSError):
         reason = f"{name} cannot be loaded from this folder"
     if identity_at(replay, seat):
-        for earlier in filterfalse(names_code, _checkpoints(name)):
+        for earlier in filterfalse(may_run_code, _checkpoints(name)):
             with suppress(TwelveError, OSError):
                 if played_at(agent := agent_for(earlier, replay.setup), replay, seat):
                     return agent

@@ -126,9 +126,9 @@ class Storyboard:
             self._look()
 
     def _look(self) -> None:
-        env, happenings = self._env, self._env.chronicle().happenings
-        is_key = any(h.event in self._table_type.MOMENTS for h in happenings[self._events_seen :])
-        self._events_seen = len(happenings)
+        env, game_events = self._env, self._env.chronicle().game_events
+        is_key = any(h.event in self._table_type.MOMENTS for h in game_events[self._events_seen :])
+        self._events_seen = len(game_events)
         for name, view in self._views.items():
             if env.is_over or name in (EVERYTHING, env.agent_selection):
                 view.add_frame()

@@ -44,7 +44,7 @@ def shared(context: _Context) -> _Context:
 
 @shared
 @contextmanager
-def process_kept() -> Iterator[None]:
+def process_state_restored() -> Iterator[None]:
     """Restore what torch and Ray change as they are imported or started."""
     variables, path, hook = dict(os.environ), list(sys.path), sys.excepthook
     on_terminate = signal.getsignal(signal.SIGTERM)

@@ -13,7 +13,7 @@ from unittest import mock
 
 from twelve.support.errors import TwelveError
 from twelve.support.machine import core_count
-from twelve.support.process import process_kept
+from twelve.support.process import process_state_restored
 
 _Key = TypeVar("_Key")
 _Task = TypeVar("_Task")
@@ -138,7 +138,7 @@ def _connected(address: str, local_cores: int) -> Iterator[Any]:
     """Ray, connected as the user left it or else to `address`, with failures of one line."""
     if not address.strip():  # Ray would start a cluster of its own, open to the network
         raise TwelveError("--ray needs a cluster's address, or `local`")
-    with process_kept(), ExitStack() as undo:
+    with process_state_restored(), ExitStack() as undo:
         try:
             import ray
         except ImportError as error:
