@@ -2,9 +2,17 @@
 
 import twelve
 
-project, release = "Twelve", twelve.__version__
-extensions = ["myst_parser", "sphinx.ext.autodoc"]
-html_theme, html_show_copyright = "furo", False
+project = "Twelve"
+release = twelve.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+
+html_theme = "furo"
+html_show_copyright = False
 myst_heading_anchors = 3
-default_role = "code"  # docstrings mark code with single backticks
-autodoc_member_order, autodoc_typehints, autodoc_inherit_docstrings = "bysource", "none", False
+default_role = "code"  # Docstrings mark code with single backticks.
+
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+autodoc_inherit_docstrings = False
+# List `Attributes:` as fields, so that they do not clash with the members that autodoc finds.
+napoleon_use_ivar = True
