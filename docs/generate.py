@@ -1,6 +1,7 @@
-"""Rewrite the tables of actions, observations, features and references, and the pictures.
+"""Rewrite the parts of the manual that are generated from the code: some tables, and the pictures.
 
-The screenshot of the page needs chromium on PATH.
+A generated table lies between the comments `<!-- NAME -->` and `<!-- end -->` in its page. The
+screenshot of the replay page needs chromium on PATH.
 """
 
 import re
@@ -20,10 +21,12 @@ from twelve.envs.registry import GAMES
 from twelve.evaluation.statistics import Estimate
 
 DOCS = Path(__file__).parent
+PICTURE_TURN = 70  # The pictures show a game from this turn on, when there is something to see.
 
 
 def action_table(game: Game) -> list[str]:
-    rows = ["| Index | Action | In order |", "|---|---|---|"]
+    """Return the lines of a table of the game's actions, with one row for each verb."""
+    rows = ["| Index | Verb | Objects, in order |", "|---|---|---|"]
     for verb, group in groupby(enumerate(game.action_names), lambda pair: pair[1].split(":")[0]):
         indices, names = zip(*group, strict=True)
         if len(names) == 1:
@@ -35,37 +38,39 @@ def action_table(game: Game) -> list[str]:
 
 
 def observation_table(game: Game) -> list[str]:
+    """Return the lines that describe the two-player observation, and its length for more."""
     rows = ["| Slice | Part | Divided by | Meaning |", "|---|---|---|---|"]
     slices = game.layout.slices(2)
     for name, part in game.layout.parts(2).items():
-        rows.append(
-            f"| {slices[name].start}:{slices[name].stop} | `{name}` | {part.unit} "
-            f"| {part.meaning} |"
-        )
-    sizes = ", ".join(
-        f"{len(game.layout.scales(count))} at {count}" for count in game.player_counts
-    )
+        span = slices[name]
+        rows.append(f"| {span.start}:{span.stop} | `{name}` | {part.unit} | {part.meaning} |")
+    fewest, *_, most = game.player_counts
+    shortest = len(game.layout.scales(fewest))
+    longest = len(game.layout.scales(most))
+    block = (longest - shortest) // (most - fewest)
     phases = ", ".join(f"`{phase.name.lower()}`" for phase in game.phases)
     return [
         *rows,
         "",
-        f"Each further opponent adds a block like `opponent_1`. Length by players: {sizes}.",
+        f"Each further opponent adds {block} values like those of `opponent_1`, so the length runs "
+        f"from {shortest} with {fewest} players to {longest} with {most}.",
         "",
-        f"The phases, in order: {phases}.",
+        f"`phase` is a one-hot over these kinds of decision: {phases}.",
     ]
 
 
 def reference_table(game: str) -> list[str]:
-    stored = twelve.Benchmark.of_references(game)
-    results = {each["agent"]: each for each in stored.references}
+    """Return the lines of a table of the benchmark's reference results."""
+    benchmark = twelve.Benchmark.of_references(game)
+    results = {result["agent"]: result for result in benchmark.references}
     rows = [
         "| Reference | Core score | Worst case | Transfer | Against `greedy` | Seeds | Track |",
         "|---|---|---|---|---|---|---|",
     ]
-    for name, row in stored.table().iterrows():
+    for name, row in benchmark.table().iterrows():
         result = results[name]
         cells = [
-            f"`{name}`" + f", {row['games']} games" * (not result["is_standard"]),
+            f"`{name}`" if result["is_standard"] else f"`{name}`, {row['games']} games",
             Estimate(row["score"], row["low"], row["high"]),
             f"{row['worst_case']:.2f}",
             f"{result['transfer']['value']:.2f}" if result["transfer"] else "-",
@@ -77,8 +82,22 @@ def reference_table(game: str) -> list[str]:
     return rows
 
 
+def feature_tables() -> list[str]:
+    """Return the lines of a section for each game's summary features and action features."""
+    rows = []
+    for game in GAMES:
+        features = features_of(game)
+        for title, vector in (("the summary", features.summary), ("an action", features.action)):
+            rows += [f"## {game.title()}: {title}", ""]
+            rows += ["| Slice | Feature | Meaning |", "|---|---|---|"]
+            for name, span in vector.layout.items():
+                rows.append(f"| {span.start}:{span.stop} | `{name}` | {vector.meanings[name]} |")
+            rows.append("")
+    return rows
+
+
 def with_tables(page: str, **tables: list[str]) -> str:
-    """The page, with fresh tables between its markers."""
+    """Return the page's text, with each table put between the comments that name it."""
     text = (DOCS / f"{page}.md").read_text("utf-8")
     for name, rows in tables.items():
         block = "\n".join([f"<!-- {name} -->", *rows, "<!-- end -->"])
@@ -87,45 +106,30 @@ def with_tables(page: str, **tables: list[str]) -> str:
 
 
 def pages() -> dict[str, str]:
-    """Each page that has generated tables, by name."""
-    found = {
+    """Return the up-to-date text of each page that has generated tables, by the page's name."""
+    texts = {
         name: with_tables(name, actions=action_table(game), observation=observation_table(game))
         for name, game in GAMES.items()
     }
-    found["features"] = with_tables("features", features=feature_tables())
-    found["references"] = with_tables("references", **{g: reference_table(g) for g in GAMES})
-    return found
-
-
-def feature_tables() -> list[str]:
-    rows = []
-    for game in GAMES:
-        features = features_of(game)
-        for title, each in (("the summary", features.summary), ("an action", features.action)):
-            rows += [
-                f"## {game.title()}: {title}",
-                "",
-                "| Slice | Feature | Meaning |",
-                "|---|---|---|",
-            ]
-            rows += [
-                f"| {place.start}:{place.stop} | `{name}` | {each.meanings[name]} |"
-                for name, place in each.layout.items()
-            ]
-            rows.append("")
-    return rows
+    texts["features"] = with_tables("features", features=feature_tables())
+    texts["benchmark"] = with_tables("benchmark", **{game: reference_table(game) for game in GAMES})
+    return texts
 
 
 def picture(game: str, players: int, phase: str) -> bytes:
-    env, agent = twelve.env(game, players), twelve.agent("greedy", game, seed=0)
+    """Return a PNG of a game among `greedy` agents, at a decision in the given phase."""
+    env = twelve.env(game, players)
+    agent = twelve.agent("greedy", game, seed=0)
     env.reset(seed=3)
-    while (view := env.view(env.agent_selection))["turn"] < 70 or view["phase"] != phase:
+    while True:
+        view = env.view(env.agent_selection)
+        if view["turn"] >= PICTURE_TURN and view["phase"] == phase:
+            return env.scene().png()
         env.step(agent.act(env))
-    return env.scene().png()
 
 
 def screenshot() -> bytes:
-    """A game in which the champion reviews its opponents, at a move that it would not have made."""
+    """Return a PNG of the replay page, at a move that the reviewing champion would not make."""
     replay = record_games("labors", "champion", "greedy", "thief", players=3, games=1, seed=1)[0]
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
@@ -137,6 +141,7 @@ def screenshot() -> bytes:
 
 
 def references_chart() -> Figure:
+    """Return a chart of the references' scores in each game."""
     figure = Figure(figsize=(10, 3.8), layout="constrained")
     for game, axes in zip(GAMES, figure.subplots(1, len(GAMES)), strict=True):
         plots.benchmark(twelve.Benchmark.of_references(game), axes)
@@ -144,6 +149,7 @@ def references_chart() -> Figure:
 
 
 def curves_chart() -> Figure:
+    """Return a chart of the reference methods' learning curves in each game."""
     figure = Figure(figsize=(10, 4.4), layout="constrained")
     for game, axes in zip(GAMES, figure.subplots(1, len(GAMES)), strict=True):
         plots.learning_curve(twelve.Benchmark.of_references(game).curves(), axes=axes)

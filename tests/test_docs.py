@@ -1,4 +1,4 @@
-"""The docs' snippets and the notebooks run, away from the checkout."""
+"""Run the manual's snippets and the notebooks in temporary folders, and check their links."""
 
 import re
 import runpy
@@ -12,6 +12,7 @@ from twelve.training.config.schema import TrainConfig
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 # Added to the docs' commands so that they end in seconds.
 _FOR_PPO = "--set warm_start=null --set ppo.num_envs=8"
 _TINY_RUN = (
@@ -30,9 +31,10 @@ QUICK = {
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_snippets_run(page, command, monkeypatch, chat_server):
-    """In order, in one folder. A block that starts with `# name.ext` is saved as that file."""
+    """A page's blocks run in order. One that starts with `# name.ext` is saved as that file."""
     monkeypatch.setattr("builtins.input", lambda prompt: "q")
-    text, variables = page.read_text("utf-8"), {}
+    text = page.read_text("utf-8")
+    variables = {}
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         if file := re.match(r"# (\w+\.\w+)\n", code):
             Path(file[1]).write_text(code)
@@ -49,8 +51,25 @@ def test_snippets_run(page, command, monkeypatch, chat_server):
                     assert f"\n{words[0]}:" in (ROOT / "Makefile").read_text()
                 elif program == "python":
                     assert (ROOT / words[0]).exists()
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+
+
+def anchors_in(page):
+    """Return the anchors of a Markdown page's headings, as GitHub and Sphinx spell them."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.DOTALL | re.MULTILINE)
+    headings = re.findall(r"^#+ (.+)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize(
+    "file", [*PAGES, ROOT / "CHANGELOG.md", *NOTEBOOKS], ids=lambda file: file.name
+)
+def test_links_lead_to_files_and_headings(file):
+    links = re.findall(r"\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", file.read_text("utf-8"))
+    for path, anchor in links:
+        target = file.parent / path if path else file
+        assert target.exists(), path
+        if anchor:
+            assert anchor in anchors_in(target), f"{path}#{anchor}"
 
 
 def test_generated_tables_are_current():
@@ -59,7 +78,8 @@ def test_generated_tables_are_current():
 
 
 def test_every_config_key_is_documented():
-    schema, page = TrainConfig.model_json_schema(), (ROOT / "docs/training.md").read_text("utf-8")
+    schema = TrainConfig.model_json_schema()
+    page = (ROOT / "docs/training.md").read_text("utf-8")
     keys = [
         key
         for section in (schema, *schema["$defs"].values())
@@ -68,8 +88,7 @@ def test_every_config_key_is_documented():
     assert [key for key in keys if not re.search(rf"[`.]{key}[`.]", page)] == []
 
 
-NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
-# In place of those in a notebook's first cell of code.
+# These replace the sizes in a notebook's first cell of code.
 TINY_SIZES = {
     "GAMES": 12,  # three deals of Brothers, one for each split of a dataset
     "SEAT_GAMES": 12,
@@ -95,21 +114,22 @@ def kinds_of_output(notebook):
 
 @pytest.mark.parametrize("file", NOTEBOOKS, ids=lambda file: file.stem)
 def test_notebooks_are_committed_with_clean_outputs_and_a_conclusion(file):
-    notebook, text = nbformat.read(file, 4), file.read_text("utf-8")
+    notebook = nbformat.read(file, 4)
+    text = file.read_text("utf-8")
     counts = [cell.execution_count for cell in code_cells(notebook)]
     assert counts == list(range(1, len(counts) + 1))
     assert '"image/png"' in text and '"stderr"' not in text and len(text) < 500_000
     assert not re.search(r"(?<![\w/+])/(tmp|home|Users|var)/|site-packages", text)
     assert notebook.cells[-1].source.startswith("## Conclusion")
-    for link in re.findall(r"\]\((\.\./[^)#]+)", text):
-        assert (file.parent / link).exists(), link
 
 
 @pytest.mark.parametrize("file", NOTEBOOKS, ids=lambda file: file.stem)
 def test_notebooks_run_at_tiny_sizes(file):
     notebook = nbformat.read(file, 4)
-    committed, sizes, real = kinds_of_output(notebook), code_cells(notebook)[0], {}
-    exec(sizes.source, {}, real)
-    sizes.source = "\n".join(f"{name} = {TINY_SIZES[name]}" for name in real)
+    committed = kinds_of_output(notebook)
+    sizes_cell = code_cells(notebook)[0]
+    real_sizes = {}
+    exec(sizes_cell.source, {}, real_sizes)
+    sizes_cell.source = "\n".join(f"{name} = {TINY_SIZES[name]}" for name in real_sizes)
     runpy.run_path(str(ROOT / "notebooks/refresh.py"))["execute"](notebook, timeout=300)
     assert kinds_of_output(notebook) == committed
