@@ -16,7 +16,7 @@ COMPILE_NOTICE = re.compile(r"twelve: compiling .*\n")
 
 
 def execute(notebook, timeout=None):
-    """Run it away from the checkout, and keep nothing that differs from one run to the next."""
+    """Run the notebook in a temporary folder, and drop the outputs that vary between runs."""
     with tempfile.TemporaryDirectory() as folder:
         NotebookClient(
             notebook,
@@ -31,9 +31,13 @@ def execute(notebook, timeout=None):
 
 
 def drop_noise(cell):
-    cell.outputs = [o for o in cell.outputs if not COMPILE_NOTICE.fullmatch(o.get("text", ""))]
-    for data in (output.get("data", {}) for output in cell.outputs):
-        if len(data) > 1 and " at 0x" in data.get("text/plain", ""):  # a picture's stand-in
+    """Remove the notices about compiling, and the memory addresses that accompany pictures."""
+    cell.outputs = [
+        output for output in cell.outputs if not COMPILE_NOTICE.fullmatch(output.get("text", ""))
+    ]
+    for output in cell.outputs:
+        data = output.get("data", {})
+        if len(data) > 1 and " at 0x" in data.get("text/plain", ""):
             del data["text/plain"]
 
 
