@@ -1,6 +1,8 @@
-"""A champion's decisions as chat-format rows, for fine-tuning a language model.
+"""Print the trained agent `champion`'s decisions as chat rows, for fine-tuning a language model.
 
-python examples/fine_tuning_rows.py brothers 100 > rows.jsonl
+The arguments are the game and the number of games:
+
+    python examples/fine_tuning_rows.py brothers 100 > rows.jsonl
 """
 
 import json
@@ -10,13 +12,13 @@ from twelve import analysis
 
 
 def rows(game, games):
-    """Each row is what `chat:MODEL` would be sent in the champion's seat, and the answer."""
+    """Yield, for each of the champion's decisions, a chat model's prompt and the right answer."""
     for replay in analysis.record_games(game, "champion", "greedy", games=games):
-        champion = f"player_{replay.agents.index('champion')}"
+        champion_seat = f"player_{replay.agents.index('champion')}"
         for env, action in replay.steps():
-            if action is not None and env.agent_selection == champion:
+            if action is not None and env.agent_selection == champion_seat:
                 answer = {"role": "assistant", "content": f"Answer: {action}"}
-                yield {"messages": [*env.messages(champion), answer]}
+                yield {"messages": [*env.messages(champion_seat), answer]}
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Stock MaskablePPO on Gymnasium envs in subprocesses. An illegal action would raise."""
+"""Train sb3-contrib's MaskablePPO briefly on Brothers, with Gymnasium envs in subprocesses.
+
+The env raises an error on an illegal action, so a clean run shows that the masks are used.
+"""
 
 import gymnasium
 from sb3_contrib import MaskablePPO

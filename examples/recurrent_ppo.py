@@ -1,9 +1,10 @@
-"""Masked PPO with a GRU, in which every seat learns by self-play. Copy it and change it.
+"""Masked PPO with a GRU, in which one network plays and learns in every seat. Copy and change it.
 
     python recurrent_ppo.py
     twelve evaluate brothers recurrent_ppo:Player greedy
 
-Training starts from random weights, and leaves the learned ones in the working folder for `Player`.
+Training starts from random weights, and saves the learned ones in the working folder for `Player`.
+`twelve.SelfPlay` steps many games at once, and sorts their steps into each player's trajectories.
 """
 
 import argparse
@@ -20,132 +21,197 @@ from torch import nn
 import twelve
 
 WEIGHTS = Path("recurrent_ppo.safetensors")
-GAMES, ROLLOUT_STEPS = 256, 96  # an update learns from about GAMES * ROLLOUT_STEPS decisions
-SEQUENCE, MINIBATCH = 8, 128  # decisions that a gradient flows back through; sequences a minibatch
-UNITS, WIDTH, MEMORY = 24, 96, 48  # of an entity's row, of the trunk and of the GRU
-LEARNING_RATE, GAMMA, GAE_LAMBDA = 4e-3, 0.98, 0.7
-CLIP, VALUE_WEIGHT, ENTROPY_WEIGHT, MAX_GRADIENT = 0.2, 5.0, 0.02, 0.5
+
+GAMES = 256  # played at once
+ROLLOUT_STEPS = 96  # An update learns from about GAMES * ROLLOUT_STEPS decisions.
+SEQUENCE_LENGTH = 8  # the decisions that a gradient flows back through
+MINIBATCH_SEQUENCES = 128
+LEARNING_RATE = 4e-3  # It falls linearly to 0.
+GAMMA = 0.98
+GAE_LAMBDA = 0.7
+CLIP_COEF = 0.2
+VF_COEF = 5.0
+ENT_COEF = 0.02
+MAX_GRAD_NORM = 0.5
+
+ENTITY_SIZE = 24  # units in the embedding of one entity
+HIDDEN_SIZE = 96
+MEMORY_SIZE = 48  # units in the GRU's state
 
 
 class Network(nn.Module):
-    """Entities of a kind share a layer. An action's logit has its entity's row times a query."""
+    """An actor and a critic that share weights among the entities of a kind.
+
+    An entity is a brother, a space, a Labor or a seat. `twelve.entities` splits an observation
+    into a table for each kind, with a row for each entity. An action that names an entity, such as
+    attacking one brother, gets a part of its logit from that entity's embedding.
+    """
 
     def __init__(self, game, players, has_gru):
         super().__init__()
         self.arguments = {"game": game, "players": players, "has_gru": has_gru}
-        self.entities = entities = twelve.entities(game, players)
-        # Cards all differ, so they gain nothing from shared weights, and go in as they are.
+        entities = twelve.entities(game, players)
+        self.entities = entities
+        # Every card has its own effect, so cards gain nothing from shared weights. They go straight
+        # into the encoder, like the values that belong to no entity, whose key is "table".
         kinds = [kind for kind in entities.names if kind != "card"]
-        self.layers = nn.ModuleDict({k: nn.Linear(len(entities.columns[k]), UNITS) for k in kinds})
-        plain = entities.positions["table"].size + entities.positions["card"].size
-        self.encoder = nn.Sequential(nn.Linear(plain + UNITS * len(kinds), WIDTH), nn.ReLU())
-        self.gru = nn.GRU(WIDTH, MEMORY, batch_first=True) if has_gru else None
-        self.trunk = nn.Sequential(nn.Linear(WIDTH + MEMORY * has_gru, WIDTH), nn.ReLU())
-        self.actor, self.critic = nn.Linear(WIDTH, len(entities.actions)), nn.Linear(WIDTH, 1)
-        self.queries = nn.ModuleDict({kind: nn.Linear(WIDTH, UNITS) for kind in kinds})
-        # From the rows of all kinds, in order, to the actions that name them.
-        rows = [(kind, row) for kind in kinds for row in range(len(entities.names[kind]))]
-        named = [[(action.kind, action.row) == row for action in entities.actions] for row in rows]
+        direct_size = entities.positions["table"].size + entities.positions["card"].size
+        encoder_input_size = direct_size + ENTITY_SIZE * len(kinds)
+        trunk_input_size = HIDDEN_SIZE + MEMORY_SIZE if has_gru else HIDDEN_SIZE
+
+        self.layers = nn.ModuleDict(
+            {kind: nn.Linear(len(entities.columns[kind]), ENTITY_SIZE) for kind in kinds}
+        )
+        self.encoder = nn.Sequential(nn.Linear(encoder_input_size, HIDDEN_SIZE), nn.ReLU())
+        self.gru = nn.GRU(HIDDEN_SIZE, MEMORY_SIZE, batch_first=True) if has_gru else None
+        self.trunk = nn.Sequential(nn.Linear(trunk_input_size, HIDDEN_SIZE), nn.ReLU())
+        self.actor = nn.Linear(HIDDEN_SIZE, len(entities.actions))
+        self.critic = nn.Linear(HIDDEN_SIZE, 1)
+        self.queries = nn.ModuleDict({kind: nn.Linear(HIDDEN_SIZE, ENTITY_SIZE) for kind in kinds})
+
+        # An (entities, actions) matrix that is 1 where the action names the entity.
+        named = []
+        for kind in kinds:
+            for row in range(len(entities.names[kind])):
+                named.append([a.kind == kind and a.row == row for a in entities.actions])
         self.register_buffer("named", torch.tensor(named).float())
 
     def forward(self, observation, action_mask, memory):
-        """Takes (sequences, time, ...) and the memory before them, and gives the memory after."""
-        tables = self.entities.split(observation.sqrt())  # the root brings small counts near 1
-        rows = {kind: layer(tables[kind]).relu() for kind, layer in self.layers.items()}
-        pools = [each.sum(-2) / 2 for each in rows.values()]
-        features = self.encoder(
-            torch.cat([tables["table"], tables["card"].flatten(-2), *pools], -1)
-        )
+        """Run the network along sequences of decisions.
+
+        Args:
+            observation: A tensor of shape (sequences, time, observation size).
+            action_mask: A tensor of shape (sequences, time, actions).
+            memory: The GRU's state before each sequence, of shape (sequences, MEMORY_SIZE).
+
+        Returns:
+            The log-probabilities of all actions, the values, and the state after each sequence.
+        """
+        tables = self.entities.split(observation.sqrt())  # The root brings small counts near 1.
+        embeddings = {kind: layer(tables[kind]).relu() for kind, layer in self.layers.items()}
+        pooled = [embedding.sum(-2) / 2 for embedding in embeddings.values()]
+        hidden = self.encoder(torch.cat([tables["table"], tables["card"].flatten(-2), *pooled], -1))
         if self.gru is not None:
-            recalled, _ = self.gru(features, memory[None])
-            features, memory = torch.cat([features, recalled], -1), recalled[:, -1]
-        features = self.trunk(features)
-        fits = [
-            (rows[k] * query(features)[..., None, :]).sum(-1) for k, query in self.queries.items()
-        ]
-        logits = self.actor(features) + torch.cat(fits, -1) @ self.named
-        logits = logits.masked_fill(action_mask == 0, -1e9)  # -inf would make the entropy NaN
-        return logits.log_softmax(-1), self.critic(features)[..., 0], memory
+            gru_states, _ = self.gru(hidden, memory[None])
+            hidden = torch.cat([hidden, gru_states], -1)
+            memory = gru_states[:, -1]
+        hidden = self.trunk(hidden)
+
+        # An entity's score is the dot product of its embedding and a query from the trunk.
+        entity_scores = []
+        for kind, query in self.queries.items():
+            entity_scores.append((embeddings[kind] * query(hidden)[..., None, :]).sum(-1))
+        logits = self.actor(hidden) + torch.cat(entity_scores, -1) @ self.named
+        logits = logits.masked_fill(action_mask == 0, -1e9)  # -inf would make the entropy NaN.
+        return logits.log_softmax(-1), self.critic(hidden)[..., 0], memory
 
     @torch.no_grad()
     def step(self, observation, action_mask, memory):
-        """One decision in each of many games, from and to NumPy."""
-        inputs = map(torch.tensor, (observation[:, None], action_mask[:, None], memory))
-        log_probabilities, value, memory = self(*inputs)
-        return log_probabilities[:, 0].numpy(), value[:, 0].numpy(), memory.numpy()
+        """Do what `forward` does for one decision in each of many games, with NumPy arrays."""
+        log_probs, values, next_memory = self(
+            torch.tensor(observation[:, None]),
+            torch.tensor(action_mask[:, None]),
+            torch.tensor(memory),
+        )
+        return log_probs[:, 0].numpy(), values[:, 0].numpy(), next_memory.numpy()
 
 
 class EverySeat:
-    """The policy for `SelfPlay`. Each seat of each game has a memory of its own."""
+    """The policy that `SelfPlay` calls. It keeps a GRU state for each seat of each game."""
 
     def __init__(self, network, games, seed):
-        self.network, self.random = network, np.random.default_rng(seed)
-        self.memories = np.zeros((GAMES, games.players, MEMORY), np.float32)
+        self.network = network
+        self.rng = np.random.default_rng(seed)
+        self.memories = np.zeros((GAMES, games.players, MEMORY_SIZE), np.float32)
 
     def __call__(self, step):
-        self.memories[step.terminated | step.truncated] = 0  # these slots hold new games
-        slots = np.arange(GAMES)
-        before = self.memories[slots, step.seat]
-        log_probabilities, value, after = self.network.step(
-            step.observation, step.action_mask, before
+        """Return an action for each game, and the arrays to store with it in the rollout."""
+        self.memories[step.terminated | step.truncated] = 0  # A new game has started there.
+        game_indices = np.arange(GAMES)
+        memory = self.memories[game_indices, step.seat]
+        log_probs, values, next_memory = self.network.step(
+            step.observation, step.action_mask, memory
         )
-        self.memories[slots, step.seat] = after
-        totals = np.exp(log_probabilities).cumsum(1)
-        action = (totals > self.random.random((GAMES, 1)) * totals[:, -1:]).argmax(1)
+        self.memories[game_indices, step.seat] = next_memory
+
+        # Sample the first action whose cumulative probability exceeds a uniform draw.
+        cumulative = np.exp(log_probs).cumsum(1)
+        thresholds = self.rng.random((GAMES, 1)) * cumulative[:, -1:]
+        actions = (cumulative > thresholds).argmax(1)
         return {
-            "action": action,
-            "value": value,
-            "log_probability": log_probabilities[slots, action],
-            "memory": before,
-            "next_memory": after,
+            "action": actions,
+            "value": values,
+            "log_prob": log_probs[game_indices, actions],
+            "memory": memory,
+            "next_memory": next_memory,
         }
 
 
 def update(network, optimizer, rollout):
-    """One pass of PPO over a rollout."""
-    last = rollout[rollout.truncated]  # a game that was cut off is worth what the critic says
+    """Train the network for one epoch of PPO on a rollout."""
+    # Where the turn limit cut a game off, bootstrap from the value of its final observation.
+    truncated = rollout[rollout.truncated]
     _, final_values, _ = network.step(
-        rollout.final_observation, last["action_mask"], last["next_memory"]
+        rollout.final_observation, truncated["action_mask"], truncated["next_memory"]
     )
     advantages, returns = rollout.advantages(GAMMA, GAE_LAMBDA, final_values)
     advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-    sequences, is_real = rollout.sequences(SEQUENCE)
-    for chosen in torch.randperm(len(sequences)).tensor_split(len(sequences) // MINIBATCH or 1):
-        decisions, real = sequences[chosen.numpy()], torch.from_numpy(is_real[chosen.numpy()])
-        old = {name: torch.from_numpy(column) for name, column in rollout[decisions].items()}
-        log_probabilities, values, _ = network(
-            old["observation"], old["action_mask"], old["memory"][:, 0]
+
+    # A sequence holds the indices of one seat's consecutive decisions, padded at its end.
+    sequences, sequence_masks = rollout.sequences(SEQUENCE_LENGTH)
+    minibatch_count = max(len(sequences) // MINIBATCH_SEQUENCES, 1)
+    for sequence_indices in torch.randperm(len(sequences)).tensor_split(minibatch_count):
+        indices = sequences[sequence_indices.numpy()]
+        not_padding = torch.from_numpy(sequence_masks[sequence_indices.numpy()])
+        minibatch = {name: torch.from_numpy(array) for name, array in rollout[indices].items()}
+        minibatch_advantages = torch.tensor(advantages[indices])
+        minibatch_returns = torch.tensor(returns[indices])
+
+        log_probs, values, _ = network(
+            minibatch["observation"], minibatch["action_mask"], minibatch["memory"][:, 0]
         )
-        taken = log_probabilities.gather(-1, old["action"][..., None])[..., 0]
-        ratio = (taken - old["log_probability"]).exp()
-        advantage = torch.tensor(advantages[decisions])
-        gain = torch.min(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
-        value_error = (values - torch.tensor(returns[decisions])) ** 2
-        entropy = -(log_probabilities.exp() * log_probabilities).sum(-1)
-        loss = (VALUE_WEIGHT * value_error - gain - ENTROPY_WEIGHT * entropy)[real].mean()
+        log_prob = log_probs.gather(-1, minibatch["action"][..., None])[..., 0]
+        log_ratio = log_prob - minibatch["log_prob"]
+        ratio = log_ratio.exp()
+
+        unclipped = ratio * minibatch_advantages
+        clipped = ratio.clamp(1 - CLIP_COEF, 1 + CLIP_COEF) * minibatch_advantages
+        policy_loss = -torch.min(unclipped, clipped)
+        value_loss = (values - minibatch_returns) ** 2
+        entropy = -(log_probs.exp() * log_probs).sum(-1)
+        losses = VF_COEF * value_loss + policy_loss - ENT_COEF * entropy
+        loss = losses[not_padding].mean()
+
         optimizer.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT, error_if_nonfinite=True)
+        nn.utils.clip_grad_norm_(network.parameters(), MAX_GRAD_NORM, error_if_nonfinite=True)
         optimizer.step()
 
 
 def train(game, updates, seed, has_gru, **options):
+    """Return a network that has learned by self-play. `options` are those of the game."""
     torch.manual_seed(seed)
     games = twelve.batch(game, GAMES, seed=seed, reward="shaped", **options)
     network = Network(game, games.players, has_gru)
     optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE, eps=1e-5, fused=True)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, updates)
-    self_play, policy = twelve.SelfPlay(games), EverySeat(network, games, seed)
-    for done in range(1, updates + 1):
-        update(network, optimizer, self_play.collect(policy, ROLLOUT_STEPS))
+    schedule = torch.optim.lr_scheduler.LinearLR(
+        optimizer, start_factor=1, end_factor=0, total_iters=updates
+    )
+    self_play = twelve.SelfPlay(games)
+    policy = EverySeat(network, games, seed)
+
+    for iteration in range(1, updates + 1):
+        rollout = self_play.collect(policy, ROLLOUT_STEPS)
+        update(network, optimizer, rollout)
         schedule.step()
-        if done % 20 == 0 or done == updates:
-            steps, seconds = done * GAMES * ROLLOUT_STEPS, time.process_time()
-            print(f"{steps:,} decisions in {seconds:.0f} CPU seconds", flush=True)
+        if iteration % 20 == 0 or iteration == updates:
+            decisions = iteration * GAMES * ROLLOUT_STEPS
+            print(f"{decisions:,} decisions in {time.process_time():.0f} CPU seconds", flush=True)
     return network
 
 
 def save(network, path):
+    """Write the weights, together with the arguments that `Player` needs to rebuild the network."""
     save_file(network.state_dict(), path, {"arguments": json.dumps(network.arguments)})
 
 
@@ -159,14 +225,16 @@ class Player(twelve.Agent):
         self.network.load_state_dict(load_file(path))
 
     def choose(self, decisions):
-        memories = list(decisions.memory)
-        before = np.stack([each.get("gru", np.zeros(MEMORY, np.float32)) for each in memories])
-        log_probabilities, values, after = self.network.step(
-            decisions.observation, decisions.action_mask, before
+        # Twelve keeps a dict for each game and seat, in which we store the GRU's state.
+        seat_dicts = list(decisions.memory)
+        initial_memory = np.zeros(MEMORY_SIZE, np.float32)
+        memory = np.stack([seat_dict.get("gru", initial_memory) for seat_dict in seat_dicts])
+        log_probs, values, next_memory = self.network.step(
+            decisions.observation, decisions.action_mask, memory
         )
-        for memory, state in zip(memories, after, strict=True):
-            memory["gru"] = state
-        probabilities = np.exp(log_probabilities)
+        for seat_dict, state in zip(seat_dicts, next_memory, strict=True):
+            seat_dict["gru"] = state
+        probabilities = np.exp(log_probs)
         return twelve.Choice(decisions.sample(probabilities), probabilities, values)
 
 
@@ -174,15 +242,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--game", default="brothers")
     parser.add_argument("--players", type=int)
-    parser.add_argument("--recall", choices=["once"], help="leave the remembering to the network")
+    parser.add_argument(
+        "--recall", choices=["once"], help="show each secret once, so the network must remember it"
+    )
     parser.add_argument("--no-gru", dest="has_gru", action="store_false")
     parser.add_argument("--updates", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     if WEIGHTS.exists():
         parser.error(f"{WEIGHTS} already exists; move it, or train in another folder")
-    torch.set_num_threads(1)  # the network is too small to gain from more
-    save(train(**vars(arguments)), WEIGHTS)
+    torch.set_num_threads(1)  # The network is too small to gain from more.
+    network = train(**vars(arguments))
+    save(network, WEIGHTS)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""RLlib PPO with one masked policy shared by all seats. An illegal action would raise."""
+"""Train RLlib's PPO briefly on Brothers, with one masked policy for all players.
+
+The env raises an error on an illegal action, so a clean run shows that the masks are used.
+"""
 
 import ray
 import torch
@@ -14,6 +17,8 @@ import twelve
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
+    """A small actor and critic, in which illegal actions get a very low logit."""
+
     def setup(self):
         size = self.observation_space["observation"].shape[0]
         self.trunk = torch.nn.Sequential(torch.nn.Linear(size, 128), torch.nn.ReLU())
@@ -21,9 +26,10 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
         self.value = torch.nn.Linear(128, 1)
 
     def _forward(self, batch, **kwargs):
-        seen = batch[Columns.OBS]
-        logits = self.logits(self.trunk(seen["observation"]))
-        return {Columns.ACTION_DIST_INPUTS: logits.masked_fill(seen["action_mask"] == 0, -1e9)}
+        observation = batch[Columns.OBS]["observation"]
+        action_mask = batch[Columns.OBS]["action_mask"]
+        logits = self.logits(self.trunk(observation))
+        return {Columns.ACTION_DIST_INPUTS: logits.masked_fill(action_mask == 0, -1e9)}
 
     def compute_values(self, batch, embeddings=None):
         return self.value(self.trunk(batch[Columns.OBS]["observation"])).squeeze(-1)
@@ -38,7 +44,7 @@ if __name__ == "__main__":
     register_env("brothers", make_env)
     config = (
         PPOConfig()
-        # RLlib's checker ignores masks. The alternative is on_illegal="terminate".
+        # RLlib's env checker ignores masks. To keep it, make the env with on_illegal="terminate".
         .environment("brothers", disable_env_checking=True)
         .env_runners(num_env_runners=0)
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *args, **kwargs: "shared")
@@ -48,9 +54,7 @@ if __name__ == "__main__":
     algorithm = config.build_algo()
     for _ in range(2):
         result = algorithm.train()
-    games, loss = (
-        result["env_runners"]["num_episodes_lifetime"],
-        result["learners"]["shared"]["total_loss"],
-    )
+    games = result["env_runners"]["num_episodes_lifetime"]
+    loss = result["learners"]["shared"]["total_loss"]
     print(f"RLlib: {games:.0f} games, loss {loss:.3f}")
     algorithm.stop()

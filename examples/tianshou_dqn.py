@@ -1,4 +1,7 @@
-"""Tianshou: a masked DQN against a random opponent. An illegal action would raise."""
+"""Train Tianshou's masked DQN briefly on two-player Brothers, against a random opponent.
+
+The env raises an error on an illegal action, so a clean run shows that the masks are used.
+"""
 
 import torch
 from tianshou.algorithm import DQN
@@ -29,14 +32,17 @@ net = Net(
 policy = DiscreteQLearningPolicy(model=net, action_space=env.action_space, eps_training=0.3)
 learner = DQN(policy=policy, optim=AdamOptimizerFactory(lr=1e-3), target_update_freq=100)
 opponent = MARLRandomDiscreteMaskedOffPolicyAlgorithm(env.action_space)
-both = MultiAgentOffPolicyAlgorithm(algorithms=[learner, opponent], env=env)
+algorithm = MultiAgentOffPolicyAlgorithm(algorithms=[learner, opponent], env=env)
 collector = Collector(
-    both, DummyVectorEnv([make_env] * 2), VectorReplayBuffer(10_000, 2), exploration_noise=True
+    algorithm,
+    DummyVectorEnv([make_env] * 2),
+    VectorReplayBuffer(10_000, 2),
+    exploration_noise=True,
 )
 collector.reset()
 games = 0
-with policy_within_training_step(both.policy):
+with policy_within_training_step(algorithm.policy):
     for _ in range(4):
         games += collector.collect(n_step=1000).n_collected_episodes
-        losses = both.update(collector.buffer, 256).get_loss_stats_dict()
+        losses = algorithm.update(collector.buffer, 256).get_loss_stats_dict()
 print(f"Tianshou: {games} games, losses {losses}")

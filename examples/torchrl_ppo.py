@@ -1,4 +1,7 @@
-"""TorchRL: PPO updates of one masked policy shared by all seats. An illegal action would raise."""
+"""Make two PPO updates with TorchRL on Brothers, with one masked policy for all players.
+
+The env raises an error on an illegal action, so a clean run shows that the masks are used.
+"""
 
 import torch
 from tensordict import TensorDict
@@ -15,6 +18,7 @@ env = PettingZooWrapper(
     game, use_mask=True, categorical_actions=True, group_map={"seats": game.possible_agents}, seed=0
 )
 
+# The nested key of the vector in PettingZoo's observation, which is a dict.
 OBSERVATION = ("observation", "observation")
 
 
@@ -36,7 +40,7 @@ optimizer = torch.optim.Adam(ppo.parameters(), 3e-4)
 
 
 def policy(step: TensorDict) -> TensorDict:
-    """The wrapper wants an action for every seat, and plays that of the seat to move."""
+    """Add an action for every player. The wrapper plays only that of the player to move."""
     actor(step["seats"])
     return step
 
@@ -45,9 +49,10 @@ for _ in range(2):
     with torch.no_grad():
         rollout = env.rollout(20_000, policy)  # one game
         seats = critic(rollout["seats"])
-        seats["value_target"] = rollout["next", "seats", "reward"].flip(0).cumsum(0).flip(0)
+        rewards = rollout["next", "seats", "reward"]
+        seats["value_target"] = rewards.flip(0).cumsum(0).flip(0)  # the undiscounted returns
         seats["advantage"] = seats["value_target"] - seats["state_value"]
-    losses = ppo(seats[seats["mask"]])  # only the seats that were to move
+    losses = ppo(seats[seats["mask"]])  # Learn only from the player who was to move.
     loss = losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]
     optimizer.zero_grad()
     loss.backward()
