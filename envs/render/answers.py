@@ -30,6 +30,7 @@ _MARKUP = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _SEPARATORS = (" ", ": ", ". ", ", ", " - ", " – ", " — ")  # between a number and its words
+# A reply may cut a choice's words short before any of these, as in `Kill Ivan`.
 _OPTIONAL_ENDING = re.compile(" (?:the|from|next|with) ")
 
 
@@ -92,4 +93,4 @@ def _wordings(choice: str) -> set[str]:
     words = _plain(choice.partition(" (")[0])
     beginnings = [words[: ending.start()] for ending in _OPTIONAL_ENDING.finditer(words)]
     # A verb alone does not name a choice.
-    return {_plain(choice), words, *(each for each in beginnings if " " in each)}
+    return {_plain(choice), words, *(beginning for beginning in beginnings if " " in beginning)}

@@ -1,4 +1,8 @@
-"""Puts into words all that a reader needs to make a move: the rules, the table and the choices."""
+"""Puts into words all that a person or a chat model needs to make a move.
+
+That is the rules, the state of play, the recent events and the legal actions. A setup is a game
+with its player count and options, and a scene is one moment of it as one seat sees it.
+"""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -28,9 +32,9 @@ def rulebook_at(setup: Setup) -> Rulebook:
     return book._replace(course=[*book.course, shared])
 
 
-@lru_cache(maxsize=8)  # a chat model is sent them at every decision
+@lru_cache(maxsize=8)  # A chat model is sent the rules at every decision.
 def rules_in_words(setup: Setup) -> str:
-    """Return the rules at this table as one text."""
+    """Return the whole rulebook for this setup as one text."""
     game = setup.game
     book = rulebook_at(setup)
     meanings = "\n".join(
@@ -56,7 +60,13 @@ def numbered(choices: Mapping[int, str]) -> list[str]:
 
 
 def decision_in_words(scene: Scene, recent: Sequence[str], actions: Sequence[int]) -> str:
-    """Describe the table, the recent events and the choices. A waiting seat has no `actions`."""
+    """Describe a decision to the seat that sees `scene`.
+
+    Args:
+        scene: The state of play.
+        recent: The last lines of the seat's log.
+        actions: The legal actions. A seat that is waiting has none, and is asked no question.
+    """
     question = " Choose one of these actions by its number:" if actions else ""
     return "\n".join(
         [

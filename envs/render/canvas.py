@@ -1,25 +1,38 @@
-"""A picture as a list of shapes, which Pillow paints."""
+"""Paints a list of boxes and labels into an image, with Pillow. Lengths are in pixels."""
 
 import functools
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-WIDTH, HEIGHT = 960, 672
-PAPER, INK, FAINT, MUTED, WHITE = "#f6f3ec", "#1d1d1f", "#dcd7cb", "#66625a", "#ffffff"
-# Okabe and Ito's colors for color-blind readers. No meaning rests on color alone.
-BLUE, ORANGE, GREEN = "#0072b2", "#e69f00", "#009e73"
-RED, PINK, SKY = "#d55e00", "#cc79a7", "#56b4e9"
+WIDTH = 960
+HEIGHT = 672
+PAPER = "#f6f3ec"  # the background
+INK = "#1d1d1f"  # ordinary text
+MUTED = "#66625a"  # secondary text
+FAINT = "#dcd7cb"  # outlines
+WHITE = "#ffffff"
+# These are Okabe and Ito's colors for color-blind readers. No meaning rests on color alone.
+BLUE = "#0072b2"
+ORANGE = "#e69f00"
+GREEN = "#009e73"
+RED = "#d55e00"
+PINK = "#cc79a7"
+SKY = "#56b4e9"
+# The color for each `tabletop.Tone`.
 TONES = {"red": RED, "blue": BLUE, "green": GREEN, "gold": ORANGE, "violet": PINK}
-# By seat: the pawn's color, and one for its number.
+# For each seat, the color of its pawn and the color of the number on it.
 PAWNS = (
     (BLUE, WHITE), (ORANGE, INK), (GREEN, INK), (PINK, INK), (SKY, INK),
     ("#b84a00", WHITE), ("#b5a800", INK), ("#6f4fb0", WHITE), (MUTED, WHITE),
 )  # fmt: skip
-_OVERSAMPLING = 2  # Pillow does not smooth the edges of shapes
+# Pillow does not smooth the edges of shapes, so the image is painted larger and then shrunk.
+_OVERSAMPLING = 2
 
 
 class Box(NamedTuple):
+    """A rectangle with rounded corners, whose top left corner is at (x, y)."""
+
     x: int
     y: int
     width: int
@@ -27,12 +40,14 @@ class Box(NamedTuple):
     radius: int = 6
     fill: str = WHITE
     outline: str = FAINT
-    stroke: int = 1
+    stroke: int = 1  # the outline's thickness
 
 
 class Label(NamedTuple):
+    """One line of text, whose left end is at x and whose vertical middle is at y."""
+
     x: int
-    y: int  # the middle of the line
+    y: int
     text: str
     size: int
     color: str = INK
@@ -44,25 +59,32 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 
 def _printable(text: str) -> str:
-    return text.replace("×", "x")  # Pillow's own font lacks the sign
+    return text.replace("×", "x")  # Pillow's default font has no multiplication sign.
 
 
 @functools.lru_cache(maxsize=4096)
 def text_width(text: str, size: int) -> int:
+    """Return how wide `text` is painted at this font size."""
     return round(_font(size * _OVERSAMPLING).getlength(_printable(text)) / _OVERSAMPLING)
 
 
 def image(shapes: list[Box | Label]) -> Image.Image:
+    """Paint the shapes in order, so that later ones cover earlier ones."""
     scale = _OVERSAMPLING
     painted = Image.new("RGB", (WIDTH * scale, HEIGHT * scale), PAPER)
     draw = ImageDraw.Draw(painted)
     for shape in shapes:
-        x, y = shape.x * scale, shape.y * scale
+        x = shape.x * scale
+        y = shape.y * scale
         if isinstance(shape, Box):
-            corners = (x, y, x + shape.width * scale, y + shape.height * scale)
             draw.rounded_rectangle(
-                corners, shape.radius * scale, shape.fill, shape.outline, shape.stroke * scale
+                (x, y, x + shape.width * scale, y + shape.height * scale),
+                radius=shape.radius * scale,
+                fill=shape.fill,
+                outline=shape.outline,
+                width=shape.stroke * scale,
             )
         else:
-            draw.text((x, y), _printable(shape.text), shape.color, _font(shape.size * scale), "lm")
+            font = _font(shape.size * scale)
+            draw.text((x, y), _printable(shape.text), fill=shape.color, font=font, anchor="lm")
     return painted.reduce(scale)

@@ -1,4 +1,8 @@
-"""What happened in a game, rebuilt on demand from its start and its actions."""
+"""Rebuilds the events of a game by replaying it, and works out which of them each seat saw.
+
+The engine keeps only the events of the last action, so that history costs nothing during play. An
+event is something like a draw or a move. Its `Account` says what its numbers mean and who sees it.
+"""
 
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple, TypeAlias
@@ -12,34 +16,36 @@ from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.records import from_bytes
 from twelve.envs.options import Setup
 
-Start: TypeAlias = int | bytes  # a seed to deal from, or a checked record
+# A game starts from a seed that deals it, or from the bytes of a valid game record. A game record
+# is the NumPy record of one game's true state.
+Start: TypeAlias = int | bytes
 
 
 class GameEvent(NamedTuple):
-    """One event, with names. Seats are absolute."""
+    """One thing that happened. Seats are numbered from `player_0`, whoever the viewer is."""
 
     turn: int
-    seat: int
-    event: str
-    subjects: tuple[str, ...]  # empty when the viewer did not see them
-    other: int | None  # the seat stolen from or looked at
-    number: int | None  # points scored, or cards looked at
-    is_first: bool  # of the events of one action
+    seat: int  # who did it
+    event: str  # what kind of event it is, such as "draw"
+    subjects: tuple[str, ...]  # the cards, spaces or brothers; empty if the viewer did not see them
+    other: int | None  # the seat that was stolen from or looked at
+    number: int | None  # the points scored, or the number of cards looked at
+    is_first: bool  # whether it is the first event that its action caused
 
     def to_json(self) -> dict[str, Any]:
-        turn, seat, event, subjects, other, number, _ = self
+        """Return the event as agents get it. `is_first` is left out, since only logs need it."""
         return {
-            "turn": turn,
-            "seat": seat,
-            "event": event,
-            "subjects": list(subjects),
-            "other": other,
-            "number": number,
+            "turn": self.turn,
+            "seat": self.seat,
+            "event": self.event,
+            "subjects": list(self.subjects),
+            "other": self.other,
+            "number": self.number,
         }
 
 
 def games_at(setup: Setup, start: Start) -> Array:
-    """One game as it starts, before any forced action."""
+    """Return an array of one game record, as it is at `start` and before any forced action."""
     if isinstance(start, bytes):
         return from_bytes(start, setup.game.state)
     games = setup.new_games(1)
@@ -48,87 +54,124 @@ def games_at(setup: Setup, start: Start) -> Array:
 
 
 def stored(setup: Setup, start: Start) -> int | dict[str, Any]:
-    """A start as files keep it: a seed, or a whole position."""
+    """Return a start as files keep it: a seed as it is, and a game record as a JSON position."""
     from twelve.envs import positions  # pydantic is slow to import
 
-    return start if isinstance(start, int) else positions.dump(setup, games_at(setup, start))
+    if isinstance(start, int):
+        return start
+    return positions.dump(setup, games_at(setup, start))
 
 
 def seen_by_all(
     setup: Setup, game_events: list[GameEvent], viewers: Collection[int]
 ) -> list[GameEvent]:
-    """What each of `viewers` saw of some whole actions' events."""
-    accounts, seen, follows_a_secret = setup.game.all_accounts, [], False
-    for each in game_events:
-        account = accounts[each.event]
-        if follows_a_secret:
-            each, follows_a_secret = each._replace(is_first=True), False
-        witness = each.other if account.detail == "witness" else None
-        if account.shown is Shown.EVERYTHING or {each.seat, witness}.issuperset(viewers):
-            seen.append(each)
+    """Return the events without anything that one of `viewers` did not see.
+
+    A hidden event loses its subjects, or is dropped if even its happening is secret.
+
+    Args:
+        setup: The game and its options.
+        game_events: Events in order. They must not begin or end in the middle of an action.
+        viewers: The seats that look on. If there are none, nothing is hidden.
+    """
+    accounts = setup.game.all_accounts
+    seen = []
+    first_was_dropped = False
+    for event in game_events:
+        account = accounts[event.event]
+        if first_was_dropped:
+            # This event now opens its action. Otherwise a viewer could tell that one is missing.
+            event = event._replace(is_first=True)
+            first_was_dropped = False
+        witness = event.other if account.detail == "witness" else None  # as a theft's victim
+        if account.shown is Shown.EVERYTHING or {event.seat, witness}.issuperset(viewers):
+            seen.append(event)
         elif account.shown is Shown.THAT_IT_HAPPENED:
-            seen.append(each._replace(subjects=()))
+            seen.append(event._replace(subjects=()))
         else:
-            follows_a_secret = each.is_first  # the next event must not show that one is missing
+            first_was_dropped = event.is_first
     return seen
 
 
 class Chronicle:
-    """Plays a game again one action at a time, forced ones included, and lists the events.
+    """Replays a game one action at a time, and collects its events.
 
-    `past` is what is known to have happened before `start`. The new events are added to that list.
+    An action is forced if it is the only legal one, and the chronicle plays those itself. Any other
+    action is a decision, which the caller supplies to `follow`.
+
+    Args:
+        setup: The game and its options.
+        start: Where the replay begins.
+        past: The events before `start`, if any are known. New events are appended to this list.
+
+    Attributes:
+        games: An array of one game record, as far as it has been replayed.
+        game_events: All events so far, with every secret.
+        movers: The seat that made each decision.
+        event_counts: How many events came before each decision, and lastly how many there are now.
     """
 
     def __init__(self, setup: Setup, start: Start, past: list[GameEvent] | None = None) -> None:
-        self.setup, self.games = setup, games_at(setup, start)
+        self.setup = setup
+        self.games = games_at(setup, start)
         self.game_events = past or []
-        self.movers: list[int] = []  # the seat that made each decision
+        self.movers: list[int] = []
         self._game: State = self.games[0]
-        self._accounts = list(setup.game.all_accounts.items())
-        self._seen: dict[int, tuple[list[GameEvent], int]] = {}  # and how many have been sifted
-        self._resolve_forced()
-        self.ends = [len(self.game_events)]  # of the events before each decision
+        self._accounts = list(setup.game.all_accounts.items())  # indexed by an event's code
+        # For each viewer, the events that it saw, and how many of `game_events` those cover.
+        self._seen: dict[int, tuple[list[GameEvent], int]] = {}
+        self._play_forced_actions()
+        self.event_counts = [len(self.game_events)]
 
     def follow(self, actions: Iterable[int]) -> None:
-        """Go on with actions that are known to be legal."""
+        """Play further decisions. They must be legal, which is not checked."""
         for action in actions:
             self.movers.append(int(self._game.seat))
-            self._resolve(action)
-            self._resolve_forced()
-            self.ends.append(len(self.game_events))
+            self._play(action)
+            self._play_forced_actions()
+            self.event_counts.append(len(self.game_events))
 
     def seen_by(self, viewer: int | None) -> list[GameEvent]:
-        """The same list at each call, grown. `None` sees everything."""
+        """Return the events as a seat saw them, or with every secret if `viewer` is None.
+
+        Each call extends and returns the same list, so do not change it.
+        """
         if viewer is None:
             return self.game_events
-        seen, sifted = self._seen.get(viewer, ([], 0))
-        seen += seen_by_all(self.setup, self.game_events[sifted:], [viewer])
-        self._seen[viewer] = seen, len(self.game_events)
+        seen, covered = self._seen.get(viewer, ([], 0))
+        seen += seen_by_all(self.setup, self.game_events[covered:], [viewer])
+        self._seen[viewer] = (seen, len(self.game_events))
         return seen
 
-    def _resolve_forced(self) -> None:
+    def _play_forced_actions(self) -> None:
         while self._game.legal_count == 1:
-            self._resolve(int(self._game.legal_actions[0]))
+            self._play(int(self._game.legal_actions[0]))
 
-    def _resolve(self, action: int) -> None:
+    def _play(self, action: int) -> None:
+        """Play exactly one action, and decode the events that it left in the game record."""
         game = self._game
-        turn = int(game.turn)
-        single.resolve(self.games, action, False)
+        turn = int(game.turn)  # It is read first, since the action may end the turn.
+        single.resolve(self.games, action, False)  # False stops it before any forced action.
         noted = game.events[: game.event_count].tolist()
         for index, (code, seat, subject, detail) in enumerate(noted):
-            event, account = self._accounts[code]
+            name, account = self._accounts[code]
             subjects = self._subjects(account, subject, detail)
             other = detail if account.detail in ("seat", "witness") else None
             number = detail if account.detail == "number" else None
             if account.seen:
                 number = len(subjects)
-            self.game_events.append(
-                GameEvent(turn, seat, event, subjects, other, number, index == 0)
-            )
+            event = GameEvent(turn, seat, name, subjects, other, number, is_first=index == 0)
+            self.game_events.append(event)
 
     def _subjects(self, account: Account, subject: int, detail: int) -> tuple[str, ...]:
-        names = account.names or self.setup.game.kind_names
-        codes: Iterable[int] = (subject, detail) if account.detail == "subject" else (subject,)
+        """Return the names of the things that an event is about."""
+        codes: Iterable[int]
         if account.seen:
+            # A look shows more cards than an event has room for, so they are read from the game.
             codes = account.seen(self._game, detail)
+        elif account.detail == "subject":
+            codes = (subject, detail)
+        else:
+            codes = (subject,)
+        names = account.names or self.setup.game.kind_names
         return tuple(names[code] for code in codes if code != NOBODY)

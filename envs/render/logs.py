@@ -1,111 +1,203 @@
-"""A game's events and sentences by viewer, worked out once and only if somebody reads them.
+"""Builds a game's logs when somebody first reads them, and caches them.
 
-A clone or a dealt world takes over what its parent has worked out. A search that reads in a new
-one at each step therefore copies a few lists, and does not go through the game again.
+A log lists what some seats saw of a game, as sentences or as JSON events. It is made from a
+`Chronicle`, which replays the game to recover its events.
+
+A game may be a fork of another, its parent. A clone is a fork with the parent's whole past. A world
+is a fork in which all that one seat cannot know is dealt afresh, so its past is only what that seat
+saw. A fork copies the beginning of its parent's logs. So a search that reads a log in a new fork at
+every step copies a few lists, and does not replay the game each time.
 """
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice, takewhile
-from typing import Any, TypeAlias
+from itertools import islice
+from typing import Any, NamedTuple, TypeAlias
 
 from twelve.envs.options import Setup
 from twelve.envs.render.history import Chronicle, GameEvent, Start, seen_by_all
 
+# Returns the events that came before a game's start.
 Past: TypeAlias = Callable[[], list[GameEvent]]
-# Turns whole actions' events into a log's entries. It may count the cards played in the dict.
-Teller: TypeAlias = Callable[[Setup, list[GameEvent], dict[str, int]], Iterable[Any]]
-_Marks: TypeAlias = list[tuple[int, dict[str, int]]]  # a log's length and counts, by decision
-_ANCESTORS = 32  # that a game keeps alive, each with its lists
-_READING = threading.RLock()  # worlds in several threads may have one parent
+# Turns the events between two decisions into a log's entries. Its last argument counts the cards
+# played so far by kind, and it may update those counts. They pick the printed name of a card.
+Formatter: TypeAlias = Callable[[Setup, list[GameEvent], dict[str, int]], Iterable[Any]]
+
+_MAX_ANCESTORS = 32  # A fork lets go of older ones, so that a long chain does not fill the memory.
+_LOCK = threading.RLock()  # Forks in several threads may share a parent.
 
 
-def _as_they_are(setup: Setup, seen: list[GameEvent], played: dict[str, int]) -> list[GameEvent]:
-    return seen
+class _Bookmark(NamedTuple):
+    """Where a log stood when one decision was due."""
+
+    length: int
+    cards_played: dict[str, int]
+
+
+class _Log(NamedTuple):
+    entries: list[Any]
+    bookmarks: list[_Bookmark]  # one before each decision so far, and one for the present
+
+
+def _unformatted(
+    setup: Setup, game_events: list[GameEvent], cards_played: dict[str, int]
+) -> list[GameEvent]:
+    """Return the events unchanged, for a log whose entries are the events themselves."""
+    return game_events
 
 
 class Logs:
-    """Follows `actions` as they grow. `past` gives what was seen before `start`."""
+    """All the logs of one game, which catch up with the game whenever one is read.
+
+    Args:
+        setup: The game and its options.
+        start: The seed or the game record from which the game began.
+        actions: The game's decisions. The caller goes on appending to this same array.
+        past: Returns the events before `start`. A fork takes those from its parent instead.
+    """
 
     def __init__(self, setup: Setup, start: Start, actions: bytearray, past: Past) -> None:
-        self._setup, self._start, self._actions, self._past = setup, start, actions, past
-        self._skipped = 0  # the actions that came before the start
+        self._setup = setup
+        self._start = start
+        self._actions = actions
+        self._past = past
+        self._actions_before_start = 0  # A clone's `actions` begin with its parent's.
         self._parent: Logs | None = None
         self._chronicle: Chronicle | None = None
-        self._logs: dict[tuple[Teller, frozenset[int]], tuple[list[Any], _Marks]] = {}
+        self._logs: dict[tuple[Formatter, frozenset[int]], _Log] = {}  # by format and viewers
 
     def fork_from(self, parent: "Logs", record: bytes, viewer: int | None) -> None:
-        """Start at `record` instead, after all that `viewer` has seen in `parent` so far."""
-        self._start, self._skipped = record, len(self._actions)
-        self._parent, self._forked_at = parent, len(parent._actions) - parent._skipped
-        self._viewer = viewer
+        """Make this game a fork of `parent`, at the point that the parent has now reached.
 
-    def _lineage(self) -> Iterator["Logs"]:
-        each: Logs | None = self
-        while each:
-            yield each
-            each = each._parent
+        Args:
+            parent: The logs of the game that is forked.
+            record: The bytes of the fork's game record, which become its start.
+            viewer: For a world, the seat whose knowledge it keeps. For a clone, None.
+        """
+        self._start = record
+        self._actions_before_start = len(self._actions)
+        self._parent = parent
+        self._fork_decision = len(parent._actions) - parent._actions_before_start
+        self._fork_viewer = viewer
 
     def chronicle(self) -> Chronicle:
-        with _READING:
-            if self._chronicle is None:  # oldest first, since there may be too many to recurse
-                for each in [*takewhile(lambda it: not it._chronicle, self._lineage())][::-1]:
-                    each._open()
+        """Return the game's chronicle, replayed up to the latest action."""
+        with _LOCK:
+            if self._chronicle is None:
+                self._start_missing_chronicles()
             assert self._chronicle is not None
-            self._chronicle.follow(self._actions[self._skipped + len(self._chronicle.movers) :])
+            followed = self._actions_before_start + len(self._chronicle.movers)
+            self._chronicle.follow(self._actions[followed:])
             return self._chronicle
 
-    def _open(self) -> None:
-        past = self._inherited(_as_they_are, frozenset())[0] if self._parent else self._past()
-        self._chronicle, self._past_length = Chronicle(self._setup, self._start, past), len(past)
-        if oldest := next(islice(self._lineage(), _ANCESTORS, None), None):
-            oldest._parent = None  # its chronicle has all that it needs
-
     def past(self) -> list[GameEvent]:
+        """Return the events that came before this game's start."""
         return self.chronicle().game_events[: self._past_length]
 
-    def _inherited(self, tell: Teller, viewers: frozenset[int]) -> tuple[list[Any], dict[str, int]]:
-        assert self._parent is not None
-        if self._viewer is not None:
-            viewers |= {self._viewer}
-        if len(viewers) > 2:  # a secret has a seat and a witness at most, so one log serves all
-            viewers = frozenset(range(self._setup.players))
-        entries, marks = self._parent._log(tell, viewers)
-        length, played = marks[self._forked_at]
-        return entries[:length], played
+    def read(self, formatter: Formatter, viewer: int | None) -> list[Any]:
+        """Return a seat's log, or one with every secret if `viewer` is None.
 
-    def _log(self, tell: Teller, viewers: frozenset[int]) -> tuple[list[Any], _Marks]:
-        """Of what each of `viewers` saw. A world of a world has the past of two, and so on."""
-        chronicle, key = self.chronicle(), (tell, viewers)
-        if key in self._logs:
-            entries, marks = self._logs[key]
-            told, played = chronicle.ends[len(marks) - 1], marks[-1][1]
-        elif self._parent:
-            (entries, played), marks, told = self._inherited(tell, viewers), [], self._past_length
-        else:
-            entries, played, marks, told = [], {}, [], 0
-        for end in chronicle.ends[len(marks) :]:
-            seen = seen_by_all(self._setup, chronicle.game_events[told:end], viewers)
-            entries += tell(self._setup, seen, played := played.copy())
-            marks.append((len(entries), played))
-            told = end
-        self._logs[key] = entries, marks
-        return entries, marks
+        Each call extends and returns the same list, so do not change it.
+        """
+        viewers = frozenset(() if viewer is None else (viewer,))
+        with _LOCK:
+            return self._log(formatter, viewers).entries
 
-    def read(self, tell: Teller, viewer: int | None) -> list[Any]:
-        """The same list at each call, grown. `None` sees everything."""
-        with _READING:
-            return self._log(tell, frozenset(() if viewer is None else (viewer,)))[0]
+    def length_at_last_decision(self, formatter: Formatter, seat: int) -> int:
+        """Return how many entries a seat's log had when that seat last made a decision.
 
-    def length_at_last_decision(self, tell: Teller, seat: int) -> int:
-        """Of that seat's log. A world knows of no other seat's decisions before it was dealt."""
-        with _READING:
-            logs, viewers, stop = self, frozenset((seat,)), len(self.chronicle().movers)
+        The search goes back through the game's ancestors, but not past a world that was dealt for
+        another seat: that would show when this seat had a choice. If it finds no decision, the
+        answer is the length at the start of the oldest game searched, or 0 if that has no past.
+        """
+        viewers = frozenset((seat,))
+        with _LOCK:
+            logs = self
+            decision_count = len(self.chronicle().movers)
             while True:
-                movers, marks = logs.chronicle().movers, logs._log(tell, viewers)[1]
-                for decision in reversed(range(stop)):
+                movers = logs.chronicle().movers
+                bookmarks = logs._log(formatter, viewers).bookmarks
+                for decision in reversed(range(decision_count)):
                     if movers[decision] == seat:
-                        return marks[decision][0]
-                if logs._parent is None or logs._viewer not in (None, seat):
-                    return marks[0][0] if logs._past_length else 0
-                logs, stop = logs._parent, logs._forked_at
+                        return bookmarks[decision].length
+                if logs._parent is None or logs._fork_viewer not in (None, seat):
+                    return bookmarks[0].length if logs._past_length else 0
+                decision_count = logs._fork_decision
+                logs = logs._parent
+
+    def _lineage(self) -> Iterator["Logs"]:
+        """Yield this game's logs, then its parent's, and so on."""
+        logs: Logs | None = self
+        while logs is not None:
+            yield logs
+            logs = logs._parent
+
+    def _start_missing_chronicles(self) -> None:
+        """Start this game's chronicle, after those of any ancestors that have none yet.
+
+        This is a loop because a chain of forks can be longer than Python's recursion limit.
+        """
+        unstarted = []
+        for logs in self._lineage():
+            if logs._chronicle is not None:
+                break
+            unstarted.append(logs)
+        for logs in reversed(unstarted):
+            logs._start_chronicle()
+
+    def _start_chronicle(self) -> None:
+        if self._parent is None:
+            past = self._past()
+        else:
+            past, _ = self._inherited(_unformatted, frozenset())
+        self._chronicle = Chronicle(self._setup, self._start, past)
+        self._past_length = len(past)
+        # An ancestor's chronicle holds its whole past, so it can do without its own parent.
+        oldest_kept = next(islice(self._lineage(), _MAX_ANCESTORS, None), None)
+        if oldest_kept is not None:
+            oldest_kept._parent = None
+
+    def _inherited(
+        self, formatter: Formatter, viewers: frozenset[int]
+    ) -> tuple[list[Any], dict[str, int]]:
+        """Return a copy of the parent's entries up to the fork, and the cards played by then."""
+        assert self._parent is not None
+        if self._fork_viewer is not None:
+            viewers |= {self._fork_viewer}
+        if len(viewers) > 2:
+            # At most two seats share a secret. So any three or more have only the public events in
+            # common, and one cached log serves all such groups.
+            viewers = frozenset(range(self._setup.players))
+        log = self._parent._log(formatter, viewers)
+        bookmark = log.bookmarks[self._fork_decision]
+        return log.entries[: bookmark.length], bookmark.cards_played
+
+    def _log(self, formatter: Formatter, viewers: frozenset[int]) -> _Log:
+        """Return the log of what every one of `viewers` saw, brought up to date.
+
+        With no viewers, nothing is hidden. There are several when a world asks its parent for its
+        past, which must have been seen both by the reader and by the seat that it was dealt for.
+        """
+        chronicle = self.chronicle()
+        log = self._logs.get((formatter, viewers))
+        if log is not None:
+            cards_played = log.bookmarks[-1].cards_played
+            events_done = chronicle.event_counts[len(log.bookmarks) - 1]
+        elif self._parent is not None:
+            entries, cards_played = self._inherited(formatter, viewers)
+            log = _Log(entries, [])
+            events_done = self._past_length
+        else:
+            log = _Log([], [])
+            cards_played = {}
+            events_done = 0
+
+        for event_count in chronicle.event_counts[len(log.bookmarks) :]:
+            new_events = chronicle.game_events[events_done:event_count]
+            seen = seen_by_all(self._setup, new_events, viewers)
+            cards_played = cards_played.copy()  # Earlier bookmarks must keep their own counts.
+            log.entries.extend(formatter(self._setup, seen, cards_played))
+            log.bookmarks.append(_Bookmark(len(log.entries), cards_played))
+            events_done = event_count
+        self._logs[formatter, viewers] = log
+        return log

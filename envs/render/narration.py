@@ -1,100 +1,146 @@
-"""Events as plain sentences. Each event's `Account` has the wording."""
+"""Turns a game's events into sentences, and has small helpers for writing English.
+
+Each kind of event has an `Account`, whose `sentence` is the template that is filled in here.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from twelve.envs.core import single
-from twelve.envs.core.state import Status
+from twelve.envs.core.state import NOBODY, Status
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.envs.render.history import Chronicle, GameEvent
 
 
-class Line(NamedTuple):
-    event: str
-    text: str
-    end: int  # how many events have been told with this line
-
-
 def joined(items: Iterable[str], empty: str = "nothing") -> str:
+    """Join items as in "a, b and c", or return `empty` if there are none."""
     *others, last = list(items) or [empty]
     return f"{', '.join(others)} and {last}" if others else last
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    """Return a count with its noun, as in "1 card" or "2 cards"."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def counted_titles(titles: Sequence[str]) -> list[str]:
+    """Merge repeated titles, so that Bow, Bow and Net become "Bow x2" and "Net"."""
+    counts = Counter(titles)
+    return [title if count == 1 else f"{title} x{count}" for title, count in counts.items()]
 
 
 def seat_names(players: int) -> list[str]:
+    """Return the names of the seats, from `player_0` up."""
     return [f"player_{seat}" for seat in range(players)]
 
 
-def _runs(setup: Setup, game_events: Iterable[GameEvent]) -> list[list[GameEvent]]:
-    """Like events of one action share a sentence, so a line never changes once it is told."""
-    runs: list[list[GameEvent]] = []
-    for each in game_events:
-        may_merge = runs and setup.game.all_accounts[each.event].merges and not each.is_first
-        if may_merge and (runs[-1][0].event, runs[-1][0].seat) == (each.event, each.seat):
-            runs[-1].append(each)
+def sentences(
+    setup: Setup, game_events: list[GameEvent], cards_played: dict[str, int]
+) -> list[str]:
+    """Put events into sentences.
+
+    Args:
+        setup: The game and its options.
+        game_events: Events in order, from which all that the reader did not see has been removed.
+        cards_played: How many cards of each kind were played before these events. A game may use
+            that to pick a card's printed name. The cards that these events play are added to it.
+    """
+    return [_sentence(setup, group, cards_played) for group in _groups(setup, game_events)]
+
+
+def _groups(setup: Setup, game_events: Iterable[GameEvent]) -> list[list[GameEvent]]:
+    """Split events into the groups that share a sentence, such as two draws in a row.
+
+    A group never spans two actions, so a later action cannot change a sentence that was shown.
+    """
+    groups: list[list[GameEvent]] = []
+    for event in game_events:
+        if groups and _continues(setup, groups[-1][-1], event):
+            groups[-1].append(event)
         else:
-            runs.append([each])
-    return runs
+            groups.append([event])
+    return groups
 
 
-def _sentence(setup: Setup, run: list[GameEvent], played: dict[str, int]) -> str:
-    first, titles = run[0], []
-    for subject in (subject for happening in run for subject in happening.subjects):
-        times = played.get(subject, 0) if first.event == "play" else None
-        titles.append(setup.game.words.title(subject, times))
-        if times is not None:
-            played[subject] = times + 1
-    unseen = len(run) if first.number is None else first.number
+def _continues(setup: Setup, previous: GameEvent, event: GameEvent) -> bool:
+    """Return whether `event` belongs in the same sentence as the one before it."""
+    if event.is_first or not setup.game.all_accounts[event.event].merges:
+        return False
+    return event.event == previous.event and event.seat == previous.seat
+
+
+def _sentence(setup: Setup, group: list[GameEvent], cards_played: dict[str, int]) -> str:
+    first = group[0]
+    titles = []
+    for event in group:
+        for subject in event.subjects:
+            times_played = None
+            if event.event == "play":
+                times_played = cards_played.get(subject, 0)
+                cards_played[subject] = times_played + 1
+            titles.append(setup.game.words.title(subject, times_played))
+    # A reader who did not see the cards is told only how many there were.
+    card_count = len(group) if first.number is None else first.number
+    unseen_cards = "a card" if card_count == 1 else f"{card_count} cards"
     return setup.game.all_accounts[first.event].sentence.format(
         *titles,
         turn=first.turn,
         event=first.event,
         who=f"player_{first.seat}",
         other=None if first.other is None else f"player_{first.other}",
-        cards=joined(titles, "a card" if unseen == 1 else f"{unseen} cards"),
+        cards=joined(titles, empty=unseen_cards),
         number=first.number,
     )
 
 
-def sentences(setup: Setup, seen: list[GameEvent], played: dict[str, int]) -> list[str]:
-    """`played` counts the cards played before these events, and then those among them too."""
-    return [_sentence(setup, run, played) for run in _runs(setup, seen)]
+class Line(NamedTuple):
+    """One sentence of a log, with what the web page needs to know about it."""
+
+    event: str  # the kind of event that it describes
+    text: str
+    end: int  # how many of the viewer's events this line and the earlier ones cover
 
 
 class Narrator:
-    """Tells a chronicle as one seat saw it, or with every secret. No event is told twice."""
+    """Keeps the log of a growing game, and puts each event into words only once.
+
+    Args:
+        chronicle: The replay that supplies the events.
+        viewer: The seat whose log it is, or None for a log with every secret.
+    """
 
     def __init__(self, chronicle: Chronicle, viewer: int | None) -> None:
-        self._chronicle, self._viewer = chronicle, viewer
-        self._played: dict[str, int] = {}
+        self._chronicle = chronicle
+        self._viewer = viewer
+        self._cards_played: dict[str, int] = {}
         self._lines: list[Line] = []
 
     def lines(self) -> list[Line]:
-        setup, told = self._chronicle.setup, self._lines[-1].end if self._lines else 0
-        for run in _runs(setup, self._chronicle.seen_by(self._viewer)[told:]):
-            told += len(run)
-            self._lines.append(Line(run[0].event, _sentence(setup, run, self._played), told))
+        """Return the whole log so far. Each call extends and returns the same list."""
+        setup = self._chronicle.setup
+        covered = self._lines[-1].end if self._lines else 0
+        new_events = self._chronicle.seen_by(self._viewer)[covered:]
+        for group in _groups(setup, new_events):
+            covered += len(group)
+            text = _sentence(setup, group, self._cards_played)
+            self._lines.append(Line(group[0].event, text, covered))
         return self._lines
 
 
 def outcome(setup: Setup, games: Array) -> list[str]:
-    """The closing sentence, if the game is over."""
-    if games["status"][0] == Status.PLAYING:
+    """Return a list with the closing sentence of `games[0]`, or an empty one if it is not over."""
+    status = games["status"][0]
+    if status == Status.PLAYING:
         return []
-    if games["status"][0] == Status.TRUNCATED:
+    if status == Status.TRUNCATED:
         return [f"The game is cut off after turn {games['turn'][0]}. Nobody wins."]
     names = seat_names(setup.players)
-    if games["offender"][0] >= 0:
-        return [f"{names[games['offender'][0]]} ends the game with an illegal action."]
-    winners = [name for name, won in zip(names, single.final_rewards(games), strict=True) if won]
-    return [f"The game is over: {joined(winners, 'nobody')} {'win' if winners[1:] else 'wins'}."]
-
-
-def counted_titles(titles: Sequence[str]) -> list[str]:
-    """Bow, Bow, Net as "Bow x2" and "Net"."""
-    return [title if n == 1 else f"{title} x{n}" for title, n in Counter(titles).items()]
+    offender = games["offender"][0]
+    if offender != NOBODY:
+        return [f"{names[offender]} ends the game with an illegal action."]
+    rewards = single.final_rewards(games)
+    winners = [name for name, reward in zip(names, rewards, strict=True) if reward > 0]
+    verb = "win" if len(winners) > 1 else "wins"
+    return [f"The game is over: {joined(winners, 'nobody')} {verb}."]

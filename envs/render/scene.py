@@ -1,4 +1,7 @@
-"""The table from one point of view, as text or as a picture. Both are made from a view alone."""
+"""Shows one moment of a game as text or as a picture.
+
+Both are made only from a view, the dict of what one seat knows, so they cannot leak a secret.
+"""
 
 import io
 
@@ -12,11 +15,26 @@ from twelve.envs.render.picture import lay_out
 from twelve.envs.render.tabletop import Tabletop
 from twelve.envs.render.viewpoint import Viewpoint
 
-LOG_LINES = 4
+LOG_LINES = 4  # how many of the log's last lines a scene shows
 
 
 class Scene(Viewpoint):
-    """`viewer` is a seat, or None to show everything. A notebook displays the picture."""
+    """One moment of a game as one seat sees it, which is what `env.scene()` returns.
+
+    `str(scene)` is the scene as text, and a notebook displays it as a picture.
+
+    Args:
+        setup: The game with its player count and options.
+        games: An array whose first record holds the game's true state.
+        viewer: The seat that looks on, or None to show every hand and Favorite.
+        log: The sentences that the viewer has seen. The last few are shown.
+
+    Example:
+        >>> env = twelve.env("labors")
+        >>> env.reset(seed=0)
+        >>> env.scene("player_0").pixels().shape
+        (672, 960, 3)
+    """
 
     def __init__(self, setup: Setup, games: Array, viewer: int | None, log: list[str]) -> None:
         super().__init__(setup, games, viewer)
@@ -24,45 +42,63 @@ class Scene(Viewpoint):
 
     @property
     def heading(self) -> str:
-        whose = "everything shown" if self.shows_all else f"as {self.names[self.seat]} sees it"
-        turn = self.names[self.seat_at(self.view["turn_seat"])]
-        return f"Turn {self.view['turn']}, {turn}'s ({whose})"
-
-    def _piles(self) -> str:
-        view = self.view
-        top = f", top {self.titles(view['discard'][-1:])[0]}" if view["discard"] else ""
-        known = f" (from the top: {', '.join(self.titles(view['known_deck']))})" * bool(
-            view["known_deck"]
-        )
-        return f"Deck {view['deck_size']}{known}. Discard pile {len(view['discard'])}{top}."
+        """A line that says which turn it is, who has it, and whose view this is."""
+        whose_view = "everything shown" if self.shows_all else f"as {self.names[self.seat]} sees it"
+        turn_seat = self.seat_at(self.view["turn_seat"])
+        return f"Turn {self.view['turn']}, {self.names[turn_seat]}'s ({whose_view})"
 
     def table(self) -> str:
+        """Return the state of play as text, without the log."""
+        hand = joined(self.titles(self.view["hand"]), "empty")
+        lines = [
+            f"{self.game.title}. {self.heading}",
+            *self.game.words.table(self),
+            self._piles_line(),
+            f"Hand of {self.names[self.seat]}: {hand}",
+        ]
+        if self.view["offer"]:
+            lines.append(f"On offer: {joined(self.titles(self.view['offer']))}")
+        return "\n".join(lines)
+
+    def _piles_line(self) -> str:
         view = self.view
-        rows = [f"{self.game.title}. {self.heading}", *self.game.words.table(self), self._piles()]
-        rows.append(
-            f"Hand of {self.names[self.seat]}: {joined(self.titles(view['hand']), 'empty')}"
-        )
-        if view["offer"]:
-            rows.append(f"On offer: {joined(self.titles(view['offer']))}")
-        return "\n".join(rows)
+        deck = f"Deck {view['deck_size']}"
+        if view["known_deck"]:
+            deck += f" (from the top: {', '.join(self.titles(view['known_deck']))})"
+        discard = f"Discard pile {len(view['discard'])}"
+        if view["discard"]:
+            discard += f", top {self.game.words.title(view['discard'][-1])}"
+        return f"{deck}. {discard}."
 
     def __str__(self) -> str:
         return "\n".join([self.table(), *(f"  | {line}" for line in self.log)])
 
     def tabletop(self) -> Tabletop:
-        table: Tabletop = (self.game.tabletop or Tabletop)(self)
-        return table
+        """Return the scene as zones and tiles, which the picture and the web page draw."""
+        tabletop_class: type[Tabletop] = self.game.tabletop or Tabletop
+        return tabletop_class(self)
 
     def shapes(self) -> list[canvas.Box | canvas.Label]:
-        table = self.tabletop()
-        return lay_out(self.game.title, self.heading, table.news(), table.zones(), self.log)
+        """Return the boxes and labels that make up the picture."""
+        tabletop = self.tabletop()
+        return lay_out(self.game.title, self.heading, tabletop.news(), tabletop.zones(), self.log)
 
     def pixels(self) -> Array:
+        """Draw the scene.
+
+        Returns:
+            An RGB image, as a `uint8` array of shape (672, 960, 3).
+        """
         return np.array(canvas.image(self.shapes()))
 
     def png(self) -> bytes:
+        """Draw the scene as a PNG image.
+
+        Returns:
+            The contents of a PNG file.
+        """
         file = io.BytesIO()
         canvas.image(self.shapes()).save(file, "png")
         return file.getvalue()
 
-    _repr_png_ = png
+    _repr_png_ = png  # Jupyter calls this to display the scene.

@@ -1,4 +1,9 @@
-"""What lies on the table, as pieces without sizes. The page and the picture both lay these out."""
+"""Describes what one viewer sees of a game as nested pieces, without sizes or coordinates.
+
+A tabletop is a list of zones, such as the board or a hand. A zone holds tiles, such as a space or a
+card. A tile may hold rows of chips, which are small labels. The picture and the web page each lay
+out these same pieces in their own way.
+"""
 
 import functools
 from collections import Counter
@@ -8,162 +13,211 @@ from typing import Literal, NamedTuple, TypeAlias
 from twelve.envs.render.narration import plural
 from twelve.envs.render.viewpoint import Viewpoint
 
+# A piece's color, and its state, which is drawn as an outline or a shading. "" is for none.
 Tone: TypeAlias = Literal["", "red", "blue", "green", "gold", "violet"]
 Mark: TypeAlias = Literal["", "held", "unknown", "dead", "active", "target", "reachable", "turn"]
-Standing: TypeAlias = tuple[int | None, ...]  # by seat; None where the viewer cannot know
+# How well each seat is doing, such as its points. It is None where the viewer cannot know.
+Standing: TypeAlias = tuple[int | None, ...]
 
 
 class Chip(NamedTuple):
-    """A card that is mentioned in passing, or without a `name`, a mere word."""
+    """A small label on a tile, such as one of the cards that a Labor needs."""
 
-    name: str  # the rulebook explains a piece by this name
+    name: str  # the key of its explanation in the rulebook's `meanings`, or "" if it has none
     label: str
     mark: Mark = ""
     tone: Tone = ""
 
 
 class Row(NamedTuple):
-    """`cells` say the same as the chips in less room, with one for each of the zone's `columns`."""
+    """A line of chips on a tile.
+
+    If the zone has `columns`, a row may also give its contents as `cells`, with one short text for
+    each column. The web page then draws those instead, which takes less room.
+    """
 
     label: str
     chips: tuple[Chip, ...]
     cells: tuple[str, ...] = ()
-    tone: Tone = ""  # of the cells
+    tone: Tone = ""  # the color of the cells
 
 
 class Tile(NamedTuple):
-    """A space, a seat, a pile or a card that lies face up."""
+    """A box that stands for a space, a seat, a pile or a face-up card."""
 
-    name: str
+    name: str  # the key of its explanation in the rulebook's `meanings`, or "" if it has none
     title: str
-    note: str = ""
-    badge: str = ""
+    note: str = ""  # secondary text after the title
+    badge: str = ""  # a short fact in a box of its own, such as "3 points"
     mark: Mark = ""
     tone: Tone = ""
     rows: tuple[Row, ...] = ()
-    pawns: tuple[int, ...] = ()
-    seat: int | None = None  # if the tile is that seat's place
-    actions: tuple[str, ...] = ()  # it stands for the one that is legal
+    pawns: tuple[int, ...] = ()  # the seats whose pawns stand on it
+    seat: int | None = None  # the seat that it describes, if it is a seat's tile
+    actions: tuple[str, ...] = ()  # a click on the web page picks whichever of these is legal
 
 
 class Zone(NamedTuple):
-    """A ring is twelve tiles around a square, with `inside` in its middle."""
+    """A titled group of tiles. The shape "ring" is twelve tiles around the border of a square."""
 
     shape: Literal["ring", "grid", "list", "piles", "cards", "seats"]
     title: str
     tiles: tuple[Tile, ...]
-    inside: tuple[Tile, ...] = ()
-    columns: tuple[Chip, ...] = ()
-    legend: str = ""  # of the cells under the columns
+    inside: tuple[Tile, ...] = ()  # the tiles in the middle of a ring
+    columns: tuple[Chip, ...] = ()  # the headings over the `cells` of its tiles' rows
+    legend: str = ""  # explains the signs in those cells
 
 
 class Tabletop:
-    """The table of any game, with the game's own part as lines of text. A game may subclass it."""
+    """Builds the pieces for one moment of a game, and the texts that the web page shows with them.
 
-    MOMENTS: tuple[str, ...] = ()  # the events that change a standing, which a replay jumps between
-    MEASURE = ""  # what `standing` counts
-    TONES: Mapping[str, Tone] = {}  # by kind of card
-    QUESTIONS: Mapping[str, str] = {}  # by phase; each may name an option, as in {hand_limit}
+    This class works for any game, by showing the game's own part as lines of text. A game may
+    subclass it to lay itself out properly.
+
+    Args:
+        scene: What the viewer knows. Nothing else of the game is available here.
+
+    Attributes:
+        MOMENTS: The events that can change a standing. A replay can jump from one to the next.
+        MEASURE: What `standing` counts, as a chart's title.
+        TONES: The color of each kind of card.
+        QUESTIONS: What the viewer is asked in each phase. A question may name an option of the
+            game in braces, as in `{hand_limit}`.
+    """
+
+    MOMENTS: tuple[str, ...] = ()
+    MEASURE = ""
+    TONES: Mapping[str, Tone] = {}
+    QUESTIONS: Mapping[str, str] = {}
 
     def __init__(self, scene: Viewpoint) -> None:
-        self.scene, self.view, self.title = scene, scene.view, scene.game.words.title
+        self.scene = scene
+        self.view = scene.view
+        self.title = scene.game.words.title
 
     def zones(self) -> tuple[Zone, ...]:
-        lines = (Tile("", line.strip()) for line in self.scene.game.words.table(self.scene))
-        piles = Zone("piles", "Piles", self.piles())
-        return Zone("list", "Table", tuple(lines)), *self.hand(), piles, self.seats()
+        """Return all that is to be drawn, in order."""
+        lines = self.scene.game.words.table(self.scene)
+        line_tiles = tuple(Tile(name="", title=line.strip()) for line in lines)
+        return (
+            Zone("list", "Table", line_tiles),
+            *self.hand(),
+            Zone("piles", "Piles", self.piles()),
+            self.seats(),
+        )
 
     def question(self) -> str:
-        """What the viewer is asked."""
-        usual = "Which move?"
-        return self.QUESTIONS.get(self.view["phase"], usual).format(**self.scene.rules)
+        """Return the question that the viewer must answer in the current phase."""
+        template = self.QUESTIONS.get(self.view["phase"], "Which move?")
+        return template.format(**self.scene.rules)
 
     def choice(self, action: str) -> str:
-        """A legal action for a person, with any detail in parentheses at its end."""
+        """Put a legal action into words, with any detail in parentheses at the end."""
         return self.scene.game.words.choice(action, self.scene)
 
     def news(self) -> str:
-        """What is at stake right now, if anything."""
+        """Return a sentence on what is at stake right now, such as an attack, or an empty text."""
         return ""
 
     def standing(self) -> Standing:
-        """How each seat is doing, for the chart of the game's course."""
+        """Return how well each seat is doing, which the web page plots over the turns."""
         return (None,) * self.scene.players
 
     def turning_points(self, earlier: Sequence[Standing]) -> list[str]:
-        """What is notable in the step from the last of the `earlier` standings, as sentences."""
+        """Return sentences on what is notable in the current standing, such as a new leader.
+
+        Args:
+            earlier: The standings before this one, oldest first. There is at least one.
+        """
         return []
 
     def why_it_ended(self) -> str:
-        """For a game that was played to its end."""
+        """Explain how the game ended. Called only if it ended by the rules, and was not cut off."""
         return ""
 
     def result(self, seat: int) -> str:
-        """What the seat ended with, as far as the viewer knows."""
+        """Say what a seat ended the game with, such as its points, as far as the viewer knows."""
         return ""
 
     def card(self, kind: str, count: int, actions: tuple[str, ...]) -> Tile:
-        badge, tone = f"×{count}" * (count > 1), self.TONES.get(kind, "")
-        return Tile(kind, self.title(kind), badge=badge, tone=tone, actions=actions)
+        """Return the tile for `count` cards of one kind, on which a click picks from `actions`."""
+        return Tile(
+            name=kind,
+            title=self.title(kind),
+            badge=f"×{count}" if count > 1 else "",
+            tone=self.TONES.get(kind, ""),
+            actions=actions,
+        )
 
     def seat(self, seat: int) -> Tile:
-        scene, places = self.scene, (seat - self.scene.seat) % self.scene.players
-        size, known = self.view["hand_sizes"][places], self.view["known_hands"][places]
-        chips = self.chips(Counter(known))
-        if size > len(known) > 0:
-            chips += (Chip("", f"{size - len(known)} unknown", "unknown"),)
+        """Return a seat's tile, with its hand size and the cards that are known to be in it."""
+        places = (seat - self.scene.seat) % self.scene.players  # to the viewer's left
+        hand_size = self.view["hand_sizes"][places]
+        known_cards = self.view["known_hands"][places]
+        chips = self.chips(Counter(known_cards))
+        unknown_count = hand_size - len(known_cards)
+        if known_cards and unknown_count > 0:
+            chips += (Chip("", f"{unknown_count} unknown", mark="unknown"),)
         return Tile(
-            "",
-            scene.names[seat],
+            name="",
+            title=self.scene.names[seat],
             mark="turn" if places == self.view["turn_seat"] else "",
-            rows=(Row(plural(size, "card"), chips),),
+            rows=(Row(plural(hand_size, "card"), chips),),
             seat=seat,
             actions=(f"opponent:{places}",),
         )
 
     def seats(self) -> Zone:
+        """Return the zone that has a tile for each seat."""
         return Zone("seats", "Seats", tuple(map(self.seat, range(self.scene.players))))
 
     def hand(self) -> tuple[Zone, ...]:
-        """The cards on offer, if there are any, and the viewer's hand."""
-        offer, hand = (Counter[str](self.view[key]) for key in ("offer", "hand"))
-        on_offer = tuple(self.card(kind, n, (f"keep:{kind}",)) for kind, n in offer.items())
-        held = tuple(
-            self.card(kind, n, () if offer else self.actions_on(kind)) for kind, n in hand.items()
-        )
-        own = Zone("cards", f"Hand of {self.scene.names[self.scene.seat]}", held)
-        return (Zone("cards", "On offer: keep one", on_offer), own) if offer else (own,)
+        """Return a zone for the viewer's hand, after one for any cards that it is offered."""
+        offer = Counter[str](self.view["offer"])
+        hand_tiles = []
+        for kind, count in Counter[str](self.view["hand"]).items():
+            # During an offer, `keep:bow` must belong to the offered Bow and not to one in the hand.
+            actions = () if offer else self.actions_on(kind)
+            hand_tiles.append(self.card(kind, count, actions))
+        hand = Zone("cards", f"Hand of {self.scene.names[self.scene.seat]}", tuple(hand_tiles))
+        if not offer:
+            return (hand,)
+        offer_tiles = [self.card(kind, count, (f"keep:{kind}",)) for kind, count in offer.items()]
+        return Zone("cards", "On offer: keep one", tuple(offer_tiles)), hand
 
     def piles(self) -> tuple[Tile, ...]:
+        """Return the tiles for the deck and the discard pile."""
         view = self.view
-        return (
-            Tile(
-                "",
-                "Deck",
-                badge=plural(view["deck_size"], "card"),
-                rows=filled(Row("From the top", self.in_order(view["known_deck"]))),
-                actions=("draw",),
-            ),
-            Tile(
-                "",
-                "Discard pile",
-                badge=plural(len(view["discard"]), "card"),
-                rows=filled(Row("Top", self.in_order(view["discard"][-1:]))),
-                actions=("take_discard",),
-            ),
+        deck = Tile(
+            name="",
+            title="Deck",
+            badge=plural(view["deck_size"], "card"),
+            rows=nonempty_rows(Row("From the top", self.chips_in_order(view["known_deck"]))),
+            actions=("draw",),
         )
+        discard = Tile(
+            name="",
+            title="Discard pile",
+            badge=plural(len(view["discard"]), "card"),
+            rows=nonempty_rows(Row("Top", self.chips_in_order(view["discard"][-1:]))),
+            actions=("take_discard",),
+        )
+        return deck, discard
 
     def chip(self, name: str, count: int = 1) -> Chip:
-        label = self.title(name) + f" ×{count}" * (count > 1)
-        return Chip(name, label, tone=self.TONES.get(name, ""))
+        """Return the chip for `count` cards of one kind."""
+        return Chip(name, with_count(self.title(name), count), tone=self.TONES.get(name, ""))
 
     def chips(self, counts: Mapping[str, int]) -> tuple[Chip, ...]:
+        """Return one chip for each name, with its count."""
         return tuple(self.chip(name, count) for name, count in counts.items())
 
-    def in_order(self, names: Iterable[str]) -> tuple[Chip, ...]:
+    def chips_in_order(self, names: Iterable[str]) -> tuple[Chip, ...]:
+        """Return one chip for each card of a sequence, without merging those of one kind."""
         return tuple(map(self.chip, names))
 
     def actions_on(self, name: str) -> tuple[str, ...]:
+        """Return the names of all actions, legal or not, that are `name` or end in `:name`."""
         return _actions_on(name, self.scene.game.action_names)
 
 
@@ -172,5 +226,11 @@ def _actions_on(name: str, action_names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(action for action in action_names if action.rpartition(":")[2] == name)
 
 
-def filled(*rows: Row) -> tuple[Row, ...]:
+def with_count(label: str, count: int) -> str:
+    """Return a label such as "Bow ×2". A count of one is left out."""
+    return f"{label} ×{count}" if count > 1 else label
+
+
+def nonempty_rows(*rows: Row) -> tuple[Row, ...]:
+    """Return the rows that have at least one chip."""
     return tuple(row for row in rows if row.chips)

@@ -1,4 +1,4 @@
-"""A view, with the help that a game needs to put it into words and onto a tabletop."""
+"""Wraps a view, the dict of what one seat knows, with helpers for describing it."""
 
 from typing import Any
 
@@ -9,10 +9,21 @@ from twelve.envs.render.narration import counted_titles, plural, seat_names
 
 
 class Viewpoint:
-    """`viewer` is a seat, or None to show everything."""
+    """What one seat knows at one moment of a game. Text and pictures are made from this alone.
+
+    A view counts seats in places to the viewer's left, so its lists by seat start with the viewer.
+    `by_seat` and `seat_at` convert to seat numbers, which start with `player_0`.
+
+    Args:
+        setup: The game with its player count and options.
+        games: An array whose first record holds the game's true state.
+        viewer: The seat that looks on. None looks from the seat to move, with every hand and
+            Favorite shown.
+    """
 
     def __init__(self, setup: Setup, games: Array, viewer: int | None) -> None:
-        self.game, self.players = setup.game, setup.players
+        self.game = setup.game
+        self.players = setup.players
         self.rules = setup.rules  # the value of each option
         self.shows_all = viewer is None
         self.seat = int(games["seat"][0]) if viewer is None else viewer
@@ -20,21 +31,29 @@ class Viewpoint:
         self.names = seat_names(setup.players)
 
     def by_seat(self, key: str) -> list[Any]:
-        """One of the view's lists, in the order of the seats rather than from the viewer."""
-        values, first = list(self.view[key]), -self.seat % self.players
-        return values[first:] + values[:first]
+        """Return one of the view's lists by seat, rotated so that it starts with `player_0`."""
+        values = list(self.view[key])
+        places_to_seat_zero = (-self.seat) % self.players
+        return values[places_to_seat_zero:] + values[:places_to_seat_zero]
 
     def seat_at(self, places: int) -> int:
+        """Return the seat that is `places` to the viewer's left."""
         return (self.seat + places) % self.players
 
     def titles(self, names: list[str]) -> list[str]:
+        """Return how a person reads each name, such as "Black Sea" for `black_sea`."""
         return [self.game.words.title(name) for name in names]
 
-    def holding(self, seat: int) -> str:
-        """A seat's hand size, and the cards known to be in it."""
-        size, known = self.by_seat("hand_sizes")[seat], self.by_seat("known_hands")[seat]
-        cards = plural(size, "card")
-        if not known or seat == self.seat:
-            return cards
-        unknown = [f"{size - len(known)} unknown"] * (size > len(known))
-        return f"{cards}: {', '.join(counted_titles(self.titles(known)) + unknown)}"
+    def hand_in_words(self, seat: int) -> str:
+        """Describe a seat's hand, as in "3 cards: Bow x2, 1 unknown".
+
+        The viewer's own hand gets only its size, since its cards are listed elsewhere.
+        """
+        hand_size = self.by_seat("hand_sizes")[seat]
+        known_cards = self.by_seat("known_hands")[seat]
+        if not known_cards or seat == self.seat:
+            return plural(hand_size, "card")
+        contents = counted_titles(self.titles(known_cards))
+        if hand_size > len(known_cards):
+            contents.append(f"{hand_size - len(known_cards)} unknown")
+        return f"{plural(hand_size, 'card')}: {', '.join(contents)}"

@@ -177,8 +177,8 @@ PLANTS = {
     ),
     "the cards that others draw": (
         "envs/render/history.py",
-        "seen.append(each._replace(subjects=()))",
-        "seen.append(each)",
+        "seen.append(event._replace(subjects=()))",
+        "seen.append(event)",
     ),
     "a text that tells all": (
         "agents/decisions.py",
