@@ -1,14 +1,21 @@
-"""The printed components of Twelve Labors."""
+"""The board and the cards of Twelve Labors, as the rulebook lists them.
+
+Players hold Hero cards, and spend them on Labors and Adventures. The code calls either of those a
+quest. Hero cards of one kind are interchangeable, so a card is stored as its index in `HEROES`.
+"""
 
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
+from twelve.envs.core.state import NOBODY
 from twelve.envs.jit.compiled import Array
 
 
 class Space(IntEnum):
+    """The spaces of the board, in their order around the ring."""
+
     GREECE = 0
     MYCENAE = 1
     DELPHI = 2
@@ -24,20 +31,23 @@ class Space(IntEnum):
 
 
 class Hero(NamedTuple):
-    name: str
-    copies: int
-    title: str
+    """One kind of Hero card."""
+
+    name: str  # as actions and views spell it
+    copies: int  # in the printed deck
+    title: str  # as a person reads it
 
 
 class Quest(NamedTuple):
-    """A Labor or an Adventure. It is paid in the order of `needs`."""
+    """A Labor or an Adventure."""
 
     title: str
     points: int
-    needs: str
-    space: Space = Space.MEDITERRANEAN
+    needs: str  # the kinds of Hero card that pay for it, separated by spaces, in the printed order
+    space: Space = Space.MEDITERRANEAN  # where it can be completed; the default is for Adventures
 
 
+# Where the rulebook has two names for a kind, such as Net and Rope, only one is used.
 HEROES = (
     Hero("net", 4, "Net"),
     Hero("club", 4, "Club"),
@@ -56,7 +66,8 @@ HEROES = (
     Hero("water", 4, "Water"),
 )
 
-TIER_SIZE = 6  # the first six Labors are shuffled on top of the other six
+# The Labors come in two tiers. The first six are easy, and lie on top of the six hard ones.
+TIER_SIZE = 6
 LABORS = {
     "lion": Quest("Lion of Nemea", 4, "net wrestle club bow", Space.GREECE),
     "hydra": Quest("Hydra of Lerna", 4, "sword bow poison companion", Space.GREECE),
@@ -128,6 +139,7 @@ ADVENTURES = (
     Quest("Visit Hades", 1, "agreement"),
 )
 
+# The spaces that say "draw a card, or go to X next turn", each with its X.
 ROUTES = {
     Space.THRACE: Space.ANATOLIA,
     Space.ANATOLIA: Space.GREECE,
@@ -139,23 +151,36 @@ KIND_NAMES = tuple(hero.name for hero in HEROES)
 SPACE_NAMES = tuple(space.name.lower() for space in Space)
 LABOR_NAMES = tuple(LABORS)
 ADVENTURE_NAMES = tuple(adventure.title for adventure in ADVENTURES)
-KIND_COUNT, SPACE_COUNT = len(HEROES), len(Space)
-LABOR_COUNT, ADVENTURE_COUNT = len(LABORS), len(ADVENTURES)
+KIND_COUNT = len(HEROES)
+SPACE_COUNT = len(Space)
+LABOR_COUNT = len(LABORS)
+ADVENTURE_COUNT = len(ADVENTURES)
 
-# The same facts as arrays, for compiled code. Quests are the Labors, then the Adventures.
+# A quest's number is its index here: the Labors come first, and then the Adventures.
 QUESTS = (*LABORS.values(), *ADVENTURES)
+_MAX_NEEDS = 6
 
 
 def _payment(quest: Quest) -> Array:
+    """Return the kinds that pay for a quest, in the printed order and padded with NOBODY."""
     kinds = [KIND_NAMES.index(name) for name in quest.needs.split()]
-    return np.array(kinds + [-1] * (6 - len(kinds)))
+    return np.array(kinds + [NOBODY] * (_MAX_NEEDS - len(kinds)))
 
 
-COPIES = np.array([hero.copies for hero in HEROES])
-ROUTE = np.array([ROUTES.get(space, -1) for space in Space])
-POINTS = np.array([quest.points for quest in QUESTS])
-LOCATION = np.array([quest.space for quest in QUESTS])
-PAYMENT = np.array([_payment(quest) for quest in QUESTS])
-# No quest needs a kind twice, so its needs are a set: as flags by kind, and as bits.
+# Compiled code reads the same facts from these arrays.
+COPIES = np.array([hero.copies for hero in HEROES])  # by kind
+ROUTE = np.array([ROUTES.get(space, NOBODY) for space in Space])  # by space
+POINTS = np.array([quest.points for quest in QUESTS])  # by quest
+LOCATION = np.array([quest.space for quest in QUESTS])  # by quest
+PAYMENT = np.array([_payment(quest) for quest in QUESTS])  # (quests, _MAX_NEEDS)
+# No quest needs a kind twice, so its needs are a set. NEEDS[quest, kind] is 1 for each needed kind,
+# and NEED_BITS[quest] is the same row as one integer with a bit for each kind.
 NEEDS = np.array([[kind in row for kind in range(KIND_COUNT)] for row in PAYMENT], np.uint8)
 NEED_BITS = NEEDS @ (1 << np.arange(KIND_COUNT))
+
+
+def possible_labors(labor_count: int) -> dict[str, Quest]:
+    """Return the Labors that can turn up in a game that ends after `labor_count` of them."""
+    if labor_count > TIER_SIZE:
+        return LABORS
+    return dict(list(LABORS.items())[:TIER_SIZE])

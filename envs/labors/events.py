@@ -1,7 +1,12 @@
-"""The events of Twelve Labors. All are public: its secrets are in the shared ones."""
+"""The events that the rules of Twelve Labors note for the log, and the sentence for each.
+
+An `Account` says how one kind of event is worded and who sees it. All of these are public. The
+game's only secrets are Hero cards, whose events are shared by both games, in `core/events.py`.
+"""
 
 from dataclasses import replace
 from enum import IntEnum, auto
+from functools import partial
 
 from twelve.envs.core import events
 from twelve.envs.core.events import FIRST_OWN_EVENT, Account, Event, Shown
@@ -18,18 +23,24 @@ class LaborsEvent(IntEnum):
     NEW_ADVENTURE = auto()
 
 
-_OPEN, _QUESTS, _FACES = Shown.EVERYTHING, (*LABOR_NAMES, *ADVENTURE_NAMES), "0123456"
+# An event's subject is a number, and an account's `names` turn it into a word.
+_QUEST_NAMES = (*LABOR_NAMES, *ADVENTURE_NAMES)
+_DIE_FACES = "0123456"  # indexed by the roll, which is never 0
+
+_public = partial(Account, shown=Shown.EVERYTHING)
+# In a sentence, {cards} stands for the event's subjects, even if they are dice or spaces.
 ACCOUNTS: dict[int, Account] = {
     Event.PLAY: replace(events.ACCOUNTS[Event.PLAY], sentence="{who} pays {cards}."),
-    LaborsEvent.ROLL: Account("{who} rolls {cards}.", _OPEN, _FACES, "subject"),
-    LaborsEvent.MOVE: Account("{who} moves to {cards}.", _OPEN, SPACE_NAMES),
-    LaborsEvent.TRAVEL: Account("{who} sets out for {cards}.", _OPEN, SPACE_NAMES),
-    LaborsEvent.LABOR: Account(
-        "{who} completes the Labor {cards} (+{number}).", _OPEN, _QUESTS, "number"
+    # A roll's detail is a second subject: the other die, after Crete.
+    LaborsEvent.ROLL: _public("{who} rolls {cards}.", names=_DIE_FACES, detail="subject"),
+    LaborsEvent.MOVE: _public("{who} moves to {cards}.", names=SPACE_NAMES),
+    LaborsEvent.TRAVEL: _public("{who} sets out for {cards}.", names=SPACE_NAMES),
+    LaborsEvent.LABOR: _public(
+        "{who} completes the Labor {cards} (+{number}).", names=_QUEST_NAMES, detail="number"
     ),
-    LaborsEvent.NEW_LABOR: Account("A new Labor is revealed: {cards}.", _OPEN, _QUESTS),
-    LaborsEvent.ADVENTURE: Account(
-        "{who} completes the Adventure {cards} (+{number}).", _OPEN, _QUESTS, "number"
+    LaborsEvent.NEW_LABOR: _public("A new Labor is revealed: {cards}.", names=_QUEST_NAMES),
+    LaborsEvent.ADVENTURE: _public(
+        "{who} completes the Adventure {cards} (+{number}).", names=_QUEST_NAMES, detail="number"
     ),
-    LaborsEvent.NEW_ADVENTURE: Account("The next Adventure is {cards}.", _OPEN, _QUESTS),
+    LaborsEvent.NEW_ADVENTURE: _public("The next Adventure is {cards}.", names=_QUEST_NAMES),
 }

@@ -1,4 +1,18 @@
-"""The rules of Twelve Labors."""
+"""The rules of Twelve Labors, as compiled functions that change a game record in place.
+
+A game record holds one game's true state, and `state.py` declares its fields. A turn has the
+rulebook's four phases:
+
+1. Move: roll a die, and go that far either way around the ring (`_find_destinations`, `_move`).
+   A pawn that lands on another steals a card, and skips phases 2 and 3.
+2. Action: follow the instruction on the space (`_enter_space`, `_apply_space_choice`).
+3. Labor: complete at most one face-up Labor that belongs to this space (`_complete_labor`).
+4. End: discard down to the hand limit (`_end_phase`).
+
+The engine calls `list_legal` and `apply` alternately, and plays an action itself if it is the only
+legal one. `game.phase` says which choice is due, and `game.seat` whose it is. `note` records an
+event for the log. A quest is a Labor or an Adventure. Sets are integers with a bit for each member.
+"""
 
 from twelve.envs.core import engine, hands
 from twelve.envs.core.chance import as_set, begin_turn, roll, shuffle_set
@@ -23,36 +37,46 @@ from twelve.envs.labors.cards import (
 from twelve.envs.labors.events import LaborsEvent
 from twelve.envs.labors.state import STATE, Action, LaborsState, NextMove, Phase
 
-POINT_WORTH = 0.05  # of a win, in the shaped reward
+POINT_WORTH = 0.05  # the shaped reward for one point of lead, where a win is worth 1
+_DIE_SIDES = 6
+# Sets of quests, in which the Labors have the lowest bits and the Adventures follow.
+_ALL_LABORS = (1 << LABOR_COUNT) - 1
+_ALL_ADVENTURES = ((1 << ADVENTURE_COUNT) - 1) << LABOR_COUNT
 
 
 @implements(engine.set_up, STATE)
 def set_up(game: LaborsState) -> None:
+    """Put every pawn on Mycenae, deal the hands, reveal the first Labors and shuffle Adventures."""
     for seat in range(game.players):
         game.spaces[seat] = Space.MYCENAE
     hands.deal_hands(game)
     game.labor_deck_size = LABOR_COUNT
-    _stack_labors(game, (1 << LABOR_COUNT) - 1)
+    _stack_labors(game, _ALL_LABORS)
     for _ in range(game.revealed_limit):
         _reveal_labor(game)
     game.adventure_deck_size = ADVENTURE_COUNT
-    shuffle_set(game, ((1 << ADVENTURE_COUNT) - 1) << LABOR_COUNT, game.adventure_deck, 0)
+    shuffle_set(game, _ALL_ADVENTURES, game.adventure_deck, 0)
 
 
 @compiled
 def _stack_labors(game: LaborsState, labors: int) -> None:
-    """Shuffle a set of Labors into the deck, the easy tier on top."""
+    """Build the Labor deck from a set: the hard ones shuffled, under the easy ones shuffled."""
     easy = labors % (1 << TIER_SIZE)
-    shuffle_set(game, easy, game.labor_deck, shuffle_set(game, labors - easy, game.labor_deck, 0))
+    hard = labors - easy
+    hard_count = shuffle_set(game, hard, game.labor_deck, 0)
+    shuffle_set(game, easy, game.labor_deck, hard_count)
 
 
 @compiled
 def _reveal_labor(game: LaborsState) -> None:
-    if LABOR_COUNT - game.labor_deck_size >= game.labor_count:
+    """Turn the top Labor face up, unless all that this game needs have been revealed."""
+    revealed_so_far = LABOR_COUNT - game.labor_deck_size
+    if revealed_so_far >= game.labor_count:
         return
     game.labor_deck_size -= 1
     labor = game.labor_deck[game.labor_deck_size]
     game.labor_deck[game.labor_deck_size] = 0
+    # Keep the face-up Labors sorted, since their actions must be listed in ascending order.
     slot = int(game.revealed_count)
     while slot > 0 and game.revealed[slot - 1] > labor:
         game.revealed[slot] = game.revealed[slot - 1]
@@ -64,17 +88,20 @@ def _reveal_labor(game: LaborsState) -> None:
 
 @inlined
 def kinds_held(hand: Array) -> int:
-    """A bit for each kind in `hand`."""
+    """Return the set of kinds in a hand, given its number of cards of each kind."""
     return nonzero_bits(hand[:KIND_COUNT])
 
 
 @compiled
 def can_pay(held: int, quest: int) -> bool:
-    return bool(NEED_BITS[quest] & ~held == 0)
+    """Return whether the set of kinds `held` includes every kind that a quest needs."""
+    missing = NEED_BITS[quest] & ~held
+    return bool(missing == 0)
 
 
 @compiled
 def top_adventure(game: LaborsState) -> int:
+    """Return the quest number of the face-up Adventure, or NOBODY if none is left."""
     if game.adventure_deck_size == 0:
         return NOBODY
     return int(game.adventure_deck[game.adventure_deck_size - 1])
@@ -82,10 +109,16 @@ def top_adventure(game: LaborsState) -> int:
 
 @implements(engine.list_legal, STATE)
 def list_legal(game: LaborsState) -> None:
+    """List the actions that the seat to move may take in the current phase.
+
+    `allow` lists one action if its last argument is true. `allow_each` lists an action for each
+    member of a set.
+    """
     phase = game.phase
     if phase == Phase.MOVE:
         allow_each(game, Action.MOVE, SPACE_COUNT, int(game.destinations))
         if game.may_roll_after_mycenae:
+            # Under this option, a pass declines Mycenae's free move and rolls instead.
             allow(game, Action.PASS, game.next_moves[game.seat] == NextMove.ANY_EMPTY)
     elif phase == Phase.DRAW_OR_TRAVEL:
         allow(game, Action.DRAW, True)
@@ -98,12 +131,14 @@ def list_legal(game: LaborsState) -> None:
     elif phase == Phase.KEEP:
         hands.allow_keeps(game, Action.KEEP)
     elif phase == Phase.STEAL:
+        # The victim must stand on the same space and hold a card.
         for places in range(1, game.players):
             victim = left_of(game, game.seat, places)
             is_here = game.spaces[victim] == game.spaces[game.seat]
             allow(game, Action.OPPONENT + places - 1, is_here and game.hand_sizes[victim] > 0)
     elif phase == Phase.ADVENTURE:
-        quest, held = top_adventure(game), kinds_held(game.hands[game.seat])
+        quest = top_adventure(game)
+        held = kinds_held(game.hands[game.seat])
         allow(game, Action.ADVENTURE, quest != NOBODY and can_pay(held, quest))
         allow(game, Action.PASS, True)
     elif phase == Phase.LABOR:
@@ -113,24 +148,29 @@ def list_legal(game: LaborsState) -> None:
             is_here = LOCATION[labor] == game.spaces[game.seat]
             allow(game, Action.LABOR + labor, is_here & can_pay(held, labor))
         allow(game, Action.PASS, True)
+    # A turn's start, a theft with no victim and an empty hand at the Black Sea offer no choice.
     if game.legal_count == 0:
         allow(game, Action.PASS, True)
 
 
 @implements(engine.apply, STATE)
 def apply(game: LaborsState, action: int) -> None:
+    """Carry out one legal action, and go on to the phase that follows it."""
     phase = game.phase
     if phase == Phase.START:
         begin_turn(game)
         _find_destinations(game)
     elif phase == Phase.MOVE and action == Action.PASS:
+        # The seat declined Mycenae's free move.
         game.next_moves[game.seat] = NextMove.ROLL
         _find_destinations(game)
     elif phase == Phase.MOVE:
         _move(game, action - Action.MOVE)
     elif phase == Phase.STEAL:
         if action != Action.PASS:
-            hands.steal(game, left_of(game, game.seat, action - Action.OPPONENT + 1))
+            victim = left_of(game, game.seat, action - Action.OPPONENT + 1)
+            hands.steal(game, victim)
+        # The Action and Labor phases are skipped, even if there was nothing to steal.
         _end_phase(game)
     elif phase == Phase.LABOR:
         if action != Action.PASS:
@@ -141,30 +181,40 @@ def apply(game: LaborsState, action: int) -> None:
         hands.discard(game, game.seat, action - Action.DISCARD, Event.DISCARD)
         _end_phase(game)
     else:
-        _use_space(game, action)
+        _apply_space_choice(game, action)
         _labor_phase(game)
 
 
 @compiled
 def _either_way(space: int, die: int) -> int:
-    return 1 << (space + die) % SPACE_COUNT | 1 << (space + SPACE_COUNT - die) % SPACE_COUNT
+    """Return the set of spaces that lie `die` steps from `space`, in either direction."""
+    forward = (space + die) % SPACE_COUNT
+    backward = (space + SPACE_COUNT - die) % SPACE_COUNT
+    return (1 << forward) | (1 << backward)
 
 
 @compiled
 def _find_destinations(game: LaborsState) -> None:
+    """Begin the Move phase by working out which spaces the pawn can reach.
+
+    Usually it rolls one die. After Crete it rolls two, and may use either. After Mycenae it goes to
+    any space without a pawn, so it cannot stay. A pawn that chose to travel must follow its route.
+    """
     seat = game.seat
-    space, how = int(game.spaces[seat]), game.next_moves[seat]
-    if how == NextMove.TRAVEL:
+    space = int(game.spaces[seat])
+    next_move = game.next_moves[seat]
+    if next_move == NextMove.TRAVEL:
         destinations = 1 << int(ROUTE[space])
-    elif how == NextMove.ANY_EMPTY:
+    elif next_move == NextMove.ANY_EMPTY:
         destinations = (1 << SPACE_COUNT) - 1
         for other in range(game.players):
             destinations &= ~(1 << int(game.spaces[other]))
     else:
-        die, second_die = 1 + roll(game, 6), NOBODY
+        die = 1 + roll(game, _DIE_SIDES)
+        second_die = NOBODY
         destinations = _either_way(space, die)
-        if how == NextMove.TWO_DICE:
-            second_die = 1 + roll(game, 6)
+        if next_move == NextMove.TWO_DICE:
+            second_die = 1 + roll(game, _DIE_SIDES)
             destinations |= _either_way(space, second_die)
         note(game, LaborsEvent.ROLL, seat, die, second_die)
     game.destinations = destinations
@@ -173,7 +223,9 @@ def _find_destinations(game: LaborsState) -> None:
 
 @compiled
 def _move(game: LaborsState, space: int) -> None:
+    """Move the pawn. If an opponent stands there, the seat steals instead of using the space."""
     seat = game.seat
+    # A move never ends where it began, so any pawn that is there already is an opponent's.
     lands_on_opponent = False
     for other in range(game.players):
         lands_on_opponent |= game.spaces[other] == space
@@ -184,12 +236,12 @@ def _move(game: LaborsState, space: int) -> None:
     if lands_on_opponent:
         game.phase = Phase.STEAL
     else:
-        _enter(game, space)
+        _enter_space(game, space)
 
 
 @compiled
-def _enter(game: LaborsState, space: int) -> None:
-    """Follow the space's instruction, or ask for the choice that it offers."""
+def _enter_space(game: LaborsState, space: int) -> None:
+    """Begin the Action phase: ask for the choice that the space offers, or just carry it out."""
     if ROUTE[space] != NOBODY:
         game.phase = Phase.DRAW_OR_TRAVEL
     elif space == Space.GREECE:
@@ -199,7 +251,7 @@ def _enter(game: LaborsState, space: int) -> None:
     elif space == Space.MEDITERRANEAN:
         game.phase = Phase.ADVENTURE
     elif space == Space.ITALY:
-        hands.make_offer(game)
+        hands.make_offer(game)  # Draw three cards, of which one will be kept.
         game.phase = Phase.KEEP
     else:
         if space == Space.MYCENAE:
@@ -207,16 +259,17 @@ def _enter(game: LaborsState, space: int) -> None:
         elif space == Space.CRETE:
             game.next_moves[game.seat] = NextMove.TWO_DICE
         elif space == Space.DELPHI:
-            hands.look_at_deck(game)
+            hands.look_at_deck(game)  # See the top seven cards.
         elif space == Space.MOUNT_OLYMPUS:
             hands.draw(game, 2)
         _labor_phase(game)
 
 
 @compiled
-def _use_space(game: LaborsState, action: int) -> None:
+def _apply_space_choice(game: LaborsState, action: int) -> None:
+    """Finish the Action phase by carrying out the choice that the space offered."""
     if game.phase == Phase.BLACK_SEA:
-        if action != Action.PASS:
+        if action != Action.PASS:  # An empty hand passes, and still draws.
             hands.discard(game, game.seat, action - Action.DISCARD, Event.DISCARD)
         hands.draw(game, 2)
     elif game.phase == Phase.KEEP:
@@ -233,7 +286,8 @@ def _use_space(game: LaborsState, action: int) -> None:
 
 
 @compiled
-def _complete(game: LaborsState, quest: int, event: int) -> None:
+def _pay_and_score(game: LaborsState, quest: int, event: int) -> None:
+    """Discard the cards that a quest needs, in the printed order, and score its points."""
     for kind in PAYMENT[quest]:
         if kind != NOBODY:
             hands.discard(game, game.seat, kind, Event.PLAY)
@@ -243,7 +297,8 @@ def _complete(game: LaborsState, quest: int, event: int) -> None:
 
 @compiled
 def _complete_adventure(game: LaborsState) -> None:
-    _complete(game, top_adventure(game), LaborsEvent.ADVENTURE)
+    """Complete the top Adventure, which uncovers the next one."""
+    _pay_and_score(game, top_adventure(game), LaborsEvent.ADVENTURE)
     game.adventure_deck_size -= 1
     game.adventure_deck[game.adventure_deck_size] = 0
     if game.adventure_deck_size > 0:
@@ -252,6 +307,7 @@ def _complete_adventure(game: LaborsState) -> None:
 
 @compiled
 def _labor_phase(game: LaborsState) -> None:
+    """Offer the Labor phase if a face-up Labor belongs to this space, and otherwise skip it."""
     labor_is_here = False
     for slot in range(game.revealed_count):
         labor_is_here |= LOCATION[game.revealed[slot]] == game.spaces[game.seat]
@@ -263,8 +319,10 @@ def _labor_phase(game: LaborsState) -> None:
 
 @compiled
 def _complete_labor(game: LaborsState, labor: int) -> None:
-    _complete(game, labor, LaborsEvent.LABOR)
+    """Complete a Labor and reveal another in its place. The last one ends the game at once."""
+    _pay_and_score(game, labor, LaborsEvent.LABOR)
     game.done[labor] = 1
+    # Remove it from the sorted face-up Labors, and close the gap.
     game.revealed_count -= 1
     for slot in range(game.revealed_count):
         if game.revealed[slot] >= labor:
@@ -277,6 +335,7 @@ def _complete_labor(game: LaborsState, labor: int) -> None:
 
 @compiled
 def _end_phase(game: LaborsState) -> None:
+    """Ask for a discard if the hand is over its limit, and otherwise pass the turn to the left."""
     if game.hand_sizes[game.seat] > game.hand_limit:
         game.phase = Phase.DISCARD
     else:
@@ -286,6 +345,7 @@ def _end_phase(game: LaborsState) -> None:
 
 @implements(engine.result, STATE)
 def result(game: LaborsState, seat: int) -> float:
+    """Return the seat's share of the win: the seats with the most points split 1 between them."""
     winners = 0
     for other in range(game.players):
         if game.points[other] > game.points[seat]:
@@ -296,23 +356,27 @@ def result(game: LaborsState, seat: int) -> float:
 
 @implements(engine.score, STATE)
 def score(game: LaborsState, seat: int) -> int:
+    """Return the seat's points from Labors and Adventures."""
     return int(game.points[seat])
 
 
 @implements(engine.progress, STATE)
 def progress(game: LaborsState, seat: int) -> float:
-    """The lead in points over the average opponent."""
-    others = sum_of(game.points) - int(game.points[seat])
-    return POINT_WORTH * (int(game.points[seat]) - others / (int(game.players) - 1))
+    """Return the seat's lead over the average opponent, scaled for the shaped reward."""
+    points = int(game.points[seat])
+    opponents_total = sum_of(game.points) - points
+    opponents_mean = opponents_total / (int(game.players) - 1)
+    return POINT_WORTH * (points - opponents_mean)
 
 
 @implements(engine.forget_secrets, STATE)
 def forget_secrets(game: LaborsState, viewer: int) -> None:
-    """Nobody ever sees an unrevealed Labor or Adventure."""
+    """Do nothing: no seat ever sees a face-down Labor or Adventure, so none can be forgotten."""
 
 
 @implements(engine.resample_secrets, STATE)
 def resample_secrets(game: LaborsState, viewer: int) -> None:
+    """Reshuffle the face-down Labors and Adventures, so that a search cannot use their order."""
     _stack_labors(game, as_set(game.labor_deck, game.labor_deck_size))
-    hidden = as_set(game.adventure_deck, game.adventure_deck_size - 1)
-    shuffle_set(game, hidden, game.adventure_deck, 0)
+    below_top = as_set(game.adventure_deck, game.adventure_deck_size - 1)
+    shuffle_set(game, below_top, game.adventure_deck, 0)

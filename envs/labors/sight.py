@@ -1,4 +1,10 @@
-"""What a seat knows in Twelve Labors."""
+"""What one seat can see in Twelve Labors.
+
+A sight is one seat's observation as a record of bytes. The classes here declare its parts, and
+`look` fills them from the game's true state. A part shaped "space", "labor" or "kinds" has a byte
+for each space, Labor or kind of card. The observation divides each byte by its part's `unit`, and
+`most` is the largest byte possible.
+"""
 
 from collections.abc import Sequence
 
@@ -44,21 +50,27 @@ from twelve.envs.labors.state import (
     Phase,
 )
 
-_BITS = 4
-_NEED_TALLIES = np.array([pack(needs, _BITS) for needs in NEEDS[:LABOR_COUNT]])
+# Each Labor's needs, packed into one integer with four bits for each kind. Adding such tallies
+# counts the needs of several Labors for all kinds at once.
+_BITS_PER_KIND = 4
+_NEED_TALLIES = np.array([pack(needs, _BITS_PER_KIND) for needs in NEEDS[:LABOR_COUNT]])
 
 
 class Pawn(Record):
+    """The public facts about one seat, which a sight has for the observer and each opponent."""
+
     space: Array = part("Where the pawn stands", "space")
     next_move: Array = part("Roll, any empty space, two dice or travel", len(NextMove))
     points: int = part("Points from Labors and Adventures", unit=32, most=POINTS.sum())
 
 
 class LaborsOpponent(Pawn, Opponent):
-    pass
+    """What the observer sees of one opponent: its pawn, and what is known of its hand."""
 
 
 class LaborsSight(Pawn, Sight):
+    """The whole sight. The observer's own cards and the Hero deck are parts of `Sight`."""
+
     destinations: Array = part("The spaces that this turn's move can reach", "space")
     labors: Array = part("The revealed Labors", "labor")
     labors_done: Array = part("The completed Labors", "labor")
@@ -72,6 +84,8 @@ class LaborsSight(Pawn, Sight):
     opponents: Sequence[LaborsOpponent] = opponent_blocks()
 
 
+# The `entities` network splits an observation into a row for each space, Labor, card and seat.
+# The relations tell it which rows the rulebook links, such as a Labor and the cards that it needs.
 _SPACES = np.arange(SPACE_COUNT)
 ENTITIES = {"space": EntityKind(SPACE_NAMES), "labor": EntityKind(LABOR_NAMES)}
 RELATIONS = {
@@ -94,23 +108,31 @@ def _look_at_pawn(game: LaborsState, seat: int, pawn: Pawn) -> None:
 
 @implements(engine.look, STATE)
 def look(game: LaborsState, seat: int, sight: LaborsSight) -> None:
+    """Fill a sight, which starts as zeros, with what `seat` knows of the game."""
     look_at_cards(game, seat, sight)
     _look_at_pawn(game, seat, sight)
-    spread(game.destinations, sight.destinations)
+    spread(game.destinations, sight.destinations)  # from a bit for each space to a byte for each
+
     copy(game.done, sight.labors_done)
-    sight.labors_left = game.labor_count - LABOR_COUNT + game.labor_deck_size + game.revealed_count
-    held, needed = kinds_held(game.hands[seat]), 0
+    labors_completed = LABOR_COUNT - game.labor_deck_size - game.revealed_count
+    sight.labors_left = game.labor_count - labors_completed
+    held = kinds_held(game.hands[seat])  # a bit for each kind in the hand
+    need_tally = 0
     for slot in range(game.revealed_count):
         labor = game.revealed[slot]
         sight.labors[labor] = 1
         sight.ready[LOCATION[labor]] |= can_pay(held, labor)
-        needed += _NEED_TALLIES[labor]
+        need_tally += _NEED_TALLIES[labor]
     for kind in range(KIND_COUNT):
-        sight.lacking[kind] = count_of(needed, kind, _BITS) * (1 - (held >> kind & 1))
+        is_missing = 1 - ((held >> kind) & 1)  # a factor of 0 or 1 avoids a branch
+        sight.lacking[kind] = count_of(need_tally, kind, _BITS_PER_KIND) * is_missing
+
     if top_adventure(game) != NOBODY:
         copy(NEEDS[top_adventure(game)], sight.adventure)
     sight.adventures_left = game.adventure_deck_size
+
+    # Opponents are listed from the observer's left.
     for places in range(1, game.players):
-        holder = left_of(game, seat, places)
-        look_at_opponent_cards(game, seat, holder, sight.opponents[places - 1])
-        _look_at_pawn(game, holder, sight.opponents[places - 1])
+        opponent_seat = left_of(game, seat, places)
+        look_at_opponent_cards(game, seat, opponent_seat, sight.opponents[places - 1])
+        _look_at_pawn(game, opponent_seat, sight.opponents[places - 1])

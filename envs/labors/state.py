@@ -1,4 +1,8 @@
-"""The record, phases and actions of Twelve Labors."""
+"""The phases, the actions and the game record of Twelve Labors.
+
+A game record is the NumPy record that holds one game's true state, secrets included. The record
+classes here only declare its fields, and `STATE` is the dtype that is built from them.
+"""
 
 from enum import IntEnum
 
@@ -15,29 +19,34 @@ from twelve.envs.labors.cards import (
 )
 
 MAX_PLAYERS = 4
-MAX_REVEALED = 4
+MAX_REVEALED = 4  # Labors that lie face up at once
 
 
 class Phase(IntEnum):
-    START = 0  # before the roll; never a decision
-    MOVE = 1
-    STEAL = 2
-    GREECE = 3
-    DRAW_OR_TRAVEL = 4
-    BLACK_SEA = 5
-    ADVENTURE = 6
-    KEEP = 7
-    LABOR = 8
-    DISCARD = 9
+    """What the seat to move must decide next."""
+
+    START = 0  # nothing: the turn is about to begin, and the engine goes on by itself
+    MOVE = 1  # which space to move to
+    STEAL = 2  # whom to steal from, after landing on other pawns
+    GREECE = 3  # whether to draw or to take the top discard
+    DRAW_OR_TRAVEL = 4  # whether to draw now, or to follow this space's route next turn
+    BLACK_SEA = 5  # which card to discard before drawing two
+    ADVENTURE = 6  # whether to complete the top Adventure, at the Mediterranean
+    KEEP = 7  # which of three drawn cards to keep, in Italy
+    LABOR = 8  # which Labor to complete, if any
+    DISCARD = 9  # which card to discard, while the hand is over its limit
 
 
 class NextMove(IntEnum):
-    ROLL = 0
-    ANY_EMPTY = 1
-    TWO_DICE = 2
-    TRAVEL = 3
+    """How a pawn will move on its next turn."""
+
+    ROLL = 0  # by one die, as usual
+    ANY_EMPTY = 1  # to any space without a pawn, after Mycenae
+    TWO_DICE = 2  # by either of two dice, after Crete
+    TRAVEL = 3  # to the end of its space's route, after choosing `travel`
 
 
+# An action is an index into these. `opponent:2` is the seat two places to the chooser's left.
 ACTION_NAMES = (
     *(f"move:{space}" for space in SPACE_NAMES),
     *(f"opponent:{places}" for places in range(1, MAX_PLAYERS)),
@@ -53,7 +62,11 @@ ACTION_NAMES = (
 
 
 class Action(IntEnum):
-    """Each verb's first. Add a space, kind or Labor to it; for an opponent, places less one."""
+    """The number of the first action with each verb.
+
+    Add a space, a kind of card or a Labor to get the action on it, as in `Action.MOVE + space`.
+    The action on the opponent `places` seats to the left is `Action.OPPONENT + places - 1`.
+    """
 
     MOVE = ACTION_NAMES.index("move:greece")
     OPPONENT = ACTION_NAMES.index("opponent:1")
@@ -68,23 +81,31 @@ class Action(IntEnum):
 
 
 class LaborsRules(Rules):
-    labor_count: int = field("i1")  # to complete
-    revealed_limit: int = field("i1")
-    may_roll_after_mycenae: int = field("i1")
+    """The fields that hold this game's own options, which `options.py` names."""
+
+    labor_count: int = field("i1")  # the game ends when this many Labors are completed
+    revealed_limit: int = field("i1")  # how many Labors lie face up at once
+    may_roll_after_mycenae: int = field("i1")  # 1 if the free move may be declined
 
 
 class LaborsState(LaborsRules, State):
+    """The whole game record. Hands, the Hero deck and the turn are fields of `State`.
+
+    A deck has its top card last, and zeros above it.
+    """
+
     destinations: int = field("i2")  # a bit for each space that this turn's move can reach
-    spaces: Array = field("i1", MAX_PLAYERS)
-    next_moves: Array = field("i1", MAX_PLAYERS)
+    spaces: Array = field("i1", MAX_PLAYERS)  # where each seat's pawn stands
+    next_moves: Array = field("i1", MAX_PLAYERS)  # each seat's `NextMove`
     points: Array = field("i1", MAX_PLAYERS)
     revealed_count: int = field("i1")
-    revealed: Array = field("i1", MAX_REVEALED)  # ascending
-    done: Array = field("i1", LABOR_COUNT)
+    revealed: Array = field("i1", MAX_REVEALED)  # the face-up Labors, in ascending order
+    done: Array = field("i1", LABOR_COUNT)  # 1 for each completed Labor
     labor_deck_size: int = field("i1")
     labor_deck: Array = field("i1", LABOR_COUNT)
     adventure_deck_size: int = field("i1")
-    adventure_deck: Array = field("i1", ADVENTURE_COUNT)  # as quests; the top one shows
+    # The cards are indices into `cards.QUESTS`. Only the top one is face up.
+    adventure_deck: Array = field("i1", ADVENTURE_COUNT)
 
 
 STATE = record_type(LaborsState, seats=MAX_PLAYERS, kinds=KIND_COUNT)

@@ -1,23 +1,29 @@
-"""What lies on the table in Twelve Labors."""
+"""Arranges a game of Twelve Labors for the picture and the web page.
 
-from collections import Counter
+A tabletop describes what one viewer sees, without sizes or coordinates. It is made of zones such as
+the board, which hold tiles such as a space. A tile holds rows of chips, which are small labels.
+"""
+
 from collections.abc import Sequence
 
 from twelve.envs.labors.cards import LABORS, ROUTES, SPACE_NAMES
-from twelve.envs.labors.narration import INSTRUCTIONS, next_move, title
+from twelve.envs.labors.narration import INSTRUCTIONS, next_move_in_words, title
 from twelve.envs.render.narration import joined, plural
 from twelve.envs.render.tabletop import Chip, Row, Standing, Tabletop, Tile, Tone, Zone
 
-_ROUTE_STARTS = [space.name.lower() for space in ROUTES]
+_ROUTE_ENDS = {SPACE_NAMES[start]: SPACE_NAMES[end] for start, end in ROUTES.items()}
+# A space's color shows what it is for.
 _SPACE_TONES: dict[str, Tone] = {
     **dict.fromkeys(("greece", "mount_olympus", "black_sea", "italy"), "green"),  # give cards
-    **dict.fromkeys(_ROUTE_STARTS, "blue"),
+    **dict.fromkeys(_ROUTE_ENDS, "blue"),  # offer a route
     **dict.fromkeys(("mycenae", "delphi", "crete"), "violet"),  # help a later turn
-    "mediterranean": "gold",
+    "mediterranean": "gold",  # has the Adventures
 }
 
 
 class LaborsTabletop(Tabletop):
+    """The board, the face-up Labors, the viewer's hand and the seats."""
+
     MOMENTS = ("labor", "adventure")
     MEASURE = "Points"
     QUESTIONS = {
@@ -33,33 +39,39 @@ class LaborsTabletop(Tabletop):
     }
 
     def zones(self) -> tuple[Zone, ...]:
-        view = self.view
-        labors = tuple(map(self._labor, view["labors"]))
+        spaces = tuple(self._space_tile(space) for space in SPACE_NAMES)
+        labors = tuple(self._labor_tile(name) for name in self.view["labors"])
         return (
-            Zone("ring", "Board", self._spaces(), (self._adventure(), *self.piles())),
-            Zone("list", f"Labors: {view['labors_left']} to go", labors),
+            Zone("ring", "Board", spaces, inside=(self._adventure_tile(), *self.piles())),
+            Zone("list", f"Labors: {self.view['labors_left']} to go", labors),
             *self.hand(),
             self.seats(),
         )
 
     def standing(self) -> Standing:
+        """Return each seat's points."""
         return tuple(self.scene.by_seat("points"))
 
     def turning_points(self, earlier: Sequence[Standing]) -> list[str]:
-        """To draw level takes no lead, and to pull away again changes none."""
+        """Announce a sole leader, unless that seat was also the last one to lead alone."""
         leaders = _leaders(self.standing())
-        former = [each for each in map(_leaders, earlier) if len(each) == 1]
-        if len(leaders) > 1 or [leaders] == former[-1:]:
+        earlier_sole_leaders = [seats for seats in map(_leaders, earlier) if len(seats) == 1]
+        if len(leaders) > 1:
+            return []
+        if earlier_sole_leaders and earlier_sole_leaders[-1] == leaders:
             return []
         return [f"{self.scene.names[leaders[0]]} takes the lead."]
 
     def choice(self, action: str) -> str:
-        return super().choice(action).replace(INSTRUCTIONS["mycenae"], self._instruction("mycenae"))
+        """Put an action into words, with Mycenae's instruction adjusted to the options."""
+        words = super().choice(action)
+        return words.replace(INSTRUCTIONS["mycenae"], self._instruction("mycenae"))
 
     def why_it_ended(self) -> str:
         leaders = [self.scene.names[seat] for seat in _leaders(self.standing())]
-        verb, most = "share" if leaders[1:] else "has", max(self.view["points"])
-        return f"The last Labor is done, and {joined(leaders)} {verb} the most points, {most}."
+        verb = "share" if len(leaders) > 1 else "has"
+        points = max(self.view["points"])
+        return f"The last Labor is done, and {joined(leaders)} {verb} the most points, {points}."
 
     def result(self, seat: int) -> str:
         return plural(self.scene.by_seat("points")[seat], "point")
@@ -68,72 +80,78 @@ class LaborsTabletop(Tabletop):
         return super().card(kind, count, actions)._replace(tone="blue")
 
     def seat(self, seat: int) -> Tile:
-        space, how, points = (
-            self.scene.by_seat(key)[seat] for key in ("spaces", "next_moves", "points")
-        )
-        is_a_choice = how == "any_empty" and self.scene.rules["mycenae"] == "optional"
-        plan = "rolls or moves freely next" if is_a_choice else next_move(space, how)
-        where = ", ".join(filter(None, [f"on {title(space)}", plan]))
+        """Add to a seat's tile where its pawn stands, how it moves next, and its points."""
+        space = self.scene.by_seat("spaces")[seat]
+        next_move = self.scene.by_seat("next_moves")[seat]
+        points = self.scene.by_seat("points")[seat]
+        if next_move == "any_empty" and self._may_roll_after_mycenae():
+            plan = "rolls or moves freely next"
+        else:
+            plan = next_move_in_words(space, next_move)
+        where = f"on {title(space)}, {plan}" if plan else f"on {title(space)}"
         return super().seat(seat)._replace(note=where, badge=plural(points, "point"))
 
+    def _may_roll_after_mycenae(self) -> bool:
+        return bool(self.scene.rules["mycenae"] == "optional")
+
     def _instruction(self, space: str) -> str:
-        if space == "mycenae" and self.scene.rules["mycenae"] == "optional":
+        if space == "mycenae" and self._may_roll_after_mycenae():
             return "next turn, roll or go to any empty space"
         return INSTRUCTIONS[space]
 
-    def _spaces(self) -> tuple[Tile, ...]:
-        view, pawns = self.view, self.scene.by_seat("spaces")
-        labors = Counter(LABORS[labor].space.name.lower() for labor in view["labors"])
-        travels = {
-            ROUTES[start].name.lower(): ("travel",)
-            for start in ROUTES
-            if start.name.lower() == view["spaces"][0]
-        }
-        return tuple(
-            Tile(
-                space,
-                title(space),
-                self._instruction(space),
-                plural(labors[space], "Labor") if labors[space] else "",
-                "reachable" if space in view["destinations"] else "",
-                _SPACE_TONES[space],
-                pawns=tuple(seat for seat, at in enumerate(pawns) if at == space),
-                actions=(f"move:{space}", *travels.get(space, ())),
-            )
-            for space in SPACE_NAMES
+    def _space_tile(self, space: str) -> Tile:
+        labor_count = sum(SPACE_NAMES[LABORS[name].space] == space for name in self.view["labors"])
+        pawn_spaces = self.scene.by_seat("spaces")
+        actions = [f"move:{space}"]
+        # On the page, the viewer travels by clicking the space where its route ends.
+        if space == _ROUTE_ENDS.get(pawn_spaces[self.scene.seat]):
+            actions.append("travel")
+        return Tile(
+            name=space,
+            title=title(space),
+            note=self._instruction(space),
+            badge=plural(labor_count, "Labor") if labor_count else "",
+            mark="reachable" if space in self.view["destinations"] else "",
+            tone=_SPACE_TONES[space],
+            pawns=tuple(seat for seat, pawn_space in enumerate(pawn_spaces) if pawn_space == space),
+            actions=tuple(actions),
         )
 
-    def _labor(self, name: str) -> Tile:
+    def _labor_tile(self, name: str) -> Tile:
         labor = LABORS[name]
         return Tile(
-            name,
-            labor.title,
-            f"at {title(labor.space.name.lower())}",
-            plural(labor.points, "point"),
+            name=name,
+            title=labor.title,
+            note=f"at {title(SPACE_NAMES[labor.space])}",
+            badge=plural(labor.points, "point"),
             tone="red",
-            rows=(self._needs(labor.needs.split()),),
+            rows=(self._needs_row(labor.needs.split()),),
             actions=(f"labor:{name}",),
         )
 
-    def _adventure(self) -> Tile:
+    def _adventure_tile(self) -> Tile:
         adventure = self.view["adventure"]
         if not adventure:
-            return Tile("adventure", "No Adventure is left")
+            return Tile(name="adventure", title="No Adventure is left")
         return Tile(
-            "adventure",
-            adventure["name"],
-            f"Adventure, {self.view['adventures_left']} left",
-            plural(adventure["points"], "point"),
+            name="adventure",
+            title=adventure["name"],
+            note=f"Adventure, {self.view['adventures_left']} left",
+            badge=plural(adventure["points"], "point"),
             tone="gold",
-            rows=(self._needs(adventure["needs"]),),
+            rows=(self._needs_row(adventure["needs"]),),
             actions=("adventure",),
         )
 
-    def _needs(self, kinds: list[str]) -> Row:
+    def _needs_row(self, needs: list[str]) -> Row:
+        """Return a chip for each needed kind of card, marked if the viewer holds one."""
         hand = self.view["hand"]
-        return Row("", tuple(Chip(k, title(k), "held" if k in hand else "") for k in kinds))
+        chips = [Chip(kind, title(kind), mark="held" if kind in hand else "") for kind in needs]
+        return Row("", tuple(chips))
 
 
 def _leaders(standing: Standing) -> list[int]:
+    """Return the seats with the most points."""
+    # Points are public, so none is None. The `or` is there for the type checker.
     best = max(points or 0 for points in standing)
     return [seat for seat, points in enumerate(standing) if points == best]

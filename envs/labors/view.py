@@ -1,4 +1,4 @@
-"""The keys that a view of Twelve Labors adds to the common ones."""
+"""The keys that Twelve Labors adds to a view, which is what one seat knows as a dict of names."""
 
 from twelve.envs.core.game import View
 from twelve.envs.core.names import counted
@@ -10,6 +10,12 @@ from twelve.envs.labors.state import LaborsState, NextMove
 
 
 def view(game: LaborsState, sight: LaborsSight) -> View:
+    """Return this game's own keys of a view. Lists by seat start with the viewer, and go left.
+
+    Args:
+        game: The game's true state, of which only public facts are read.
+        sight: The viewer's observation, as a record of bytes.
+    """
     pawns: list[Pawn] = [sight, *sight.opponents[: game.players - 1]]
     adventure = None
     if top_adventure(game) != NOBODY:
