@@ -1,4 +1,8 @@
-"""Twelve Brothers."""
+"""Twelve Brothers, in which each player secretly backs a few brothers and tries to kill the rest.
+
+Importing this package registers `GAME`, which tells the shared code where each part of the game
+is. To check the game against its rulebook, read `cards.py` and then `rules.py`.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -20,10 +24,11 @@ from twelve.envs.registry import register
 if TYPE_CHECKING:
     from twelve.envs.positions import PositionFormat
 
-__all__ = ["GAME", "rules"]  # importing the rules hands them to the engine
+__all__ = ["GAME", "rules"]  # Importing `rules` registers its functions with the engine.
 
 
-def _positions() -> "PositionFormat":
+def _position_format() -> "PositionFormat":
+    """Import the position format only when it is needed, since pydantic is slow to import."""
     from twelve.envs.brothers.position import FORMAT
 
     return FORMAT
@@ -53,7 +58,7 @@ GAME = Game(
     view=view.view,
     words=narration,
     rulebook=rulebook.rulebook,
-    positions=_positions,
+    positions=_position_format,
     tabletop=tabletop.BrothersTabletop,
 )
 register(GAME)

@@ -1,4 +1,8 @@
-"""The printed components of Twelve Brothers."""
+"""The cards of Twelve Brothers, as the rulebook lists them.
+
+Players hold Action cards. Those of one kind are interchangeable, so each is stored as its `Card`.
+A brother is stored as his index in `BROTHER_TITLES`.
+"""
 
 from enum import IntEnum
 
@@ -6,12 +10,15 @@ import numpy as np
 
 
 class Card(IntEnum):
+    """The kinds of Action card."""
+
     KILL = 0
     PLOT = 1
     SAVE = 2
+    # The rulebook lists these two as events, but they are played in an attack or against a Save.
     ACCOMPLICE = 3
     FOOLED_AGAIN = 4
-    # From here on, the cards of the Event phase.
+    # The rest are played in the Event phase.
     INTRIGUE = 5
     SUBTERFUGE = 6
     MIRACULOUS_RECOVERY = 7
@@ -42,7 +49,8 @@ BROTHER_TITLES = (
     "Robert the Black",
 )
 
-# The printed names of interchangeable cards, for logs and pictures.
+# Each Kill, Plot and Save card is printed with a name of its own. The names have no effect on play,
+# and are shown only in the log.
 FLAVORS = {
     "kill": (
         "Bludgeoned", "Dagger", "Poison Drink", "Strangled", "Fall from Window", "Burned Alive",
@@ -63,10 +71,15 @@ FLAVORS = {
 
 KIND_NAMES = tuple(card.name.lower() for card in Card)
 BROTHER_NAMES = tuple(title.split()[0].lower() for title in BROTHER_TITLES)
-KIND_COUNT, BROTHER_COUNT = len(Card), len(BROTHER_NAMES)
-FIRST_EVENT = int(Card.INTRIGUE)
-COPIES = np.array([len(FLAVORS.get(name, [name])) for name in KIND_NAMES])
-FAVORITE_COPIES = 3  # the fourth card of each brother is in the Fate deck
+KIND_COUNT = len(Card)
+BROTHER_COUNT = len(BROTHER_NAMES)
+FIRST_EVENT = int(Card.INTRIGUE)  # the first kind that is played in the Event phase
+# The printed deck has 15 each of Kill, Plot and Save, and one card of every other kind.
+COPIES = np.array([len(FLAVORS[name]) if name in FLAVORS else 1 for name in KIND_NAMES])
+# Each brother has four cards. Three can be dealt as Favorites, the brothers that a player secretly
+# backs. The fourth is in the Fate deck, which decides who can be attacked on each turn.
+FAVORITE_COPIES = 3
+# The pairs of cards that pay for an attack. An Accomplice stands in for the Plot or for the Kill.
 PAYMENTS = np.array(
     [[Card.PLOT, Card.KILL], [Card.ACCOMPLICE, Card.KILL], [Card.PLOT, Card.ACCOMPLICE]]
 )

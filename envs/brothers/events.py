@@ -1,4 +1,8 @@
-"""The events of Twelve Brothers, and who sees each."""
+"""The events that the rules of Twelve Brothers note for the log, and the sentence for each.
+
+An event here is anything that happens, and not an Event card. An `Account` says how one kind of
+event is worded and who sees it. The events that move Action cards are in `core/events.py`.
+"""
 
 from collections.abc import Iterable
 from enum import IntEnum, auto
@@ -24,27 +28,31 @@ class BrothersEvent(IntEnum):
     LOOK_AT_FATE = auto()
 
 
-def _fate_deck(game: BrothersState, depth: int) -> Iterable[int]:
-    return game.fate[:depth][::-1]
+def _fate_deck_from_top(game: BrothersState, fate_size: int) -> Iterable[int]:
+    """Return the brothers that Divination shows: the whole Fate deck, top card first."""
+    return game.fate[:fate_size][::-1]
 
 
-_open = partial(Account, shown=Shown.EVERYTHING, names=BROTHER_NAMES)
-_face_down = partial(Account, shown=Shown.THAT_IT_HAPPENED, names=BROTHER_NAMES)
+_public = partial(Account, shown=Shown.EVERYTHING, names=BROTHER_NAMES)
+# Other seats learn that a private event happened, but not which brothers it showed.
+_private = partial(Account, shown=Shown.THAT_IT_HAPPENED, names=BROTHER_NAMES)
+# In a sentence, {cards} stands for the event's brothers. In an attack, {0} is the target and {1}
+# the brother who is sent to kill him. With `merges`, several events in a row share one sentence.
 ACCOUNTS: dict[int, Account] = {
-    BrothersEvent.ACTIVATE: _open("Fate calls {cards}.", merges=True),
-    BrothersEvent.DISMISS: _open("{who} dismisses {cards}.", merges=True),
-    BrothersEvent.RESHUFFLE_FATE: _open("The Fate deck is reshuffled."),
-    BrothersEvent.ATTACK: _open("{who} sets {1} on {0}.", detail="subject"),
-    BrothersEvent.SAVE: _open("{who} tries to save {cards}."),
-    BrothersEvent.DEATH: _open("{cards} is killed."),
-    BrothersEvent.SURVIVAL: _open("{cards} survives."),
-    BrothersEvent.REVIVE: _open("{who} brings back {cards}."),
-    BrothersEvent.ABANDON: _open("{who} abandons {cards}."),
-    BrothersEvent.NEW_FAVORITE: _face_down("{who} draws {cards} as a new Favorite."),
-    BrothersEvent.LOOK_AT_FAVORITE: _face_down(
+    BrothersEvent.ACTIVATE: _public("Fate calls {cards}.", merges=True),
+    BrothersEvent.DISMISS: _public("{who} dismisses {cards}.", merges=True),
+    BrothersEvent.RESHUFFLE_FATE: _public("The Fate deck is reshuffled."),
+    BrothersEvent.ATTACK: _public("{who} sets {1} on {0}.", detail="subject"),
+    BrothersEvent.SAVE: _public("{who} tries to save {cards}."),
+    BrothersEvent.DEATH: _public("{cards} is killed."),
+    BrothersEvent.SURVIVAL: _public("{cards} survives."),
+    BrothersEvent.REVIVE: _public("{who} brings back {cards}."),
+    BrothersEvent.ABANDON: _public("{who} abandons {cards}."),
+    BrothersEvent.NEW_FAVORITE: _private("{who} draws {cards} as a new Favorite."),
+    BrothersEvent.LOOK_AT_FAVORITE: _private(
         "{who} looks at one of {other}'s Favorites and sees {cards}.", detail="seat"
     ),
-    BrothersEvent.LOOK_AT_FATE: _face_down(
-        "{who} looks at the Fate deck and sees {cards}.", seen=_fate_deck
+    BrothersEvent.LOOK_AT_FATE: _private(
+        "{who} looks at the Fate deck and sees {cards}.", seen=_fate_deck_from_top
     ),
 }

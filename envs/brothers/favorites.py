@@ -1,4 +1,10 @@
-"""The hidden Favorites, and what seats learn of them."""
+"""Deals and changes the seats' Favorites, and keeps track of what each seat knows of them.
+
+A Favorite is a hidden card that names a brother. Its holder wins if he is the last one alive, and
+may hold several copies of him. A seat's Favorites are stored as a tally, which is one integer with
+a small count for each brother. `known_favorites[viewer, holder]` is a tally of those that the
+viewer is sure of. The functions are compiled, and change `game` in place.
+"""
 
 from twelve.envs.brothers.cards import BROTHER_COUNT
 from twelve.envs.brothers.events import BrothersEvent
@@ -13,11 +19,13 @@ from twelve.envs.jit.records import copy, fill, sum_of
 
 @compiled
 def copies_held(game: BrothersState, seat: int, brother: int) -> int:
+    """Return how many of a seat's Favorite cards name this brother."""
     return count_of(game.favorites[seat], brother, FAVORITE_BITS)
 
 
 @compiled
 def _draw_favorite(game: BrothersState, seat: int) -> int:
+    """Give the seat a random undealt Favorite card, and return its brother."""
     brother = pick_counted(game, game.undealt, sum_of(game.undealt))
     game.undealt[brother] -= 1
     game.favorites[seat] = with_one_more(game.favorites[seat], brother, FAVORITE_BITS)
@@ -26,7 +34,7 @@ def _draw_favorite(game: BrothersState, seat: int) -> int:
 
 @compiled
 def complete_favorites(game: BrothersState) -> None:
-    """Deal from the undealt cards until every seat has its number."""
+    """Deal undealt cards until every seat holds `favorite_count` Favorites."""
     for seat in range(game.players):
         missing = int(game.favorite_count)
         for brother in range(BROTHER_COUNT):
@@ -37,22 +45,31 @@ def complete_favorites(game: BrothersState) -> None:
 
 @compiled
 def change_favorite(game: BrothersState, brother: int) -> None:
+    """Carry out Change Fate: the seat to move abandons a Favorite face up, and draws a new one.
+
+    If no undealt card is left, it draws from the abandoned ones, and so may get the same one back.
+    """
     seat = game.seat
     game.favorites[seat] = with_one_less(game.favorites[seat], brother, FAVORITE_BITS)
     game.abandoned[brother] += 1
     note(game, BrothersEvent.ABANDON, seat, brother, NOBODY)
+    # The abandoned card may be the very copy that a viewer knew of.
     known = game.known_favorites
     for viewer in range(game.players):
         known[viewer, seat] = with_one_less(known[viewer, seat], brother, FAVORITE_BITS)
     if sum_of(game.undealt) == 0:
         copy(game.abandoned, game.undealt)
         fill(game.abandoned, 0)
-    note(game, BrothersEvent.NEW_FAVORITE, seat, _draw_favorite(game, seat), NOBODY)
+    new_favorite = _draw_favorite(game, seat)
+    note(game, BrothersEvent.NEW_FAVORITE, seat, new_favorite, NOBODY)
 
 
 @compiled
 def random_favorite(game: BrothersState, holder: int) -> int:
-    cards_before, brother = roll(game, game.favorite_count), 0
+    """Pick one of the holder's Favorite cards uniformly at random, and return its brother."""
+    # Pick an index into the cards as if they were sorted by brother, and count up to it.
+    cards_before = roll(game, game.favorite_count)
+    brother = 0
     while cards_before >= copies_held(game, holder, brother):
         cards_before -= copies_held(game, holder, brother)
         brother += 1
@@ -61,6 +78,7 @@ def random_favorite(game: BrothersState, holder: int) -> int:
 
 @compiled
 def look_at_favorite(game: BrothersState, holder: int) -> None:
+    """Carry out Subterfuge: the seat to move sees a random one of the holder's Favorites."""
     brother = random_favorite(game, holder)
     known = game.known_favorites[game.seat]
     # Seeing a brother twice does not prove two copies.
@@ -71,13 +89,18 @@ def look_at_favorite(game: BrothersState, holder: int) -> None:
 
 @compiled
 def resample_favorites(game: BrothersState, viewer: int) -> None:
+    """Deal afresh every Favorite that `viewer` does not know, so that a search cannot use them.
+
+    Each opponent keeps the cards that the viewer is sure of, and the rest rejoin the undealt ones.
+    What the opponents had learned is erased, since it may be false of the new cards.
+    """
     for holder in range(game.players):
         if holder != viewer:
             fill(game.known_favorites[holder], 0)
             if not game.open_hands:
-                certain = game.known_favorites[viewer, holder]
+                known = game.known_favorites[viewer, holder]
+                unknown = game.favorites[holder] - known
                 for brother in range(BROTHER_COUNT):
-                    unknown = count_of(game.favorites[holder] - certain, brother, FAVORITE_BITS)
-                    game.undealt[brother] += unknown
-                game.favorites[holder] = certain
+                    game.undealt[brother] += count_of(unknown, brother, FAVORITE_BITS)
+                game.favorites[holder] = known
     complete_favorites(game)

@@ -1,4 +1,4 @@
-"""The rules of Twelve Brothers that can be varied."""
+"""The options that only Twelve Brothers has, and a check that a game with them can be finished."""
 
 from twelve.envs.brothers.cards import BROTHER_COUNT
 from twelve.envs.brothers.rules import can_attack
@@ -6,15 +6,24 @@ from twelve.envs.brothers.state import BrothersRules
 from twelve.envs.core.game import Option
 from twelve.support.errors import TwelveError
 
-HAND_LIMIT = 5
-FAVORITES = 4
+HAND_LIMIT = 5  # as printed in the rulebook
+_PRINTED_FAVORITES = 4
+# Each option has the field of the game record that stores it, its allowed values and its default.
 OPTIONS = {
+    # How many brothers are alive at the start.
     "brothers": Option("brother_count", range(2, BROTHER_COUNT + 1), BROTHER_COUNT),
-    "favorites": Option("favorite_count", range(1, FAVORITES + 1), FAVORITES),
+    # How many Favorites, the brothers whom a player secretly backs, each seat is dealt.
+    "favorites": Option("favorite_count", range(1, _PRINTED_FAVORITES + 1), _PRINTED_FAVORITES),
+    # Who may play the card Fooled Again, which negates a Save.
     "fooled_again": Option("only_attacker_negates", ("anyone", "attacker"), "anyone"),
 }
 
 
 def check(rules: BrothersRules) -> None:
+    """Refuse a deck that cannot pay for any attack, since no brother could ever die.
+
+    Raises:
+        TwelveError: If even a hand that held the whole deck could not attack.
+    """
     if not can_attack(rules.copies):
         raise TwelveError("the deck needs two of kill, plot and accomplice, or nobody can attack")

@@ -1,4 +1,9 @@
-"""The keys that a position of Twelve Brothers adds to the common ones."""
+"""Saves and loads the part of a position that is particular to Twelve Brothers.
+
+A position is a game in mid-play as JSON, secrets included. One that is written by hand may leave
+things out, and those get a default or are dealt at random. Compiled code checks nothing, so `load`
+refuses whatever the rules cannot handle. `envs/positions.py` loads the turn and the Action cards.
+"""
 
 from typing import Annotated, Any
 
@@ -6,7 +11,13 @@ import numpy as np
 from pydantic import Field
 
 from twelve.envs.brothers.cards import BROTHER_COUNT, BROTHER_NAMES, FAVORITE_COPIES, Card
-from twelve.envs.brothers.state import ACTIVE, COUNT_MAX, FAVORITE_BITS, BrothersState, Phase
+from twelve.envs.brothers.state import (
+    ACTIVE_PER_TURN,
+    FAVORITE_BITS,
+    MAX_DEED_COUNT,
+    BrothersState,
+    Phase,
+)
 from twelve.envs.core.names import counted, listed
 from twelve.envs.core.state import NOBODY
 from twelve.envs.core.tally import count_of, pack
@@ -25,46 +36,52 @@ from twelve.envs.positions import (
     store_pile,
 )
 
-_Deeds = list[dict[str, Annotated[int, Field(ge=0, le=COUNT_MAX)]]]
+# For each seat, how often it has attacked or saved each brother.
+_Deeds = list[dict[str, Annotated[int, Field(ge=0, le=MAX_DEED_COUNT)]]]
+_MAX_TURNS_SINCE_DEATH = 10**9  # leaves the record's 32 bits room to go on counting
+# The possible numbers of Active Brothers, in the phases where they need not be two. The first is
+# how many are dealt if the position lists none.
+_ACTIVE_COUNTS = {Phase.START: [0], Phase.DISMISS: [3, 4], Phase.DISCARD: [ACTIVE_PER_TURN, 1]}
 
 
-class Model(Position):
-    favorites: list[Names | None] = []
-    abandoned: Names = []
-    dead: Names | None = None
-    active: Names = []
-    fate: Names = []  # from the top
-    fate_discard: Names = []  # top last
-    target: str | None = None
-    saver: Count | None = None
+class BrothersPosition(Position):
+    """The keys that this game adds to a position, with their defaults."""
+
+    favorites: list[Names | None] = []  # by seat, the brothers whom it secretly backs
+    abandoned: Names = []  # the Favorites that were given up with Change Fate
+    dead: Names | None = None  # None picks as many at random as start dead under the options
+    active: Names = []  # the brothers who can be attacked this turn
+    fate: Names = []  # the deck from which Active Brothers are drawn, from the top
+    fate_discard: Names = []  # with the top card last
+    target: str | None = None  # the brother under attack
+    saver: Count | None = None  # the seat whose Save may still be negated
     extra_turn: bool = False
     turns_since_death: Count = 0
-    known_fate: list[Count] = []
-    known_favorites: list[list[Names]] = []
+    known_fate: list[Count] = []  # by seat, how many top cards of the Fate deck it has seen
+    known_favorites: list[list[Names]] = []  # by viewer, and then by holder
     attacks: _Deeds = []
     saves: _Deeds = []
 
 
 def cards_gained(phase: str) -> int:
-    """The turn's draw, and one more net of the card that an event costs."""
-    if phase in ("start", "intrigue", "keep"):
+    """Return how far over the hand limit the seat with the turn can be in this phase."""
+    if phase == "start":
         return 0
-    return 1 if phase == "event" else 2
+    if phase == "event":
+        return 1  # It has drawn the turn's card.
+    if phase in ("intrigue", "keep"):
+        return 0  # It has drawn one card and played one, whose gain is still to come.
+    return 2  # At most, it has drawn one card, and played Royal Sister to draw two more.
 
 
 def dump(game: BrothersState) -> dict[str, Any]:
-    seats = range(game.players)
-
-    def names(tally: int) -> list[str]:
-        counts = [count_of(tally, brother, FAVORITE_BITS) for brother in range(BROTHER_COUNT)]
-        return counted(np.array(counts), BROTHER_NAMES)
-
-    def deeds(counts: Array) -> list[dict[str, int]]:
-        rows = counts[: game.players].tolist()
-        return [{name: n for name, n in zip(BROTHER_NAMES, row, strict=True) if n} for row in rows]
-
+    """Return this game's own keys of the position that a game record is in."""
+    players = game.players
+    known_favorites = [
+        _favorite_names(game.known_favorites[viewer, :players]) for viewer in range(players)
+    ]
     return {
-        "favorites": [names(game.favorites[seat]) for seat in seats],
+        "favorites": _favorite_names(game.favorites[:players]),
         "abandoned": counted(game.abandoned, BROTHER_NAMES),
         "dead": counted(game.dead, BROTHER_NAMES),
         "active": listed(game.active, game.active_count, BROTHER_NAMES),
@@ -74,64 +91,103 @@ def dump(game: BrothersState) -> dict[str, Any]:
         "saver": None if game.saver == NOBODY else int(game.saver),
         "extra_turn": bool(game.extra_turn),
         "turns_since_death": int(game.turns_since_death),
-        "known_fate": game.known_fate[: game.players].tolist(),
-        "known_favorites": [[names(game.known_favorites[v, h]) for h in seats] for v in seats],
-        "attacks": deeds(game.attacks),
-        "saves": deeds(game.saves),
+        "known_fate": game.known_fate[:players].tolist(),
+        "known_favorites": known_favorites,
+        "attacks": [_nonzero_counts(counts) for counts in game.attacks[:players]],
+        "saves": [_nonzero_counts(counts) for counts in game.saves[:players]],
     }
 
 
-def load(position: Model, game: BrothersState, random: np.random.Generator) -> None:
-    _load_favorites(position, game, random)
-    _load_fate(position, game, random)
-    _load_attempt(position, game)
+def _favorite_names(tallies: Array) -> list[list[str]]:
+    """Unpack each seat's tally, an integer with a count for each brother, into a list of names."""
+    names = []
+    for tally in tallies:
+        counts = [count_of(tally, brother, FAVORITE_BITS) for brother in range(BROTHER_COUNT)]
+        names.append(counted(np.array(counts), BROTHER_NAMES))
+    return names
+
+
+def _nonzero_counts(counts: Array) -> dict[str, int]:
+    named_counts = zip(BROTHER_NAMES, counts.tolist(), strict=True)
+    return {name: count for name, count in named_counts if count}
+
+
+def load(position: BrothersPosition, game: BrothersState, rng: np.random.Generator) -> None:
+    """Write this game's own keys into a game record that already has its turn and Action cards.
+
+    Args:
+        position: The position to load.
+        game: The game record, which is changed in place.
+        rng: Deals the Favorites and Fate cards that the position does not place.
+
+    Raises:
+        TwelveError: If the position is impossible.
+    """
+    _load_favorites(position, game, rng)
+    _load_fate(position, game, rng)
+    _load_target(position, game)
+    _load_saver(position, game)
     game.extra_turn = position.extra_turn
-    game.turns_since_death = min(position.turns_since_death, 10**9)
-    for key, counts in (("attacks", game.attacks), ("saves", game.saves)):
-        for seat, deeds in enumerate(by_seat(getattr(position, key), game.players, key, {})):
-            counts[seat, indices(deeds, BROTHER_NAMES, "brother")] = list(deeds.values())
+    game.turns_since_death = min(position.turns_since_death, _MAX_TURNS_SINCE_DEATH)
+    _load_deeds(by_seat(position.attacks, game.players, "attacks", {}), game.attacks)
+    _load_deeds(by_seat(position.saves, game.players, "saves", {}), game.saves)
 
 
-def _load_favorites(position: Model, game: BrothersState, random: np.random.Generator) -> None:
-    stock = Stock(np.full(BROTHER_COUNT, FAVORITE_COPIES), BROTHER_NAMES, "Favorite")
-    held = [
-        stock.take(names or [])
-        for names in by_seat(position.favorites, game.players, "favorites", None)
-    ]
-    game.abandoned = count_kinds(stock.take(position.abandoned), BROTHER_COUNT)
-    rest = stock.shuffled(random)
-    for seat, favorites in enumerate(held):
+def _load_favorites(
+    position: BrothersPosition, game: BrothersState, rng: np.random.Generator
+) -> None:
+    unplaced = Stock(np.full(BROTHER_COUNT, FAVORITE_COPIES), BROTHER_NAMES, "Favorite")
+    names_by_seat = by_seat(position.favorites, game.players, "favorites", None)
+    favorites_by_seat = [unplaced.take(names or []) for names in names_by_seat]
+    game.abandoned = count_kinds(unplaced.take(position.abandoned), BROTHER_COUNT)
+
+    # A seat that lists too few Favorites is dealt the others.
+    rest = unplaced.shuffled(rng)
+    for seat, favorites in enumerate(favorites_by_seat):
         missing = int(game.favorite_count) - len(favorites)
         require(missing >= 0, f"player_{seat} has more than {game.favorite_count} Favorites")
         require(missing <= len(rest), f"too few cards are left for player_{seat}'s Favorites")
-        favorites += [rest.pop() for _ in range(missing)]
-    counts = np.array([count_kinds(favorites, BROTHER_COUNT) for favorites in held])
+        favorites.extend(rest.pop() for _ in range(missing))
+    counts = np.array([count_kinds(favorites, BROTHER_COUNT) for favorites in favorites_by_seat])
     game.favorites[: game.players] = [pack(row, FAVORITE_BITS) for row in counts]
     game.undealt = count_kinds(rest, BROTHER_COUNT)
+
     known = known_counts(position.known_favorites, counts, BROTHER_NAMES, "known_favorites")
-    for pair in np.ndindex(known.shape[:2]):
-        game.known_favorites[pair] = pack(known[pair], FAVORITE_BITS)
+    for viewer, holder in np.ndindex(known.shape[:2]):
+        game.known_favorites[viewer, holder] = pack(known[viewer, holder], FAVORITE_BITS)
 
 
-def _load_fate(position: Model, game: BrothersState, random: np.random.Generator) -> None:
-    stock = Stock(np.ones(BROTHER_COUNT, int), BROTHER_NAMES, "brother")
-    piles = (position.dead or [], position.active, position.fate, position.fate_discard)
-    dead, active, top, discard = map(stock.take, piles)
-    rest = stock.shuffled(random)
+def _load_fate(position: BrothersPosition, game: BrothersState, rng: np.random.Generator) -> None:
+    """Place each brother among the dead, the Active, the Fate deck or its discard pile."""
+    unplaced = Stock(np.ones(BROTHER_COUNT, int), BROTHER_NAMES, "brother")
+    dead = unplaced.take(position.dead or [])
+    active = unplaced.take(position.active)
+    deck_top = unplaced.take(position.fate)
+    discard = unplaced.take(position.fate_discard)
+    rest = unplaced.shuffled(rng)
+
     if position.dead is None:
-        count = BROTHER_COUNT - int(game.brother_count)
-        require(count <= len(rest), f"it places more than {game.brother_count} living brothers")
-        dead = [rest.pop() for _ in range(count)]
+        dead_count = BROTHER_COUNT - int(game.brother_count)
+        require(
+            dead_count <= len(rest), f"it places more than {game.brother_count} living brothers"
+        )
+        dead = [rest.pop() for _ in range(dead_count)]
     require(BROTHER_COUNT - len(dead) >= 2, "at least two brothers must be alive")
-    allowed = {Phase.START: [0], Phase.DISMISS: [3, 4], Phase.DISCARD: [ACTIVE, 1]}
-    counts = allowed.get(Phase(game.phase), [ACTIVE])
-    while not position.active and len(active) < counts[0] and rest:
-        active.append(rest.pop())
-    require(len(active) in counts, f"phase {position.phase} has {counts[0]} Active Brothers")
-    game.dead, game.living = count_kinds(dead, BROTHER_COUNT), BROTHER_COUNT - len(dead)
+
+    active_counts = _ACTIVE_COUNTS.get(Phase(game.phase), [ACTIVE_PER_TURN])
+    usual_count = active_counts[0]
+    if not position.active:
+        active = [rest.pop() for _ in range(min(usual_count, len(rest)))]
+    require(
+        len(active) in active_counts, f"phase {position.phase} has {usual_count} Active Brothers"
+    )
+
+    game.dead = count_kinds(dead, BROTHER_COUNT)
+    game.living = BROTHER_COUNT - len(dead)
     game.active_count = store_pile(game.active, active)
-    game.fate_size = store_pile(game.fate, rest + top[::-1])
+    game.fate_size = store_pile(game.fate, rest + deck_top[::-1])  # The top card is stored last.
     game.fate_discard_size = store_pile(game.fate_discard, discard)
+
     depths = by_seat(position.known_fate, game.players, "known_fate", 0)
     require(
         max(depths) <= game.fate_size, f"known_fate is past the Fate deck's {game.fate_size} cards"
@@ -139,29 +195,38 @@ def _load_fate(position: Model, game: BrothersState, random: np.random.Generator
     game.known_fate[: game.players] = depths
 
 
-def _load_attempt(position: Model, game: BrothersState) -> None:
+def _load_target(position: BrothersPosition, game: BrothersState) -> None:
+    """Load the brother under attack. There is one only while an attack is paid for or answered."""
     is_answering = game.phase in (Phase.SAVE, Phase.FOOLED_AGAIN)
     require(is_answering or game.seat == game.turn_seat, "only an attempt is answered out of turn")
-    game.target = game.saver = NOBODY
     if is_answering or game.phase == Phase.PAY:
-        require(
-            position.target in position.active,
-            "an attempt needs a target among the Active Brothers",
-        )
+        is_active = position.target in position.active
+        require(is_active, "an attempt needs a target among the Active Brothers")
         game.target = BROTHER_NAMES.index(str(position.target))
     else:
         require(position.target is None, f"phase {position.phase} has no target")
+        game.target = NOBODY
+
+
+def _load_saver(position: BrothersPosition, game: BrothersState) -> None:
+    """Load the seat that played a Save. There is one only while another seat may negate it."""
     if game.phase == Phase.FOOLED_AGAIN:
         is_other_seat = position.saver in range(game.players) and position.saver != game.seat
         require(is_other_seat, "phase fooled_again needs a saver other than the seat to move")
-        require(
-            game.hands[game.seat, Card.FOOLED_AGAIN], "the seat to move does not hold Fooled Again"
-        )
+        holds_card = game.hands[game.seat, Card.FOOLED_AGAIN] > 0
+        require(holds_card, "the seat to move does not hold Fooled Again")
         may_answer = game.seat == game.turn_seat or not game.only_attacker_negates
         require(may_answer, "only the attacker may play Fooled Again")
-        game.saver = position.saver or 0
     else:
         require(position.saver is None, f"phase {position.phase} has no saver")
+    game.saver = NOBODY if position.saver is None else position.saver
 
 
-FORMAT = PositionFormat(Model, dump, load, cards_gained)
+def _load_deeds(deeds_by_seat: list[dict[str, int]], counts: Array) -> None:
+    """Write each seat's attacks or saves into `counts`, an array of (seats, brothers)."""
+    for seat, deeds in enumerate(deeds_by_seat):
+        brothers = indices(deeds, BROTHER_NAMES, "brother")
+        counts[seat, brothers] = list(deeds.values())
+
+
+FORMAT = PositionFormat(BrothersPosition, dump, load, cards_gained)

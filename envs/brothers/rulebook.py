@@ -1,11 +1,15 @@
-"""The rules of Twelve Brothers in words, for players who have never seen the game."""
+"""Writes the rules of Twelve Brothers in words, adjusted to the options that a game is played with.
 
-from twelve.envs.brothers.cards import BROTHER_COUNT, KIND_NAMES, PAYMENTS
+People read this text on the web page, and chat models get it in their prompt. The rules that the
+engine runs are in `rules.py`.
+"""
+
+from twelve.envs.brothers.cards import BROTHER_COUNT, KIND_NAMES, PAYMENTS, Card
 from twelve.envs.brothers.state import BrothersRules
 from twelve.envs.core.game import Rulebook
 from twelve.envs.render.narration import plural
 
-_CARDS = {
+_CARD_MEANINGS = {
     "kill": "With a Plot, it pays for an attempt on an Active Brother.",
     "plot": "With a Kill, it pays for an attempt on an Active Brother.",
     "save": "Play it during an attempt, on any turn, and the target survives.",
@@ -25,8 +29,8 @@ _CARDS = {
     "change_fate": "Event: abandon a Favorite, dead or alive, face up, and draw a new one.",
     "manipulation": "Event: draw two more Active Brothers, then dismiss down to two.",
 }
-_MEANS = {"plot": "a Plot", "kill": "a Kill", "accomplice": "an Accomplice"}
-_PIECES = {
+_WITH_ARTICLE = {Card.PLOT: "a Plot", Card.KILL: "a Kill", Card.ACCOMPLICE: "an Accomplice"}
+_OTHER_MEANINGS = {
     "brother": "He can be attacked only while he is Active. If he is the last one alive, all who "
     "hold him as a Favorite win.",
     "fate_deck": "It has a card for each living brother, and calls the Active Brothers. Its "
@@ -35,41 +39,69 @@ _PIECES = {
 
 
 def rulebook(rules: BrothersRules) -> Rulebook:
-    secret, hidden = ("", "open") if rules.open_hands else ("secret ", "hidden")
-    count, deck = int(rules.favorite_count), dict(zip(KIND_NAMES, rules.copies, strict=True))
-    own = f"one of your {secret}Favorites" if count > 1 else f"your {secret}Favorite"
-    goal = (
-        f"{rules.brother_count} brothers compete for a throne. Keep {own} "
+    """Return the goal, the paragraphs on how to play, and what each card in the deck does."""
+    paragraphs = [
+        _start_paragraph(rules),
+        _turn_paragraph(rules),
+        _save_paragraph(rules),
+        f"At the end of your turn, discard down to {rules.hand_limit} cards.",
+    ]
+    meanings = {}
+    for kind, copies in zip(KIND_NAMES, rules.copies, strict=True):
+        if copies > 0:
+            effect = _CARD_MEANINGS[kind].format(who=_who_may_negate(rules))
+            meanings[kind] = f"{effect} The game has {copies}."
+    return Rulebook(_goal(rules), paragraphs, meanings | _OTHER_MEANINGS)
+
+
+def _goal(rules: BrothersRules) -> str:
+    noun = "Favorite" if rules.open_hands else "secret Favorite"
+    favorite = f"one of your {noun}s" if rules.favorite_count > 1 else f"your {noun}"
+    return (
+        f"{rules.brother_count} brothers compete for a throne. Keep {favorite} "
         "alive while the others are killed. The game ends the moment one brother is left. Everyone "
         "who holds him as a Favorite wins, so several players may win, or nobody."
     )
-    who = "Only the attacker" if rules.only_attacker_negates else "Any player"
-    payments = [
-        " and ".join(_MEANS[KIND_NAMES[card]] for card in cards)
-        for cards in PAYMENTS.tolist()
-        if rules.copies[cards].all()
-    ]
-    saving = (
-        "During an attempt each player in turn, starting on the attacker's left and ending with "
-        "the attacker, may play a Save. "
-        + f"{who} may negate it with Fooled Again. " * bool(deck["fooled_again"])
-        + "A Save that stands ends the attempt. Without one, the target dies."
+
+
+def _start_paragraph(rules: BrothersRules) -> str:
+    visibility = "open" if rules.open_hands else "hidden"
+    favorites = plural(int(rules.favorite_count), f"{visibility} Favorite")
+    duplicates = "share one or hold one twice" if rules.favorite_count > 1 else "share one"
+    text = (
+        f"Each player starts with {favorites} and two {visibility} Action cards. "
+        f"There are three Favorite cards of each brother, so players may {duplicates}."
     )
-    course = [
-        f"Each player starts with {plural(count, f'{hidden} Favorite')} and two {hidden} Action "
-        "cards. There are three Favorite cards of each brother, so players may share one"
-        f"{' or hold one twice' * (count > 1)}."
-        + " The brothers who do not compete start dead, and may be Favorites all the same."
-        * int(rules.brother_count < BROTHER_COUNT),
+    if rules.brother_count < BROTHER_COUNT:
+        text += " The brothers who do not compete start dead, and may be Favorites all the same."
+    return text
+
+
+def _turn_paragraph(rules: BrothersRules) -> str:
+    payments = [
+        f"{_WITH_ARTICLE[first]} and {_WITH_ARTICLE[second]}"
+        for first, second in PAYMENTS.tolist()
+        if rules.copies[first] > 0 and rules.copies[second] > 0
+    ]
+    return (
         "On your turn, draw an Action card. Two living brothers are drawn from the Fate deck and "
         "are Active. You may play one event card. You may then make an attempt on an Active "
-        f"Brother, by paying {', or '.join(payments)}.",
-        saving if deck["save"] else "This deck has no Save, so the target of an attempt dies.",
-        f"At the end of your turn, discard down to {rules.hand_limit} cards.",
+        f"Brother, by paying {', or '.join(payments)}."
+    )
+
+
+def _save_paragraph(rules: BrothersRules) -> str:
+    if rules.copies[Card.SAVE] == 0:
+        return "This deck has no Save, so the target of an attempt dies."
+    sentences = [
+        "During an attempt each player in turn, starting on the attacker's left and ending with "
+        "the attacker, may play a Save."
     ]
-    cards = {
-        kind: f"{_CARDS[kind].format(who=who)} The game has {copies}."
-        for kind, copies in deck.items()
-        if copies
-    }
-    return Rulebook(goal, course, cards | _PIECES)
+    if rules.copies[Card.FOOLED_AGAIN] > 0:
+        sentences.append(f"{_who_may_negate(rules)} may negate it with Fooled Again.")
+    sentences.append("A Save that stands ends the attempt. Without one, the target dies.")
+    return " ".join(sentences)
+
+
+def _who_may_negate(rules: BrothersRules) -> str:
+    return "Only the attacker" if rules.only_attacker_negates else "Any player"

@@ -1,11 +1,19 @@
-"""What a seat knows in Twelve Brothers."""
+"""What one seat can see in Twelve Brothers.
+
+A sight is one seat's observation as a record of bytes. The classes here declare its parts, and
+`look` fills them from the game's true state. The observation divides each byte by its part's
+`unit`, and `most` is the largest byte possible.
+
+Parts are laid out base class by base class, from the last one listed. The two private classes exist
+so that their parts come before those of `Deeds`, an order that trained networks depend on.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
 from twelve.envs.brothers.cards import BROTHER_COUNT, BROTHER_NAMES, FAVORITE_COPIES, KIND_COUNT
 from twelve.envs.brothers.state import (
-    COUNT_MAX,
+    MAX_DEED_COUNT,
     MAX_PLAYERS,
     STATE,
     BrothersState,
@@ -32,30 +40,39 @@ from twelve.envs.jit.words import spread, spread_pairs
 
 
 def _by_brother(meaning: str, unit: int = 1, most: int = 1) -> Any:
+    """Declare a part that has a byte for each of the twelve brothers."""
     return part(meaning, "brother", unit=unit, most=most)
 
 
 class Deeds(Record):
+    """One seat's attacks and Saves. They are public, and hint at whom it secretly backs."""
+
     is_saver: int = part("Whether this seat's Save awaits an answer")
-    attacks: Array = _by_brother("Attempts made on each brother, up to 255", 16, COUNT_MAX)
-    saves: Array = _by_brother("Saves played for each brother, up to 255", 16, COUNT_MAX)
+    attacks: Array = _by_brother(
+        "Attempts made on each brother, up to 255", unit=16, most=MAX_DEED_COUNT
+    )
+    saves: Array = _by_brother(
+        "Saves played for each brother, up to 255", unit=16, most=MAX_DEED_COUNT
+    )
 
 
-class _Backer(Opponent):
+class _OpponentParts(Opponent):
     known_favorites: Array = _by_brother("Favorites certain to be held", most=FAVORITE_COPIES)
 
 
-class BrothersOpponent(Deeds, _Backer):
-    pass
+class BrothersOpponent(Deeds, _OpponentParts):
+    """What the observer knows of one opponent's hand, Favorites and deeds."""
 
 
-class _Court(Sight):
+class _ObserverParts(Sight):
     favorites: Array = _by_brother("Favorites held, by brother", most=FAVORITE_COPIES)
     dead: Array = _by_brother("The dead")
     active: Array = _by_brother("The Active Brothers")
     target: Array = _by_brother("The target of the attempt, made by the seat with the turn")
     fate_discard: Array = _by_brother("The Fate discard")
-    known_fate: Array = _by_brother("12 for the known top card, 11 for the next", 16, 12)
+    known_fate: Array = _by_brother(
+        "12 for the known top card, 11 for the next", unit=16, most=BROTHER_COUNT
+    )
     abandoned: Array = _by_brother("Abandoned Favorites, by brother", most=FAVORITE_COPIES)
     extra_turn: int = part("Whether Conspiracy was played this turn")
     turns_since_death: int = part(
@@ -63,10 +80,13 @@ class _Court(Sight):
     )
 
 
-class BrothersSight(Deeds, _Court):
+class BrothersSight(Deeds, _ObserverParts):
+    """The whole sight. The observer's own hand and the Action deck are parts of `Sight`."""
+
     opponents: Sequence[BrothersOpponent] = opponent_blocks()
 
 
+# The `entities` network gives each brother a row of its own. The rules treat all brothers alike.
 ENTITIES = {"brother": EntityKind(BROTHER_NAMES, are_alike=True)}
 LAYOUT = Layout(BrothersSight, BrothersOpponent, MAX_PLAYERS, KIND_COUNT, len(Phase), ENTITIES)
 SIGHT = LAYOUT.dtype
@@ -81,20 +101,31 @@ def _look_at_deeds(game: BrothersState, seat: int, deeds: Deeds) -> None:
 
 @implements(engine.look, STATE)
 def look(game: BrothersState, seat: int, sight: BrothersSight) -> None:
+    """Fill a sight, which starts as zeros, with what `seat` knows of the game.
+
+    `whole_set` turns a pile into an integer with a bit for each brother. `spread` writes each bit
+    of an integer as a byte, and `spread_pairs` does so for counts of two bits.
+    """
     look_at_cards(game, seat, sight)
     spread_pairs(game.favorites[seat], sight.favorites)
     copy(game.dead, sight.dead)
     spread(whole_set(game.active, game.active_count), sight.active)
-    spread(1 << (int(game.target) + 1) >> 1, sight.target)  # no bit for NOBODY
+    # This is `1 << target`, except that NOBODY (-1) gives 0, and it needs no branch.
+    target_bit = (1 << (int(game.target) + 1)) >> 1
+    spread(target_bit, sight.target)
     spread(whole_set(game.fate_discard, game.fate_discard_size), sight.fate_discard)
-    for place in range(game.known_fate[seat]):
-        sight.known_fate[game.fate[game.fate_size - 1 - place]] = BROTHER_COUNT - place
+    for depth in range(game.known_fate[seat]):
+        brother = game.fate[game.fate_size - 1 - depth]
+        sight.known_fate[brother] = BROTHER_COUNT - depth
     copy(game.abandoned, sight.abandoned)
     sight.extra_turn = game.extra_turn
     sight.turns_since_death = min(game.turns_since_death, BYTE_MAX)
     _look_at_deeds(game, seat, sight)
+
+    # Opponents are listed from the observer's left.
     for places in range(1, game.players):
-        holder, opponent = left_of(game, seat, places), sight.opponents[places - 1]
+        holder = left_of(game, seat, places)
+        opponent = sight.opponents[places - 1]
         look_at_opponent_cards(game, seat, holder, opponent)
         known = game.favorites[holder] if game.open_hands else game.known_favorites[seat, holder]
         spread_pairs(known, opponent.known_favorites)

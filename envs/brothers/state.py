@@ -1,4 +1,11 @@
-"""The record, phases and actions of Twelve Brothers."""
+"""The phases, the actions and the game record of Twelve Brothers.
+
+A game record is the NumPy record that holds one game's true state, secrets included. The record
+classes here only declare its fields, and `STATE` is the dtype that is built from them.
+
+A seat's Favorites are the brothers whom it secretly backs. Each turn, two brothers are drawn from
+the Fate deck and become Active, which means that they can be attacked.
+"""
 
 from enum import IntEnum
 
@@ -15,29 +22,34 @@ from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.fields import field, record_type
 
 MAX_PLAYERS = 9
-ACTIVE = 2
-FAVORITE_BITS = 2  # for each brother, in a tally of Favorites; the sight relies on this width
-COUNT_MAX = 255  # where the counts of attacks and saves stop
+ACTIVE_PER_TURN = 2
+# A seat's Favorites are stored as a tally: one integer with this many bits to count each brother.
+# `sight.py` unpacks them two bits at a time, so the width cannot change without it.
+FAVORITE_BITS = 2
+MAX_DEED_COUNT = 255  # A seat's counts of attacks and saves are bytes, and stop at this.
 
 
 class Phase(IntEnum):
-    START = 0  # before the draws; never a decision
-    EVENT = 1
-    INTRIGUE = 2
-    SUBTERFUGE = 3
-    MISLEAD = 4
-    SPIES = 5
-    REVIVE = 6
-    KEEP = 7
-    ABANDON = 8
-    DISMISS = 9
-    KILL = 10
-    PAY = 11
-    SAVE = 12
-    FOOLED_AGAIN = 13
-    DISCARD = 14
+    """What the seat to move must decide next."""
+
+    START = 0  # nothing: the turn is about to begin, and the engine goes on by itself
+    EVENT = 1  # which Event card to play, if any
+    INTRIGUE = 2  # whom to steal a card from
+    SUBTERFUGE = 3  # whose Favorite to look at
+    MISLEAD = 4  # who must discard two cards
+    SPIES = 5  # whose hand to look at
+    REVIVE = 6  # which brother Miraculous Recovery brings back
+    KEEP = 7  # which of Conjuration's three cards to keep
+    ABANDON = 8  # which Favorite to give up, after Change Fate
+    DISMISS = 9  # which Active Brother to discard, after Manipulation
+    KILL = 10  # which Active Brother to attack, if any
+    PAY = 11  # which two cards pay for the attack
+    SAVE = 12  # whether to save the target; any seat may be asked
+    FOOLED_AGAIN = 13  # whether to negate a Save; any seat but the saver may be asked
+    DISCARD = 14  # which card to discard, while the hand is over its limit
 
 
+# An action is an index into these. `opponent:2` is the seat two places to the chooser's left.
 ACTION_NAMES = (
     "pass",
     *(f"event:{kind}" for kind in KIND_NAMES[FIRST_EVENT:]),
@@ -46,14 +58,21 @@ ACTION_NAMES = (
     *(f"pay:{KIND_NAMES[first]}+{KIND_NAMES[second]}" for first, second in PAYMENTS),
     "save",
     "fooled_again",
-    *(f"{verb}:{name}" for verb in ("revive", "dismiss", "abandon") for name in BROTHER_NAMES),
-    *(f"{verb}:{kind}" for verb in ("keep", "discard") for kind in KIND_NAMES),
+    *(f"revive:{brother}" for brother in BROTHER_NAMES),
+    *(f"dismiss:{brother}" for brother in BROTHER_NAMES),
+    *(f"abandon:{brother}" for brother in BROTHER_NAMES),
+    *(f"keep:{kind}" for kind in KIND_NAMES),
+    *(f"discard:{kind}" for kind in KIND_NAMES),
 )
 
 
 class Action(IntEnum):
-    """Each verb's first. Add a brother, kind or payment to it; for an opponent, places less one;
-    for an event, its kind less FIRST_EVENT."""
+    """The number of the first action with each verb.
+
+    Add a brother, a kind of card or a row of `PAYMENTS` to get the action on it, as in
+    `Action.KILL + brother`. An Event card is played with `Action.EVENT + kind - FIRST_EVENT`. The
+    action on the opponent `places` seats to the left is `Action.OPPONENT + places - 1`.
+    """
 
     PASS = ACTION_NAMES.index("pass")
     EVENT = ACTION_NAMES.index("event:intrigue")
@@ -70,31 +89,43 @@ class Action(IntEnum):
 
 
 class BrothersRules(Rules):
-    brother_count: int = field("i1")  # alive at the start
-    favorite_count: int = field("i1")  # for each seat
-    only_attacker_negates: int = field("i1")
+    """The fields that hold this game's own options, which `options.py` names."""
+
+    brother_count: int = field("i1")  # how many are alive at the start
+    favorite_count: int = field("i1")  # how many Favorite cards each seat holds
+    only_attacker_negates: int = field("i1")  # 1 if no other seat may play Fooled Again
 
 
 class BrothersState(BrothersRules, State):
+    """The whole game record. Hands, the Action deck and the turn are fields of `State`.
+
+    A pile has its top card last, and zeros above it.
+    """
+
     turns_since_death: int = field("i4")
     favorites: Array = field("i4", MAX_PLAYERS)  # a tally for each seat
-    known_favorites: Array = field("i4", MAX_PLAYERS, MAX_PLAYERS)  # [viewer, holder] -> tally
+    # At [viewer, holder], a tally of the Favorites that the viewer knows the holder to have.
+    known_favorites: Array = field("i4", MAX_PLAYERS, MAX_PLAYERS)
+    # How often each seat has attacked each brother, and played a Save for him.
     attacks: Array = field("u1", MAX_PLAYERS, BROTHER_COUNT)
     saves: Array = field("u1", MAX_PLAYERS, BROTHER_COUNT)
-    target: int = field("i1")
-    saver: int = field("i1")  # whose Save awaits an answer
-    extra_turn: int = field("i1")
-    living: int = field("i1")
-    dead: Array = field("i1", BROTHER_COUNT)
+    target: int = field("i1")  # the brother under attack, or NOBODY
+    saver: int = field("i1")  # the seat whose Save may still be negated, or NOBODY
+    extra_turn: int = field("i1")  # 1 if Conspiracy was played this turn
+    living: int = field("i1")  # how many brothers are alive
+    dead: Array = field("i1", BROTHER_COUNT)  # 1 for each dead brother
     active_count: int = field("i1")
-    active: Array = field("i1", 2 * ACTIVE)  # in the order drawn
-    known_fate: Array = field("i1", MAX_PLAYERS)  # how many top cards each seat has seen
+    # The Active Brothers in the order drawn, with room for the two that Manipulation adds.
+    active: Array = field("i1", 2 * ACTIVE_PER_TURN)
+    known_fate: Array = field("i1", MAX_PLAYERS)  # how many top Fate cards each seat has seen
     fate_size: int = field("i1")
     fate: Array = field("i1", BROTHER_COUNT)
     fate_discard_size: int = field("i1")
     fate_discard: Array = field("i1", BROTHER_COUNT)
-    undealt: Array = field("i1", BROTHER_COUNT)  # counts; nobody can look, so they need no order
-    abandoned: Array = field("i1", BROTHER_COUNT)  # counts
+    # The Favorite cards that no seat holds, counted by brother. Nobody can look at the undealt
+    # ones, so they need no order. The abandoned ones lie face up.
+    undealt: Array = field("i1", BROTHER_COUNT)
+    abandoned: Array = field("i1", BROTHER_COUNT)
 
 
 STATE = record_type(BrothersState, seats=MAX_PLAYERS, kinds=KIND_COUNT)

@@ -1,10 +1,15 @@
-"""What lies on the table in Twelve Brothers."""
+"""Arranges a game of Twelve Brothers for the picture and the web page.
+
+A tabletop describes what one viewer sees, without sizes or coordinates. It is made of zones such as
+the hand, which hold tiles such as a card. A tile holds rows of chips, which are small labels. A
+seat's Favorites are the brothers whom it backs, and the viewer may know only some of them.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from twelve.envs.brothers.cards import BROTHER_NAMES, FIRST_EVENT, KIND_NAMES
-from twelve.envs.brothers.narration import EFFECTS, attempt, deeds, first_names, title
+from twelve.envs.brothers.narration import EFFECTS, attack_in_words, deeds, first_names, title
 from twelve.envs.render.narration import plural
 from twelve.envs.render.tabletop import (
     Chip,
@@ -15,11 +20,14 @@ from twelve.envs.render.tabletop import (
     Tile,
     Tone,
     Zone,
-    filled,
+    nonempty_rows,
+    with_count,
 )
 
 
 class BrothersTabletop(Tabletop):
+    """The twelve brothers, the viewer's hand, the piles and the seats."""
+
     MOMENTS = ("death", "revive", "abandon")
     MEASURE = "Living Favorites"
     TONES = {
@@ -48,70 +56,98 @@ class BrothersTabletop(Tabletop):
     }
 
     def zones(self) -> tuple[Zone, ...]:
-        living = len(BROTHER_NAMES) - len(self.view["dead"])
-        heading = f"Brothers: {living} alive. A pawn marks a seat's known Favorite"
+        heading = f"Brothers: {len(self._living())} alive. A pawn marks a seat's known Favorite"
+        brothers = tuple(self._brother_tile(name) for name in BROTHER_NAMES)
+        # The page can also show the seats as a table, with a column for each brother.
         columns = tuple(Chip("", name.title(), self._mark(name)) for name in BROTHER_NAMES)
         legend = "★ a known Favorite, +2 saved him twice, −2 attacked him twice"
         return (
-            Zone("grid", heading, tuple(map(self._brother, BROTHER_NAMES))),
+            Zone("grid", heading, brothers),
             *self.hand(),
-            Zone("piles", "Piles", (*self.piles(), self._fate())),
+            Zone("piles", "Piles", (*self.piles(), self._fate_tile())),
             self.seats()._replace(columns=columns, legend=legend),
         )
 
     def news(self) -> str:
-        return attempt(self.scene)
+        return attack_in_words(self.scene)
 
     def standing(self) -> Standing:
-        return tuple(map(self._living_favorites, range(self.scene.players)))
+        """Return each seat's number of living Favorites, or None where the viewer cannot tell."""
+        return tuple(self._living_favorite_count(seat) for seat in range(self.scene.players))
 
     def turning_points(self, earlier: Sequence[Standing]) -> list[str]:
-        return [
-            f"{name} has a living Favorite again." if now else f"{name} has no living Favorite."
-            for name, was, now in zip(self.scene.names, earlier[-1], self.standing(), strict=True)
-            if None not in (was, now) and bool(was) != bool(now)
-        ]
+        """Announce each seat that has just lost its last living Favorite, or regained one."""
+        sentences = []
+        for name, before, now in zip(self.scene.names, earlier[-1], self.standing(), strict=True):
+            if before is None or now is None:
+                continue
+            if before == 0 and now > 0:
+                sentences.append(f"{name} has a living Favorite again.")
+            elif before > 0 and now == 0:
+                sentences.append(f"{name} has no living Favorite.")
+        return sentences
 
     def why_it_ended(self) -> str:
-        (heir,) = set(BROTHER_NAMES) - set(self.view["dead"])
+        (heir,) = self._living()
         return f"{title(heir)} is the last one alive. All who have him among their Favorites win."
 
     def result(self, seat: int) -> str:
-        known, dead = self.scene.by_seat("known_favorites")[seat], self.view["dead"]
-        is_whole = self._living_favorites(seat) is not None
-        living_first = sorted(known, key=dead.__contains__)
-        return first_names(living_first) if is_whole else ""
+        """List the seat's Favorites with the living ones first, if the viewer knows them all."""
+        if not self._knows_all_favorites(seat):
+            return ""
+        favorites = self._known_favorites(seat)
+        return first_names(sorted(favorites, key=lambda brother: brother in self.view["dead"]))
 
     def card(self, kind: str, count: int, actions: tuple[str, ...]) -> Tile:
-        is_limited = kind == "fooled_again" and self.scene.rules["fooled_again"] == "attacker"
-        effect = "cancel a Save of your own target" if is_limited else EFFECTS[kind]
+        """Add to a card's tile what the card does."""
+        effect = EFFECTS[kind]
+        if kind == "fooled_again" and self.scene.rules["fooled_again"] == "attacker":
+            effect = "cancel a Save of your own target"
         return super().card(kind, count, actions)._replace(note=effect)
 
     def seat(self, seat: int) -> Tile:
-        tile, scene, living = super().seat(seat), self.scene, self._living_favorites(seat)
-        label = "Known Favorites" if living is None else f"Favorites ({living} alive)"
-        rows = filled(
-            self._tally(label, Counter(scene.by_seat("known_favorites")[seat]), "★", "gold"),
-            self._tally("Has saved", deeds(scene, "saves", seat), "+{}", "green"),
-            self._tally("Has attacked", deeds(scene, "attacks", seat), "−{}", "red"),
+        """Add to a seat's tile its known Favorites, and whom it has saved and attacked."""
+        living_count = self._living_favorite_count(seat)
+        label = "Known Favorites" if living_count is None else f"Favorites ({living_count} alive)"
+        rows = nonempty_rows(
+            self._brothers_row(label, Counter(self._known_favorites(seat)), "★", "gold"),
+            self._brothers_row("Has saved", deeds(self.scene, "saves", seat), "+{}", "green"),
+            self._brothers_row("Has attacked", deeds(self.scene, "attacks", seat), "−{}", "red"),
         )
+        tile = super().seat(seat)
         return tile._replace(rows=tile.rows + rows)
 
-    def _tally(self, label: str, counts: Mapping[str, int], sign: str, tone: Tone) -> Row:
-        cells = (sign.format(counts[name]) if name in counts else "" for name in BROTHER_NAMES)
-        return Row(label, self.chips(counts), tuple(cells), tone)
-
     def chip(self, name: str, count: int = 1) -> Chip:
+        """Return a chip for a card or a brother. A brother's has his first name only."""
         if name not in BROTHER_NAMES:
             return super().chip(name, count)
-        label = name.title() + f" ×{count}" * (count > 1)
-        return Chip("", label, "dead" if name in self.view["dead"] else "")
+        mark: Mark = "dead" if name in self.view["dead"] else ""
+        return Chip("", with_count(name.title(), count), mark)
 
-    def _living_favorites(self, seat: int) -> int | None:
-        known = self.scene.by_seat("known_favorites")[seat]
-        if len(known) < len(self.view["favorites"]):  # every seat holds as many
+    def _brothers_row(
+        self, label: str, counts: Mapping[str, int], cell_format: str, tone: Tone
+    ) -> Row:
+        """Return a row of counts by brother, both as chips and as cells under the columns."""
+        cells = [
+            cell_format.format(counts[name]) if name in counts else "" for name in BROTHER_NAMES
+        ]
+        return Row(label, self.chips(counts), tuple(cells), tone)
+
+    def _living(self) -> set[str]:
+        return set(BROTHER_NAMES) - set(self.view["dead"])
+
+    def _known_favorites(self, seat: int) -> list[str]:
+        favorites: list[str] = self.scene.by_seat("known_favorites")[seat]
+        return favorites
+
+    def _knows_all_favorites(self, seat: int) -> bool:
+        # Every seat holds as many Favorites as the viewer does.
+        return len(self._known_favorites(seat)) == len(self.view["favorites"])
+
+    def _living_favorite_count(self, seat: int) -> int | None:
+        if not self._knows_all_favorites(seat):
             return None
-        return len(set(known) - set(self.view["dead"]))
+        return len(self._living().intersection(self._known_favorites(seat)))
 
     def _mark(self, brother: str) -> Mark:
         if brother in self.view["dead"]:
@@ -120,28 +156,29 @@ class BrothersTabletop(Tabletop):
             return "target"
         return "active" if brother in self.view["active"] else ""
 
-    def _brother(self, brother: str) -> Tile:
-        view, mark = self.view, self._mark(brother)
-        is_last = mark != "dead" and len(view["dead"]) == len(BROTHER_NAMES) - 1
-        backers = enumerate(self.scene.by_seat("known_favorites"))
+    def _brother_tile(self, brother: str) -> Tile:
+        mark = self._mark(brother)
+        is_last_alive = self._living() == {brother}
+        favorites_by_seat = self.scene.by_seat("known_favorites")
+        backers = [seat for seat, favorites in enumerate(favorites_by_seat) if brother in favorites]
         first_name, epithet = title(brother).split(" ", 1)
         return Tile(
-            "brother",
-            first_name,
-            epithet,
-            "Crowned" if is_last else mark.title(),
-            mark,
-            pawns=tuple(seat for seat, favorites in backers if brother in favorites),
+            name="brother",
+            title=first_name,
+            note=epithet,
+            badge="Crowned" if is_last_alive else mark.title(),
+            mark=mark,
+            pawns=tuple(backers),
             actions=self.actions_on(brother),
         )
 
-    def _fate(self) -> Tile:
+    def _fate_tile(self) -> Tile:
         view = self.view
-        elsewhere = len(view["dead"]) + len(view["active"]) + len(view["fate_discard"])
+        deck_size = len(self._living()) - len(view["active"]) - len(view["fate_discard"])
         return Tile(
-            "fate_deck",
-            "Fate deck",
-            plural(len(view["fate_discard"]), "discard"),
-            plural(len(BROTHER_NAMES) - elsewhere, "card"),
-            rows=filled(Row("From the top", self.in_order(view["known_fate"]))),
+            name="fate_deck",
+            title="Fate deck",
+            note=plural(len(view["fate_discard"]), "discard"),
+            badge=plural(deck_size, "card"),
+            rows=nonempty_rows(Row("From the top", self.chips_in_order(view["known_fate"]))),
         )

@@ -1,4 +1,4 @@
-"""The keys that a view of Twelve Brothers adds to the common ones."""
+"""The keys that Twelve Brothers adds to a view, which is what one seat knows as a dict of names."""
 
 import numpy as np
 
@@ -12,33 +12,50 @@ from twelve.envs.jit.compiled import Array
 
 
 def view(game: BrothersState, sight: BrothersSight) -> View:
+    """Return this game's own keys of a view.
+
+    Seats are counted leftward from the viewer, who is 0. That holds for `attacker` and `saver`, and
+    for the order of every list by seat.
+
+    Args:
+        game: The game's true state, of which only public facts are read.
+        sight: The viewer's observation, as a record of bytes.
+    """
     opponents = sight.opponents[: game.players - 1]
-    seats: list[Deeds] = [sight, *opponents]
-    turn_place = next((place for place, each in enumerate(opponents, 1) if each.has_turn), 0)
-    viewer = int(game.turn_seat) - turn_place
+    deeds: list[Deeds] = [sight, *opponents]
+    has_turn = [sight.my_turn, *(opponent.has_turn for opponent in opponents)]
+    places_to_turn_seat = has_turn.index(1)
+    # A sight does not say whose it is, so the viewer's seat is counted back from the turn's.
+    viewer = int(game.turn_seat) - places_to_turn_seat
+    saver = next((places for places, seat in enumerate(deeds) if seat.is_saver), None)
+    is_attack_under_way = game.target != NOBODY
+
     favorites = counted(sight.favorites, BROTHER_NAMES)
-    known_fate = np.argsort(sight.known_fate)[::-1]
-
-    def by_seat(counts: Array) -> list[dict[str, int]]:
-        rows = np.roll(counts[: game.players], -viewer, axis=0).tolist()
-        return [dict(zip(BROTHER_NAMES, row, strict=True)) for row in rows]
-
+    opponent_favorites = [
+        counted(opponent.known_favorites, BROTHER_NAMES) for opponent in opponents
+    ]
+    # The nearer the top of the Fate deck a known brother is, the higher his byte. Others have 0.
+    fate_from_top = np.argsort(sight.known_fate)[::-1]
+    known_fate_count = int(np.count_nonzero(sight.known_fate))
     return {
         "favorites": favorites,
         "dead": counted(sight.dead, BROTHER_NAMES),
         "active": listed(game.active, game.active_count, BROTHER_NAMES),
-        "target": None if game.target == NOBODY else BROTHER_NAMES[game.target],
-        "attacker": None if game.target == NOBODY else turn_place,
-        "saver": next((place for place, seat in enumerate(seats) if seat.is_saver), None),
+        "target": BROTHER_NAMES[game.target] if is_attack_under_way else None,
+        "attacker": places_to_turn_seat if is_attack_under_way else None,
+        "saver": saver,
         "fate_discard": listed(game.fate_discard, game.fate_discard_size, BROTHER_NAMES),
         "abandoned": counted(sight.abandoned, BROTHER_NAMES),
-        "known_favorites": [
-            favorites,
-            *(counted(seat.known_favorites, BROTHER_NAMES) for seat in opponents),
-        ],
-        "known_fate": listed(known_fate, int(np.count_nonzero(sight.known_fate)), BROTHER_NAMES),
+        "known_favorites": [favorites, *opponent_favorites],
+        "known_fate": listed(fate_from_top, known_fate_count, BROTHER_NAMES),
         "extra_turn": bool(sight.extra_turn),
         "turns_since_death": int(game.turns_since_death),
-        "attacks": by_seat(game.attacks),
-        "saves": by_seat(game.saves),
+        "attacks": _named_counts(game.attacks[: game.players], viewer),
+        "saves": _named_counts(game.saves[: game.players], viewer),
     }
+
+
+def _named_counts(counts: Array, viewer: int) -> list[dict[str, int]]:
+    """Turn an array of (players, brothers) into a dict for each seat, starting with the viewer."""
+    rows = np.roll(counts, -viewer, axis=0).tolist()
+    return [dict(zip(BROTHER_NAMES, row, strict=True)) for row in rows]
