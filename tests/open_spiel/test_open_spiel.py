@@ -93,7 +93,7 @@ def test_a_long_exchange_of_saves_is_within_the_limit_of_a_turn():
     turn = env.games["turn"][0]
     while env.games["turn"][0] == turn:
         env.step(env.observe(env.agent_selection)["action_mask"].nonzero()[0][-1])
-    assert 24 < len(env.actions) <= LIMITS["brothers"](env.setup).decisions_a_turn
+    assert 24 < len(env.actions) <= LIMITS["brothers"](env.setup).decisions_per_turn
 
 
 def test_only_the_margin_between_two_seats_has_a_constant_sum():

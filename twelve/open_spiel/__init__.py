@@ -1,4 +1,13 @@
-"""The games for OpenSpiel. Importing this registers `twelve_labors` and `twelve_brothers`."""
+"""Both games as OpenSpiel games, and OpenSpiel's bots as agents.
+
+Importing this package registers `twelve_labors` and `twelve_brothers` with `pyspiel`.
+
+Example:
+    >>> import pyspiel
+    >>> import twelve.open_spiel
+    >>> game = pyspiel.load_game("twelve_labors", {"players": 3})
+    >>> state = game.deal(seed=0)
+"""
 
 try:
     import pyspiel  # noqa: F401

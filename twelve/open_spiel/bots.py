@@ -1,4 +1,8 @@
-"""An OpenSpiel bot as a player in our matches and tournaments."""
+"""Lets an OpenSpiel bot play as an agent in matches and tournaments.
+
+An OpenSpiel state holds every secret, so a bot never gets the real game. It gets a world: a copy in
+which all that its seat cannot know has been dealt afresh.
+"""
 
 import inspect
 from collections.abc import Callable
@@ -18,55 +22,82 @@ from twelve.open_spiel.parameters import parameters_of
 from twelve.open_spiel.state import SpielState
 from twelve.support.errors import TwelveError
 
+# Takes the game, the bot's seat and a seed, and returns a `pyspiel.Bot`.
 BotMaker: TypeAlias = Callable[[SpielGame, int, int], Any]
 
-_games: WeakKeyDictionary[Setup, SpielGame] = WeakKeyDictionary()
-# These are the true games, so they stay out of the agent's memory, which dealt worlds inherit.
+_spiel_games: WeakKeyDictionary[Setup, SpielGame] = WeakKeyDictionary()
+# For each game in progress, known by its story (its start and its actions), the `Course` that
+# replays it for OpenSpiel. These hold every secret, so they are not kept in the agent's memory of
+# the game, which is copied into worlds.
 _courses: WeakKeyDictionary[Story, Course] = WeakKeyDictionary()
 
 
-def game_at(setup: Setup) -> SpielGame:
-    """The game that a bot plays at this table. Shaping is for learners, so it is left out."""
-    if setup not in _games:
-        unshaped = {"reward": "win"} if setup.shaping else {}
-        _games[setup] = SpielGame(setup.game.name, parameters_of(setup) | unshaped)
-    return _games[setup]
+def spiel_game_for(setup: Setup) -> SpielGame:
+    """Return the OpenSpiel game with a setup's options. A bot plays to win, so shaping is off."""
+    if setup not in _spiel_games:
+        parameters = parameters_of(setup)
+        if setup.shaping:
+            parameters["reward"] = "win"
+        _spiel_games[setup] = SpielGame(setup.game.name, parameters)
+    return _spiel_games[setup]
 
 
 def _dealt_world(decisions: Decisions, index: int) -> SpielState:
-    """This is the boundary: the true game is followed here, and only a dealt world leaves."""
-    game, (_, seat, story) = game_at(decisions.setup), decisions._place(index)
+    """Return a world for decision `index`. The true game is read here, and goes no further."""
+    game = spiel_game_for(decisions.setup)
+    _, seat, story = decisions._place(index)
     if story not in _courses:
-        story.chronicle()  # refuses a game whose first actions were not kept
+        story.chronicle()  # This raises if the game's first actions were not kept.
         _courses[story] = Course(game.setup, story.start)
     course = _courses[story]
     for action in story.actions[len(course.actions) :]:
         course.play(action)
-    return SpielState(game, course).resample_from_infostate(seat, decisions.rng(index).random)
+    true_state = SpielState(game, course)
+    return true_state.resample_from_infostate(seat, decisions.rng(index).random)
 
 
-def _seed_worlds(bot: Any, random: np.random.Generator) -> None:
-    """OpenSpiel's ISMCTS deals from an unseeded sampler, unless it has been given a resampler."""
-    if getattr(bot, "_resampler_cb", True) is None:
-        bot.set_resampler(lambda state, seat: state.resample_from_infostate(seat, random.random))
+def _seed_resampler(bot: Any, rng: np.random.Generator) -> None:
+    """Make OpenSpiel's `ISMCTSBot` repeatable, since by default it deals worlds without a seed.
+
+    Other bots, and one that already has a resampler, are left alone.
+    """
+    if hasattr(bot, "_resampler_cb") and bot._resampler_cb is None:
+        bot.set_resampler(lambda state, seat: state.resample_from_infostate(seat, rng.random))
 
 
-def _step(bot: Any, world: SpielState) -> Any:
-    if not inspect.isbuiltin(getattr(bot.step, "__func__", None)):
+def _ask_bot(bot: Any, world: SpielState) -> Any:
+    """Return the bot's action in `world`."""
+    is_cpp_bot = inspect.isbuiltin(getattr(bot.step, "__func__", None))
+    if not is_cpp_bot:
         return bot.step(world)
-    bot.restart_at(world)  # a C++ bot may follow the game in a state of its own
-    # A C++ search's own `step` lets go of the GIL, and crashes as it clones a Python state.
+    bot.restart_at(world)  # A C++ bot may follow the game in a state of its own.
+    # A C++ search's own `step` releases the GIL, and then crashes when it clones a Python state.
+    # The base class's `step` runs the same search with the GIL held.
     return pyspiel.Bot.step(bot, world)
 
 
 class BotAgent(Agent):
-    """Plays the `pyspiel.Bot` that `make_bot(game, seat, seed)` returns.
+    """An agent that asks an OpenSpiel bot for its actions.
 
-    Each decision gets a new bot and one world that is dealt afresh around the seat's knowledge.
-    The bot is told of no other seat's action, since that would show passes.
+    Each decision gets a new bot, and a copy of the game in which all that the seat cannot know is
+    dealt afresh. The bot is not told the other seats' actions, because even a pass would prove that
+    a seat had a card to play.
+
+    Args:
+        make_bot: A function `(game, seat, seed)` that returns a `pyspiel.Bot`. Results repeat if
+            the bot takes all its randomness from `seed`.
+        name: What results call the agent. By default it is the function's name.
+
+    Raises:
+        TwelveError: If `make_bot` is not a function, such as when it is a bot already.
+
+    Example:
+        >>> def uniform(game, seat, seed):
+        ...     return pyspiel.make_uniform_random_bot(seat, seed)
+        >>> match = twelve.evaluate("brothers", BotAgent(uniform), "greedy", games=4)
     """
 
-    games_at_once = 8
+    games_at_once = 8  # Bots are slow, and small batches spread better over the workers.
 
     def __init__(self, make_bot: BotMaker, name: str | None = None) -> None:
         if isinstance(make_bot, pyspiel.Bot) or not callable(make_bot):
@@ -81,13 +112,15 @@ class BotAgent(Agent):
 
     def check(self, setup: Setup) -> None:
         super().check(setup)
-        game_at(setup)
+        spiel_game_for(setup)  # This raises if OpenSpiel cannot take the options.
 
     def choose(self, decisions: Decisions) -> list[int]:
         actions = []
         for index, seat in enumerate(decisions.seat.tolist()):
-            world, random = _dealt_world(decisions, index), decisions.rng(index)
-            bot = self.make_bot(world.get_game(), seat, int(random.integers(2**31)))
-            _seed_worlds(bot, random)
-            actions.append(_step(bot, world))
+            world = _dealt_world(decisions, index)
+            rng = decisions.rng(index)
+            seed = int(rng.integers(2**31))  # C++ bots take a signed 32-bit seed.
+            bot = self.make_bot(world.get_game(), seat, seed)
+            _seed_resampler(bot, rng)
+            actions.append(_ask_bot(bot, world))
         return actions

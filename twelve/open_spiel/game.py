@@ -1,106 +1,161 @@
-"""OpenSpiel's game: what it declares of a table, and its registration."""
+"""The `pyspiel.Game` for either of our games, and its registration with OpenSpiel.
+
+Each instance stands for one setup, which is a game with its player count and options.
+"""
 
 from functools import partial
 from typing import Any
 
 import pyspiel
+from pyspiel import GameType
 
 from twelve.envs.core.chance import checked_seed
 from twelve.envs.options import Setup
-from twelve.open_spiel import parameters
 from twelve.open_spiel.limits import LIMITS
 from twelve.open_spiel.observers import Observer, RecallingObserver
+from twelve.open_spiel.parameters import default_parameters, parameters_of, setup_of
 from twelve.open_spiel.state import BYTE_VALUES, SEED_BYTES, SpielState
 from twelve.support.errors import TwelveError
 
-_MOST_MOVES = 2**31 - 1 - SEED_BYTES  # OpenSpiel counts them in 32 bits
+# OpenSpiel counts a game's moves in 32 bits, and that includes the chance nodes that draw the seed.
+_MAX_DECISIONS = 2**31 - 1 - SEED_BYTES
 
 
 def _is_zero_sum(setup: Setup) -> bool:
-    """Win rewards have no constant sum even in Labors, where a game that is cut off pays nobody."""
+    """Return whether the rewards always sum to zero.
+
+    Win rewards have no constant sum even in Labors, because a game that is cut off pays nobody.
+    """
     return setup.reward == "margin" and setup.players == 2
 
 
 def _game_type(setup: Setup) -> Any:
-    kinds, game = pyspiel.GameType, setup.game
-    return kinds(
+    game = setup.game
+    utility = GameType.Utility.ZERO_SUM if _is_zero_sum(setup) else GameType.Utility.GENERAL_SUM
+    reward_model = GameType.RewardModel.REWARDS if setup.shaping else GameType.RewardModel.TERMINAL
+    return GameType(
         short_name=f"twelve_{game.name}",
         long_name=game.title,
-        dynamics=kinds.Dynamics.SEQUENTIAL,
-        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
-        information=kinds.Information.IMPERFECT_INFORMATION,
-        utility=kinds.Utility.ZERO_SUM if _is_zero_sum(setup) else kinds.Utility.GENERAL_SUM,
-        reward_model=kinds.RewardModel.REWARDS if setup.shaping else kinds.RewardModel.TERMINAL,
+        dynamics=GameType.Dynamics.SEQUENTIAL,
+        chance_mode=GameType.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=GameType.Information.IMPERFECT_INFORMATION,
+        utility=utility,
+        reward_model=reward_model,
         max_num_players=game.player_counts[-1],
         min_num_players=game.player_counts[0],
         provides_information_state_string=True,
         provides_information_state_tensor=False,
         provides_observation_string=True,
         provides_observation_tensor=True,
-        parameter_specification=parameters.specification(game.name),
+        parameter_specification=default_parameters(game.name),
     )
 
 
 def _game_info(setup: Setup) -> Any:
     limits = LIMITS[setup.game.name](setup)
-    if setup.max_turns > (most := _MOST_MOVES // limits.decisions_a_turn):
-        raise TwelveError(f"max_turns must be at most {most} in OpenSpiel, not {setup.max_turns}")
-    lowest, highest = limits.utilities(setup.reward)
+    turn_limit = _MAX_DECISIONS // limits.decisions_per_turn
+    if setup.max_turns > turn_limit:
+        raise TwelveError(
+            f"max_turns must be at most {turn_limit} in OpenSpiel, not {setup.max_turns}"
+        )
+    min_utility, max_utility = limits.utility_range(setup.reward)
     return pyspiel.GameInfo(
         num_distinct_actions=setup.action_count,
         max_chance_outcomes=BYTE_VALUES,
         num_players=setup.players,
-        min_utility=lowest,
-        max_utility=highest,
+        min_utility=min_utility,
+        max_utility=max_utility,
         utility_sum=0.0 if _is_zero_sum(setup) else None,
-        max_game_length=setup.max_turns * limits.decisions_a_turn,
+        max_game_length=setup.max_turns * limits.decisions_per_turn,
     )
 
 
 class SpielGame(pyspiel.Game):  # type: ignore[misc]
-    """What `pyspiel.load_game` returns for one of our games. `setup` is its table."""
+    """The game that `pyspiel.load_game` returns for `twelve_labors` or `twelve_brothers`.
 
-    def __init__(self, game: str, given: dict[str, Any]) -> None:
-        self.setup = setup = parameters.setup_of(game, given)
-        super().__init__(_game_type(setup), _game_info(setup), parameters.parameters_of(setup))
+    Args:
+        game: "labors" or "brothers".
+        parameters: The options of `twelve.env`, as OpenSpiel parameters. Any may be left out.
+
+    Attributes:
+        setup: The game with its player count and options, as the rest of this package has it.
+
+    Raises:
+        TwelveError: If a parameter has a value that is not allowed.
+    """
+
+    def __init__(self, game: str, parameters: dict[str, Any]) -> None:
+        setup = setup_of(game, parameters)
+        self.setup = setup
+        super().__init__(_game_type(setup), _game_info(setup), parameters_of(setup))
 
     def new_initial_state(self) -> SpielState:
+        """Return a state at the first of the chance nodes that draw the game's seed."""
         return SpielState(self)
 
     def deal(self, seed: int | None = None) -> SpielState:
-        """The state after the chance nodes, in the game that `env.reset(seed=seed)` deals."""
+        """Start the game that `env.reset(seed=seed)` deals.
+
+        Args:
+            seed: Decides every shuffle and die. None picks a seed at random.
+
+        Returns:
+            The state at the game's first decision, after all the chance nodes.
+
+        Raises:
+            TwelveError: If the seed is not a whole number from 0 to 2**64 - 1.
+        """
         state = self.new_initial_state()
         for byte in int(checked_seed(seed)).to_bytes(SEED_BYTES):
             state.apply_action(byte)
         return state
 
     def max_chance_nodes_in_history(self) -> int:
+        """Return the number of chance nodes in a game, which is one for each byte of the seed."""
         return SEED_BYTES
 
     def make_py_observer(
-        self, kind: Any = None, params: dict[str, Any] | None = None
+        self, iig_obs_type: Any = None, params: dict[str, Any] | None = None
     ) -> Observer | RecallingObserver | None:
-        """As OpenSpiel asks, `None` for a kind that is not offered: all but one seat's own."""
-        if isinstance(kind, dict):  # from C++, the default kind comes as the parameters alone
-            kind, params = None, kind
+        """Return an observer of what one seat knows. OpenSpiel calls this.
+
+        Args:
+            iig_obs_type: A `pyspiel.IIGObservationType`, or None for the usual observation.
+            params: Must be empty, since the observers take no parameters.
+
+        Returns:
+            An observer, with perfect recall if the type asks for that. Only the public information
+            together with one seat's private information is offered. Other types get None.
+
+        Raises:
+            TwelveError: If there are `params`.
+        """
+        if isinstance(iig_obs_type, dict):
+            # For the default type, OpenSpiel's C++ passes the parameters as the only argument.
+            params = iig_obs_type
+            iig_obs_type = None
         if params:
             raise TwelveError(f"the observers take no parameters, but got {params}")
-        if kind is None:
+        if iig_obs_type is None:
             return Observer(self.setup)
-        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
+        is_for_one_seat = iig_obs_type.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if not (iig_obs_type.public_info and is_for_one_seat):
             return None
-        return RecallingObserver() if kind.perfect_recall else Observer(self.setup)
+        return RecallingObserver() if iig_obs_type.perfect_recall else Observer(self.setup)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # OpenSpiel's own pickling would drop `setup`.
         return SpielGame, (self.setup.game.name, self.get_parameters())
 
 
-# OpenSpiel lets go of its loaders after Python has shut down, and crashes if that frees one.
+# OpenSpiel drops its references to the loaders after Python has shut down, and crashes if that
+# frees one. This list keeps them alive.
 _loaders: list[Any] = []
 
 
 def register_games() -> None:
+    """Make both games available to `pyspiel.load_game`."""
     for name in LIMITS:
-        _loaders.append(partial(SpielGame, name))
-        pyspiel.register_game(_game_type(Setup(name)), _loaders[-1])
+        loader = partial(SpielGame, name)
+        _loaders.append(loader)
+        pyspiel.register_game(_game_type(Setup(name)), loader)

@@ -1,4 +1,8 @@
-"""OpenSpiel's two kinds of observer: of the present, and with perfect recall."""
+"""The observers through which OpenSpiel reads what one seat knows.
+
+OpenSpiel calls `set_from` and then reads `tensor` and `dict`, or it calls `string_from`. A state
+has no `course`, which is the game in progress, until its chance nodes have dealt one.
+"""
 
 import numpy as np
 
@@ -9,7 +13,12 @@ from twelve.support.errors import TwelveError
 
 
 class Observer:
-    """The AEC env's observation as the tensor, with its parts by name, and its view as a string."""
+    """Gives a seat's current observation, which is the same as in `twelve.env`.
+
+    Attributes:
+        tensor: The observation that `set_from` last wrote.
+        dict: A slice of `tensor` for each named part of the observation.
+    """
 
     def __init__(self, setup: Setup) -> None:
         self.tensor = np.zeros(setup.observation_size, np.float32)
@@ -17,15 +26,22 @@ class Observer:
         self.dict = {name: self.tensor[part] for name, part in parts.items()}
 
     def set_from(self, state: SpielState, player: int) -> None:
+        """Write the player's observation into `tensor`."""
         self.tensor[:] = state.observation(player)
 
     def string_from(self, state: SpielState, player: int) -> str:
-        seat, course = state.seat(player), state.course
-        return f"player_{seat}" if course is None else view_text(course.setup, course.games, seat)
+        """Return the player's name, followed by what it knows as JSON."""
+        seat = state.checked_seat(player)
+        if state.course is None:
+            return f"player_{seat}"
+        return view_text(state.course.setup, state.course.games, seat)
 
 
 class RecallingObserver:
-    """The information state. It has no tensor, which would have to hold a game of any length."""
+    """Gives a seat's information state, which is a text of all that it has seen and done.
+
+    There is no tensor, since that would have to hold a game of any length.
+    """
 
     tensor = None
 
@@ -33,8 +49,12 @@ class RecallingObserver:
         self.dict: dict[str, object] = {}
 
     def set_from(self, state: SpielState, player: int) -> None:
+        """Raise `TwelveError`, since there is no tensor to write."""
         raise TwelveError("there is no information-state tensor; use the observation tensor")
 
     def string_from(self, state: SpielState, player: int) -> str:
-        seat, course = state.seat(player), state.course
-        return f"player_{seat}" if course is None else course.information_state(seat)
+        """Return the player's information state."""
+        seat = state.checked_seat(player)
+        if state.course is None:
+            return f"player_{seat}"
+        return state.course.information_state(seat)

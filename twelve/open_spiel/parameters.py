@@ -1,32 +1,52 @@
-"""Options as OpenSpiel's game parameters, each of which has one type and a fixed default."""
+"""Converts between a setup, which is a game with its options, and OpenSpiel's parameters.
+
+An OpenSpiel parameter has one type and one fixed default, and two of our options do not. The
+default of `max_turns` depends on the player count, so -1 stands for it. `recall` is a bool or
+"once", so it is split into the two bools `recall` and `recall_once`.
+"""
 
 from typing import Any
 
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 
-BY_PLAYERS = -1  # for `max_turns`, whose default depends on the table
+_DEFAULT_MAX_TURNS = -1
 
 
-def specification(game: str) -> dict[str, Any]:
-    return parameters_of(Setup(game)) | {"max_turns": BY_PLAYERS, "deck": {}}
+def default_parameters(game: str) -> dict[str, Any]:
+    """Return every parameter of a game, with its default value."""
+    return parameters_of(Setup(game)) | {"max_turns": _DEFAULT_MAX_TURNS, "deck": {}}
 
 
 def parameters_of(setup: Setup) -> dict[str, Any]:
-    # An empty deck is left out, since a game string would read it back as a text.
-    rules = {name: value for name, value in setup.rules.items() if value != {}}
-    recall = {"recall": bool(setup.recall), "recall_once": setup.recall == "once"}
-    return rules | recall | {"reward": setup.reward}
+    """Return the parameters with which OpenSpiel loads this setup."""
+    parameters = dict(setup.rules)
+    if not parameters["deck"]:
+        # A game string such as `twelve_labors(players=3)` would read an empty dict back as a text.
+        del parameters["deck"]
+    parameters["recall"] = bool(setup.recall)
+    parameters["recall_once"] = setup.recall == "once"
+    parameters["reward"] = setup.reward
+    return parameters
 
 
 def setup_of(game: str, parameters: dict[str, Any]) -> Setup:
-    options = specification(game) | parameters
-    if options["max_turns"] == BY_PLAYERS:
+    """Return the setup that `parameters` describe. Those that are left out get their defaults.
+
+    Raises:
+        TwelveError: If a value is not allowed, or two of them contradict each other.
+    """
+    options = default_parameters(game) | parameters
+    if options["max_turns"] == _DEFAULT_MAX_TURNS:
         del options["max_turns"]
     if options.pop("recall_once"):
         if not options["recall"]:
             raise TwelveError("recall_once cannot go with recall=False, which remembers nothing")
         options["recall"] = "once"
-    # A game string gives each nested set of parameters a name, here an empty one.
-    options["deck"] = {k: n for k, n in options["deck"].items() if (k, n) != ("name", "")}
+    deck = dict(options["deck"])
+    if deck.get("name") == "":
+        del deck[
+            "name"
+        ]  # OpenSpiel adds this key when it parses `deck=(save=10)` in a game string.
+    options["deck"] = deck
     return Setup(game, **options)

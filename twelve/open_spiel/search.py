@@ -1,4 +1,8 @@
-"""OpenSpiel's Python ISMCTS as an agent, and an evaluator that gives it something to go on."""
+"""OpenSpiel's information-set Monte Carlo tree search (ISMCTS) as an agent.
+
+The search judges a leaf with an evaluator. OpenSpiel's own plays at random, which says little in
+these games, so this module also has one that plays as the scripted agent `greedy` does.
+"""
 
 import math
 from functools import partial
@@ -15,7 +19,7 @@ from twelve.envs.core.chance import checked_seed, mix
 from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.options import Setup
-from twelve.open_spiel.bots import BotAgent, game_at
+from twelve.open_spiel.bots import BotAgent, spiel_game_for
 from twelve.open_spiel.game import SpielGame
 from twelve.open_spiel.state import SpielState
 from twelve.support.errors import TwelveError, unknown, whole_number
@@ -24,65 +28,113 @@ _ROLLOUTS = ("greedy", "random")
 
 
 @kernel
-def _roll_out(worlds: Array, turns: int, noise: np.uint64, sight: Array, values: Array) -> None:
-    world: State = worlds[0]
-    last_turn = world.turn + turns
-    while world.status == Status.PLAYING and world.turn < last_turn:
+def _roll_out(games: Array, turns: int, noise: np.uint64, sight: Array, values: Array) -> None:
+    """Let `greedy` play every seat for some turns, and write each seat's chance to win.
+
+    Args:
+        games: An array of one game record, which is played on in place.
+        turns: How many turns to play, counting those of all seats.
+        noise: Random bits, from which the agent's own randomness is derived.
+        sight: Scratch space for one seat's observation, since compiled code cannot allocate.
+        values: Receives each seat's win reward, or an estimate of it if the game is not over.
+    """
+    game: State = games[0]
+    stop_turn = game.turn + turns
+    while game.status == Status.PLAYING and game.turn < stop_turn:
         noise = mix(noise)
-        engine.play(world, scripted.choose(world, sight[0], hooks.GREEDY, noise))
+        action = scripted.choose(game, sight[0], hooks.GREEDY, noise)
+        engine.play(game, action)
     for seat in range(len(values)):
-        is_playing = world.status == Status.PLAYING
-        values[seat] = hooks.outlook(world, seat) if is_playing else engine.win_reward(world, seat)
+        is_playing = game.status == Status.PLAYING
+        values[seat] = hooks.outlook(game, seat) if is_playing else engine.win_reward(game, seat)
 
 
 class GreedyEvaluator(mcts.RandomRolloutEvaluator):  # type: ignore[misc]
-    """Judges a state as our `ismcts` does: a few turns of `greedy`, and then an estimate of each
-    seat's win reward. Random play never finishes Labors, so random rollouts there all return 0."""
+    """An OpenSpiel evaluator that judges a state as our own `ismcts` agent does.
+
+    It lets `greedy` play for a few turns, and then estimates each seat's win reward. Random
+    rollouts would all return 0 in Labors, because random play never finishes that game.
+
+    Args:
+        game: The game whose states it will judge.
+        seed: The seed for the rollouts. None picks one at random.
+
+    Raises:
+        TwelveError: If the game's `reward` is not "win".
+    """
 
     def __init__(self, game: SpielGame, seed: int | None = None) -> None:
         super().__init__(random_state=np.random.default_rng(int(checked_seed(seed))))
-        self._setup = setup = game.setup
+        setup = game.setup
         if setup.reward != "win":
-            raise TwelveError(f"greedy rollouts estimate wins, not reward={setup.reward!r}")
-        search = search_of(setup.game.name)
-        self._turns, self._sight = search.turns * setup.players, setup.new_sight()
+            raise TwelveError(
+                f"greedy rollouts estimate wins, not reward={setup.reward!r}; use reward='win'"
+            )
+        self._setup = setup
+        self._turns = search_of(setup.game.name).turns * setup.players
+        self._sight = setup.new_sight()
 
     def evaluate(self, state: SpielState) -> Array:
+        """Judge a state by one short rollout.
+
+        Args:
+            state: A state after the chance nodes. It is not changed.
+
+        Returns:
+            The estimated win reward of each seat.
+
+        Raises:
+            TwelveError: If the state is still at a chance node.
+        """
         if state.course is None:
             raise TwelveError("a state can be judged only once its game is dealt")
-        worlds, values = self._setup.copy_of(state.course.games), np.empty(self._setup.players)
+        games = self._setup.copy_of(state.course.games)
+        values = np.empty(self._setup.players)
         noise = np.uint64(self._random_state.bit_generator.random_raw())
-        _roll_out(worlds, self._turns, noise, self._sight, values)
+        _roll_out(games, self._turns, noise, self._sight, values)
         return values
 
 
+# This function's name and the order of its arguments are part of the identity that stored results
+# record for an `ISMCTS` agent.
 def _make_bot(
     simulations: int, uct_c: float, rollouts: str, game: SpielGame, seat: int, seed: int
 ) -> Any:
-    random = np.random.RandomState(seed)
+    rng = np.random.RandomState(seed)
     if rollouts == "greedy":
         evaluator = GreedyEvaluator(game, seed)
     else:
-        evaluator = mcts.RandomRolloutEvaluator(random_state=random)
-    # On a small budget the visits come out nearly even, and say less than the values.
-    best = ismcts.ISMCTSFinalPolicyType.MAX_VALUE
+        evaluator = mcts.RandomRolloutEvaluator(random_state=rng)
+    # With few simulations all actions get nearly the same visits, so the bot picks by value.
+    by_value = ismcts.ISMCTSFinalPolicyType.MAX_VALUE
     return ismcts.ISMCTSBot(
-        game, evaluator, uct_c, simulations, random_state=random, final_policy_type=best
+        game, evaluator, uct_c, simulations, random_state=rng, final_policy_type=by_value
     )
 
 
 class ISMCTS(BotAgent):
-    """OpenSpiel's `ISMCTSBot`. `rollouts` is "greedy" for `GreedyEvaluator`, or "random" for
-    OpenSpiel's own rollouts to the game's end. `uct_c` weighs exploration."""
+    """An agent that searches with OpenSpiel's Python `ISMCTSBot`.
+
+    Args:
+        simulations: How many simulations it runs for each decision. It needs at least 2, since the
+            first only creates the root of the tree.
+        uct_c: The weight of exploration in the UCT formula.
+        rollouts: How a leaf is judged. "greedy" uses `GreedyEvaluator`, and "random" uses
+            OpenSpiel's random play to the end of the game.
+
+    Raises:
+        TwelveError: If an argument has a value that is not allowed.
+
+    Example:
+        >>> match = twelve.evaluate("brothers", ISMCTS(simulations=8), "greedy", games=4)
+    """
 
     def __init__(
         self, simulations: int = 100, uct_c: float = 0.5, rollouts: str = "greedy"
     ) -> None:
-        # The bot's first simulation only opens the root.
         simulations = whole_number("simulations", simulations, 2, MAX_SIMULATIONS)
-        if isinstance(uct_c, bool) or not (
-            isinstance(uct_c, int | float) and 0 <= uct_c < math.inf
-        ):
+        is_number = isinstance(uct_c, int | float) and not isinstance(uct_c, bool)
+        if not (is_number and 0 <= uct_c < math.inf):
             raise TwelveError(f"uct_c must be a finite number of 0 or more, not {uct_c!r}")
         if rollouts not in _ROLLOUTS:
             raise unknown("rollouts", rollouts, _ROLLOUTS)
@@ -94,4 +146,5 @@ class ISMCTS(BotAgent):
 
     def check(self, setup: Setup) -> None:
         super().check(setup)
-        self.make_bot(game_at(setup), 0, 0)  # its evaluator may refuse the table
+        # Making a bot now lets its evaluator refuse the options before any game is played.
+        self.make_bot(spiel_game_for(setup), 0, 0)

@@ -1,4 +1,9 @@
-"""A seat's information state: its opening view, its events and its own decisions, a line each."""
+"""Writes a seat's information state, the text of all that it has seen and done in a game.
+
+The first line says what the seat knew at the start. After it comes a line for each event that the
+seat saw, and for each of its own decisions. Throughout, `games` is an array that holds one game
+record, the NumPy record of a game's true state.
+"""
 
 import hashlib
 import json
@@ -14,63 +19,79 @@ from twelve.envs.render.history import Chronicle, GameEvent, Start, games_at
 
 
 def view_text(setup: Setup, games: Array, seat: int) -> str:
+    """Return a seat's name, followed by what it knows now as compact JSON."""
     view = observing.view_of(setup, games, seat)
     return f"player_{seat} {json.dumps(view, separators=(',', ':'))}"
 
 
 def observation_of(setup: Setup, games: Array, seat: int) -> tuple[Array, Array]:
-    """The observation and the mask."""
-    seen, mask = np.empty(setup.observation_size, np.float32), np.empty(setup.action_count, np.int8)
-    single.observe(games, seat, setup.new_sight(), setup.carriers, seen, mask)
-    return seen, mask
+    """Return a seat's observation and its action mask."""
+    observation = np.empty(setup.observation_size, np.float32)
+    action_mask = np.empty(setup.action_count, np.int8)
+    single.observe(games, seat, setup.new_sight(), setup.carriers, observation, action_mask)
+    return observation, action_mask
 
 
-def _digest(setup: Setup, games: Array, seat: int) -> str:
-    seen, mask = observation_of(setup, games, seat)
-    return hashlib.blake2b(seen.tobytes() + mask.tobytes(), digest_size=8).hexdigest()
+def _observation_digest(setup: Setup, games: Array, seat: int) -> str:
+    observation, action_mask = observation_of(setup, games, seat)
+    return hashlib.blake2b(observation.tobytes() + action_mask.tobytes(), digest_size=8).hexdigest()
 
 
 def decision_line(setup: Setup, games: Array, seat: int) -> str:
-    """With a digest of the observation and mask, equal information states have equal observations
-    even where no event tells what was seen, as under `open_hands`."""
-    return f"\ndecides on {_digest(setup, games, seat)}"
+    """Return the line for a decision that the seat now faces, with a digest of what it observes.
+
+    The digest ensures that equal information states have equal observations and masks. Events alone
+    would not: with `open_hands`, for example, a seat sees cards that no event mentions to it.
+    """
+    return f"\ndecides on {_observation_digest(setup, games, seat)}"
 
 
-def _event_line(happening: GameEvent) -> str:
-    _, seat, event, subjects, other, number, _ = happening
-    words = [f"\nplayer_{seat}", event, *subjects]
-    if other is not None:
-        words.append(f"player_{other}")
-    if number is not None:
-        words.append(str(number))
+def _event_line(event: GameEvent) -> str:
+    words = [f"\nplayer_{event.seat}", event.event, *event.subjects]
+    if event.other is not None:
+        words.append(f"player_{event.other}")
+    if event.number is not None:
+        words.append(str(event.number))
     return " ".join(words)
 
 
 class Transcript(NamedTuple):
-    """The text up to some point of a game. It is immutable, so that clones can share it."""
+    """A seat's information state up to some point. It is immutable, so clones can share it."""
 
     text: str
-    point: Start  # the true game there, from which the text goes on
-    decisions: int  # taken by then, of all seats
+    resume_from: Start  # the true game at that point, as a seed or as the bytes of its record
+    decision_count: int  # how many decisions all the seats had made by then
 
     @classmethod
     def opening(cls, setup: Setup, start: Start, seat: int) -> "Transcript":
+        """Return a transcript that has only its first line."""
         games = games_at(setup, start)
         if isinstance(start, int):
-            return cls(view_text(setup, games, seat), start, 0)
-        # A search deals a world for each simulation, and views would take a third of its time.
-        return cls(f"player_{seat} joins on {_digest(setup, games, seat)}", start, 0)
+            text = view_text(setup, games, seat)
+        else:
+            # A game that starts from a record was resampled. A search does that for each
+            # simulation, and would spend a third of its time on writing views, so a digest is used.
+            text = f"player_{seat} joins on {_observation_digest(setup, games, seat)}"
+        return cls(text, start, decision_count=0)
 
     def extended(self, setup: Setup, seat: int, actions: bytearray) -> "Transcript":
-        """Given all of the game's actions, of which only the new ones are played."""
-        chronicle, lines, told = Chronicle(setup, self.point), [self.text], 0
-        for action in actions[self.decisions :]:
+        """Return this transcript brought up to date, by replaying the actions that it lacks.
+
+        Args:
+            setup: The game and its options.
+            seat: The seat whose transcript this is.
+            actions: All of the game's actions from its start, and not only the new ones.
+        """
+        chronicle = Chronicle(setup, self.resume_from)  # It replays the game and lists the events.
+        pieces = [self.text]
+        events_written = 0
+        for action in actions[self.decision_count :]:
             if chronicle.games["seat"][0] == seat:
                 seen = chronicle.seen_by(seat)
-                lines += map(_event_line, seen[told:])
-                lines.append(decision_line(setup, chronicle.games, seat))
-                lines.append(f": {setup.game.action_names[action]}")
-                told = len(seen)
+                pieces += map(_event_line, seen[events_written:])
+                events_written = len(seen)
+                pieces.append(decision_line(setup, chronicle.games, seat))
+                pieces.append(f": {setup.game.action_names[action]}")
             chronicle.follow([action])
-        lines += map(_event_line, chronicle.seen_by(seat)[told:])
-        return Transcript("".join(lines), chronicle.games.tobytes(), len(actions))
+        pieces += map(_event_line, chronicle.seen_by(seat)[events_written:])
+        return Transcript("".join(pieces), chronicle.games.tobytes(), len(actions))
