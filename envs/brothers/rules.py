@@ -7,7 +7,8 @@ rulebook's six phases:
 1. Plot: draw an Action card (`apply`, at `Phase.START`).
 2. Fate: draw two brothers from the Fate deck, who are Active for this turn (`fate.activate`).
 3. Event: play at most one Event card (`_play_event`, `_finish_event`).
-4. Kill: optionally pay a Plot and a Kill to attack an Active Brother (`_attack`).
+4. Kill: optionally pay a Plot and a Kill to attack an Active Brother (`_attack`). The rulebook
+   calls this an Assassination Attempt.
 5. Save: each seat in turn may save him (`_save`). If none does, he dies (`_ask_next_seat`).
 6. End: discard down to the hand limit (`_end_phase`).
 

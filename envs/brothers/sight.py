@@ -4,8 +4,9 @@ A sight is one seat's observation as a record of bytes. The classes here declare
 `look` fills them from the game's true state. The observation divides each byte by its part's
 `unit`, and `most` is the largest byte possible.
 
-Parts are laid out base class by base class, from the last one listed. The two private classes exist
-so that their parts come before those of `Deeds`, an order that trained networks depend on.
+A class declared as `C(A, B)` has the parts of `B` first, then those of `A`, and then its own. The
+two private classes exist only to put their parts before those of `Deeds`, since trained networks
+depend on that order. The descriptions, like the rulebook, call an attack an attempt.
 """
 
 from collections.abc import Sequence
