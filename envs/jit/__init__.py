@@ -1,1 +1,1 @@
-"""The only code that knows Numba's internals: decorators, the cache and intrinsics."""
+"""The only package that imports Numba: decorators, record types, the cache and intrinsics."""

@@ -1,4 +1,8 @@
-"""Looping over the set bits of a number, with no branch for each bit that is not set."""
+"""Loops over the set bits of an integer, without a branch for each bit that is clear.
+
+A set of cards is often stored as one bit for each card. This file teaches Numba to compile
+`for card in each_bit(cards)` to a loop that jumps straight from one set bit to the next.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,54 +16,68 @@ from numba.extending import lower_builtin, models, register_model
 
 from twelve.envs.jit.lowering import lowers
 
+_VALUE_BITS = 63  # An int64 has this many beside its sign.
+
 
 def each_bit(bits: int) -> Iterator[int]:
-    """The places of the set bits of a number that is not negative, from the lowest."""
-    return (place for place in range(63) if int(bits) >> place & 1)
+    """Yield the indices of the set bits of a non-negative integer, from the lowest up.
+
+    This Python body runs with the JIT off. The rest of the file is its compiled form.
+    """
+    return (index for index in range(_VALUE_BITS) if int(bits) >> index & 1)
 
 
-class _Bits(SimpleIteratorType):
-    """It points to the bits that are still to come."""
+class _BitIteratorType(SimpleIteratorType):
+    """The Numba type of what `each_bit` returns."""
 
 
-_BITS = _Bits("each_bit", types.int64)
-register_model(_Bits)(
-    lambda manager, kind: models.StructModel(
-        manager, kind, [("rest", EphemeralPointer(types.int64))]
-    )
-)
+def _bit_iterator_model(manager: Any, numba_type: Any) -> Any:
+    """Lay the iterator out in memory as a pointer to the bits that it has not yet visited."""
+    return models.StructModel(manager, numba_type, [("remaining", EphemeralPointer(types.int64))])
 
 
-def _take_lowest(builder: Any, rest: Any) -> Any:
-    bits = builder.load(rest)
-    builder.store(builder.and_(bits, builder.sub(bits, bits.type(1))), rest)
-    return builder.cttz(bits, cgutils.false_bit)
+_BIT_ITERATOR = _BitIteratorType("each_bit", types.int64)
+register_model(_BitIteratorType)(_bit_iterator_model)
+
+
+def _take_lowest(builder: Any, remaining: Any) -> Any:
+    """Emit code that clears the lowest set bit behind a pointer, and return that bit's index."""
+    bits = builder.load(remaining)
+    without_lowest = builder.and_(bits, builder.sub(bits, bits.type(1)))
+    builder.store(without_lowest, remaining)
+    return builder.cttz(bits, cgutils.false_bit)  # Count the trailing zeros.
 
 
 @contextmanager
 def loop_over_bits(builder: Any, bits: Any) -> Iterator[Any]:
-    """`each_bit` for code that is written in LLVM's instructions."""
-    rest = cgutils.alloca_once_value(builder, bits)
-    test, body, end = (builder.append_basic_block(name) for name in ("test", "body", "end"))
+    """Emit a loop over the set bits of `bits`, for a function that is written in LLVM IR.
+
+    The `with` block emits the loop's body, and is given the index of the current bit.
+    """
+    remaining = cgutils.alloca_once_value(builder, bits)
+    test = builder.append_basic_block("test")
+    body = builder.append_basic_block("body")
+    end = builder.append_basic_block("end")
     builder.branch(test)
     builder.position_at_end(test)
-    builder.cbranch(cgutils.is_not_null(builder, builder.load(rest)), body, end)
+    builder.cbranch(cgutils.is_not_null(builder, builder.load(remaining)), body, end)
     builder.position_at_end(body)
-    yield _take_lowest(builder, rest)
+    yield _take_lowest(builder, remaining)
     builder.branch(test)
     builder.position_at_end(end)
 
 
-@lowers(each_bit, _BITS)
-def _(context: Any, builder: Any, kinds: Any, bits: Any) -> Any:
-    iterator = context.make_helper(builder, _BITS)
-    iterator.rest = cgutils.alloca_once_value(builder, bits)
+@lowers(each_bit, _BIT_ITERATOR)
+def _lower_each_bit(context: Any, builder: Any, argument_types: Any, bits: Any) -> Any:
+    iterator = context.make_helper(builder, _BIT_ITERATOR)
+    iterator.remaining = cgutils.alloca_once_value(builder, bits)
     return iterator._getvalue()
 
 
-@lower_builtin("iternext", _Bits)  # type: ignore[untyped-decorator]
+@lower_builtin("iternext", _BitIteratorType)  # type: ignore[untyped-decorator]
 @iternext_impl(RefType.UNTRACKED)  # type: ignore[untyped-decorator]
 def _lower_next(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
-    rest = context.make_helper(builder, _BITS, arguments[0]).rest
-    result.set_valid(cgutils.is_not_null(builder, builder.load(rest)))
-    result.yield_(_take_lowest(builder, rest))
+    """Emit one step of the iterator, which is exhausted when no bit remains."""
+    remaining = context.make_helper(builder, _BIT_ITERATOR, arguments[0]).remaining
+    result.set_valid(cgutils.is_not_null(builder, builder.load(remaining)))
+    result.yield_(_take_lowest(builder, remaining))

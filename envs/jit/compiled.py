@@ -1,4 +1,8 @@
-"""How this package uses Numba: a few decorators.
+"""The decorators through which this package uses Numba.
+
+- `@kernel` marks a compiled function that Python calls.
+- `@compiled` and `@inlined` mark helpers that compiled code calls.
+- `@per_game` declares a function whose body differs by game, and `@implements` supplies a body.
 
 Compiled code never allocates, so it runs without reference counting. Callers pass in the buffers.
 """
@@ -15,57 +19,66 @@ from numba.core.typing.templates import infer_global, make_overload_template
 from numpy.typing import NDArray
 
 from twelve.envs.jit.cache import KernelCache
-from twelve.envs.jit.fingerprint import CALLABLE
+from twelve.envs.jit.fingerprint import COMPILED_FUNCTIONS
 
 Array: TypeAlias = NDArray[Any]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+# No reference counting, no check for division by zero, and no wrapper for callers in C.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_type_of = functools.cache(numba.from_dtype)
+_numba_type_of = functools.cache(numba.from_dtype)
 
 
-def _widened(argument: Any) -> Any:
-    is_small = isinstance(argument, types.Integer) and argument != types.uint64
-    return (
-        types.int64
-        if is_small or isinstance(argument, types.IntEnumMember)
-        else unliteral(argument)
-    )
+def _widened(argument_type: Any) -> Any:
+    """Return int64 for an integer or enum type. Seeds are uint64, and keep that type."""
+    is_integer = isinstance(argument_type, types.Integer) and argument_type != types.uint64
+    if is_integer or isinstance(argument_type, types.IntEnumMember):
+        return types.int64
+    return unliteral(argument_type)
 
 
 def _make_callable(
     function: Callable[..., Any], body_for: Callable[..., Any], inline: bool = False
 ) -> None:
-    """`numba.extending.overload`, with every integer argument passed as an int64.
+    """Let compiled code call `function`, as `numba.extending.overload` does.
 
-    Otherwise each mix of int8 fields, enums and literals would compile a copy of its own.
+    Integer arguments are passed as int64. Otherwise each mix of int8 fields, enums and literals
+    would compile another copy of the function.
+
+    Args:
+        function: The function that compiled code calls.
+        body_for: Given the arguments' Numba types, it returns the Python function to compile.
+        inline: Whether LLVM must inline every call.
     """
     options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": inline}
-    base = make_overload_template(function, body_for, options, strict=False, inline="never")
+    template = make_overload_template(function, body_for, options, strict=False, inline="never")
 
-    class Widening(base):  # type: ignore[valid-type, misc]
-        def generic(self, arguments: Any, keywords: Any) -> Any:
-            return super().generic(tuple(map(_widened, arguments)), keywords)
+    class WideningTemplate(template):  # type: ignore[valid-type, misc]
+        def generic(self, argument_types: Any, keyword_types: Any) -> Any:
+            return super().generic(tuple(map(_widened, argument_types)), keyword_types)
 
-    infer_global(function, types.Function(Widening))
-    CALLABLE[function] = {}
+    infer_global(function, types.Function(WideningTemplate))
+    COMPILED_FUNCTIONS[function] = {}
 
 
 def compiled(function: _Function) -> _Function:
-    """Let compiled code call `function`. From Python it stays a plain function."""
-    _make_callable(function, lambda *arguments: function)
+    """Let compiled code call `function`. Called from Python, it stays a plain function."""
+    _make_callable(function, lambda *argument_types: function)
     return function
 
 
 def inlined(function: _Function) -> _Function:
-    """`compiled`, and always inlined, so that array lengths become constants or to spare a call."""
-    _make_callable(function, lambda *arguments: function, inline=True)
+    """Like `compiled`, but inline every call, to save the call or make array lengths constant."""
+    _make_callable(function, lambda *argument_types: function, inline=True)
     return function
 
 
 def kernel(function: _Function) -> _Function:
-    """Make `function` an entry point from Python: compiled on first use, cached, GIL released."""
+    """Make `function` a compiled entry point for Python.
+
+    It is compiled on first use, is cached on disk, and releases the GIL while it runs.
+    """
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     if not numba.config.DISABLE_JIT:
         dispatcher._cache = KernelCache(function)
@@ -73,39 +86,60 @@ def kernel(function: _Function) -> _Function:
 
 
 def _declare(declaration: _Function, inline: bool) -> _Function:
-    """The body is chosen at compile time. Passing functions as arguments would defeat the cache."""
+    """Return a function that runs the implementation for the type of its first argument.
 
-    def body_for(record_type: Any, *others: Any) -> Callable[..., Any]:
-        bodies = CALLABLE[call]
-        if body := bodies.get(record_type) or bodies.get(None):
-            return body
-        raise NotImplementedError(f"this game does not implement {declaration.__name__}")
+    Compiled code makes that choice at compile time. Passing a game's functions as arguments would
+    work too, but such a kernel could not be cached.
+    """
 
-    def call(record: Any, *arguments: Any) -> Any:
-        return body_for(_type_of(record.dtype))(record, *arguments)
+    def body_for(record_type: Any, *other_types: Any) -> Callable[..., Any]:
+        implementations = COMPILED_FUNCTIONS[dispatch]
+        body = implementations.get(record_type) or implementations.get(None)
+        if body is None:
+            raise NotImplementedError(f"this game does not implement {declaration.__name__}")
+        return body
 
-    call.__name__, call.__doc__ = declaration.__name__, declaration.__doc__
-    _make_callable(call, body_for, inline)
-    return cast(_Function, call)
+    def dispatch(record: Any, *arguments: Any) -> Any:
+        body = body_for(_numba_type_of(record.dtype))
+        return body(record, *arguments)
+
+    dispatch.__name__ = declaration.__name__
+    dispatch.__doc__ = declaration.__doc__
+    _make_callable(dispatch, body_for, inline)
+    return cast(_Function, dispatch)
 
 
 def per_game(declaration: _Function) -> _Function:
-    """Declare a function that each game `implements`. Its first argument's type tells the game."""
+    """Declare a function that each game supplies with `implements`.
+
+    The first argument is a NumPy record, whose dtype tells which game's implementation to run. The
+    declaration's own body is never run.
+    """
     return _declare(declaration, inline=False)
 
 
 def inlined_per_game(declaration: _Function) -> _Function:
-    """`per_game`, for what runs at every action. Each caller takes longer to compile."""
+    """Like `per_game`, but inline every call.
+
+    Each caller then takes longer to compile, so use it only for what runs at every action.
+    """
     return _declare(declaration, inline=True)
 
 
 def implements(
     declared: Callable[..., Any], dtype: np.dtype[Any] | None
 ) -> Callable[[_Function], _Function]:
-    """Supply the body of a `per_game` function for records of `dtype`, or for all others."""
+    """Return a decorator that makes a function one game's implementation of `declared`.
+
+    Args:
+        declared: A function that was declared with `per_game` or `inlined_per_game`.
+        dtype: The dtype of that game's first argument. With None, the function is the default for
+            games that supply no implementation.
+    """
 
     def register(function: _Function) -> _Function:
-        CALLABLE[declared][None if dtype is None else _type_of(dtype)] = function
+        record_type = None if dtype is None else _numba_type_of(dtype)
+        COMPILED_FUNCTIONS[declared][record_type] = function
         return compiled(function)
 
     return register

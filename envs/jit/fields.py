@@ -1,7 +1,13 @@
-"""Record types, declared as classes so that mypy checks every use of a field.
+"""NumPy record types, declared as classes so that mypy checks every use of a field.
 
-The classes are never instantiated. `record_type` turns one into a NumPy dtype, whose elements have
-the same attributes, in compiled code and out of it.
+The classes are never instantiated. `record_type` turns one into a dtype, whose elements have the
+same attributes, in compiled code and in Python:
+
+    class Hand(Record):
+        size: int = field("i1")
+        counts: Array = field("i1", "kinds")
+
+    hand: Hand = np.zeros(1, record_type(Hand, kinds=15))[0]
 """
 
 from dataclasses import dataclass
@@ -11,29 +17,50 @@ import numpy as np
 
 
 class Record:
-    """One element of a record array."""
+    """The base class of record declarations. It stands for one element of a record array."""
 
 
 @dataclass(frozen=True)
 class Field:
-    type: str  # a NumPy type code, or the name under which `record_type` is given a dtype
-    shape: tuple[int | str, ...]  # a name stands for a size that `record_type` is given
+    """The declaration of one field of a record. `field` explains the attributes."""
+
+    type: str
+    shape: tuple[int | str, ...]
 
 
 def field(type: str, *shape: int | str) -> Any:
+    """Declare a field in the body of a `Record` class.
+
+    Args:
+        type: A NumPy type code such as "i1", or the name of a dtype that `record_type` is given.
+        *shape: The field's dimensions, if it is an array. Each is a size, or the name of a size
+            that `record_type` is given.
+    """
     return Field(type, shape)
 
 
 def fields_of(declaration: type[Record]) -> dict[str, Any]:
-    """By name, those of base classes first."""
-    members = (member for base in reversed(declaration.__mro__) for member in vars(base).items())
-    return {name: value for name, value in members if isinstance(value, Field)}
+    """Return the fields of a record class by name, with those of its base classes first."""
+    fields = {}
+    for base in reversed(declaration.__mro__):
+        for name, value in vars(base).items():
+            if isinstance(value, Field):
+                fields[name] = value
+    return fields
 
 
-def record_type(declaration: type[Record], **given: Any) -> np.dtype[Any]:
-    fields = [
-        (name, given.get(each.type, each.type), tuple(given.get(str(n), n) for n in each.shape))
-        for name, each in fields_of(declaration).items()
-    ]
-    fields.sort(key=lambda each: -np.dtype(each[1]).alignment)  # leaves no gaps
-    return np.dtype((np.record, np.dtype(fields, align=True)))
+def record_type(declaration: type[Record], **placeholders: Any) -> np.dtype[Any]:
+    """Return the NumPy dtype of a record class.
+
+    Args:
+        declaration: A subclass of `Record`.
+        **placeholders: The size or dtype for each name that the fields use in place of one.
+    """
+    entries = []
+    for name, declared in fields_of(declaration).items():
+        element_type = placeholders.get(declared.type, declared.type)
+        shape = tuple(placeholders.get(str(size), size) for size in declared.shape)
+        entries.append((name, element_type, shape))
+    # With the widest element types first, no padding is needed between the fields.
+    entries.sort(key=lambda entry: -np.dtype(entry[1]).alignment)
+    return np.dtype((np.record, np.dtype(entries, align=True)))

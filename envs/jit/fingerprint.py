@@ -1,7 +1,8 @@
-"""A digest of all that a kernel would be compiled from, read from the live functions.
+"""Computes the cache key of a kernel (a compiled entry point) from the live Python functions.
 
-Numba freezes globals into compiled code and checks only the kernel's own file. This follows every
-call and constant instead, so neither an edit to a helper nor a patched constant can be missed.
+Numba freezes globals into compiled code, but its own cache checks only the kernel's source file.
+This digest follows every call and every constant instead, so it changes when a helper in another
+file is edited, or when a constant is patched at run time.
 """
 
 import hashlib
@@ -12,21 +13,73 @@ from typing import Any
 
 import numpy as np
 
-# Every function that compiled code may call. One that each game implements maps to its bodies.
-CALLABLE: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
-_first_seen: dict[Callable[..., Any], bytes] = {}
+# Every function that compiled code may call. One that is declared `per_game` maps to its
+# implementations, by the Numba type of the game's record. Any other maps to an empty dict.
+COMPILED_FUNCTIONS: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
+# How each function was described when this process first fingerprinted it.
+_first_descriptions: dict[Callable[..., Any], bytes] = {}
+
+
+def fingerprint(kernel: Callable[..., Any], record_types: Collection[Any]) -> bytes | None:
+    """Return a digest of the kernel, and of every function and constant that it reaches.
+
+    Args:
+        kernel: The kernel's Python function.
+        record_types: The Numba types whose implementations of `per_game` functions count. None
+            among them stands for the default implementations.
+
+    Returns:
+        The digest, or None if a function or constant has changed since this process first saw it.
+        The process may then hold code that was compiled before the change, so it must not cache.
+    """
+    digest = hashlib.sha256()
+    has_changed = False
+    reached = [kernel]
+    for function in reached:  # The list grows as callees are found.
+        implementations = COMPILED_FUNCTIONS.get(function)
+        if implementations:
+            callees = [body for key, body in implementations.items() if key in record_types]
+        else:
+            global_values = list(_globals_read(function))
+            callees = [value for value in global_values if _is_compiled_function(value)]
+            description = _describe_function(function, global_values)
+            if _first_descriptions.setdefault(function, description) != description:
+                has_changed = True
+            digest.update(description)
+        for callee in callees:
+            if callee not in reached:
+                reached.append(callee)
+    return None if has_changed else digest.digest()
+
+
+def _is_compiled_function(value: Any) -> bool:
+    return isinstance(value, FunctionType) and value in COMPILED_FUNCTIONS
 
 
 def _globals_read(function: Callable[..., Any]) -> Iterator[Any]:
+    """Yield the global values that a function names, including those it reads as `module.name`."""
     names = function.__code__.co_names
-    for value in (function.__globals__[name] for name in names if name in function.__globals__):
+    for name in names:
+        if name not in function.__globals__:
+            continue
+        value = function.__globals__[name]
         if isinstance(value, ModuleType):
-            yield from (vars(value)[name] for name in names if name in vars(value))
+            members = vars(value)
+            yield from (members[attribute] for attribute in names if attribute in members)
         else:
             yield value
 
 
-def _described(value: Any) -> str:
+def _describe_function(function: Callable[..., Any], global_values: list[Any]) -> bytes:
+    """Return all that a function is compiled from: its name, bytecode, defaults and globals."""
+    code = function.__code__
+    parts: list[Any] = [code.co_code, code.co_consts, code.co_names, function.__defaults__]
+    parts += [_describe_value(value) for value in (function, *global_values)]
+    return repr(parts).encode()
+
+
+def _describe_value(value: Any) -> str:
+    """Return a text that identifies a global value, and is the same in every process."""
     if isinstance(value, np.ndarray):
         return f"{value.dtype} {value.shape} {value.tobytes().hex()}"
     if isinstance(value, EnumMeta):
@@ -34,20 +87,3 @@ def _described(value: Any) -> str:
     if callable(value) or isinstance(value, ModuleType):
         return f"{getattr(value, '__module__', '')}.{getattr(value, '__name__', '')}"
     return repr(value)
-
-
-def fingerprint(kernel: Callable[..., Any], record_types: Collection[Any]) -> bytes | None:
-    """None if a function has changed in this process, which may hold code compiled before that."""
-    digest, reached, is_steady = hashlib.sha256(), [kernel], True
-    for function in reached:
-        if bodies := CALLABLE.get(function):
-            called = [body for kind, body in bodies.items() if kind in record_types]
-        else:
-            code, values = function.__code__, list(_globals_read(function))
-            called = [v for v in values if isinstance(v, FunctionType) and v in CALLABLE]
-            facts = [code.co_code, code.co_consts, code.co_names, function.__defaults__]
-            own = repr([*facts, *map(_described, [function, *values])]).encode()
-            is_steady &= _first_seen.setdefault(function, own) == own
-            digest.update(own)
-        reached += [each for each in dict.fromkeys(called) if each not in reached]
-    return digest.digest() if is_steady else None

@@ -1,6 +1,6 @@
-"""Functions whose compiled body is written in LLVM's instructions.
+"""Helps to write a function's compiled body directly in LLVM IR, which Numba calls lowering.
 
-Each also has a body in Python, which runs with the JIT off.
+Such a function has two bodies that must agree: the IR, and a Python body for when the JIT is off.
 """
 
 import functools
@@ -13,33 +13,38 @@ from numba.core.types.misc import VarArg
 from numba.extending import lower_builtin, type_callable
 from numba.np.arrayobj import make_array
 
-WORD = ir.IntType(64)
+WORD = ir.IntType(64)  # `WORD(n)` is the 64-bit constant n.
 
 
 def lowers(
     function: Callable[..., Any],
     result: Any = types.none,
-    accepts: Callable[..., bool] = lambda *kinds: True,
+    accepts: Callable[..., bool] = lambda *argument_types: True,
 ) -> Callable[[Callable[..., Any]], None]:
-    """Supply the compiled body of `function`, for the arguments' types that `accepts` allows.
+    """Return a decorator for the function that emits the compiled body of `function`.
 
-    It is given Numba's context, the builder, those types, and the arguments: integers as words,
-    and arrays as structures with `data` and `nitems`.
+    The decorated function is called as `emit(context, builder, argument_types, *arguments)`, with
+    Numba's target context and llvmlite's IR builder. Integer arguments arrive as `WORD` values,
+    and arrays as structures with a pointer `data` and a length `nitems`.
+
+    Args:
+        function: The Python function that compiled code calls.
+        result: The Numba type that it returns.
+        accepts: Given the arguments' Numba types, it says whether the IR is valid for them. If not,
+            the call fails to compile.
     """
 
-    @functools.wraps(function)  # Numba reads the parameters from this
-    def result_type(*kinds: Any) -> Any:
-        return result if accepts(*kinds) else None
+    @functools.wraps(function)  # Numba reads the parameters from this function's signature.
+    def result_type(*argument_types: Any) -> Any:
+        return result if accepts(*argument_types) else None
 
-    def register(body: Callable[..., Any]) -> None:
-        def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            def opened(kind: Any, value: Any) -> Any:
-                if isinstance(kind, types.Integer):
-                    return context.cast(builder, value, kind, types.int64)
-                is_array = isinstance(kind, types.Array)
-                return make_array(kind)(context, builder, value) if is_array else value
-
-            return body(context, builder, signature.args, *map(opened, signature.args, arguments))
+    def register(emit: Callable[..., Any]) -> None:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            arguments = [
+                _as_argument(context, builder, numba_type, value)
+                for numba_type, value in zip(signature.args, values, strict=True)
+            ]
+            return emit(context, builder, signature.args, *arguments)
 
         type_callable(function)(lambda _context: result_type)
         lower_builtin(function, VarArg(types.Any))(lower)
@@ -47,10 +52,24 @@ def lowers(
     return register
 
 
-def is_row(kind: Any, bits: int) -> bool:
-    return bool(kind.ndim == 1 and kind.layout == "C" and kind.dtype.bitwidth == bits)
+def _as_argument(context: Any, builder: Any, numba_type: Any, value: Any) -> Any:
+    """Convert a raw LLVM value to the form that `lowers` promises."""
+    if isinstance(numba_type, types.Integer):
+        return context.cast(builder, value, numba_type, types.int64)
+    if isinstance(numba_type, types.Array):
+        return make_array(numba_type)(context, builder, value)
+    return value
 
 
-def address(builder: Any, array: Any, index: Any, element: Any) -> Any:
-    """Where `array[index]` lies, as a pointer to an `element`, which may span several entries."""
-    return builder.bitcast(builder.gep(array.data, [index]), element.as_pointer())
+def is_row(array_type: Any, bits: int) -> bool:
+    """Return whether a Numba array type is 1-D and contiguous, with elements of so many bits."""
+    is_contiguous_1d = array_type.ndim == 1 and array_type.layout == "C"
+    return bool(is_contiguous_1d and array_type.dtype.bitwidth == bits)
+
+
+def address(builder: Any, array: Any, index: Any, pointee: Any) -> Any:
+    """Emit the address of `array[index]`, as a pointer to the LLVM type `pointee`.
+
+    That type may be wider than an element, so that one load or store covers several.
+    """
+    return builder.bitcast(builder.gep(array.data, [index]), pointee.as_pointer())

@@ -1,4 +1,9 @@
-"""One row times a matrix, for networks so small that a call of BLAS costs more than its work."""
+"""A vector-matrix product for networks so small that calling BLAS costs more than the arithmetic.
+
+The compiled body is written in LLVM IR with SIMD vectors. It works through the output in blocks of
+columns. For each block it keeps the running sums in registers, and visits only the matrix rows
+whose input is not zero.
+"""
 
 from typing import Any
 
@@ -10,73 +15,99 @@ from twelve.envs.jit.bits import loop_over_bits
 from twelve.envs.jit.compiled import Array, compiled
 from twelve.envs.jit.lowering import WORD, address, lowers
 
-_LANES = 8
-# Sums are kept for as many columns at once as fit the processor's registers.
-_STRETCHES = (96, 64, 48, 32, 24, 16, 8, 1)
+_LANES = 8  # floats in a SIMD vector
+_INPUTS_PER_MASK = 64  # One word has a bit for each.
+# Tried in this order. The first is as many columns as the processor's registers can hold.
+_BLOCK_WIDTHS = (96, 64, 48, 32, 24, 16, 8, 1)
 
 
-def _at(builder: Any, array: Any, start: Any, lanes: int) -> Any:
+def _floats_at(builder: Any, array: Any, start: Any, lanes: int) -> Any:
+    """Emit a pointer to `array[start : start + lanes]` as one vector."""
     return address(builder, array, start, ir.VectorType(ir.FloatType(), lanes))
 
 
-def _nonzero_bits(builder: Any, values: Any, start: Any) -> Any:
-    """A bit for each value that is not 0, among up to 64 from `start`."""
-    left = builder.sub(values.nitems, start)
-    count = builder.select(builder.icmp_signed("<", left, WORD(64)), left, WORD(64))
-    bits, whole = cgutils.alloca_once_value(builder, WORD(0)), builder.and_(count, WORD(-_LANES))
-    for first, stop, lanes in ((WORD(0), whole, _LANES), (whole, count, 1)):
-        with cgutils.for_range_slice(builder, first, stop, WORD(lanes)) as (place, _):
-            some = builder.load(_at(builder, values, builder.add(start, place), lanes), align=4)
-            flags = builder.fcmp_unordered("!=", some, some.type(None))
-            found = builder.zext(builder.bitcast(flags, ir.IntType(lanes)), WORD)
-            builder.store(builder.or_(builder.load(bits), builder.shl(found, place)), bits)
-    return builder.load(bits)
+def _nonzero_mask(builder: Any, values: Any, start: Any) -> Any:
+    """Emit a word in which bit i is set if `values[start + i]` exists and is not zero."""
+    remaining = builder.sub(values.nitems, start)
+    is_short = builder.icmp_signed("<", remaining, WORD(_INPUTS_PER_MASK))
+    count = builder.select(is_short, remaining, WORD(_INPUTS_PER_MASK))
+    mask = cgutils.alloca_once_value(builder, WORD(0))
+
+    def mark(first: Any, stop: Any, lanes: int) -> None:
+        with cgutils.for_range_slice(builder, first, stop, WORD(lanes)) as (offset, _):
+            pointer = _floats_at(builder, values, builder.add(start, offset), lanes)
+            vector = builder.load(pointer, align=4)
+            is_nonzero = builder.fcmp_unordered("!=", vector, vector.type(None))
+            bits = builder.zext(builder.bitcast(is_nonzero, ir.IntType(lanes)), WORD)
+            builder.store(builder.or_(builder.load(mask), builder.shl(bits, offset)), mask)
+
+    in_whole_vectors = builder.and_(count, WORD(-_LANES))  # This rounds down to a multiple.
+    mark(WORD(0), in_whole_vectors, _LANES)
+    mark(in_whole_vectors, count, 1)
+    return builder.load(mask)
 
 
-def _sum_stretch(builder: Any, values: Any, matrix: Any, out: Any, first: Any, size: int) -> None:
-    """Fill `size` columns of `out` from `first`."""
-    lanes = min(size, _LANES)
+def _multiply_block(
+    builder: Any, values: Any, matrix: Any, out: Any, first_column: Any, width: int
+) -> None:
+    """Emit code that fills `out[first_column : first_column + width]`."""
+    lanes = min(width, _LANES)
     floats = ir.VectorType(ir.FloatType(), lanes)
     multiply_add = cgutils.get_or_insert_function(
         builder.module, ir.FunctionType(floats, [floats] * 3), f"llvm.fmuladd.v{lanes}f32"
     )
-    sums = {at: cgutils.alloca_once_value(builder, floats(None)) for at in range(0, size, lanes)}
+    zeros = floats(None)
+    sums = {offset: cgutils.alloca_once_value(builder, zeros) for offset in range(0, width, lanes)}
+    broadcast = ir.VectorType(cgutils.int32_t, lanes)(None)  # Every lane takes lane 0.
+    stride = WORD(_INPUTS_PER_MASK)
     with (
-        cgutils.for_range_slice(builder, WORD(0), values.nitems, WORD(64)) as (start, _),
-        loop_over_bits(builder, _nonzero_bits(builder, values, start)) as place,
+        cgutils.for_range_slice(builder, WORD(0), values.nitems, stride) as (first_row, _),
+        loop_over_bits(builder, _nonzero_mask(builder, values, first_row)) as bit,
     ):
-        row = builder.add(start, place)
-        value = builder.load(_at(builder, values, row, 1), align=4)
-        factor = builder.shuffle_vector(value, value, ir.VectorType(cgutils.int32_t, lanes)(None))
-        origin = builder.add(builder.mul(row, out.nitems), first)
-        for at, total in sums.items():
-            weights = _at(builder, matrix, builder.add(origin, WORD(at)), lanes)
-            terms = [factor, builder.load(weights, align=4), builder.load(total)]
-            builder.store(builder.call(multiply_add, terms), total)
-    for at, total in sums.items():
-        target = _at(builder, out, builder.add(first, WORD(at)), lanes)
-        builder.store(builder.load(total), target, align=4)
+        row = builder.add(first_row, bit)
+        value = builder.load(_floats_at(builder, values, row, 1), align=4)
+        factor = builder.shuffle_vector(value, value, broadcast)
+        first_weight = builder.add(builder.mul(row, out.nitems), first_column)
+        for offset, running_sum in sums.items():
+            pointer = _floats_at(builder, matrix, builder.add(first_weight, WORD(offset)), lanes)
+            weights = builder.load(pointer, align=4)
+            new_sum = builder.call(multiply_add, [factor, weights, builder.load(running_sum)])
+            builder.store(new_sum, running_sum)
+    for offset, running_sum in sums.items():
+        target = _floats_at(builder, out, builder.add(first_column, WORD(offset)), lanes)
+        builder.store(builder.load(running_sum), target, align=4)
 
 
 def _product(values: Array, matrix: Array, out: Array) -> None:
+    """Compute the product with NumPy. This body runs only with the JIT off."""
     np.matmul(values, matrix, out=out)
 
 
-def _are_float32(values: Any, matrix: Any, out: Any) -> bool:
+def _are_contiguous_float32(values: Any, matrix: Any, out: Any) -> bool:
     return bool(values == out == types.float32[::1] and matrix == types.float32[:, ::1])
 
 
-@lowers(_product, accepts=_are_float32)
-def _(context: Any, builder: Any, kinds: Any, values: Any, matrix: Any, out: Any) -> None:
-    done = WORD(0)
-    for size in _STRETCHES:
-        stop = builder.sub(out.nitems, builder.urem(builder.sub(out.nitems, done), WORD(size)))
-        with cgutils.for_range_slice(builder, done, stop, WORD(size)) as (first, _):
-            _sum_stretch(builder, values, matrix, out, first, size)
-        done = stop
+@lowers(_product, accepts=_are_contiguous_float32)
+def _lower_product(
+    context: Any, builder: Any, argument_types: Any, values: Any, matrix: Any, out: Any
+) -> None:
+    """Cover the columns with as many of the widest blocks as fit, then with narrower ones."""
+    start = WORD(0)
+    for width in _BLOCK_WIDTHS:
+        left_over = builder.urem(builder.sub(out.nitems, start), WORD(width))
+        stop = builder.sub(out.nitems, left_over)
+        with cgutils.for_range_slice(builder, start, stop, WORD(width)) as (first_column, _):
+            _multiply_block(builder, values, matrix, out, first_column, width)
+        start = stop
 
 
 @compiled
 def multiply(values: Array, matrix: Array, out: Array) -> None:
-    """`out[:] = values @ matrix` in float32. It skips zeros, as most of a layer's inputs are."""
+    """Set `out[:] = values @ matrix`. It skips zeros, which most of a layer's inputs are.
+
+    Args:
+        values: Contiguous float32 of shape (inputs,).
+        matrix: Contiguous float32 of shape (inputs, outputs).
+        out: Contiguous float32 of shape (outputs,).
+    """
     _product(values, matrix, out)
