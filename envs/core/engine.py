@@ -1,4 +1,11 @@
-"""What a game must supply, and the play loop built on it."""
+"""The functions that each game must supply, and the play loop that is built on them.
+
+`game` is a game record: the NumPy record of one game's true state. A sight is one seat's
+observation as a record of bytes. A decision is a moment with more than one legal action. An action
+that is the only legal one is forced, and the loop plays it without asking anyone.
+
+The `per_game` functions are only declarations. A game supplies their bodies with `@implements`.
+"""
 
 import numpy as np
 
@@ -26,15 +33,22 @@ from twelve.envs.jit.compiled import (
 from twelve.envs.jit.records import as_index, bytes_of, copy_record, fill
 from twelve.envs.jit.words import write_scaled
 
+# Most decisions have few legal actions. `write_mask` always writes at least this many, repeating
+# the last, because that costs less than a loop whose end is mispredicted.
+_MIN_MASK_WRITES = 4
+
 
 @per_game
 def set_up(game: State) -> None:
-    """Shuffle and deal a blank game."""
+    """Shuffle and deal a game record that so far holds only its options."""
 
 
 @inlined_per_game
 def list_legal(game: State) -> None:
-    """`allow` the legal actions in ascending order. A phase with no choice lists only `pass`."""
+    """Call `allow` for the legal actions, in ascending order.
+
+    A phase in which there is nothing to choose must allow `pass` alone.
+    """
 
 
 @inlined_per_game
@@ -44,19 +58,22 @@ def apply(game: State, action: int) -> None:
 
 @per_game
 def result(game: State, seat: int) -> float:
-    """The win reward in a game that has reached its natural end."""
+    """Return the win reward of `seat`, in a game that has ended by its rules."""
     raise NotImplementedError
 
 
 @per_game
 def progress(game: State, seat: int) -> float:
-    """A measure that `seat` can work out itself. Its change is the shaped reward's dense term."""
+    """Return how well `seat` is doing. The change in this is the shaped reward's dense term.
+
+    It must use only what that seat knows, or the reward would leak a secret.
+    """
     raise NotImplementedError
 
 
 @per_game
 def score(game: State, seat: int) -> int:
-    """A seat's points, in a game that has them."""
+    """Return the points of `seat`. A game without points need not implement this."""
     raise NotImplementedError
 
 
@@ -67,17 +84,17 @@ def _no_score(game: State, seat: int) -> int:
 
 @inlined_per_game
 def look(game: State, seat: int, sight: Sight) -> None:
-    """Fill a blank sight with what `seat` knows: the only way from a game to an agent."""
+    """Fill a zeroed sight with what `seat` knows. Agents learn of the game only through this."""
 
 
 @per_game
 def forget_secrets(game: State, viewer: int) -> None:
-    """Drop what `viewer` has learned of secrets other than hands and deck."""
+    """Erase what `viewer` has learned of the game's secrets, apart from hands and deck."""
 
 
 @per_game
 def resample_secrets(game: State, viewer: int) -> None:
-    """Deal afresh the secrets, other than hands and deck, that `viewer` does not know."""
+    """Deal afresh the secrets that `viewer` does not know, apart from hands and deck."""
 
 
 @compiled
@@ -88,6 +105,7 @@ def _forget(game: State, viewer: int) -> None:
 
 @inlined
 def refresh_legal(game: State) -> None:
+    """List the legal actions in the game record. A finished game has none."""
     allow_nothing(game)
     if game.status == Status.PLAYING:
         list_legal(game)
@@ -95,10 +113,12 @@ def refresh_legal(game: State) -> None:
 
 @compiled
 def resolve(game: State, action: int, to_next_decision: bool) -> None:
-    """Carry out `action` and, if asked, the forced actions after it.
+    """Carry out `action` and, with `to_next_decision`, the forced actions that follow it.
 
-    Chosen and forced actions take this one path, so a game cannot show which it was.
+    Chosen and forced actions take this one path, so the game record cannot show which an action
+    was.
     """
+    # With `Recall.ONCE`, a seat forgets what it has learned as soon as it has made a decision.
     if game.recall == Recall.ONCE and game.legal_count > 1:
         _forget(game, game.seat)
     while True:
@@ -115,12 +135,19 @@ def resolve(game: State, action: int, to_next_decision: bool) -> None:
 
 @compiled
 def play(game: State, action: int) -> None:
+    """Carry out a legal action, and go on to the next decision or the end of the game."""
     resolve(game, action, True)
 
 
 @compiled
 def deal(game: State, blank: State, seed: np.uint64) -> None:
-    """Set up a game with the settings of `blank`. It stands before its first turn."""
+    """Overwrite `game` with a new game that stands before its first turn.
+
+    Args:
+        game: The game record to fill.
+        blank: A game record that holds only the options.
+        seed: It decides the shuffle and all the dice to come.
+    """
     copy_record(blank, game)
     game.chance = game.stream = mix(seed)
     game.turn = 1
@@ -132,13 +159,15 @@ def deal(game: State, blank: State, seed: np.uint64) -> None:
 
 @compiled
 def settle(game: State) -> None:
-    """Go on to the next real decision, unless the game stands at one."""
+    """Play forced actions until the game stands at a decision or is over."""
     if game.legal_count == 1:
         play(game, game.legal_actions[0])
 
 
 @compiled
 def is_legal(game: Legal, action: int) -> bool:
+    """Return whether `action` is legal. It may be any integer, even one out of range."""
+    # An action's bit is number `action % 64` in word `action // 64`.
     return (
         0 <= action < MAX_ACTIONS
         and int(game.legal_bits[action >> 6]) >> (int(action) & 63) & 1 == 1
@@ -147,11 +176,13 @@ def is_legal(game: Legal, action: int) -> bool:
 
 @compiled
 def random_action(game: Legal, noise: np.uint64) -> int:
+    """Return a uniformly random legal action, chosen by the 64 random bits in `noise`."""
     return int(game.legal_actions[below(noise, game.legal_count)])
 
 
 @compiled
 def play_or_forfeit(game: State, action: int) -> None:
+    """Play `action`. If it is illegal, end the game with the seat to move as the offender."""
     if is_legal(game, action):
         play(game, action)
     else:
@@ -162,6 +193,10 @@ def play_or_forfeit(game: State, action: int) -> None:
 
 @compiled
 def win_reward(game: State, seat: int) -> float:
+    """Return the reward of `seat` for the result, which is 0 unless the game has terminated.
+
+    After a forfeit, the offender gets -1 and the others get 0.
+    """
     if game.status != Status.TERMINATED:
         return 0.0
     if game.offender != NOBODY:
@@ -171,7 +206,11 @@ def win_reward(game: State, seat: int) -> float:
 
 @compiled
 def margin_reward(game: State, seat: int) -> float:
-    """The final lead over the best opponent. A forfeit must never be a way out of a deficit."""
+    """Return the seat's final lead in points over its best opponent, or 0 unless terminated.
+
+    After a forfeit, the others get 0. The offender gets -1 less any deficit, so that forfeiting is
+    never better than losing.
+    """
     if game.status != Status.TERMINATED:
         return 0.0
     best = score(game, left_of(game, seat, 1))
@@ -185,22 +224,29 @@ def margin_reward(game: State, seat: int) -> float:
 
 @compiled
 def earned(game: State, seat: int, shaping: float) -> float:
-    """A step's reward is the change in this."""
+    """Return all that `seat` has earned so far. A step's reward is the change in this.
+
+    `shaping` is the weight of the dense term, which is added to the final reward.
+    """
     final = margin_reward(game, seat) if game.pays_margin else win_reward(game, seat)
     return final if shaping == 0 else final + shaping * progress(game, seat)
 
 
 @inlined
 def play_for_rewards(game: State, action: int, shaping: float, rewards: Array) -> None:
-    """`rewards` must start as zeros."""
-    if shaping:  # otherwise a game in play has paid nothing yet
+    """Play or forfeit as `play_or_forfeit` does, and write each seat's reward for the step.
+
+    `rewards` has an entry for each seat, and must start as zeros.
+    """
+    if shaping:  # Without shaping, a game in progress has paid nothing yet.
         for seat in range(len(rewards)):
             rewards[seat] = earned(game, seat, shaping)
     play_or_forfeit(game, action)
     if game.status == Status.PLAYING and not shaping:
         return
     for seat in range(len(rewards)):
-        # Both values are stored first, so they round alike and no change gives exactly zero.
+        # Both values pass through the array, so that they are rounded alike. The reward is then
+        # exactly zero if nothing has changed.
         before = rewards[seat]
         rewards[seat] = earned(game, seat, shaping)
         rewards[seat] -= before
@@ -208,40 +254,56 @@ def play_for_rewards(game: State, action: int, shaping: float, rewards: Array) -
 
 @inlined
 def see(game: State, seat: int, sight: Sight) -> None:
+    """Overwrite `sight` with what `seat` knows."""
     fill(bytes_of(sight), 0)
     look(game, as_index(seat), sight)
 
 
 @inlined
-def write_mask(game: State, seat: int, mask: Array) -> None:
-    fill(mask, 0)
+def write_mask(game: State, seat: int, action_mask: Array) -> None:
+    """Overwrite `action_mask` with 1 for each legal action, or all 0 if `seat` is not to move."""
+    fill(action_mask, 0)
     last = int(game.legal_count) - 1
     if seat == game.seat and last >= 0:
-        # Most lists are short, and marking an action again costs less than a mispredicted end.
-        for index in range(max(last + 1, 4)):
-            mask[as_index(game.legal_actions[min(index, last)])] = 1
+        for index in range(max(last + 1, _MIN_MASK_WRITES)):
+            action_mask[as_index(game.legal_actions[min(index, last)])] = 1
 
 
 @inlined
-def observe(game: State, seat: int, sight: Sight, carriers: Array, out: Array, mask: Array) -> None:
-    """Write the mask and the observation: the sight's bytes, scaled if `out` holds floats."""
+def observe(
+    game: State, seat: int, sight: Sight, carriers: Array, observation: Array, action_mask: Array
+) -> None:
+    """Write the observation and the action mask of `seat`.
+
+    Args:
+        game: The game record.
+        seat: The seat that observes.
+        sight: Scratch space, which is left holding the seat's sight.
+        carriers: The scale of each value of the observation, as `Setup.carriers` has them.
+        observation: A uint8 array gets the sight's bytes, and a float32 array gets them scaled.
+        action_mask: It gets 1 for each action that the seat may take now, and otherwise 0.
+    """
     see(game, seat, sight)
-    write_mask(game, seat, mask)
-    write_scaled(bytes_of(sight), carriers, out)
+    write_mask(game, seat, action_mask)
+    write_scaled(bytes_of(sight), carriers, observation)
 
 
 @compiled
 def resample(game: State, viewer: int, seed: np.uint64) -> None:
-    """Turn `game` into a world that `viewer` cannot tell from it, with all future chance new."""
+    """Deal afresh, in place, all that `viewer` does not know, including every die to come.
+
+    `viewer` cannot tell the result from the original game.
+    """
     game.chance = game.stream = mix(seed)
     if game.recall != Recall.ALWAYS:
-        # What the others have forgotten would tell who was asked to decide.
+        # Seats forget when they decide, so what they still know would tell who had a decision.
         for other in range(game.players):
             if other != viewer:
                 _forget(game, other)
-        game.known_hands[viewer, viewer] = 0
+        game.known_hands[viewer, viewer] = 0  # This is what the others know of the viewer's hand.
     resample_cards(game, viewer)
     resample_secrets(game, viewer)
+    # Stale entries in these two lists could still show secrets of the real game.
     game.event_count = 0
     for index in range(len(game.events)):
         fill(game.events[index], 0)

@@ -1,4 +1,8 @@
-"""Events: what the rules note as they happen, and who gets to see each."""
+"""Events, such as a draw or a theft: how the rules record them, and which seats see them.
+
+While an action is carried out, the rules `note` each event in the game record as four small
+numbers. An `Account` for each type of event says how to read those numbers and put them into words.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +17,7 @@ from twelve.envs.jit.records import as_index
 
 
 class Event(IntEnum):
-    """The events of the shared code. A game numbers its own from `FIRST_OWN_EVENT`."""
+    """The events that all games share. A game numbers its own from `FIRST_OWN_EVENT`."""
 
     TURN = 0
     DRAW = 1
@@ -32,40 +36,53 @@ FIRST_OWN_EVENT = len(Event)
 
 
 class Shown(Enum):
-    """What an event shows to the seats other than the one that it is noted for."""
+    """How much of an event the other seats see. The seat that it is noted for sees all of it."""
 
     NOTHING = auto()
-    THAT_IT_HAPPENED = auto()  # all but its subjects
+    THAT_IT_HAPPENED = auto()  # The event is public, but its subjects (the cards) are not.
     EVERYTHING = auto()
 
 
 @dataclass(frozen=True)
 class Account:
-    """How one kind of event is read and told. Unless it says otherwise, the event is secret.
+    """Describes one type of event: who sees it, what its numbers mean, and its sentence in a log.
 
-    `sentence` may use {who}, {other}, {turn}, {number}, {event}, each subject by position, and
-    {cards}: all the subjects, or "2 cards" for a seat that did not see them.
+    An event's subjects are the things that it is about, which are usually cards.
+
+    Attributes:
+        sentence: A format string. It may use {who} (the seat), {other} (a second seat), {turn},
+            {number}, {event} (its name), each subject by position, and {cards}. That is all the
+            subjects, or a count such as "2 cards" for a seat that did not see them.
+        shown: How much the other seats see. By default the event is secret.
+        names: The name of each possible subject. By default subjects are kinds of card.
+        detail: What the `detail` passed to `note` means: another "seat", a "witness" (another seat,
+            which sees the subjects too), a "number" such as points, or a second "subject".
+        seen: For an event in which a seat looks at cards, a function of the game record and the
+            detail that returns those cards. It is called after the action, so the same action must
+            not move them.
+        merges: Whether several such events in a row share one sentence.
     """
 
     sentence: str = "{who}: {event} ({cards})."
     shown: Shown = Shown.NOTHING
-    names: Sequence[str] | None = None  # of its subjects; by default the kinds of card
-    # A witness is a seat that sees the subjects too.
+    names: Sequence[str] | None = None
     detail: Literal["seat", "witness", "number", "subject"] | None = None
-    # For a look: the subjects, from the game and the detail. Nothing may move them in that action.
     seen: Callable[[Any, int], Iterable[int]] | None = None
-    merges: bool = False  # whether several in a row share a sentence
+    merges: bool = False
 
 
 def _top_of_deck(game: State, depth: int) -> Iterable[int]:
+    """Return the top `depth` cards of the deck, from the top down."""
     return game.deck[: game.deck_size][::-1][:depth]
 
 
 def _hand(game: State, holder: int) -> Iterable[int]:
+    """Return the kind of each card in the hand of `holder`."""
     return np.arange(game.hands.shape[1]).repeat(game.hands[holder])
 
 
-_OPEN, _FACE_DOWN = Shown.EVERYTHING, Shown.THAT_IT_HAPPENED
+_OPEN = Shown.EVERYTHING
+_FACE_DOWN = Shown.THAT_IT_HAPPENED
 ACCOUNTS: dict[int, Account] = {
     Event.TURN: Account("Turn {turn}: {who}.", _OPEN),
     Event.DRAW: Account("{who} draws {cards}.", _FACE_DOWN, merges=True),
@@ -87,7 +104,20 @@ ACCOUNTS: dict[int, Account] = {
 
 @compiled
 def note(game: State, event: int, seat: int, subject: int, detail: int) -> None:
-    """Passes are never noted: a pass would prove that the seat had a choice."""
+    """Append an event to the game record's list for the current action.
+
+    Never note a pass, because that would prove that the seat had a choice.
+
+    Args:
+        game: The game record.
+        event: An `Event`, or one of the game's own.
+        seat: The seat that acts, or that the event happens to.
+        subject: The card or other thing that it is about, or `NOBODY`.
+        detail: One more number, whose meaning the event's `Account` gives, or `NOBODY`.
+    """
     entry = game.events[as_index(game.event_count)]
     game.event_count += 1
-    entry[0], entry[1], entry[2], entry[3] = event, seat, subject, detail
+    entry[0] = event
+    entry[1] = seat
+    entry[2] = subject
+    entry[3] = detail

@@ -1,4 +1,9 @@
-"""Moving cards between deck, hands and discard pile, and what each seat learns from it."""
+"""Moves cards between the deck, the hands and the discard pile, and tracks what seats learn.
+
+`game` is a game record, the NumPy record of one game's true state. A card is stored as its kind, a
+small integer. A viewer is a seat that knows something, and a holder is the seat whose hand it knows
+about. An offer is the three cards of "draw three and keep one", which only the chooser sees.
+"""
 
 from twelve.envs.core.chance import pick_counted, shuffle
 from twelve.envs.core.events import Event, note
@@ -14,6 +19,7 @@ STARTING_HAND = 2
 
 @compiled
 def deal_hands(game: State) -> None:
+    """Build and shuffle the deck, and deal every seat its starting hand."""
     size = 0
     for kind in range(len(game.copies)):
         for _ in range(game.copies[kind]):
@@ -23,25 +29,25 @@ def deal_hands(game: State) -> None:
     for seat in range(game.players):
         for _ in range(STARTING_HAND):
             size -= 1
-            _gain(game, seat, game.deck[size])
+            _add_to_hand(game, seat, game.deck[size])
             game.deck[size] = 0
     game.deck_size = size
 
 
 @compiled
-def _gain(game: State, seat: int, kind: int) -> None:
+def _add_to_hand(game: State, seat: int, kind: int) -> None:
     game.hands[seat, kind] += 1
     game.hand_sizes[seat] += 1
 
 
 @compiled
-def _lose(game: State, seat: int, kind: int) -> None:
+def _remove_from_hand(game: State, seat: int, kind: int) -> None:
     game.hands[seat, kind] -= 1
     game.hand_sizes[seat] -= 1
 
 
 @compiled
-def _put_on_pile(game: State, kind: int) -> None:
+def _add_to_discard(game: State, kind: int) -> None:
     game.discard[game.discard_size] = kind
     game.discard_size += 1
     game.discard_counts[kind] += 1
@@ -49,9 +55,11 @@ def _put_on_pile(game: State, kind: int) -> None:
 
 @compiled
 def _take_from_deck(game: State) -> int:
+    """Remove and return the top card. If there is none, reshuffle the discard pile first."""
     if game.deck_size == 0:
         copy(game.discard, game.deck)
-        game.deck_size, game.discard_size = game.discard_size, 0
+        game.deck_size = game.discard_size
+        game.discard_size = 0
         fill(game.discard, 0)
         fill(game.discard_counts, 0)
         shuffle(game, game.deck, 0, game.deck_size)
@@ -64,11 +72,14 @@ def _take_from_deck(game: State) -> int:
 
 @inlined
 def draw(game: State, count: int) -> None:
-    """The seat to move draws. Whoever had seen a card on the deck now knows it is in that hand."""
+    """Draw `count` cards for the seat to move.
+
+    Whoever had seen one of them on top of the deck now knows that it is in that hand.
+    """
     seat = game.seat
     for _ in range(count):
         kind = _take_from_deck(game)
-        _gain(game, seat, kind)
+        _add_to_hand(game, seat, kind)
         note(game, Event.DRAW, seat, kind, NOBODY)
         for viewer in each_bit(nonzero_bits(game.known_deck)):
             game.known_deck[viewer] -= 1
@@ -78,20 +89,24 @@ def draw(game: State, count: int) -> None:
 
 @inlined
 def discard(game: State, seat: int, kind: int, event: int) -> None:
-    """Any public move from a hand to the pile: a play, a payment or a discard."""
-    _lose(game, seat, kind)
-    _put_on_pile(game, kind)
+    """Move a card from a seat's hand to the discard pile, in view of all.
+
+    `event` is what the log calls it: `Event.PLAY` for a play or a payment, or `Event.DISCARD`.
+    """
+    _remove_from_hand(game, seat, kind)
+    _add_to_discard(game, kind)
     note(game, event, seat, kind, NOBODY)
     unlearn_for_all(game, seat, kind)
 
 
 @compiled
 def take_discard(game: State) -> None:
+    """Give the top card of the discard pile to the seat to move, in view of all."""
     game.discard_size -= 1
     kind = game.discard[game.discard_size]
     game.discard[game.discard_size] = 0
     game.discard_counts[kind] -= 1
-    _gain(game, game.seat, kind)
+    _add_to_hand(game, game.seat, kind)
     note(game, Event.TAKE_DISCARD, game.seat, kind, NOBODY)
     for viewer in range(game.players):
         learn(game, viewer, game.seat, kind)
@@ -99,20 +114,23 @@ def take_discard(game: State) -> None:
 
 @compiled
 def random_card(game: State, seat: int) -> int:
+    """Return the kind of a uniformly random card in a seat's hand, without removing it."""
     return pick_counted(game, game.hands[seat], game.hand_sizes[seat])
 
 
 @compiled
 def steal(game: State, victim: int) -> None:
+    """Move a random card from `victim` to the seat to move. Only those two see which it is."""
     thief = game.seat
     stolen = random_card(game, victim)
-    _lose(game, victim, stolen)
-    _gain(game, thief, stolen)
+    _remove_from_hand(game, victim, stolen)
+    _add_to_hand(game, thief, stolen)
     note(game, Event.STEAL, thief, stolen, victim)
     learn(game, victim, thief, stolen)
     unlearn(game, thief, victim, stolen)
     for viewer in range(game.players):
-        # Any card may have gone, as far as the others and the public tally can tell.
+        # For all that the others know, any card may have gone, so each kind's count drops by one.
+        # The victim's entry about itself is what everyone knows, so it drops as well.
         if viewer != thief and game.known_hands[viewer, victim] != 0:
             for kind in range(len(game.copies)):
                 unlearn(game, viewer, victim, kind)
@@ -120,6 +138,10 @@ def steal(game: State, victim: int) -> None:
 
 @compiled
 def make_offer(game: State) -> None:
+    """Move the deck's top cards into the offer, for the seat to move to keep one.
+
+    Whoever had seen some of them on the deck now knows them as the offer's first cards.
+    """
     for viewer in range(game.players):
         game.known_offer[viewer] = min(game.known_deck[viewer], OFFER_SIZE)
         game.known_deck[viewer] -= game.known_offer[viewer]
@@ -133,16 +155,17 @@ def make_offer(game: State) -> None:
 def keep(game: State, kind: int) -> None:
     """Keep the first offered card of `kind`, and discard the others in the order drawn."""
     seat = game.seat
-    _gain(game, seat, kind)
+    _add_to_hand(game, seat, kind)
     note(game, Event.KEEP, seat, kind, NOBODY)
     copies = 0
     for index in range(OFFER_SIZE):
         copies += int(game.offer[index] == kind)
         if game.offer[index] != kind or copies > 1:
-            _put_on_pile(game, game.offer[index])
+            _add_to_discard(game, game.offer[index])
             note(game, Event.DISCARD, seat, game.offer[index], NOBODY)
     for viewer in range(game.players):
-        # The known cards less the discards leave one only if every offered copy was known.
+        # A viewer learns the kept card only if it knew every offered copy of that kind. It then
+        # sees that one of those copies was not discarded.
         copies_seen = 0
         for index in range(game.known_offer[viewer]):
             copies_seen += int(game.offer[index] == kind)
@@ -155,22 +178,26 @@ def keep(game: State, kind: int) -> None:
 
 @compiled
 def look_at_deck(game: State) -> None:
+    """Show the seat to move the top `LOOK_DEPTH` cards of the deck, or as many as there are."""
     game.known_deck[game.seat] = min(game.deck_size, LOOK_DEPTH)
     note(game, Event.LOOK_AT_DECK, game.seat, NOBODY, game.known_deck[game.seat])
 
 
 @compiled
 def look_at_hand(game: State, holder: int) -> None:
+    """Show the seat to move the whole hand of `holder`."""
     game.known_hands[game.seat, holder] = tally_of(game, game.hands[holder])
     note(game, Event.LOOK_AT_HAND, game.seat, NOBODY, holder)
 
 
 @inlined
 def allow_discards(game: State, first_action: int) -> None:
+    """Allow the action `first_action + kind` for each kind of card that the seat to move holds."""
     allow_each(game, first_action, len(game.copies), nonzero_bits(game.hands[game.seat]))
 
 
 @inlined
 def allow_keeps(game: State, first_action: int) -> None:
+    """Allow the action `first_action + kind` for each kind of card in the offer."""
     offered = (1 << int(game.offer[0])) | (1 << int(game.offer[1])) | (1 << int(game.offer[2]))
     allow_each(game, first_action, len(game.copies), offered)

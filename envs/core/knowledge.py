@@ -1,7 +1,11 @@
-"""What seats know of hands and deck, and dealing the rest afresh.
+"""Tracks what each seat knows of the hands and the deck, and deals the unknown cards afresh.
 
-Knowledge of a hand is a minimum count for each kind, never a mark on one copy. The counts are
-packed into one integer, in which each kind has the bits to count every copy of it in the deck.
+`game.known_hands[viewer, holder]` says how many cards of each kind the seat `viewer` is certain
+that the seat `holder` has. It never marks one particular copy, which would tell which copy moved.
+The entry `[holder, holder]` is what all seats know of that hand.
+
+Each entry is a tally: one integer that packs a count for every kind of card. A kind's count starts
+at bit `tally_starts[kind]`, and is just wide enough for all the copies of that kind in the deck.
 """
 
 from twelve.envs.core.chance import shuffle
@@ -9,30 +13,33 @@ from twelve.envs.core.state import Rules, State
 from twelve.envs.jit.compiled import Array, compiled, inlined
 from twelve.envs.jit.records import fill, sum_of
 
-TALLY_BITS = 63
+TALLY_BITS = 63  # A tally is an int64 that is never negative.
 
 
 @compiled
-def _one(rules: Rules, kind: int) -> int:
+def _tally_of_one(rules: Rules, kind: int) -> int:
+    """Return the tally of a single card. Adding it to a tally adds that card."""
     return 1 << int(rules.tally_starts[kind])
 
 
 @compiled
 def count_in(rules: Rules, tally: int, kind: int) -> int:
+    """Return how many cards of `kind` a tally has."""
     return int(tally) >> int(rules.tally_starts[kind]) & int(rules.tally_masks[kind])
 
 
 @compiled
 def tally_of(rules: Rules, counts: Array) -> int:
+    """Pack an array with a count for each kind into a tally."""
     tally = 0
     for kind in range(len(counts)):
-        tally += int(counts[kind]) * _one(rules, kind)
+        tally += int(counts[kind]) * _tally_of_one(rules, kind)
     return tally
 
 
 @inlined
 def write_counts(rules: Rules, tally: int, counts: Array) -> None:
-    """`counts` must start as zeros."""
+    """Unpack a tally into an array with a count for each kind, which must start as zeros."""
     if tally != 0:
         for kind in range(len(counts)):
             counts[kind] = count_in(rules, tally, kind)
@@ -40,26 +47,31 @@ def write_counts(rules: Rules, tally: int, counts: Array) -> None:
 
 @compiled
 def learn(game: State, viewer: int, holder: int, kind: int) -> None:
-    game.known_hands[viewer, holder] += _one(game, kind)
+    """Record that `viewer` is certain of one more card of `kind` in the hand of `holder`."""
+    game.known_hands[viewer, holder] += _tally_of_one(game, kind)
 
 
 @compiled
 def unlearn(game: State, viewer: int, holder: int, kind: int) -> None:
-    """Never below zero."""
+    """Record that `viewer` is certain of one card fewer of `kind`, if it was certain of any."""
     known = min(count_in(game, game.known_hands[viewer, holder], kind), 1)
-    game.known_hands[viewer, holder] -= known * _one(game, kind)
+    game.known_hands[viewer, holder] -= known * _tally_of_one(game, kind)
 
 
 @inlined
 def unlearn_for_all(game: State, holder: int, kind: int) -> None:
-    one = _one(game, kind)
-    bits = int(game.tally_masks[kind]) * one
+    """Do what `unlearn` does for every viewer, as when a card leaves a hand in view of all."""
+    one_card = _tally_of_one(game, kind)
+    bits_of_kind = int(game.tally_masks[kind]) * one_card
     for viewer in range(game.players):
-        game.known_hands[viewer, holder] -= one if game.known_hands[viewer, holder] & bits else 0
+        known = game.known_hands[viewer, holder]
+        # Subtracting zero compiles without a branch, where an `if` would be mispredicted.
+        game.known_hands[viewer, holder] -= one_card if known & bits_of_kind else 0
 
 
 @compiled
 def forget_cards(game: State, viewer: int) -> None:
+    """Erase all that `viewer` has learned of the hands, the deck and the offer."""
     fill(game.known_hands[viewer], 0)
     game.known_deck[viewer] = 0
     game.known_offer[viewer] = 0
@@ -67,17 +79,24 @@ def forget_cards(game: State, viewer: int) -> None:
 
 @compiled
 def _first_unseen_offer(game: State, viewer: int) -> int:
+    """Return the index of the first card of the offer that `viewer` has not seen.
+
+    The offer is the cards from which the seat to move keeps one, so that seat sees them all.
+    """
     return int(game.offer_size if viewer == game.seat else game.known_offer[viewer])
 
 
 @compiled
 def _gather_unknown(game: State, viewer: int) -> int:
-    """A tally of the cards whose place `viewer` does not know. They leave the hands."""
+    """Return a tally of the cards that `viewer` cannot locate.
+
+    The other seats' hands are left with only the cards that `viewer` is certain of.
+    """
     unknown = 0
     for index in range(game.deck_size - game.known_deck[viewer]):
-        unknown += _one(game, game.deck[index])
+        unknown += _tally_of_one(game, game.deck[index])
     for index in range(_first_unseen_offer(game, viewer), game.offer_size):
-        unknown += _one(game, game.offer[index])
+        unknown += _tally_of_one(game, game.offer[index])
     for holder in range(game.players):
         if holder != viewer and not game.open_hands:
             certain = int(game.known_hands[viewer, holder])
@@ -89,21 +108,27 @@ def _gather_unknown(game: State, viewer: int) -> int:
 
 @compiled
 def resample_cards(game: State, viewer: int) -> None:
-    """Deal afresh every card whose place `viewer` does not know.
+    """Deal afresh every card that `viewer` cannot locate, keeping every hand's size.
 
     The unknown cards are sorted before they are shuffled, so their true order leaves no trace.
     """
-    kinds, unknown = len(game.copies), _gather_unknown(game, viewer)
-    # The unknown cards outnumber their places in the deck, so its seen top is set aside.
+    kinds = len(game.copies)
+    unknown = _gather_unknown(game, viewer)
+
+    # The deck's array is about to hold all the unknown cards, which overwrites the top cards that
+    # the viewer has seen. Save those in one integer, a byte each.
     seen_top = 0
     for index in range(game.deck_size - game.known_deck[viewer], game.deck_size):
         seen_top = seen_top << 8 | int(game.deck[index])
+
     size = 0
     for kind in range(kinds):
         for _ in range(count_in(game, unknown, kind)):
             game.deck[size] = kind
             size += 1
     shuffle(game, game.deck, 0, size)
+
+    # Refill the offer and the hands from the shuffled cards. The rest stay in the deck.
     for index in range(_first_unseen_offer(game, viewer), game.offer_size):
         size -= 1
         game.offer[index] = game.deck[size]
@@ -111,13 +136,16 @@ def resample_cards(game: State, viewer: int) -> None:
         for _ in range(int(game.hand_sizes[holder]) - sum_of(game.hands[holder])):
             size -= 1
             game.hands[holder, game.deck[size]] += 1
+
+    # Put the seen cards back on top, with zeros above them.
     for index in range(game.deck_size - 1, size - 1, -1):
-        game.deck[index] = seen_top & 255
+        game.deck[index] = seen_top & 0xFF
         seen_top >>= 8
     for index in range(game.deck_size, len(game.deck)):
         game.deck[index] = 0
 
-    # The others keep what the whole table saw, and how deep they were seen to look.
+    # What the others privately knew of the hands may now be false, so they keep only what is
+    # public. How deep they looked into the deck is public too, and stays.
     for other in range(game.players):
         if other != viewer:
             for holder in range(game.players):

@@ -1,11 +1,15 @@
-"""A sight is what one seat knows, as a record of bytes. Scaled to floats, it is the observation.
+"""Declares and fills the parts of the observation that all games share.
 
-Scripted agents read the named fields and networks read the floats, so both have the same facts.
+A sight is what one seat knows, as a NumPy record of bytes. Each of its fields is called a part. The
+observation is the same bytes as a flat array, each divided by its part's unit. Scripted agents read
+the named parts and networks read the floats, so both have the same facts.
+
+A short sequence of cards, such as the known top of the deck, is stored with one byte for each kind
+of card. That byte has the bit `FIRST_PLACE >> i` set if card i of the sequence is of that kind.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,26 +21,38 @@ from twelve.envs.jit.fields import Field, Record, field, fields_of, record_type
 from twelve.envs.jit.records import copy
 
 BYTE_MAX = 255
-FIRST_PLACE = 1 << (LOOK_DEPTH - 1)  # the code of a sequence's first card; each next one halves
+FIRST_PLACE = 1 << (LOOK_DEPTH - 1)  # The bit for the first card of a sequence.
 _IN_ORDER = "2^-place summed by kind, the first card being ½"
 
 
 @dataclass(frozen=True)
 class Part(Field):
-    """One named stretch of the observation."""
+    """The declaration of one part of a sight. `part` explains the attributes."""
 
     meaning: str
-    unit: int  # the stored count that becomes 1.0
-    most: int | str  # the largest stored count, or its name among the limits that options set
+    unit: int
+    most: int | str
 
 
 def part(meaning: str, *shape: int | str, unit: int = 1, most: int | str = 1) -> Any:
-    """A shape of "kinds", or of an `EntityKind`'s name, has a value for each such entity."""
+    """Declare a part in the body of a `Sight` or `Opponent` class.
+
+    Args:
+        meaning: What the part says, for the manual.
+        *shape: Its length, unless it is a single byte. That is a number, "kinds" for a byte for
+            each kind of card, or a key of the layout's `entities` for a byte for each of those.
+        unit: The stored count that becomes 1.0 in the observation. It must be a power of two.
+        most: The largest count that can be stored. If options decide that, name the limit: "hand"
+            (the largest hand), "cards" (the whole deck) or "copies" (of the commonest kind).
+    """
     return Part("u1", shape, meaning, unit, most)
 
 
 class Sight(Record):
-    """The parts that `look_at_cards` fills. A game adds its own, and `opponents`."""
+    """The parts that every game's sight has, which `look_at_cards` fills.
+
+    A game's subclass adds its own parts, and last of all `opponents = opponent_blocks()`.
+    """
 
     phase: Array = part("The kind of decision; zeros for a seat that is not to move", "phases")
     my_turn: int = part("Whether it is the observer's turn")
@@ -53,7 +69,7 @@ class Sight(Record):
 
 
 class Opponent(Record):
-    """The parts that `look_at_opponent_cards` fills."""
+    """What a seat knows of one opponent. `look_at_opponent_cards` fills these shared parts."""
 
     has_turn: int = part("Whether it is this seat's turn")
     hand_size: int = part("Cards held", unit=8, most="hand")
@@ -63,19 +79,25 @@ class Opponent(Record):
 
 
 def opponent_blocks() -> Any:
-    """The last field of a game's sight."""
+    """Declare a sight's last field: an `Opponent` record for each other seat."""
     return field("opponent", "other_seats")
 
 
 class EntityKind(NamedTuple):
-    """Things of a game's own, such as spaces. Every game has cards and seats as well."""
+    """A type of thing that only one game has, such as the spaces of its board.
 
-    names: tuple[str, ...]  # as actions have them
-    are_alike: bool = False  # whether the rules treat them all the same
+    `twelve.entities` gives each such thing a row. Cards and seats need no declaration.
+    """
+
+    names: tuple[str, ...]  # As the actions spell them, such as "crete" in "move:crete".
+    are_alike: bool = False  # Whether the rules treat them all the same.
 
 
 class Relation(NamedTuple):
-    """A printed fact that links entities: `matrix[i, j]` is 1 if source i has target j."""
+    """A fixed fact of the rules that links two kinds of entity, such as the cards a Labor needs.
+
+    `matrix[i, j]` is 1 if entity i of the kind `source` is linked to entity j of the kind `target`.
+    """
 
     source: str
     target: str
@@ -83,7 +105,24 @@ class Relation(NamedTuple):
 
 
 class Layout:
-    """The observer's parts, then one block for each opponent, starting on the observer's left."""
+    """Says where each part lies in a game's sight and observation.
+
+    The observer's parts come first. One block follows for each opponent, starting on the observer's
+    left. A sight has blocks for the largest number of players, and an observation leaves out those
+    that are not in use.
+
+    Args:
+        own: The game's subclass of `Sight`.
+        opponent: `Opponent`, or the game's subclass of it.
+        seats: The largest number of players.
+        kinds: The number of kinds of card.
+        phases: The number of phases.
+        entities: The game's own kinds of entity, by name.
+        relations: The links between kinds of entity, by name.
+
+    Attributes:
+        dtype: The NumPy dtype of the sight.
+    """
 
     def __init__(
         self,
@@ -95,43 +134,68 @@ class Layout:
         entities: Mapping[str, EntityKind] | None = None,
         relations: Mapping[str, Relation] | None = None,
     ) -> None:
-        self.entities, self.relations = dict(entities or {}), dict(relations or {})
-        self._own, self._opponent = fields_of(own), fields_of(opponent)
-        del self._own["opponents"]
-        sizes = {"kinds": kinds} | {name: len(kind.names) for name, kind in self.entities.items()}
-        self._block = record_type(opponent, **sizes)
+        self.entities = dict(entities or {})
+        self.relations = dict(relations or {})
+        self._observer_parts = fields_of(own)
+        del self._observer_parts["opponents"]
+        self._opponent_parts = fields_of(opponent)
+        sizes = {"kinds": kinds}
+        for name, entity_kind in self.entities.items():
+            sizes[name] = len(entity_kind.names)
+        self._opponent_dtype = record_type(opponent, **sizes)
         self.dtype = record_type(
-            own, phases=phases, opponent=self._block, other_seats=seats - 1, **sizes
+            own, phases=phases, opponent=self._opponent_dtype, other_seats=seats - 1, **sizes
         )
 
     def parts(self, players: int) -> dict[str, Part]:
-        return self._own | {
-            f"opponent_{places}.{name}": each
-            for places in range(1, players)
-            for name, each in self._opponent.items()
-        }
+        """Return the observation's parts in order, named like "hand" or "opponent_1.has_turn"."""
+        parts = dict(self._observer_parts)
+        for opponent in range(1, players):
+            for name, declaration in self._opponent_parts.items():
+                parts[f"opponent_{opponent}.{name}"] = declaration
+        return parts
 
-    def _sizes(self, players: int) -> list[int]:
-        block = [self._block[name].itemsize for name in self._opponent]
-        return [self.dtype[name].itemsize for name in self._own] + block * (players - 1)
+    def _lengths(self, players: int) -> list[int]:
+        """Return the length of each of the `parts`."""
+        observer = [self.dtype[name].itemsize for name in self._observer_parts]
+        opponent = [self._opponent_dtype[name].itemsize for name in self._opponent_parts]
+        return observer + opponent * (players - 1)
 
     def slices(self, players: int) -> dict[str, slice]:
-        bounds = pairwise(accumulate(self._sizes(players), initial=0))
-        return dict(zip(self.parts(players), starmap(slice, bounds), strict=True))
+        """Return each part's slice of the observation, by the part's name."""
+        slices = {}
+        start = 0
+        for name, length in zip(self.parts(players), self._lengths(players), strict=True):
+            slices[name] = slice(start, start + length)
+            start += length
+        return slices
 
     def scales(self, players: int) -> Array:
-        """Units are powers of two, so an observation converts back to a sight exactly."""
-        units = np.array([each.unit for each in self.parts(players).values()], np.float32)
-        return np.repeat(1 / units, self._sizes(players))
+        """Return the float32 factor that turns each byte of a sight into the observation's value.
+
+        The factors are powers of two, so an observation converts back to a sight exactly.
+        """
+        units = [declaration.unit for declaration in self.parts(players).values()]
+        return np.repeat(1 / np.array(units, np.float32), self._lengths(players))
 
     def highs(self, players: int, **limits: int) -> Array:
-        counts = [limits.get(str(each.most), each.most) for each in self.parts(players).values()]
-        return np.repeat(np.array(counts, np.float32), self._sizes(players)) * self.scales(players)
+        """Return the upper bound of each value of the float32 observation.
+
+        Args:
+            players: The number of players.
+            **limits: The number for each name that a part gives as its `most`.
+        """
+        bounds = [declaration.most for declaration in self.parts(players).values()]
+        counts = [limits[most] if isinstance(most, str) else most for most in bounds]
+        byte_highs = np.repeat(np.array(counts, np.float32), self._lengths(players))
+        highs: Array = byte_highs * self.scales(players)
+        return highs
 
 
 @inlined
 def look_at_cards(game: State, seat: int, sight: Sight) -> None:
-    # The phase is shown to the seat to move alone: it would tell what that seat holds.
+    """Fill the shared parts of a zeroed sight with what `seat` knows of the game record."""
+    # Only the seat to move sees the phase, which can tell what cards that seat holds.
     if seat == game.seat and game.status == Status.PLAYING:
         sight.phase[game.phase] = 1
     sight.my_turn = seat == game.turn_seat
@@ -139,10 +203,11 @@ def look_at_cards(game: State, seat: int, sight: Sight) -> None:
     copy(game.hands[seat], sight.hand)
     sight.hand_size = game.hand_sizes[seat]
     if seat == game.seat:
-        for place in range(game.offer_size):
-            sight.offer[game.offer[place]] += FIRST_PLACE >> place
-    for place in range(game.known_deck[seat]):
-        sight.known_deck[game.deck[game.deck_size - 1 - place]] += FIRST_PLACE >> place
+        for index in range(game.offer_size):
+            sight.offer[game.offer[index]] += FIRST_PLACE >> index
+    for depth in range(game.known_deck[seat]):
+        kind = game.deck[game.deck_size - 1 - depth]
+        sight.known_deck[kind] += FIRST_PLACE >> depth
     sight.deck_size = game.deck_size
     copy(game.discard_counts, sight.discard)
     if game.discard_size > 0:
@@ -151,6 +216,7 @@ def look_at_cards(game: State, seat: int, sight: Sight) -> None:
 
 @inlined
 def look_at_opponent_cards(game: State, seat: int, holder: int, opponent: Opponent) -> None:
+    """Fill the shared parts of a zeroed block with what `seat` knows of the seat `holder`."""
     opponent.has_turn = holder == game.turn_seat
     opponent.hand_size = game.hand_sizes[holder]
     if game.open_hands:
@@ -161,7 +227,7 @@ def look_at_opponent_cards(game: State, seat: int, holder: int, opponent: Oppone
 
 @compiled
 def marked(flags: Array) -> int:
-    """The index of the first flag that is set, or -1."""
+    """Return the index of the first flag that is set, or -1. This decodes a one-hot part."""
     for index in range(len(flags)):
         if flags[index]:
             return index
@@ -169,9 +235,9 @@ def marked(flags: Array) -> int:
 
 
 @compiled
-def card_at(order: Array, place: int) -> int:
-    """The kind at `place` in an offer or a known deck, or -1 if that card is not known."""
-    for kind in range(len(order)):
-        if int(order[kind]) & (FIRST_PLACE >> place):
+def card_at(sequence: Array, index: int) -> int:
+    """Return the kind of card `index` in a sight's `offer` or `known_deck`, or -1 if unknown."""
+    for kind in range(len(sequence)):
+        if int(sequence[kind]) & (FIRST_PLACE >> index):
             return kind
     return -1

@@ -1,4 +1,8 @@
-"""Kernels for one game at a time. `games` is an array that holds just that game."""
+"""Compiled entry points through which Python code calls `engine` for a single game.
+
+A game record is the NumPy record of one game's true state. It is always passed inside an array,
+`games`, and these functions work on `games[0]`. Only `outcomes` and `earnings` take many games.
+"""
 
 from typing import NamedTuple
 
@@ -10,36 +14,55 @@ from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.jit.records import copy_record, fill
 
-OVER, ILLEGAL = -1, -2  # returned by `step` in place of the seat to move
+# `step` returns one of these in place of the seat to move.
+OVER = -1
+ILLEGAL = -2
 
 
 @kernel
 def deal(games: Array, blank: Array, seed: np.uint64) -> None:
+    """Deal a new game from `seed`, under the options in `blank`, which is `Setup.blank`."""
     engine.deal(games[0], blank[0], seed)
 
 
 @kernel
 def seed_after(seed: np.uint64) -> np.uint64:
+    """Return the seed of the game that is dealt when the game with this seed is over."""
     return next_seed(seed)
 
 
 @kernel
 def resolve(games: Array, action: int, to_next_decision: bool) -> None:
+    """Carry out a legal action and, with `to_next_decision`, the forced actions after it."""
     engine.resolve(games[0], action, to_next_decision)
 
 
 @kernel
 def refresh_legal(games: Array) -> None:
+    """List the legal actions again, after Python code has edited the game record."""
     engine.refresh_legal(games[0])
 
 
 def settle(games: Array) -> None:
+    """While only one action is legal, play it, until a seat has a choice or the game ends."""
     if games["legal_count"][0] == 1:
         resolve(games, int(games["legal_actions"][0, 0]), True)
 
 
 @kernel
 def step(games: Array, action: int, forfeits: bool, shaping: float, rewards: Array) -> int:
+    """Play an action, and go on to the next decision.
+
+    Args:
+        games: An array that holds the game record.
+        action: The action of the seat to move.
+        forfeits: Whether an illegal action ends the game. Otherwise it changes nothing.
+        shaping: The weight of the reward's dense term.
+        rewards: It is overwritten with each seat's reward for this step.
+
+    Returns:
+        The next seat to move, `OVER` if the game has ended, or `ILLEGAL` if the action was refused.
+    """
     game: State = games[0]
     if not forfeits and not engine.is_legal(game, action):
         return ILLEGAL
@@ -49,11 +72,11 @@ def step(games: Array, action: int, forfeits: bool, shaping: float, rewards: Arr
 
 
 class Outcome(NamedTuple):
-    """Arrays by game and seat."""
+    """How some games ended. Each array has the shape (games, players)."""
 
-    wins: Array  # the win reward
-    payoffs: Array  # the final reward that the options ask for
-    scores: Array
+    wins: Array  # The win reward, whichever reward the options ask for.
+    payoffs: Array  # The final reward that the options ask for, without the dense term.
+    scores: Array  # The points, which are 0 in a game that has none.
 
 
 @kernel
@@ -66,10 +89,13 @@ def _outcomes(games: Array, wins: Array, payoffs: Array, scores: Array) -> None:
 
 
 def outcomes(games: Array) -> Outcome:
+    """Return every seat's result in each of the games, of which there must be at least one."""
     shape = len(games), games["players"][0]
-    found = Outcome(np.empty(shape), np.empty(shape), np.empty(shape, np.int64))
-    _outcomes(games, *found)
-    return found
+    wins = np.empty(shape)
+    payoffs = np.empty(shape)
+    scores = np.empty(shape, np.int64)
+    _outcomes(games, wins, payoffs, scores)
+    return Outcome(wins, payoffs, scores)
 
 
 @kernel
@@ -79,25 +105,30 @@ def _earned(games: Array, seats: Array, shaping: float, earned: Array) -> None:
 
 
 def earnings(games: Array, seats: Array, shaping: float) -> Array:
-    """For one seat of each game: the final reward, plus the dense term so far."""
+    """Return what `seats[i]` has earned so far in `games[i]`, for each i.
+
+    That is the final reward, if the game has ended, plus `shaping` times the seat's progress.
+    """
     earned = np.empty(len(games))
     _earned(games, seats, shaping, earned)
     return earned
 
 
 def final_rewards(games: Array) -> list[float]:
-    """Each seat's win reward."""
+    """Return each seat's win reward."""
     return list(outcomes(games).wins[0].tolist())
 
 
 @kernel
 def observe(
-    games: Array, seat: int, sight: Array, carriers: Array, out: Array, mask: Array
+    games: Array, seat: int, sight: Array, carriers: Array, observation: Array, action_mask: Array
 ) -> None:
-    engine.observe(games[0], seat, sight[0], carriers, out, mask)
+    """Write the observation and the action mask of `seat`. `engine.observe` has the details."""
+    engine.observe(games[0], seat, sight[0], carriers, observation, action_mask)
 
 
 @kernel
 def resample(games: Array, viewer: int, seed: np.uint64, worlds: Array) -> None:
+    """Copy the game to `worlds[0]`, and there deal afresh all that `viewer` does not know."""
     copy_record(games[0], worlds[0])
     engine.resample(worlds[0], viewer, seed)
