@@ -1,4 +1,4 @@
-"""The games, the engine they share, and thin adapters over it."""
+"""The two games, the engine that they share, and the environment APIs over that engine."""
 
 from twelve.envs import labors, brothers  # noqa: I001 - they register in this order
 

@@ -1,4 +1,9 @@
-"""Many games stepped at once, in compiled code, with every seat played by the caller."""
+"""The batch that `twelve.batch` returns: many games stepped at once, with every seat the caller's.
+
+The games are an array of game records, each a NumPy record of one game's true state. An index into
+that array is a slot, and a slot gets a new game whenever its game ends. `stepping.py` has the
+compiled loop. This file owns the arrays, checks the input, and keeps the games' histories if asked.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -23,30 +28,81 @@ MAX_THREADS = 1024
 
 
 class Step(NamedTuple):
-    """Where a game has just ended, the first three fields are already those of its successor."""
+    """What `Batch.reset` and `Batch.step` return. Each array has a row for each slot of the batch.
 
-    observation: Array  # (size, length) float32 or uint8, for the seat to move
-    action_mask: Array  # (size, actions) int8
-    seat: Array  # (size,) the seat to move
-    rewards: Array  # (size, players) float32, by absolute seat
-    terminated: Array  # (size,) bool
-    truncated: Array  # (size,) bool
+    Where a game has just ended, `observation`, `action_mask` and `seat` are already those of the
+    slot's next game. The other three describe the step that was played.
+
+    Attributes:
+        observation: What the seat to move knows, of shape (size, observation length). It has the
+            batch's `observation_dtype`.
+        action_mask: int8 of shape (size, actions), with 1 for each legal action of that seat.
+        seat: The seat to move, int64 of shape (size,).
+        rewards: What this step paid, float32 of shape (size, players). Column i is for seat i,
+            whichever seat moved.
+        terminated: Whether the game came to its end, bool of shape (size,).
+        truncated: Whether `max_turns` cut the game off, bool of shape (size,).
+    """
+
+    observation: Array
+    action_mask: Array
+    seat: Array
+    rewards: Array
+    terminated: Array
+    truncated: Array
 
 
 class Recording(NamedTuple):
-    """A finished game: these actions play it again from its start."""
+    """A finished game. `twelve.Replay(batch.setup, *recording)` plays it again.
 
-    seed: int | dict[str, Any]  # or the whole position that it started from
+    Attributes:
+        seed: The seed that it was dealt from, or the whole position that it started from.
+        actions: The actions that were chosen, in order.
+    """
+
+    seed: int | dict[str, Any]
     actions: list[int]
 
 
 class Batch:
-    """`size` games that restart by themselves. The games are the same for any number of threads.
+    """Many games that are stepped together, and that restart by themselves when they end.
 
-    With `reuse_buffers`, each step overwrites the arrays of the one before. With `record`, finished
-    games collect in `recordings`. With `positions`, games start from those in turn. The other
-    options are those of `Setup`. With `observation_dtype="uint8"`, observations are plain counts,
-    which `observation_scales` turns into the float32 ones.
+    Make one with `twelve.batch`. Each step plays one decision in every game, for whichever seat is
+    to move there. A game's index in the batch is called its slot.
+
+    Args:
+        game: "labors" or "brothers".
+        size: The number of games.
+        seed: It decides all the games to come, and `random_actions`. By default it is random.
+        threads: How many threads share a step. The games are the same for any number.
+        reuse_buffers: Whether each step overwrites the arrays of the one before, which is faster.
+        record: Whether to collect the finished games in `recordings`.
+        positions: Positions from which the games start in turn, in place of new deals.
+        observation_dtype: "float32", or "uint8" for the same observations as unscaled counts.
+        **options: The game's options, such as `players` and `reward`. `twelve.env` lists them.
+
+    Attributes:
+        size: The number of games.
+        players: The number of players in each.
+        shaping: The weight of the reward's dense term, which starts at 1 with `reward="shaped"` and
+            otherwise at 0. You may change it between steps.
+        action_names: The name of each action.
+        observation_space: The space of one game's observation.
+        observation_layout: The slice of each named part of an observation.
+        observation_scales: The factors that turn this batch's observations into exactly the float32
+            ones. They are all 1 unless `observation_dtype` is "uint8".
+        state_space: The space of one game's row of `state()`.
+        state_layout: The slice of each named part of such a row.
+        recordings: With `record`, a `Recording` of each game that has ended.
+        seeds: The seed of each game in progress.
+        setup: The game with its player count and options.
+        games: The true state of each game in progress, as NumPy records.
+        finals: The last true state of the latest game that ended in each slot, likewise.
+        clock: The number of steps and resets so far.
+
+    Raises:
+        TwelveError: If an argument is unknown or out of range. The methods raise it too, until
+            `reset` has been called.
     """
 
     def __init__(
@@ -61,16 +117,17 @@ class Batch:
         observation_dtype: DTypeLike = "float32",
         **options: Any,
     ) -> None:
-        self.setup = setup = Setup(game, **options)
+        setup = Setup(game, **options)
+        self.setup = setup
         self.size = whole_number("size", size, 1, MAX_BATCH)
         threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.size)
         self.players = setup.players
-        self.shaping = setup.shaping  # the dense reward's weight; may be changed between steps
+        self.shaping = setup.shaping
         self.action_names = setup.game.action_names
         self.observation_layout = setup.game.layout.slices(setup.players)
-        self.observation_dtype = dtype = observing.checked_dtype(observation_dtype)
-        self.observation_scales = observing.observation_scales(setup, dtype)
-        self.observation_space = setup.observation_space(dtype)
+        self.observation_dtype = observing.checked_dtype(observation_dtype)
+        self.observation_scales = observing.observation_scales(setup, self.observation_dtype)
+        self.observation_space = setup.observation_space(self.observation_dtype)
         self.state_space = observing.state_space(setup)
         self.state_layout = observing.state_layout(setup)
         self._starts = None
@@ -78,180 +135,281 @@ class Batch:
             from twelve.envs.starts import Starts  # pydantic is slow to import
 
             self._starts = Starts(setup, positions, self.size)
+
         self.games = setup.new_games(self.size)
-        self.recordings: list[Recording] = []
-        self.finals = setup.new_games(self.size)  # untouched pages cost no memory
-        # Kept apart, so that choosing and checking actions drags no game through the cache.
+        self.finals = setup.new_games(self.size)  # Its pages cost no memory until they are written.
+        # A compact copy of each game's legal actions, so that choosing and checking actions need
+        # not pull the games through the processor's cache.
         self._legal = np.zeros(self.size, LEGAL)
-        self._accrued = np.zeros((self.size, setup.players), np.float32)
-        self._has_ended = np.zeros(self.size, bool)  # in the latest step
-        self.clock = 0  # counts steps and resets
+        self._accrued_rewards = np.zeros((self.size, setup.players), np.float32)
+        self._has_ended = np.zeros(self.size, bool)  # Whether the latest step ended the game.
+        self.clock = 0
         self._seed(checked_seed(seed))
-        self._forms = [
-            ((self.size, setup.observation_size), dtype),
+
+        # The shape and dtype of each array of a `Step`.
+        self._step_formats = [
+            ((self.size, setup.observation_size), self.observation_dtype),
             ((self.size, setup.action_count), np.dtype(np.int8)),
             ((self.size,), np.dtype(np.int64)),
             ((self.size, setup.players), np.dtype(np.float32)),
             ((self.size,), np.dtype(bool)),
             ((self.size,), np.dtype(bool)),
         ]
-        self._buffers = self._new_step() if reuse_buffers else None
-        self._records = record
+        self._reused_step = self._new_step() if reuse_buffers else None
+
+        self.recordings: list[Recording] = []
+        self._is_recording = record
         self._journal = Journal(setup, self.size)
         if record or self._starts:
             self._journal.keep_actions()
+
+        # Each thread's share is a scratch observation record and a range of slots.
         bounds = np.linspace(0, self.size, threads + 1, dtype=int).tolist()
-        self._shares = [(setup.new_sight(), *share) for share in pairwise(bounds)]
+        self._shares = [(setup.new_sight(), start, stop) for start, stop in pairwise(bounds)]
         self._threads = ThreadPool()
 
     def _seed(self, seed: np.uint64) -> None:
-        self.seeds = first_seeds(seed, self.size)  # of the games in progress
-        self._streams = derived_seeds(~seed, np.arange(self.size))
-        self._is_dealt = self._has_stepped = False
+        """Prepare for the next `reset` to deal the first games of `seed`."""
+        self.seeds = first_seeds(seed, self.size)
+        # The generators of `random_actions`. The inverted seed makes them independent of the deals.
+        self._action_streams = derived_seeds(~seed, np.arange(self.size))
+        self._is_dealt = False
+        self._has_stepped = False
         if self._starts:
             self._starts.rewind()
 
     def _new_step(self) -> Step:
-        return Step(*[np.empty(*form) for form in self._forms])
+        return Step(*[np.empty(shape, dtype) for shape, dtype in self._step_formats])
 
-    def _checked_out(self, out: Step) -> Step:
+    def _check_out(self, out: Step) -> None:
+        """Refuse arrays that compiled code, which checks nothing, could not write a step to."""
         if not isinstance(out, Step):
             raise TwelveError(f"out must be a Step of arrays, not a {type(out).__name__}")
-        for name, array, form in zip(Step._fields, out, self._forms, strict=True):
+        for name, array, (shape, dtype) in zip(Step._fields, out, self._step_formats, strict=True):
             if not (
                 isinstance(array, np.ndarray)
-                and (array.shape, array.dtype) == form
+                and (array.shape, array.dtype) == (shape, dtype)
                 and array.flags.carray
             ):
                 raise TwelveError(
-                    f"out.{name} must be a writable, contiguous array of shape {form[0]} "
-                    f"and type {form[1]}"
+                    f"out.{name} must be a writable, contiguous array of shape {shape} "
+                    f"and type {dtype}"
                 )
-        return out
 
     def reset(self, seed: int | None = None) -> Step:
-        """Deal new games in every slot."""
+        """Start a new game in every slot.
+
+        Args:
+            seed: A new seed for the batch. Without one, each slot goes on to its next game.
+
+        Returns:
+            The first decision of each game, with rewards of zero.
+        """
         if seed is not None:
             self._seed(checked_seed(seed))
         elif self._is_dealt:
-            self.seeds = np.array([next_seed(each) for each in self.seeds])
+            self.seeds = np.array([next_seed(game_seed) for game_seed in self.seeds])
         self._is_dealt = True
-        step = self._run(np.zeros(self.size, np.int64), is_reset=True)
-        self._begin(np.arange(self.size), step)
+        unused_actions = np.zeros(self.size, np.int64)
+        step = self._run_kernel(unused_actions, is_reset=True)
+        self._begin_games(np.arange(self.size), step)
         self._has_stepped = False
         return step
 
     def step(self, actions: ArrayLike, out: Step | None = None) -> Step:
-        """Play an action in each game. With `out`, the result is written into those arrays."""
+        """Play one action in every game, and go on to each game's next decision.
+
+        A game that ends is replaced by a new one at once. `final_observations` and `final_states`
+        then show how it ended.
+
+        Args:
+            actions: Whole numbers of shape (size,): the action of the seat to move in each game.
+            out: A `Step` of contiguous arrays to write the result into, which saves a copy.
+
+        Returns:
+            The rewards and endings of this step, and each game's next decision.
+
+        Raises:
+            IllegalAction: If any action is not legal. No game is then changed. With the option
+                `on_illegal="terminate"`, that action loses its game instead.
+            TwelveError: If `actions` or `out` has the wrong shape or type.
+        """
         self._require_games()
-        out = None if out is None else self._checked_out(out)
-        checked = checked_actions(self.setup, self.games, actions, self._legal)
-        step, self._has_stepped = self._run(checked, is_reset=False, out=out), True
+        if out is not None:
+            self._check_out(out)
+        actions = checked_actions(self.setup, self.games, actions, self._legal)
+        step = self._run_kernel(actions, is_reset=False, out=out)
+        self._has_stepped = True
         if self._journal.keeps_actions:
-            self._write_up(checked, step)
+            self._update_journal(actions, step)
         return step
 
-    def _run(self, actions: Array, is_reset: bool, out: Step | None = None) -> Step:
-        setup, step = self.setup, out or self._buffers or self._new_step()
-        kept = self.games, self.finals, self._legal, self._accrued, self._has_ended, self.seeds
-        is_cold = step is not self._buffers
-        table = setup.blank, setup.carriers, float(self.shaping)
-        shared: tuple[Any, ...] = (*kept, actions, is_reset, is_cold, *table, *step)
+    def _run_kernel(self, actions: Array, is_reset: bool, out: Step | None = None) -> Step:
+        """Step or reset all the games in compiled code, and return the `Step` that it filled."""
+        step = out or self._reused_step or self._new_step()
+        prefetches_outputs = step is not self._reused_step
+        # All threads get these arguments of `step_games`. A helper method would be slower: a step
+        # evicts the interpreter from the processor's cache, so each Python call is costly.
+        arguments: tuple[Any, ...] = (
+            self.games,
+            self.finals,
+            self._legal,
+            self._accrued_rewards,
+            self._has_ended,
+            self.seeds,
+            actions,
+            is_reset,
+            prefetches_outputs,
+            self.setup.blank,
+            self.setup.carriers,
+            float(self.shaping),
+            *step,
+        )
         self.clock += 1
         step.rewards.fill(0)
-        if len(self._shares) == 1:  # a step leaves Python's code cold, so each call counts
-            step_games(*self._shares[0], *shared, NO_HELPERS)  # type: ignore[call-arg]
+        if len(self._shares) == 1:
+            step_games(*self._shares[0], *arguments, NO_HELPERS)  # type: ignore[call-arg]
         else:
-            self._threads.run([partial(step_games, *share, *shared) for share in self._shares])
+            self._threads.run([partial(step_games, *share, *arguments) for share in self._shares])
         return step
 
     def journal(self) -> Journal:
-        """For agents. A batch that nobody asks for this spends no time on it."""
+        """Return the games' histories, for agents that read them, and keep histories from now on.
+
+        A batch spends no time on histories until this is called. If it has been stepped by then,
+        the games in progress have no history, and reading one is an error.
+        """
         self._require_games()
-        journal, rows = self._journal, np.arange(self.size)
+        journal = self._journal
         if not journal.keeps_actions:
-            journal.begin(rows, self.seeds)
-            journal.keep_actions()
-            if not self._has_stepped:
-                journal.begin(rows, self.seeds)  # so these games are known from their start
+            slots = np.arange(self.size)
+            # A game's history counts as complete if it begins while actions are being kept.
+            if self._has_stepped:
+                journal.begin(slots, self.seeds)
+                journal.keep_actions()
+            else:
+                journal.keep_actions()
+                journal.begin(slots, self.seeds)
         return journal
 
     def glance(self) -> Stories:
-        """For an agent that reads no history: stories that say only how each game was dealt."""
+        """Return a function from a slot to its game's `Story`, for agents that read no history.
+
+        Unlike `journal`, this does not make the batch keep histories. If it keeps none, a story
+        has only the game's seed.
+        """
         self._require_games()
         if self._journal.keeps_actions:
             return self._journal.story
-        return lambda row: Story(self.setup, int(self.seeds[row]))
+        return lambda slot: Story(self.setup, int(self.seeds[slot]))
 
-    def _write_up(self, actions: Array, step: Step) -> None:
-        journal, ended = self._journal, np.flatnonzero(self._has_ended)
-        journal.note(np.arange(self.size), actions)
-        journal.lengths[ended] -= self.finals["offender"][ended] >= 0  # a forfeit is no move
-        if self._records:
-            for story in map(journal.story, ended.tolist()):
+    def _update_journal(self, actions: Array, step: Step) -> None:
+        """Add a step's actions to the histories, and hand over those of the games that it ended."""
+        journal = self._journal
+        ended = np.flatnonzero(self._has_ended)
+        journal.add_actions(np.arange(self.size), actions)
+        # An illegal action that forfeited its game is no move, so it is taken out again.
+        journal.lengths[ended] -= self.finals["offender"][ended] >= 0
+        if self._is_recording:
+            for slot in ended.tolist():
+                story = journal.story(slot)
                 start = stored(self.setup, story.start)
                 self.recordings.append(Recording(start, list(story.actions)))
-        stories = journal.stories_in_use(ended.tolist())
-        self._begin(ended, step)
-        tell_endings(self.setup, self.finals, stories)
+        finished_stories = journal.stories_in_use(ended.tolist())
+        self._begin_games(ended, step)
+        tell_endings(self.setup, self.finals, finished_stories)
 
-    def _begin(self, rows: Array, step: Step) -> None:
-        self._journal.begin(rows, self.seeds)
-        if self._starts:
-            for row in rows.tolist():
-                self._journal.begin_at(row, self._starts.place(self.games, row, self.seeds[row]))
-            for name in LEGAL.names or ():
-                self._legal[name][rows] = self.games[name][rows]
-            step.seat[rows] = self.games["seat"][rows]
-            seen = observing.observe_rows(
-                self.setup, self.games, rows, dtype=self.observation_dtype
-            )
-            step.observation[rows], step.action_mask[rows] = seen
+    def _begin_games(self, slots: Array, step: Step) -> None:
+        """Start the histories of the games that were just dealt in `slots`.
+
+        If the batch has `positions`, they replace those games, and `step` is corrected to match.
+        """
+        self._journal.begin(slots, self.seeds)
+        if not self._starts:
+            return
+        for slot in slots.tolist():
+            start = self._starts.place(self.games, slot, self.seeds[slot])
+            self._journal.begin_at(slot, start)
+        for field in LEGAL.names or ():
+            self._legal[field][slots] = self.games[field][slots]
+        step.seat[slots] = self.games["seat"][slots]
+        step.observation[slots], step.action_mask[slots] = observing.observe_rows(
+            self.setup, self.games, slots, dtype=self.observation_dtype
+        )
 
     def _require_games(self) -> None:
         if not self._is_dealt:
             raise TwelveError("no games are in progress; call reset() first")
 
     def random_actions(self) -> Array:
-        """A uniformly random legal action for each game, from the batch's seed."""
+        """Choose a uniformly random legal action in each game. The batch's seed decides them.
+
+        Returns:
+            int64 of shape (size,), to pass to `step`.
+        """
         self._require_games()
         actions = np.empty(self.size, np.int64)
-        random_actions(self._legal, self._streams, actions)
+        random_actions(self._legal, self._action_streams, actions)
         return actions
 
     def accrued_rewards(self) -> Array:
-        """What each seat has earned since its last decision, (size, players).
+        """Return what each seat has earned since its last decision, as PettingZoo's `last` does.
 
-        As in a step's `rewards`, a slot whose game has just ended still shows that game.
+        Returns:
+            float32 of shape (size, players). As in a step's `rewards`, a slot whose game has just
+            ended still shows that game.
         """
         self._require_games()
-        return self._accrued.copy()
+        return self._accrued_rewards.copy()
 
-    def _ended(self, index: int | None = None) -> Array:
-        if index is None:
-            self._require_games()
-            return np.flatnonzero(self._has_ended)
-        index = whole_number("index", index, 0, self.size - 1)
-        if self.finals["status"][index] == Status.PLAYING:
-            raise TwelveError(f"no game has ended in slot {index} yet")
-        return np.array([index])
+    def _ended_slots(self) -> Array:
+        """Return the slots whose games ended in the latest step."""
+        self._require_games()
+        return np.flatnonzero(self._has_ended)
 
     def final_observations(self, index: int | None = None) -> Array:
-        """Every seat's last observation, (games, players, length), in the games that just ended.
+        """Return every seat's last observation in the games that the latest step ended.
 
-        With `index`, that is (players, length), of the last game to end in that slot.
+        Args:
+            index: A slot, to get only the last game that ended there, at whichever step it did.
+
+        Returns:
+            An array of shape (ended games, players, observation length), in the order of the
+            games' slots. With `index`, its shape is (players, observation length).
+
+        Raises:
+            TwelveError: If `index` is out of range, or no game has ended in that slot yet.
         """
-        setup, rows = self.setup, self._ended(index)
-        seats = np.tile(np.arange(setup.players), len(rows))
-        places = rows.repeat(setup.players), seats
-        seen = observing.observe_rows(setup, self.finals, *places, self.observation_dtype)[0]
-        return seen.reshape(len(rows), setup.players, seen.shape[1]) if index is None else seen
+        if index is None:
+            return self._observe_finals(self._ended_slots())
+        index = whole_number("index", index, 0, self.size - 1)
+        if self.finals["status"][index] == Status.PLAYING:  # The record is still all zeros.
+            raise TwelveError(f"no game has ended in slot {index} yet")
+        observations: Array = self._observe_finals(np.array([index]))[0]
+        return observations
+
+    def _observe_finals(self, slots: Array) -> Array:
+        """Return every seat's observation of `finals[slots]`, as (slots, players, length)."""
+        rows = slots.repeat(self.players)
+        seats = np.tile(np.arange(self.players), len(slots))
+        observations, _ = observing.observe_rows(
+            self.setup, self.finals, rows, seats, self.observation_dtype
+        )
+        return observations.reshape(len(slots), self.players, self.setup.observation_size)
 
     def final_states(self) -> Array:
-        """The true state in which each game that just ended did so, (games, length)."""
-        return observing.true_states(self.setup, self.finals[self._ended()])
+        """Return the last true state of each game that the latest step ended.
+
+        Returns:
+            float32 of shape (ended games, state length), in the order of the games' slots.
+        """
+        return observing.true_states(self.setup, self.finals[self._ended_slots()])
 
     def state(self) -> Array:
-        """The true state of each game, for centralized critics."""
+        """Return the true state of each game, secrets included, for a centralized critic.
+
+        Returns:
+            float32 of shape (size, state length). `state_layout` names the parts of a row.
+        """
         self._require_games()
         return observing.true_states(self.setup, self.games)

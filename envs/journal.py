@@ -1,4 +1,9 @@
-"""What is kept beside a game's record: its course so far, and what agents remember of it."""
+"""Keeps the history of games in progress, which their game records (true states) do not hold.
+
+A `Story` is one game's start and actions. Events and sentences are rebuilt from those by replaying
+the game, and only if somebody asks. A story also carries what agents remember during the game, and
+whom to notify when it ends. A `Journal` keeps the stories of a whole array of games.
+"""
 
 import copy
 from collections import defaultdict
@@ -15,79 +20,113 @@ from twelve.envs.render.logs import Logs, Past
 from twelve.envs.render.narration import sentences
 from twelve.support.errors import TwelveError
 
-Memory: TypeAlias = dict[Any, Any]
-Stories: TypeAlias = Callable[[int], "Story"]  # by row
-# Told of games that have ended: the table, the games, some rows, a seat in each, and their stories.
+Memory: TypeAlias = dict[Any, Any]  # What one agent remembers in one seat of one game.
+Stories: TypeAlias = Callable[[int], "Story"]  # Returns the story of the game in a given row.
+# Called as `listener(setup, games, rows, seats, stories)` when the games in `games[rows]` have
+# ended. `seats[i]` is the seat for which it listened to the game in `rows[i]`.
 Listener: TypeAlias = Callable[[Setup, Array, Array, Array, Stories], None]
-_FIRST_CAPACITY = 256
+
+_FIRST_CAPACITY = 256  # actions for each game
 
 
 class Story:
-    """One game's start and actions. Its events and sentences are worked out when asked for.
+    """One game's start and actions, from which its events and sentences are rebuilt on demand.
 
-    `past` gives what was seen before `start`.
+    Args:
+        setup: The game with its player count and options.
+        start: The seed that the game was dealt from, or the bytes of its first game record.
+        past: A function that returns the events from before `start`. By default there are none.
+
+    Attributes:
+        actions: The actions chosen so far. Whoever plays the game appends to it.
+        memories: What agents remember, by the agent's name and its seat.
+        listeners: The pairs of a listener and a seat to notify when the game ends. It is a dict
+            only to serve as an ordered set.
     """
 
     def __init__(self, setup: Setup, start: Start, past: Past = list) -> None:
-        self.setup, self.start, self._past = setup, start, past
+        self.setup = setup
+        self.start = start
+        self._past = past
         self.actions = bytearray()
-        self.memories: dict[tuple[str, int], Memory] = {}  # by agent's name and seat
-        self.listeners: dict[tuple[Listener, int], None] = {}  # each with its seat, in order
+        self.memories: dict[tuple[str, int], Memory] = {}
+        self.listeners: dict[tuple[Listener, int], None] = {}
         self._logs = Logs(setup, start, self.actions, past)
+        # For each viewer, the list that `events` returns and how many events were put into it.
         self._events: dict[int, tuple[list[dict[str, Any]], int]] = {}
 
     def chronicle(self) -> Chronicle:
+        """Return an object that lists the game's events so far, with every secret."""
         return self._logs.chronicle()
 
     def sentences(self, viewer: int | None) -> list[str]:
+        """Return the game so far in words, as the seat `viewer` saw it. None sees every secret."""
         return self._logs.read(sentences, viewer)
 
     def latest_sentences(self, seat: int, least: int) -> list[str]:
-        """All since the seat's last decision, and at `least` so many."""
-        told = self.sentences(seat)
-        start = self._logs.length_at_last_decision(sentences, seat)
-        return told[max(min(start, len(told) - least), 0) :]
+        """Return the sentences that `seat` has seen since its last decision.
+
+        If those are fewer than `least`, earlier ones are added to make up that number.
+        """
+        log = self.sentences(seat)
+        last_decision = self._logs.length_at_last_decision(sentences, seat)
+        start = min(last_decision, len(log) - least)
+        return log[max(start, 0) :]
 
     def events(self, viewer: int) -> list[dict[str, Any]]:
-        """The same list at each call, grown. It is the reader's own, but worlds share its dicts."""
+        """Return the events that the seat `viewer` has seen, as dicts that are ready for JSON.
+
+        Every call returns the same list, extended by the new events. The caller may change the
+        list, but not the dicts in it, which copies of this game share.
+        """
         seen = self._logs.read(_as_json, viewer)
-        events, told = self._events.get(viewer, ([], 0))
-        events += seen[told:] if told else seen  # a new world is spared a second copy
+        events, already_added = self._events.get(viewer, ([], 0))
+        # A search calls this once on each of many games, so the needless `seen[0:]` is avoided.
+        events += seen[already_added:] if already_added else seen
         self._events[viewer] = events, len(seen)
         return events
 
     def clone(self, record: bytes) -> "Story":
-        """From the game's present `record`. Listeners stay: a copy's ending is not their game's."""
-        twin = Story(self.setup, self.start, self._past)
-        twin.actions += self.actions
-        twin._logs.fork_from(self._logs, record, None)
+        """Return an independent story for a copy of the game, whose game record is now `record`.
+
+        The memories are copied. The listeners are not, since they wait for the original to end.
+        """
+        clone = Story(self.setup, self.start, self._past)
+        clone.actions += self.actions
+        clone._logs.fork_from(self._logs, record, None)
         if self.memories:
-            twin.memories = copy.deepcopy(self.memories)
-        return twin
+            clone.memories = copy.deepcopy(self.memories)
+        return clone
 
     def dealt_around(self, viewer: int, start: bytes) -> "Story":
-        """For a world in which only what `viewer` saw is true."""
-        world = Story(self.setup, start)
-        world._logs.fork_from(self._logs, start, viewer)
-        world._past = world._logs.past
-        return world
+        """Return the story for a copy of the game in which all that `viewer` does not know is new.
+
+        It starts from `start`, the game record of that copy. Its past is only what `viewer` saw.
+        """
+        story = Story(self.setup, start)
+        story._logs.fork_from(self._logs, start, viewer)
+        story._past = story._logs.past
+        return story
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # The past is worked out now, so that a dealt world takes nothing of the real game along.
-        past = _unseen if self._past is _unseen else partial(list, self._past())
-        kept = {"actions": self.actions, "memories": self.memories}
-        return Story, (self.setup, self.start, past), kept
+        # A resampled game's `_past` refers to the real game. The events are listed now, so that
+        # none of the real game's secrets go into the pickle.
+        past = _missing_past if self._past is _missing_past else partial(list, self._past())
+        state = {"actions": self.actions, "memories": self.memories}
+        return Story, (self.setup, self.start, past), state
 
-    def __setstate__(self, kept: dict[str, Any]) -> None:
-        self.actions += kept["actions"]
-        self.memories = kept["memories"]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.actions += state["actions"]  # It is extended in place, since `_logs` refers to it.
+        self.memories = state["memories"]
 
 
 def _as_json(setup: Setup, seen: list[GameEvent], played: dict[str, int]) -> Iterable[Any]:
+    """Convert events to dicts. It has the arguments of `sentences`, as `Logs.read` requires."""
     return map(GameEvent.to_json, seen)
 
 
-def _unseen() -> list[GameEvent]:
+def _missing_past() -> list[GameEvent]:
+    """Stand in for the `past` of a game whose first actions were not kept."""
     raise TwelveError(
         "this game began before the batch kept its history; let the agent act from the first "
         "step, or make the batch with record=True"
@@ -95,67 +134,93 @@ def _unseen() -> list[GameEvent]:
 
 
 def tell_endings(setup: Setup, games: Array, stories: dict[int, Story]) -> None:
-    """Call each listener of these finished games once, with all of its seats."""
-    places: dict[Listener, list[tuple[int, int]]] = defaultdict(list)
+    """Notify the listeners of some finished games. Each is called once, with all of its seats.
+
+    Args:
+        setup: The game with its player count and options.
+        games: An array of game records, which has each finished game as it ended.
+        stories: The story of each finished game, by its row in `games`.
+    """
+    subscriptions: dict[Listener, list[tuple[int, int]]] = defaultdict(list)
     for row, story in stories.items():
         for listener, seat in story.listeners:
-            places[listener].append((row, seat))
-    for listener, pairs in places.items():
-        rows, seats = np.array(pairs).T.copy()
+            subscriptions[listener].append((row, seat))
+    for listener, rows_and_seats in subscriptions.items():
+        rows, seats = np.array(rows_and_seats).T.copy()  # The copy makes each of them contiguous.
         listener(setup, games, rows, seats, stories.__getitem__)
 
 
 class Journal:
-    """The stories of many games. Actions collect in one array, which compiled code can fill."""
+    """The stories of an array of `size` games.
+
+    The actions collect in one array, which compiled code can fill. A game's `Story` object is made
+    only when somebody asks for it.
+
+    Attributes:
+        trails: The actions of each row's game. It has no columns until `keep_actions` is called.
+        lengths: How many actions each row has.
+    """
 
     def __init__(self, setup: Setup, size: int) -> None:
         self.setup = setup
-        self.trails = np.zeros((size, 0), np.uint8)  # has no room until `keep_actions`
+        self.trails = np.zeros((size, 0), np.uint8)
         self.lengths = np.zeros(size, np.int64)
         self._seeds = np.zeros(size, np.uint64)
-        self._is_whole = np.zeros(size, bool)
+        self._is_complete = np.zeros(size, bool)  # Whether actions were kept from the game's start.
         self._stories: dict[int, Story] = {}
 
     @property
     def keeps_actions(self) -> bool:
+        """Whether `keep_actions` has been called."""
         return bool(self.trails.shape[1])
 
     def keep_actions(self) -> None:
-        """Takes effect for the games that begin from now on."""
+        """Start to keep actions. Only the games that begin from now on have a complete history."""
         if not self.keeps_actions:
             self.make_room()
 
     def make_room(self) -> None:
-        more = max(self.trails.shape[1], _FIRST_CAPACITY)
-        self.trails = np.pad(self.trails, ((0, 0), (0, more)))
+        """Double the number of actions that each row can hold. This replaces the array."""
+        extra_columns = max(self.trails.shape[1], _FIRST_CAPACITY)
+        self.trails = np.pad(self.trails, ((0, 0), (0, extra_columns)))
 
     def begin(self, rows: Array, seeds: Array) -> None:
-        """New games are dealt in `rows`. `seeds` has one for every row of the journal."""
-        self._seeds[rows], self.lengths[rows] = seeds[rows], 0
-        self._is_whole[rows] = self.keeps_actions
+        """Start new stories in `rows`, for games that were dealt from `seeds[rows]`."""
+        self._seeds[rows] = seeds[rows]
+        self.lengths[rows] = 0
+        self._is_complete[rows] = self.keeps_actions
         if self._stories:
             for row in rows.tolist():
                 self._stories.pop(row, None)
 
     def begin_at(self, row: int, record: bytes) -> None:
-        """The game that has just begun in `row` starts from a position instead."""
+        """After `begin`, make the story in `row` start from a game record in place of its seed."""
         self._stories[row] = Story(self.setup, record)
 
-    def note(self, rows: Array, actions: Array) -> None:
+    def add_actions(self, rows: Array, actions: Array) -> None:
+        """Append `actions[i]` to the story in `rows[i]`, for each i."""
         if self.lengths.max() == self.trails.shape[1]:
             self.make_room()
         self.trails[rows, self.lengths[rows]] = actions
         self.lengths[rows] += 1
 
     def actions(self, row: int) -> bytes:
+        """Return the actions of the game in `row`, a byte each."""
         return self.trails[row, : self.lengths[row]].tobytes()
 
     def story(self, row: int) -> Story:
-        if (story := self._stories.get(row)) is None:
-            past = list if self._is_whole[row] else _unseen
-            story = self._stories[row] = Story(self.setup, int(self._seeds[row]), past)
+        """Return the story of the game in `row`, brought up to date with its latest actions."""
+        story = self._stories.get(row)
+        if story is None:
+            past = list if self._is_complete[row] else _missing_past
+            story = Story(self.setup, int(self._seeds[row]), past)
+            self._stories[row] = story
         story.actions += self.trails[row, len(story.actions) : self.lengths[row]].tobytes()
         return story
 
     def stories_in_use(self, rows: Iterable[int]) -> dict[int, Story]:
+        """Return, by row, the stories that have already been made for any of `rows`.
+
+        Only those can have memories or listeners.
+        """
         return {row: self.story(row) for row in rows if row in self._stories}

@@ -1,5 +1,12 @@
-"""From games to what users get: observations, views and true states."""
+"""Turns game records into what users get: observations, views and true states.
 
+A game record is the NumPy record of one game's true state, and `games` is an array of them. A sight
+is what one seat knows, as a record of bytes. The observation is those bytes as a scaled vector, and
+the view is the same knowledge as a dict with names. A true state is a vector that shows the
+secrets.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,26 +22,36 @@ from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.options import Setup
 from twelve.support.errors import unknown
 
+_CARD_SCALE = 64  # A true state gives a card in a pile as (card + 1) / 64, and no card as 0.
+
 
 def checked_dtype(observation_dtype: Any) -> np.dtype[Any]:
-    for each in (np.float32, np.uint8):
-        if observation_dtype in (each, each.__name__):
-            return np.dtype(each)
+    """Return a user's `observation_dtype` as a dtype. It must be float32 or uint8."""
+    for allowed in (np.float32, np.uint8):
+        if observation_dtype in (allowed, allowed.__name__):
+            return np.dtype(allowed)
     raise unknown("observation_dtype", observation_dtype, ("float32", "uint8"))
 
 
 def observation_scales(setup: Setup, dtype: np.dtype[Any]) -> Array:
-    """What observations of this type are multiplied by to give the float32 ones, exactly."""
+    """Return the factors that turn observations of `dtype` into exactly the float32 ones."""
     return setup.scales.copy() if dtype == np.uint8 else np.ones_like(setup.scales)
 
 
 @kernel
 def _observe_rows(
-    games: Array, rows: Array, seats: Array, sight: Array, carriers: Array, out: Array, masks: Array
+    games: Array,
+    rows: Array,
+    seats: Array,
+    sight: Array,
+    carriers: Array,
+    observations: Array,
+    action_masks: Array,
 ) -> None:
     for index in range(len(rows)):
+        game: State = games[rows[index]]
         engine.observe(
-            games[rows[index]], seats[index], sight[0], carriers, out[index], masks[index]
+            game, seats[index], sight[0], carriers, observations[index], action_masks[index]
         )
 
 
@@ -45,34 +62,48 @@ def observe_rows(
     seats: Array | None = None,
     dtype: DTypeLike = np.float32,
 ) -> tuple[Array, Array]:
-    """Observations and masks in some of the games, by default for the seats to move."""
-    seats = (games["seat"][rows] if seats is None else seats).astype(np.int64)
+    """Observe some of the games.
+
+    Args:
+        setup: The game with its player count and options.
+        games: The game records.
+        rows: The indices of the games to observe. An index may repeat.
+        seats: The seat that observes, for each of `rows`. By default it is the seat to move.
+        dtype: The observations' type: float32, or uint8 for unscaled counts.
+
+    Returns:
+        The observations, of shape (rows, length), and the int8 action masks, (rows, actions).
+    """
+    if seats is None:
+        seats = games["seat"][rows]
+    seats = seats.astype(np.int64)
     observations = np.empty((len(rows), setup.observation_size), dtype)
-    masks = np.empty((len(rows), setup.action_count), np.int8)
-    _observe_rows(games, rows, seats, setup.new_sight(), setup.carriers, observations, masks)
-    return observations, masks
+    action_masks = np.empty((len(rows), setup.action_count), np.int8)
+    _observe_rows(games, rows, seats, setup.new_sight(), setup.carriers, observations, action_masks)
+    return observations, action_masks
 
 
 @kernel
-def _mask_rows(games: Array, rows: Array, masks: Array) -> None:
+def _mask_rows(games: Array, rows: Array, action_masks: Array) -> None:
     for index in range(len(rows)):
         game: State = games[rows[index]]
-        engine.write_mask(game, game.seat, masks[index])
+        engine.write_mask(game, game.seat, action_masks[index])
 
 
 def mask_rows(setup: Setup, games: Array, rows: Array) -> Array:
-    """The masks of the seats to move, at a fraction of the cost of their observations."""
-    masks = np.empty((len(rows), setup.action_count), np.int8)
-    _mask_rows(games, rows, masks)
-    return masks
+    """Return the action masks of the seats to move, far faster than `observe_rows` does."""
+    action_masks = np.empty((len(rows), setup.action_count), np.int8)
+    _mask_rows(games, rows, action_masks)
+    return action_masks
 
 
 def sights_in(setup: Setup, observations: Array) -> Array:
-    """The sights that observations stand for."""
+    """Convert float32 observations of shape (n, length) back to an array of n sights, exactly."""
     dtype = setup.game.layout.dtype
-    facts = np.zeros((len(observations), dtype.itemsize), np.uint8)
-    facts[:, : setup.observation_size] = observations / setup.scales
-    return np.frombuffer(facts, dtype)
+    # A sight has room for the largest number of players, so it may be longer than an observation.
+    sight_bytes = np.zeros((len(observations), dtype.itemsize), np.uint8)
+    sight_bytes[:, : setup.observation_size] = observations / setup.scales
+    return np.frombuffer(sight_bytes, dtype)
 
 
 @kernel
@@ -80,8 +111,22 @@ def _see(games: Array, seat: int, sight: Array) -> None:
     engine.see(games[0], seat, sight[0])
 
 
+def _names_in_order(sequence: Array, kind_names: Sequence[str]) -> list[str]:
+    """Decode a sight's `offer` or `known_deck`, which has a byte for each kind of card.
+
+    From the top, each bit of those bytes stands for an index in the sequence, and is set for the
+    kind of the card that lies there. The top bit is never set.
+    """
+    _, kinds = np.unpackbits(sequence[None], axis=0).nonzero()
+    return [kind_names[kind] for kind in kinds.tolist()]
+
+
 def view_of(setup: Setup, games: Array, seat: int, everything: bool = False) -> View:
-    """What `seat` knows in the first game. Only public facts come from outside its sight."""
+    """Return what `seat` knows in `games[0]`, as a dict that is ready for JSON.
+
+    All that is private comes from the seat's sight. Only public facts are read from the game
+    record. With `everything`, all hands and Favorites are shown.
+    """
     if everything:
         games = setup.copy_of(games[:1])
         games["open_hands"] = 1
@@ -89,66 +134,81 @@ def view_of(setup: Setup, games: Array, seat: int, everything: bool = False) -> 
     _see(games, seat, sights)
     game: State = games[0]
     sight: Sight = sights[0]
-    kinds, opponents = setup.game.kind_names, sights["opponents"][0, : setup.players - 1]
+    kinds = setup.game.kind_names
+    opponents = sights["opponents"][0, : setup.players - 1]
     hand = counted(sight.hand, kinds)
-    phase = "waiting" if game.status == Status.PLAYING else "over"
+    opponent_hands = [counted(known, kinds) for known in opponents["known_hand"]]
     if sight.phase.any():
         phase = setup.game.phases(int(sight.phase.argmax())).name.lower()
-
-    def in_order(codes: Array) -> list[str]:
-        # Row `place` of the bits marks the kind of the card at that place.
-        return [kinds[kind] for kind in np.unpackbits(codes[None], axis=0).nonzero()[1]]
-
+    else:
+        phase = "waiting" if game.status == Status.PLAYING else "over"
     return {
         "turn": int(game.turn),
         "turn_seat": int(game.turn_seat - seat) % setup.players,
         "phase": phase,
         "hand": hand,
-        "offer": in_order(sight.offer),
+        "offer": _names_in_order(sight.offer, kinds),
         "hand_sizes": [len(hand), *opponents["hand_size"].tolist()],
         "deck_size": int(sight.deck_size),
         "discard": listed(game.discard, game.discard_size, kinds),
-        "known_deck": in_order(sight.known_deck),
-        "known_hands": [list(hand), *(counted(known, kinds) for known in opponents["known_hand"])],
+        "known_deck": _names_in_order(sight.known_deck, kinds),
+        "known_hands": [list(hand), *opponent_hands],
         **setup.game.view(game, sight),
     }
 
 
 def final_info(setup: Setup, scores: Array, seat: int) -> dict[str, Any]:
-    """What a seat's last info says of a finished game. As in a view, its own score is first."""
+    """Return a seat's info for a finished game.
+
+    In a game with points it has "scores": every seat's points, starting with this seat's own.
+    """
     return {"scores": np.roll(scores, -seat).tolist()} if setup.game.has_scores else {}
 
 
 def _pile_depths(setup: Setup) -> dict[str, int]:
-    """The state keeps its shape under any `deck`, so it omits the bottom of a larger one."""
+    """Return how many cards of each face-down pile a true state shows.
+
+    The deck's depth is that of the printed deck, so that the state has one shape under any `deck`
+    option. The bottom of a larger deck is left out.
+    """
     depths = {pile: setup.blank[pile].size for pile in setup.game.piles}
-    return depths | {"deck": int(setup.game.copies.sum())}
+    depths["deck"] = int(setup.game.copies.sum())
+    return depths
 
 
 def state_layout(setup: Setup) -> dict[str, slice]:
-    """Each part of a true state by name: the observation's parts, `seat`, and each pile."""
-    layout, start = setup.game.layout.slices(setup.players), setup.observation_size
-    for name, size in {"seat": setup.players, **_pile_depths(setup)}.items():
-        layout[name], start = slice(start, start + size), start + size
+    """Return the slice of each part of a true state: the observation's, "seat", and each pile."""
+    layout = setup.game.layout.slices(setup.players)
+    extra_parts = {"seat": setup.players, **_pile_depths(setup)}
+    start = setup.observation_size
+    for name, length in extra_parts.items():
+        layout[name] = slice(start, start + length)
+        start += length
     return layout
 
 
 def true_states(setup: Setup, games: Array) -> Array:
-    """For each game: the observation of the seat to move with all hands and Favorites open,
-    that seat as a one-hot, and every face-down pile from the top as (card + 1) / 64."""
+    """Return each game's true state, as float32 of shape (games, length).
+
+    A true state is the observation of the seat to move with all hands and Favorites open, then that
+    seat as a one-hot, and then each face-down pile from the top down.
+    """
     games = setup.copy_of(games)
     games["open_hands"] = 1
-    parts = [
-        observe_rows(setup, games, np.arange(len(games)))[0],
-        np.eye(setup.players)[games["seat"]],
-    ]
+    observations, _ = observe_rows(setup, games, np.arange(len(games)))
+    seats = np.eye(setup.players)[games["seat"]]
+    piles = []
     for pile, depth in _pile_depths(setup).items():
-        index = games[setup.game.piles[pile]][:, None] - 1 - np.arange(depth)
-        parts.append((np.take_along_axis(games[pile], index, axis=1) + 1) * (index >= 0) / 64)
-    return np.concatenate(parts, axis=1, dtype=np.float32)
+        sizes = games[setup.game.piles[pile]]
+        # A pile is stored from the bottom up. These indices are negative below its bottom.
+        indices = sizes[:, None] - 1 - np.arange(depth)
+        cards = np.take_along_axis(games[pile], indices, axis=1)
+        piles.append(np.where(indices >= 0, cards + 1, 0) / _CARD_SCALE)
+    return np.concatenate([observations, seats, *piles], axis=1, dtype=np.float32)
 
 
 def state_space(setup: Setup) -> spaces.Box:
-    extra = setup.players + sum(_pile_depths(setup).values())
-    highs = np.concatenate([setup.observation_space().high, np.ones(extra, np.float32)])
+    """Return the space of one game's true state."""
+    extra_length = setup.players + sum(_pile_depths(setup).values())
+    highs = np.concatenate([setup.observation_space().high, np.ones(extra_length, np.float32)])
     return spaces.Box(0, highs, dtype=np.float32)

@@ -1,4 +1,8 @@
-"""A game with its options checked: what every API is built from."""
+"""`Setup`: a game with its player count and options, checked. Every API is built from one.
+
+A game record is the NumPy record of one game's true state. Compiled code reads the options from it,
+so no option needs recompiling. "Printed" refers to the rules of the published card game.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -19,73 +23,111 @@ from twelve.envs.jit.words import carriers_of
 from twelve.envs.registry import game_named
 from twelve.support.errors import IllegalAction, TwelveError, unknown, whole_number
 
-TURNS_PER_PLAYER = 1000
+TURNS_PER_PLAYER = 1000  # The default `max_turns` is this times the number of players.
 MAX_TURNS = 10**9
 MAX_BATCH = 10**7
 MAX_HAND_LIMIT = 15
 
 
 class Setup:
-    """The options are those that docs/rules.md lists. `None` stands for an option's default."""
+    """A game with its player count and options. It cannot be changed once it is made.
+
+    Args:
+        game: The game's name.
+        **options: The options that `twelve.env` lists. None stands for an option's default.
+
+    Attributes:
+        game: The game's description.
+        players: The number of players. `max_turns`, `open_hands`, `recall`, `hand_limit`, `reward`
+            and `on_illegal` likewise hold the options of those names.
+        rules: The value of every option that affects how a game goes, so not `reward` or
+            `on_illegal`. Its "deck" has only the kinds of card whose number is not as printed.
+        changes: Those of `rules` that differ from their defaults.
+        copies: How many cards of each kind the deck has.
+        shaping: The weight of the reward's dense term: 1 with `reward="shaped"`, and otherwise 0.
+        blank: An array of one game record that holds only the options. Every new game starts as a
+            copy of it.
+        scales: The factor by which each stored byte is multiplied in a float32 observation.
+        carriers: The same scales, in the form that compiled code takes (see `carriers_of`).
+        observation_size: The length of an observation.
+        action_count: The number of actions.
+
+    Raises:
+        TwelveError: If the game or an option is unknown, a value is out of range, or the game
+            cannot be played under these options.
+    """
 
     def __init__(self, game: str, /, **options: Any) -> None:
-        self.game = described = game_named(game)
-        given = {name: value for name, value in options.items() if value is not None}
-        seats = Option("players", described.player_counts, described.default_players)
-        self.players: int = seats.checked("players", given)
-        declared = {
-            "players": seats,
-            "max_turns": Option(
-                "max_turns", range(1, MAX_TURNS + 1), TURNS_PER_PLAYER * self.players
-            ),
-            **described.options,
-            "open_hands": Option("open_hands", (False, True), False),
-            "recall": Option("recall", (False, True, "once"), True),
-            "hand_limit": Option(
-                "hand_limit", range(STARTING_HAND, MAX_HAND_LIMIT + 1), described.hand_limit
-            ),
-        }
-        allowed = [*declared, "deck", "reward", "on_illegal"]
-        for name in options.keys() - allowed:
-            raise unknown(f"option for {game}:", name, allowed)
+        self.game = game_named(game)
+        chosen = {name: value for name, value in options.items() if value is not None}
+        players_option = Option("players", self.game.player_counts, self.game.default_players)
+        self.players: int = players_option.checked("players", chosen)
+        declared = {"players": players_option, **self._other_rule_options()}
+        allowed_names = [*declared, "deck", "reward", "on_illegal"]
+        for name in options:
+            if name not in allowed_names:
+                raise unknown(f"option for {game}:", name, allowed_names)
 
-        self.blank = self.new_games(1)  # every deal starts as a copy of this
-        self.rules = {name: option.checked(name, given) for name, option in declared.items()}
-        for name, option in declared.items():
-            self.blank[option.field] = option.stored(self.rules[name])
+        self.rules = {name: option.checked(name, chosen) for name, option in declared.items()}
         self.max_turns: int = self.rules["max_turns"]
         self.open_hands: bool = self.rules["open_hands"]
         self.recall: bool | str = self.rules["recall"]
         self.hand_limit: int = self.rules["hand_limit"]
-        self._use_deck(given.get("deck", {}))
-        described.check(self.blank[0])
-        defaults = {"deck": {}, **{name: option.default for name, option in declared.items()}}
-        self.changes = {name: v for name, v in self.rules.items() if v != defaults[name]}
+        self.blank = self.new_games(1)
+        for name, option in declared.items():
+            self.blank[option.field] = option.stored(self.rules[name])
+        self._set_deck(chosen.get("deck", {}))
+        self.game.check(self.blank[0])
+        defaults = {name: option.default for name, option in declared.items()}
+        defaults["deck"] = {}
+        self.changes = {
+            name: value for name, value in self.rules.items() if value != defaults[name]
+        }
 
-        rewards = ("win", "shaped", "margin") if described.has_scores else ("win", "shaped")
-        self.reward: str = Option("", rewards, "win").checked("reward", given)
-        self.on_illegal: str = Option("", ("raise", "terminate"), "raise").checked(
-            "on_illegal", given
-        )
-        self.shaping = float(self.reward == "shaped")  # the weight of the dense term
+        # These two options have no field of their own in the game record.
+        rewards = ("win", "shaped", "margin") if self.game.has_scores else ("win", "shaped")
+        reward_option = Option(field="", values=rewards, default="win")
+        on_illegal_option = Option(field="", values=("raise", "terminate"), default="raise")
+        self.reward: str = reward_option.checked("reward", chosen)
+        self.on_illegal: str = on_illegal_option.checked("on_illegal", chosen)
+        self.shaping = float(self.reward == "shaped")
         self.blank["pays_margin"] = self.reward == "margin"
-        self.scales = described.layout.scales(self.players)
-        self.carriers = carriers_of(self.scales)  # the scales as compiled code takes them
-        self.observation_size = len(self.scales)
-        self.action_count = len(described.action_names)
 
-    def _use_deck(self, deck: object) -> None:
-        kinds, printed = self.game.kind_names, self.game.copies.tolist()
+        self.scales = self.game.layout.scales(self.players)
+        self.carriers = carriers_of(self.scales)
+        self.observation_size = len(self.scales)
+        self.action_count = len(self.game.action_names)
+        self._is_frozen = True
+
+    def _other_rule_options(self) -> dict[str, Option]:
+        """Return the options, other than `players`, that each have a field in the game record."""
+        turn_limits = range(1, MAX_TURNS + 1)
+        hand_limits = range(STARTING_HAND, MAX_HAND_LIMIT + 1)
+        return {
+            "max_turns": Option("max_turns", turn_limits, TURNS_PER_PLAYER * self.players),
+            **self.game.options,
+            "open_hands": Option("open_hands", (False, True), False),
+            "recall": Option("recall", (False, True, "once"), True),  # In the order of `Recall`.
+            "hand_limit": Option("hand_limit", hand_limits, self.game.hand_limit),
+        }
+
+    def _set_deck(self, deck: object) -> None:
+        """Check the option `deck`, and store it in `copies`, `rules` and the blank game record."""
         if not isinstance(deck, Mapping):
             raise TwelveError(f"deck must map kinds of card to their copies, not {deck!r}")
-        counts = dict(zip(kinds, printed, strict=True))
-        for kind, copies in deck.items():
+        printed = dict(zip(self.game.kind_names, self.game.copies.tolist(), strict=True))
+        counts = printed.copy()
+        for kind, count in deck.items():
             if kind not in counts:
-                raise unknown("kind of card in deck:", kind, kinds)
-            counts[kind] = whole_number(f"deck.{kind}", copies, 0, MAX_DECK)
+                raise unknown("kind of card in deck:", kind, self.game.kind_names)
+            counts[kind] = whole_number(f"deck.{kind}", count, 0, MAX_DECK)
         self.copies = np.array(list(counts.values()))
-        self.rules["deck"] = {k: n for k, n in counts.items() if n != printed[kinds.index(k)]}
-        total, needed = self.copies.sum(), self.players * self.hand_limit + OFFER_SIZE
+        self.rules["deck"] = {
+            kind: count for kind, count in counts.items() if count != printed[kind]
+        }
+
+        total = self.copies.sum()
+        needed = self.players * self.hand_limit + OFFER_SIZE
         if total > MAX_DECK:
             raise TwelveError(f"the deck has {total} cards, and at most {MAX_DECK} can be stored")
         if total < needed:
@@ -93,29 +135,39 @@ class Setup:
                 f"the deck has {total} cards, too few to deal: {self.players} full hands of "
                 f"{self.hand_limit} and a draw of {OFFER_SIZE} need {needed}"
             )
-        widths = np.array([copies.bit_length() for copies in counts.values()])
-        if widths.sum() > TALLY_BITS:  # never with 18 kinds or fewer
-            raise TwelveError("the deck has too many kinds for what seats know to be stored")
-        rules: Rules = self.blank[0]
-        rules.copies[:], rules.tally_masks[:] = self.copies, 2**widths - 1
-        rules.tally_starts[:] = widths.cumsum() - widths
+
+        # What a seat knows of a hand is a count for each kind, all packed into one integer.
+        widths = np.array([count.bit_length() for count in counts.values()])
+        if widths.sum() > TALLY_BITS:  # This cannot happen with 18 kinds or fewer.
+            raise TwelveError(
+                f"the deck has too many kinds of card: a count of each takes {widths.sum()} bits "
+                f"in all, and at most {TALLY_BITS} can be stored; use fewer kinds or copies"
+            )
+        blank: Rules = self.blank[0]
+        blank.copies[:] = self.copies
+        blank.tally_masks[:] = 2**widths - 1
+        blank.tally_starts[:] = widths.cumsum() - widths
 
     @property
     def rule_options(self) -> dict[str, Any]:
-        """The options that shape a game's course, as files store them.
+        """The options that affect how a game goes, as files store them.
 
-        A rule that is played as printed is left out, so a new option changes no stored file.
+        Apart from a fixed few, an option is left out when it has its default. So adding a new
+        option to the package changes no stored file.
         """
-        always = ("players", "max_turns", self.game.name, "open_hands", "recall")
-        return {name: self.rules[name] for name in always if name in self.rules} | self.changes
+        # The option that has the game's own name sets how many Labors or brothers are in play.
+        always_stored = ("players", "max_turns", self.game.name, "open_hands", "recall")
+        options = {name: self.rules[name] for name in always_stored if name in self.rules}
+        return options | self.changes
 
     @property
     def options(self) -> dict[str, Any]:
+        """Every option with its value, from which an equal `Setup` can be made."""
         return {**self.rules, "reward": self.reward, "on_illegal": self.on_illegal}
 
     @property
     def description(self) -> dict[str, Any]:
-        """What a result says of where it was played, ready for JSON."""
+        """The game, its version, the players and the options, as a result's JSON records them."""
         return {
             "game": self.game.name,
             "env_version": self.game.version,
@@ -124,47 +176,65 @@ class Setup:
         }
 
     def __str__(self) -> str:
-        """The table in words: the game, the players and each option that is not the default."""
+        """Name the game, the number of players and each option that is not at its default."""
         return tables_in_words([self], self.game.version)
 
     def __setattr__(self, name: str, value: object) -> None:
-        if "action_count" in vars(self):  # the last one that is set
+        if "_is_frozen" in vars(self):
             raise TwelveError(f"{name} is fixed once a game is set up; make another to change it")
         super().__setattr__(name, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle only the game's name and the options."""
         return partial(Setup, self.game.name, **self.options), ()
 
     def new_games(self, size: int) -> Array:
+        """Return an array of `size` game records that are all zeros."""
         return np.zeros(size, self.game.state)
 
     def new_sight(self) -> Array:
+        """Return an array of one zeroed sight: the record of bytes behind an observation."""
         return from_bytes(self.game.layout.dtype.itemsize, self.game.layout.dtype)
 
     def copy_of(self, games: Array) -> Array:
+        """Copy an array of game records, far faster than `games.copy()` does."""
         return from_bytes(games.tobytes(), self.game.state)
 
     def observation_space(self, dtype: DTypeLike = np.float32) -> spaces.Box:
-        """The printed game's, unless the options need more. SB3 loads a model only into its own."""
-        printed, used = self.game.copies, self.copies
+        """Return the space of one observation of type `dtype`, which is float32 or uint8.
+
+        Its bounds are those of the printed game, unless the options need wider ones. Narrower
+        bounds would keep a model from loading, since Stable-Baselines3 requires the space it was
+        trained on.
+        """
         highs = self.game.layout.highs(
             self.players,
             hand=max(self.game.hand_limit, self.hand_limit) + OVERDRAW,
-            cards=max(printed.sum(), used.sum()),
-            copies=max(printed.max(), used.max()),
+            cards=max(self.game.copies.sum(), self.copies.sum()),
+            copies=max(self.game.copies.max(), self.copies.max()),
         )
         if np.dtype(dtype) == np.uint8:
             return spaces.Box(0, (highs / self.scales).astype(np.uint8), dtype=np.uint8)
         return spaces.Box(0, highs, dtype=np.float32)
 
     def legal_names(self, games: Array, row: int) -> list[str]:
+        """Return the names of the legal actions in `games[row]`."""
         legal = games["legal_actions"][row, : games["legal_count"][row]]
         return [self.game.action_names[action] for action in legal]
 
     def illegal(self, action: object, games: Array, row: int = 0, where: str = "") -> IllegalAction:
+        """Return the error for an illegal action, whose message lists the legal ones.
+
+        Args:
+            action: The action that was tried, or a text that describes it.
+            games: The game records.
+            row: The index of the game in which it was tried.
+            where: A prefix for the message, such as "game 5: ".
+        """
         names = self.game.action_names
         if isinstance(action, int | np.integer):
-            action = f"{action} ({names[action] if 0 <= action < len(names) else 'out of range'})"
+            meaning = names[action] if 0 <= action < len(names) else "out of range"
+            action = f"{action} ({meaning})"
         legal = ", ".join(f"{names.index(name)} ({name})" for name in self.legal_names(games, row))
         return IllegalAction(
             f"{where}action {action} is illegal for player_{games['seat'][row]} on turn "
@@ -173,8 +243,14 @@ class Setup:
 
 
 def tables_in_words(setups: Sequence[Setup], version: int) -> str:
-    """One game's tables that differ only in the number of players."""
-    changes = {k: v for setup in setups for k, v in setup.changes.items() if k != "players"}
-    counts = " and ".join(str(setup.players) for setup in setups)
-    options = (f"{name}={json.dumps(value)}" for name, value in changes.items())
-    return ", ".join([f"{setups[0].game.name}-v{version}", f"{counts} players", *options])
+    """Describe setups that differ only in their number of players, in one line.
+
+    An example is "labors-v0, 2 and 3 players, hand_limit=5", where 0 is the env `version`.
+    """
+    changes: dict[str, Any] = {}
+    for setup in setups:
+        changes |= setup.changes
+    changes.pop("players", None)
+    player_counts = " and ".join(str(setup.players) for setup in setups)
+    options = [f"{name}={json.dumps(value)}" for name, value in changes.items()]
+    return ", ".join([f"{setups[0].game.name}-v{version}", f"{player_counts} players", *options])

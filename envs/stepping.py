@@ -1,4 +1,8 @@
-"""The compiled half of a batch: checking, choosing and playing an action in each game."""
+"""The compiled loops behind `Batch`: checking, choosing and playing an action in each game.
+
+`games` is an array of game records, each a NumPy record of one game's true state. `legal` is a
+compact copy of just their legal actions, which is quicker to read.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +19,10 @@ from twelve.support.errors import TwelveError
 
 @compiled
 def _deal_playable(game: State, blank: State, seed: np.uint64) -> np.uint64:
-    """Deal until a game has a decision in it, and return that game's seed."""
+    """Deal a game and play up to its first decision, and return the seed that it was dealt from.
+
+    With a tiny `max_turns` a game can end before any decision. The next seed is then tried.
+    """
     while True:
         engine.deal(game, blank, seed)
         engine.settle(game)
@@ -26,9 +33,13 @@ def _deal_playable(game: State, blank: State, seed: np.uint64) -> np.uint64:
 
 @kernel
 def first_illegal(games: Array, rows: Array | None, actions: Array) -> int:
-    """The index of the first action that its game forbids, or -1. No `rows` means all, in order."""
+    """Return the index of the first illegal action, or -1 if all are legal.
+
+    `actions[i]` is for `games[rows[i]]`, or for `games[i]` if `rows` is None.
+    """
     for index in range(len(actions)):
-        if not engine.is_legal(games[index if rows is None else rows[index]], actions[index]):
+        row = index if rows is None else rows[index]
+        if not engine.is_legal(games[row], actions[index]):
             return index
     return -1
 
@@ -41,12 +52,12 @@ def step_games(
     games: Array,
     finals: Array,
     legal: Array,
-    accrued: Array,
+    accrued_rewards: Array,
     has_ended: Array,
     seeds: Array,
     actions: Array,
     is_reset: bool,
-    is_cold: bool,
+    prefetches_outputs: bool,
     blank: Array,
     carriers: Array,
     shaping: float,
@@ -56,25 +67,59 @@ def step_games(
     rewards: Array,
     terminated: Array,
     truncated: Array,
-    helpers: Array,
+    job_counts: Array,
 ) -> None:
-    threads.start_helpers(helpers)
+    """Play an action in each of `games[start:stop]`, restart those that end, and observe them all.
+
+    One loop does all of this, so that each game is loaded into the processor's cache only once.
+
+    Args:
+        sight: Scratch space for one observation as a record of bytes. Each thread needs its own.
+        start: The first row of this thread's share.
+        stop: The row after its last.
+        games: The game records, which are updated in place.
+        finals: A game that ends is copied to its row here, before it is replaced.
+        legal: It gets each game's legal actions.
+        accrued_rewards: What each seat has earned since its last decision, which is kept up to
+            date.
+        has_ended: Whether each game ended in the previous step. It is updated for this step.
+        seeds: The seed of each game, which is updated when the game is replaced.
+        actions: The action for each game. An illegal one forfeits its game.
+        is_reset: Whether to deal new games from `seeds`, and ignore `actions`.
+        prefetches_outputs: Whether to prefetch the output rows, because they are not in the cache.
+        blank: `Setup.blank`, which holds the options of new games.
+        carriers: `Setup.carriers`, which holds the scales of the observation.
+        shaping: The weight of the reward's dense term.
+        observation: An output, as are the next five. They are the arrays of a `Step`.
+        action_mask: The legal actions of the seat to move.
+        seat: The seat to move.
+        rewards: Each seat's reward, which must start as zeros.
+        terminated: Whether the game came to its end.
+        truncated: Whether the game was cut off.
+        job_counts: What the thread pool passes to a job, or `threads.NO_HELPERS`.
+    """
+    threads.start_helpers(job_counts)
     for row in range(as_index(start), stop):
         game: State = games[row]
-        following = games[min(row + 1, stop - 1)]
-        prefetch(following, 0)
-        if is_cold:
+        # The next game is fetched into the cache in two halves, while this one is played.
+        next_game = games[min(row + 1, stop - 1)]
+        prefetch(next_game, 0)
+        if prefetches_outputs:
             prefetch_output(observation[row])
             prefetch_output(action_mask[row])
+
+        # Play the action. A finished game's rewards were left for the caller to read until now.
         if is_reset or has_ended[row]:
-            fill(accrued[row], 0.0)
+            fill(accrued_rewards[row], 0.0)
         if not is_reset:
             mover = game.seat
             engine.play_for_rewards(game, actions[row], shaping, rewards[row])
-            if shaping or game.status != Status.PLAYING:  # nothing else pays
-                accrued[row, mover] = 0.0
-                for payee in range(accrued.shape[1]):
-                    accrued[row, payee] += rewards[row, payee]
+            if shaping or game.status != Status.PLAYING:  # Otherwise all rewards are zero.
+                accrued_rewards[row, mover] = 0.0
+                for payee in range(accrued_rewards.shape[1]):
+                    accrued_rewards[row, payee] += rewards[row, payee]
+
+        # Report whether the game has ended, and replace it if so.
         status = Status.PLAYING.value if is_reset else int(game.status)
         has_ended[row] = status != Status.PLAYING
         terminated[row] = status == Status.TERMINATED
@@ -84,15 +129,18 @@ def step_games(
                 copy_record(game, finals[row])
                 seeds[row] = next_seed(seeds[row])
             seeds[row] = _deal_playable(game, blank[0], seeds[row])
-        prefetch(following, 1)
+        prefetch(next_game, 1)
+
+        # Describe the next decision.
         seat[row] = game.seat
         engine.observe(game, game.seat, sight[0], carriers, observation[row], action_mask[row])
         copy_legal(game, legal[row])
-    threads.await_helpers(helpers)
+    threads.await_helpers(job_counts)
 
 
 @kernel
 def random_actions(legal: Array, streams: Array, actions: Array) -> None:
+    """Fill `actions` with a random legal action for each game, from its generator in `streams`."""
     for row in range(len(legal)):
         actions[row] = engine.random_action(legal[row], advance(streams, row))
 
@@ -100,9 +148,20 @@ def random_actions(legal: Array, streams: Array, actions: Array) -> None:
 def checked_actions(
     setup: Setup, games: Array, actions: ArrayLike, legal: Array | None = None
 ) -> Array:
-    """One action for each game, as int64. Nothing is played unless all can be.
+    """Check a user's actions before any of them is played.
 
-    `legal` may stand in for the games, since it is quicker to read.
+    Args:
+        setup: The game with its options.
+        games: The game records.
+        actions: One action for each game.
+        legal: The games' legal actions, if the caller has that quicker copy.
+
+    Returns:
+        The actions as a contiguous int64 array.
+
+    Raises:
+        TwelveError: If they are not one whole number for each game.
+        IllegalAction: If one is illegal, and the option `on_illegal` is "raise".
     """
     array = np.asarray(actions)
     if array.shape != games.shape or array.dtype.kind not in "iu":
@@ -110,7 +169,9 @@ def checked_actions(
             f"actions must be {len(games)} whole numbers, "
             f"not an array of shape {array.shape} and type {array.dtype}"
         )
-    checked, legal = np.ascontiguousarray(array, np.int64), games if legal is None else legal
-    if setup.on_illegal == "raise" and (row := first_illegal(legal, None, checked)) >= 0:
-        raise setup.illegal(array[row], games, row, f"game {row}: ")
+    checked = np.ascontiguousarray(array, np.int64)
+    if setup.on_illegal == "raise":
+        row = first_illegal(games if legal is None else legal, None, checked)
+        if row >= 0:
+            raise setup.illegal(array[row], games, row, f"game {row}: ")
     return checked

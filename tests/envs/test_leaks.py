@@ -202,8 +202,8 @@ PLANTS = {
     ),
     "a world that keeps the real seed": (
         "envs/aec.py",
-        "story.dealt_around(viewer, twin.games.tobytes()), seed",
-        "story.dealt_around(viewer, twin.games.tobytes()), games['chance'][0]",
+        "world._next_seed = seed",
+        "world._next_seed = games['chance'][0]",
     ),
     "nothing": ("envs/core/sight.py", _SEEN, _SEEN),
 }
