@@ -1,4 +1,8 @@
-"""A file with a line for each answer that a server gave, so that none is paid for twice."""
+"""Logs the answers of chat servers in a file, so that a resumed command pays for none twice.
+
+The file has one JSON object on each line. The first names the format. Each later one is an answer,
+with a digest of its request under the key `request`.
+"""
 
 import json
 import threading
@@ -27,20 +31,21 @@ class AnswerLog:
 
     def get(self, request: str) -> dict[str, Any] | None:
         """Return the logged answer to a request, or None."""
-        with self._using():
+        with self._locked():
             if self._answers is None:
                 self._answers = self._read()
             return self._answers.get(request)
 
     def add(self, request: str, answer: dict[str, Any]) -> None:
         """Log the answer to a request that `get` did not find."""
-        with self._using():
+        with self._locked():
             assert self._answers is not None
             self._answers[request] = answer
             self._append({"request": request, **answer})
 
     @contextmanager
-    def _using(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
+        """Hold the lock, and raise any failure as `Unanswered`, which is not the agent's fault."""
         try:
             with self._lock:
                 yield
@@ -57,41 +62,45 @@ class AnswerLog:
         """Read the file. This also checks that it can be written, before anything is paid for."""
         self.file.parent.mkdir(exist_ok=True)
         answers = {}
-        length = 0
+        valid_bytes = 0
         with self.file.open("a+b") as file:
             file.seek(0)
             for number, line in enumerate(file, 1):
-                if not line.endswith(b"\n"):  # a kill has cut it short
-                    file.truncate(length)
+                if not line.endswith(b"\n"):  # The process was killed while it wrote this line.
+                    file.truncate(valid_bytes)
                     break
+                is_header = number == 1
                 try:
                     entry = json.loads(line)
-                    if length:
+                    if not is_header:
                         answers[entry.pop("request")] = entry
                 except (ValueError, KeyError, TypeError, AttributeError):
                     raise TwelveError(
                         f"line {number} of {self.file} is damaged; delete that line and repeat "
                         "the command"
                     ) from None
-                if not length:
+                if is_header:
                     check_format(entry, FORMAT, FORMAT_VERSION, self.file)
-                length += len(line)
-        if not length:
+                valid_bytes += len(line)
+        if not valid_bytes:
             self._append({"format": FORMAT, "version": FORMAT_VERSION})
         return answers
 
 
-_own_log: ContextVar[AnswerLog | None] = ContextVar("answer_log")
-_open_logs: dict[object, AnswerLog | None] = {}  # of every thread's blocks, oldest first
+# The log of the innermost `answers_logged` block in this thread.
+_thread_log: ContextVar[AnswerLog | None] = ContextVar("answer_log")
+# The logs of the open blocks in all threads, oldest first.
+_open_logs: dict[object, AnswerLog | None] = {}
 
 
 def current_log() -> AnswerLog | None:
     """Return the log for this thread's requests, if there is one.
 
-    A thread that a user's agent starts inherits no context, so it uses the newest open block.
+    A thread that a user's agent starts is in no `answers_logged` block of its own, so it uses the
+    log of the newest block that is open in any thread.
     """
     newest = next(reversed(_open_logs.copy().values()), None)
-    return _own_log.get(newest)
+    return _thread_log.get(newest)
 
 
 @contextmanager
@@ -100,12 +109,12 @@ def answers_logged(file: Path | None) -> Iterator[None]:
 
     With None, the log of an enclosing block in this thread stays in use.
     """
-    log = _own_log.get(None) if file is None else AnswerLog(file)
-    token = _own_log.set(log)
+    log = _thread_log.get(None) if file is None else AnswerLog(file)
+    token = _thread_log.set(log)
     block = object()
     _open_logs[block] = log
     try:
         yield
     finally:
         del _open_logs[block]
-        _own_log.reset(token)
+        _thread_log.reset(token)

@@ -1,4 +1,4 @@
-"""Calling an agent and checking its answer. A failure names the agent, the seed and the turn."""
+"""Calls an agent's code and checks its answer. An error names the agent, the seed and the turn."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn, TypeVar
@@ -12,37 +12,56 @@ from twelve.envs.stepping import first_illegal
 from twelve.support.errors import TwelveError
 
 _Situations = TypeVar("_Situations", bound=Situations)
-_TOLERANCE = 0.02  # of a sum of probabilities, which leaves room for half-precision floats
+_SUM_TOLERANCE = 0.02  # Probabilities in half precision may miss a sum of 1 by this much.
+_STORED_DECIMALS = 4  # Rounding keeps replays small.
 
 
 class Choice(NamedTuple):
-    """An answer with the figures behind it, which replays keep and show."""
+    """An agent's actions in n decisions, with the figures behind them, which replays show.
+
+    `Agent.choose` may return one in place of the bare actions, and `Agent.advise` always does.
+
+    Args:
+        actions: One legal action for each decision, as integers of shape (n,).
+        probabilities: The policy, of shape (n, actions), or None. Each row must be 0 or more, and
+            sum to 1 over the legal actions.
+        values: The reward that the agent expects, of shape (n,), or None.
+
+    Example:
+        >>> class Uniform(twelve.Agent):
+        ...     def choose(self, decisions):
+        ...         mask = decisions.action_mask
+        ...         probabilities = mask / mask.sum(axis=1, keepdims=True)
+        ...         return twelve.Choice(decisions.sample(probabilities), probabilities)
+    """
 
     actions: Any
     """One legal action for each decision."""
     probabilities: Any = None
-    """Shape (n, actions). Each row sums to 1 over the legal actions."""
+    """The probability of each action in each decision, or None."""
     values: Any = None
-    """Shape (n,): the reward that the agent expects."""
+    """The reward that the agent expects in each decision, or None."""
 
 
 class Assessment(NamedTuple):
-    """What an agent said of one decision."""
+    """An agent's probabilities and value at one decision, as replays store them."""
 
-    probabilities: list[float] | None  # of the legal actions, in ascending order
+    probabilities: list[float] | None  # Only the legal actions have one, in the actions' order.
     value: float | None
 
     @classmethod
     def of(cls, probabilities: Array | None, value: float | None, legal: Array) -> "Assessment":
-        """From figures for every action, and the legal ones. Rounded, to keep replays small."""
+        """Round the figures, and keep the `probabilities` of the actions listed in `legal`."""
         return cls(
-            None if probabilities is None else probabilities[legal].round(4).tolist(),
-            None if value is None else round(float(value), 4),
+            None
+            if probabilities is None
+            else probabilities[legal].round(_STORED_DECIMALS).tolist(),
+            None if value is None else round(float(value), _STORED_DECIMALS),
         )
 
 
 class AgentError(TwelveError):
-    """An agent has failed in a game."""
+    """An agent has raised an exception or given an invalid answer in a game."""
 
 
 class Unanswered(TwelveError):
@@ -50,71 +69,97 @@ class Unanswered(TwelveError):
 
 
 class AgentFailure(TwelveError):
-    """What went wrong in the decision at `index` of those that were asked."""
+    """Raised inside `choose` by an agent that knows which of its decisions went wrong.
+
+    `call_agent` turns it into an `AgentError` that names the game of the decision at `index`.
+    """
 
     def __init__(self, index: int, problem: str) -> None:
         super().__init__(index, problem)
-        self.index, self.problem = index, problem
+        self.index = index
+        self.problem = problem
 
     def __str__(self) -> str:
         return self.problem
 
 
-def _fail(situations: Situations, index: int, problem: str, is_sure: bool = True) -> AgentError:
-    row = int(situations._rows[index])
-    start, turn = situations._stories(row).start, situations._games["turn"][row]
-    game = f"the game with seed {start}" if isinstance(start, int) else "a game from a position"
-    if not is_sure and len(situations) > 1:
-        problem += f" (the cause may be another of the {len(situations)} games in that call)"
-    return AgentError(f"agent {situations._name!r} failed in {game} on turn {turn}: {problem}")
-
-
-def call(method: Callable[[_Situations], Any], situations: _Situations) -> Any:
+def call_agent(method: Callable[[_Situations], Any], situations: _Situations) -> Any:
+    """Call an agent's `choose` or `finish`, and turn any exception into an `AgentError`."""
     try:
         return method(situations)
     except Unanswered:
         raise
     except AgentFailure as failure:
-        raise _fail(situations, failure.index, failure.problem) from failure.__cause__
+        raise _agent_error(situations, failure.index, failure.problem) from failure.__cause__
     except (Exception, SystemExit) as error:
         problem = str(error) if isinstance(error, TwelveError) else f"raised {error!r}"
-        raise _fail(situations, situations._last_read, problem, is_sure=False) from error
+        # The game that the agent read last is only a guess at the cause.
+        if len(situations) > 1:
+            problem += f" (the cause may be another of the {len(situations)} games in that call)"
+        raise _agent_error(situations, situations._last_read, problem) from error
 
 
-def _array(decisions: Decisions, what: str, given: Any, *shape: int) -> Array:
-    def refuse(found: str) -> NoReturn:
-        kind = "whole numbers" if what == "actions" else "numbers"
-        problem = f"its {what} must be {kind} of shape {(len(decisions), *shape)}, not {found}"
-        raise _fail(decisions, 0, problem)
+def checked_choice(decisions: Decisions, answer: Any) -> Choice:
+    """Check what `choose` returned, and copy it into a `Choice` of NumPy arrays.
+
+    Compiled code does not check the actions again.
+
+    Raises:
+        AgentError: If an action is illegal, or an array has the wrong type, shape or values.
+    """
+    actions, probabilities, values = answer if isinstance(answer, Choice) else (answer, None, None)
+    actions = _as_array(decisions, "actions", actions).astype(np.int64)
+    index = first_illegal(decisions._games, decisions._rows, actions)
+    if index >= 0:
+        error = decisions.setup.illegal(actions[index], decisions._games, decisions._rows[index])
+        raise _agent_error(decisions, index, str(error))
+
+    if probabilities is not None:
+        setup = decisions.setup
+        probabilities = _as_array(decisions, "probabilities", probabilities, setup.action_count)
+        probabilities = probabilities.astype(np.float64)
+        # Not `decisions.action_mask`, which the agent may have written to.
+        action_mask = mask_rows(setup, decisions._games, decisions._rows)
+        legal_sums = (probabilities * action_mask).sum(axis=1)
+        is_valid = (abs(legal_sums - 1) <= _SUM_TOLERANCE) & (probabilities >= 0).all(axis=1)
+        if not is_valid.all():
+            problem = "its probabilities must be 0 or more, and sum to 1 over the legal actions"
+            raise _agent_error(decisions, int(is_valid.argmin()), problem)
+
+    if values is not None:
+        values = _as_array(decisions, "values", values).astype(np.float64)
+        is_finite = np.isfinite(values)
+        if not is_finite.all():
+            raise _agent_error(decisions, int(is_finite.argmin()), "its value is NaN or infinite")
+    return Choice(actions, probabilities, values)
+
+
+def _as_array(decisions: Decisions, field: str, content: Any, *row_shape: int) -> Array:
+    """Return the content of one field of a `Choice` as an array with a row for each decision."""
+    shape = (len(decisions), *row_shape)
+
+    def refuse(actual: str) -> NoReturn:
+        numbers = "whole numbers" if field == "actions" else "numbers"
+        problem = f"its {field} must be {numbers} of shape {shape}, not {actual}"
+        raise _agent_error(decisions, 0, problem)
 
     try:
-        array = np.asarray(given)
-    except (TypeError, ValueError, RuntimeError) as error:  # as from a tensor with a gradient
-        refuse(f"a {type(given).__name__} that NumPy cannot read ({error})")
-    if array.dtype.kind not in ("iu" if what == "actions" else "biuf"):
-        refuse(repr(given) if array.ndim == 0 else f"of type {array.dtype}")
-    if array.shape != (len(decisions), *shape):
+        array = np.asarray(content)
+    except (TypeError, ValueError, RuntimeError) as error:  # A tensor may need a gradient, say.
+        refuse(f"a {type(content).__name__} that NumPy cannot read ({error})")
+    # NumPy's letters are b for bool, i and u for integers, and f for floats.
+    if array.dtype.kind not in ("iu" if field == "actions" else "biuf"):
+        refuse(repr(content) if array.ndim == 0 else f"of type {array.dtype}")
+    if array.shape != shape:
         refuse(f"of shape {array.shape}")
     return array
 
 
-def checked(decisions: Decisions, answer: Any) -> Choice:
-    """`answer` as fresh arrays. Compiled code trusts the actions that pass."""
-    actions, probabilities, values = answer if isinstance(answer, Choice) else (answer, None, None)
-    setup, games, rows = decisions.setup, decisions._games, decisions._rows
-    actions = _array(decisions, "actions", actions).astype(np.int64)
-    if (index := first_illegal(games, rows, actions)) >= 0:
-        raise _fail(decisions, index, str(setup.illegal(actions[index], games, rows[index])))
-    if probabilities is not None:
-        probabilities = _array(decisions, "probabilities", probabilities, setup.action_count)
-        probabilities = probabilities.astype(np.float64)
-        on_legal = (probabilities * mask_rows(setup, games, rows)).sum(axis=1)
-        is_sound = (abs(on_legal - 1) <= _TOLERANCE) & (probabilities >= 0).all(axis=1)
-        if not is_sound.all():
-            problem = "its probabilities must be 0 or more, and sum to 1 over the legal actions"
-            raise _fail(decisions, int(is_sound.argmin()), problem)
-    if values is not None:
-        values = _array(decisions, "values", values).astype(np.float64)
-        if not (is_finite := np.isfinite(values)).all():
-            raise _fail(decisions, int(is_finite.argmin()), "its value is NaN or infinite")
-    return Choice(actions, probabilities, values)
+def _agent_error(situations: Situations, index: int, problem: str) -> AgentError:
+    """Return an error that says in which game, and on which turn, the problem arose."""
+    row = int(situations._rows[index])
+    start = situations._stories(row).start
+    game = f"the game with seed {start}" if isinstance(start, int) else "a game from a position"
+    turn = situations._games["turn"][row]
+    name = situations._agent_name
+    return AgentError(f"agent {name!r} failed in {game} on turn {turn}: {problem}")

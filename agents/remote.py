@@ -1,4 +1,8 @@
-"""Asks remote agents for many decisions at once, within limits that hold for a whole command."""
+"""Asks remote agents for many decisions at once, each in a thread of its own.
+
+A remote agent, such as a chat model, gets its moves from a server. The agent object holds the
+limits on its requests, so a command that plays several setups must load each one only once.
+"""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -14,20 +18,21 @@ from twelve.agents.decisions import Decisions
 from twelve.support.pickling import contents
 
 _Result = TypeVar("_Result")
+# Inside `remotes_shared`, the remote agents that have been loaded, by name.
 _loaded: ContextVar[dict[str, Remote] | None] = ContextVar("loaded", default=None)
 
 
 def remotes_in(agent: Agent) -> list[Remote]:
     """Return the agent itself if it is remote, or the remote agents that a user's agent holds."""
-    parts = (
-        contents(agent, lambda part: isinstance(part, Remote)) if has_user_code(agent) else [agent]
-    )
+    if not has_user_code(agent):
+        return [agent] if isinstance(agent, Remote) else []
+    parts = contents(agent, is_leaf=lambda part: isinstance(part, Remote))
     return [part for part in parts if isinstance(part, Remote)]
 
 
 @contextmanager
 def remotes_shared() -> Iterator[None]:
-    """Load each remote agent only once in this block, so that its limits hold over all tables."""
+    """Load each remote agent only once in this block, so that its limits hold over all setups."""
     token = _loaded.set({})
     try:
         yield
@@ -60,55 +65,65 @@ def in_background(function: Callable[[], _Result]) -> Future[_Result]:
 
 
 class Requests:
-    """Decisions that remote agents are working on, each with a number that the caller gives it.
+    """The decisions that remote agents are working on. Use it as a context manager.
 
-    Its length is the number of decisions whose answers have not been collected.
+    The caller gives each decision a key, such as its game's row, which comes back with the action.
+    `len(requests)` is the number of decisions whose answers have not been collected.
     """
 
     def __init__(self) -> None:
         self._finished: SimpleQueue[tuple[int, int]] = SimpleQueue()
         self._failures: list[BaseException] = []
-        self._count = 0
+        self._pending = 0
 
     def __len__(self) -> int:
-        return self._count
+        return self._pending
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+    def __exit__(self, error_type: object, error: BaseException | None, traceback: object) -> None:
         """After a failure, wait until the answers in flight are logged. Ctrl-C does not wait."""
         if isinstance(error, Exception):
-            for _ in range(self._count):
+            for _ in range(self._pending):
                 self._finished.get()
 
-    def send(self, agent: Remote, decisions: Decisions, numbers: Iterable[int]) -> None:
-        """Start each decision once a slot is free, so that a failure leaves nothing to cancel."""
-        for index, number in enumerate(numbers):
+    def send(self, agent: Remote, decisions: Decisions, keys: Iterable[int]) -> None:
+        """Send a request for each decision, under its key, and return without the answers.
+
+        This blocks while the agent has as many requests open as it may. None are queued, so a
+        failure leaves nothing to cancel.
+        """
+        for index, key in enumerate(keys):
             request = agent.request(decisions, index)
             agent.slots.acquire()
             if self._failures:
                 agent.slots.release()
                 raise self._failures[0]
-            in_background(partial(self._run, agent, request, number))
-            self._count += 1
+            in_background(partial(self._run, agent, request, key))
+            self._pending += 1
 
-    def _run(self, agent: Remote, request: Callable[[], int], number: int) -> None:
-        action = -1
+    def _run(self, agent: Remote, request: Callable[[], int], key: int) -> None:
+        action = -1  # It is never played: `answers` raises the failure instead.
         try:
             action = request()
         except BaseException as error:
             self._failures.append(error)
         finally:
             agent.slots.release()
-            self._finished.put((number, action))
+            self._finished.put((key, action))
 
     def answers(self, are_all_needed: bool) -> list[tuple[int, int]]:
-        """Wait for one answer or for all, and return each `(number, action)` that has come."""
-        found: list[tuple[int, int]] = []
-        while self._count and (are_all_needed or not found or not self._finished.empty()):
-            found.append(self._finished.get())
-            self._count -= 1
+        """Wait for one answer, or for all, and return the `(key, action)` pairs that have come.
+
+        They are sorted by key. If any request has failed, its exception is raised instead.
+        """
+        answers: list[tuple[int, int]] = []
+        while self._pending:
+            answers.append(self._finished.get())
+            self._pending -= 1
+            if not are_all_needed and self._finished.empty():
+                break
         if self._failures:
             raise self._failures[0]
-        return sorted(found)
+        return sorted(answers)
