@@ -1,1 +1,1 @@
-"""Players that were made with something else, such as a plain function, as agents."""
+"""Wraps plain functions, Stable-Baselines3 models and chat models as agents."""

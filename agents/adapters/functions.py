@@ -1,4 +1,4 @@
-"""A plain function as an agent."""
+"""Wraps a user's plain function as an agent."""
 
 import operator
 from collections.abc import Callable
@@ -13,26 +13,26 @@ from twelve.envs.jit.compiled import Array
 
 
 class FunctionAgent(Agent):
-    """A user's `function(observation, action_mask) -> action`."""
+    """Calls `function(observation, action_mask)` once for each decision, to get its action."""
 
     def __init__(self, name: str, function: Callable[[Array, Array], Any]) -> None:
         super().__init__(name)
         self.function = function
 
     def _definition(self) -> object:
+        """Return the function, so that the agent's identity follows that source and not this."""
         return self.function
 
     def choose(self, decisions: Decisions) -> Array:
         actions = np.empty(len(decisions), np.int64)
-        for index, seen in enumerate(
-            zip(decisions.observation, decisions.action_mask, strict=True)
-        ):
+        inputs = zip(decisions.observation, decisions.action_mask, strict=True)
+        for index, (observation, action_mask) in enumerate(inputs):
             try:
-                choice = self.function(*seen)
+                action = self.function(observation, action_mask)
             except (Exception, SystemExit) as error:
                 raise AgentFailure(index, f"raised {error!r}") from error
             try:
-                actions[index] = operator.index(choice)
+                actions[index] = operator.index(action)
             except (TypeError, OverflowError):
-                raise AgentFailure(index, f"returned {choice!r}, not an action's index") from None
+                raise AgentFailure(index, f"returned {action!r}, not an action's index") from None
         return actions

@@ -1,1 +1,1 @@
-"""From a name or an object to an agent: reading names, loading, and the way to a worker."""
+"""Turns a user's name or object into an agent, and sends copies of it to worker processes."""

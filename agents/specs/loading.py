@@ -1,4 +1,8 @@
-"""Makes an agent from what a user gives: a name, a folder, a function, a model or an `Agent`."""
+"""Makes an agent from what a user gives: a name, a folder, a function, a model or an `Agent`.
+
+A name is a stem and any options, as in `champion:search=true`. A setup is a game with its player
+count and options.
+"""
 
 import copy
 import os
@@ -62,16 +66,16 @@ def load_agent(
         TwelveError: If the agent cannot be loaded, or cannot play this game.
     """
     agent = agent_for(source, Setup(game, players=players))
-    Agent.seed(agent, seed)
+    Agent.seed(agent, seed)  # A subclass may use the name `seed` for something else.
     return agent
 
 
 def agent_for(source: AgentLike, setup: Setup) -> Agent:
     """Return the agent that `source` is or names, after checking that it can play `setup`."""
     if isinstance(source, str | os.PathLike):
-        agent = _named(source, setup)
+        agent = _from_name(source, setup)
     else:
-        agent = _adopted(source() if isinstance(source, type) else source, None)
+        agent = _from_object(source() if isinstance(source, type) else source, None)
     if type(agent).choose is Agent.choose and "choose" not in vars(agent):
         raise TwelveError(f"agent {agent.name!r} needs the method choose(decisions)")
     agent.check(setup)
@@ -79,7 +83,10 @@ def agent_for(source: AgentLike, setup: Setup) -> Agent:
 
 
 def agent_as_stored(name: str, identity: str | None, setup: Setup) -> Agent:
-    """Load an agent that a stored file names. `champion` is the version that `identity` shows."""
+    """Load an agent by the name and identity that a stored file has for it.
+
+    The name `champion` then gives the version that was stored, which may not be the latest.
+    """
     return _renamed(agent_for(as_stored(name, identity), setup), name)
 
 
@@ -90,74 +97,68 @@ def is_built_in(stem: str, game: str) -> bool:
 
 def _renamed(agent: Agent, name: str) -> Agent:
     """Return a renamed shallow copy, so that the user's object keeps its name and randomness."""
-    twin = copy.copy(agent)
-    vars(twin).pop("_noise", None)
-    vars(twin)["name"] = name
-    return twin
+    renamed = copy.copy(agent)
+    vars(renamed).pop("_noise", None)  # The two would otherwise share the generator behind `act`.
+    vars(renamed)["name"] = name
+    return renamed
 
 
-def _adopted(thing: Any, name: str | None) -> Agent:
-    """Wrap a user's agent, model or function as an `Agent`."""
-    if isinstance(thing, Agent):
-        is_named = thing.name != thing._usual_name()
-        return thing if name is None else _renamed(thing, thing.name if is_named else name)
-    if sb3.is_model(thing):
-        if hasattr(thing.policy, "snapshot"):  # the model of `twelve train`, as a callback has it
-            snapshot: Agent = thing.policy.snapshot(name or "policy")
+def _from_object(source: Any, name: str | None) -> Agent:
+    """Return a user's agent, model or function as an `Agent`.
+
+    `name` is the `module:attribute` by which it was imported, or None if it was passed directly.
+    An agent that has set a name of its own keeps that.
+    """
+    if isinstance(source, Agent):
+        if name is None:
+            return source
+        has_own_name = source.name != source._usual_name()
+        return _renamed(source, source.name if has_own_name else name)
+    if sb3.is_model(source):
+        # A callback may pass the model of `twelve train`, whose policy can make its own agent.
+        if hasattr(source.policy, "snapshot"):
+            snapshot: Agent = source.policy.snapshot(name or "policy")
             return snapshot
-        return sb3.Sb3Agent(thing, name)
-    if callable(thing):
-        return FunctionAgent(name or getattr(thing, "__name__", type(thing).__name__), thing)
+        return sb3.Sb3Agent(source, name)
+    if callable(source):
+        return FunctionAgent(name or getattr(source, "__name__", type(source).__name__), source)
     raise TwelveError(
-        f"agent {name or thing!r} must be a name, a twelve.Agent, a MaskablePPO or a function of "
+        f"agent {name or source!r} must be a name, a twelve.Agent, a MaskablePPO or a function of "
         "(observation, action_mask)"
     )
 
 
-def _flag(name: Name, key: str) -> bool:
-    try:
-        return values.as_flag(name.options.get(key, "false"))
-    except ValueError:
-        raise unknown(f"value for {key}:", name.options[key], ("true", "false")) from None
-
-
-def _typed(text: str) -> Any:
-    """Convert an option's value to an int, a float or a bool, if it is spelled like one."""
-    for reading in (int, float, values.as_flag):
-        with suppress(ValueError):
-            return reading(text)
-    return text
-
-
-def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
-    """Load the agent that a name or a path stands for."""
+def _from_name(source: str | os.PathLike[str], setup: Setup) -> Agent:
+    """Load the agent that a name or a path stands for. The first reading that fits is taken."""
     game = setup.game.name
-    roster = ROSTERS[game]
-    text = os.fspath(source)
+    scripted_names = ROSTERS[game].names
+    full_name = os.fspath(source)
     name = split_options(source)
-    stem, options = name
-    word = stem if isinstance(source, str) else ""  # a Path is never a built-in or a module
-    if word in roster.names:
-        name.accept()
-        return ScriptedAgent(text, game, roster.names.index(word))
-    if word == "ismcts":
-        name.accept("simulations", "turns")
-        return SearchAgent(text, game, **{k: values.as_option(v) for k, v in options.items()})
-    if word in champions.NAMES or (stem and os.path.isdir(user_path(stem))):  # noqa: PTH112
-        return _trained(text, name, setup, word in champions.NAMES)
-    if word.startswith(CHAT_PREFIX):
-        return shared_remote(text, partial(_chat_model, name))
-    if word.startswith(SB3_PREFIX):
-        name.accept("deterministic", "normalize")
-        file = user_path(word.removeprefix(SB3_PREFIX))
-        normalize = options.get("normalize")
-        normalize = normalize and str(user_path(normalize))
-        return sb3.Sb3Agent.load(file, text, _flag(name, "deterministic"), normalize)
-    if os.path.isfile(user_path(stem)):  # noqa: PTH113
-        raise TwelveError(_advice_on_file(stem))
-    if is_attribute(word):
-        return _adopted(_imported(text, name), text)
-    others = [
+    # A Path object can only be a folder or a file, so it matches no keyword.
+    keyword = name.stem if isinstance(source, str) else ""
+
+    if keyword in scripted_names:
+        name.check_options()
+        return ScriptedAgent(full_name, game, scripted_names.index(keyword))
+    if keyword == "ismcts":
+        name.check_options("simulations", "turns")
+        options = {key: values.as_option(text) for key, text in name.options.items()}
+        return SearchAgent(full_name, game, **options)
+    if keyword in champions.NAMES:
+        return _trained_agent(full_name, name, setup, is_champion=True)
+    # Unlike Path's methods, those of os.path do not raise for a name that is too long for a file.
+    if name.stem and os.path.isdir(user_path(name.stem)):  # noqa: PTH112
+        return _trained_agent(full_name, name, setup, is_champion=False)
+    if keyword.startswith(CHAT_PREFIX):
+        return shared_remote(full_name, partial(_chat_agent, name))
+    if keyword.startswith(SB3_PREFIX):
+        return _sb3_agent(full_name, name)
+    if os.path.isfile(user_path(name.stem)):  # noqa: PTH113
+        raise TwelveError(_advice_on_file(name.stem))
+    if is_attribute(keyword):
+        return _from_object(_imported_object(full_name, name), full_name)
+    allowed = [
+        *scripted_names,
         "ismcts",
         *champions.NAMES,
         "a run folder",
@@ -165,71 +166,108 @@ def _named(source: str | os.PathLike[str], setup: Setup) -> Agent:
         f"{SB3_PREFIX}FILE.zip",
         f"{CHAT_PREFIX}MODEL",
     ]
-    raise unknown(f"agent for {game}:", stem, [*roster.names, *others])
+    raise unknown(f"agent for {game}:", name.stem, allowed)
 
 
-def _chat_model(name: Name) -> Remote:
-    from twelve.agents.adapters.chat.agent import ChatAgent  # pydantic is slow to import
-
-    return ChatAgent(*name)
-
-
-def _advice_on_file(stem: str) -> str:
-    file = user_path(stem)
-    if file.with_name(DESCRIPTION_FILE).exists() and file.suffix != ".zip":
-        return f"{stem} is a part of a trained agent; name its folder, {file.parent}"
-    if file.suffix != ".zip":
-        return f"{stem} is a file; name a run's folder, unpacked, or your code as module:attribute"
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
-        if any(Path(name).name == DESCRIPTION_FILE for name in archive.namelist()):
-            return f"{stem} is a zipped run; unzip it, and name its folder"
-    return (
-        f"{stem} is a zip, which can run code as it loads; if it is a MaskablePPO that you trust, "
-        f"name it {SB3_PREFIX}{stem}"
-    )
-
-
-def _trained(text: str, name: Name, setup: Setup, is_champion: bool) -> Agent:
+def _trained_agent(full_name: str, name: Name, setup: Setup, is_champion: bool) -> Agent:
+    """Load a champion or a run's folder, and add search if the name's options ask for it."""
     stem, options = name
-    name.accept("deterministic", "search", "turns", "players" if is_champion else "network")
-    folder = champions.folder_of(stem, setup, options.get("players")) if is_champion else None
-    folder = folder or user_path(stem)
+    if is_champion:
+        name.check_options("deterministic", "search", "turns", "players")
+        folder = champions.folder_of(stem, setup, options.get("players"))
+    else:
+        name.check_options("deterministic", "search", "turns", "network")
+        folder = user_path(stem)
     if not (folder / DESCRIPTION_FILE).is_file():
         raise TwelveError(f"{folder} holds no {DESCRIPTION_FILE}, so it is not a trained agent")
-    agent = load_policy(folder, text, _flag(name, "deterministic"), options.get("network"))
+    deterministic = _flag_option(name, "deterministic")
+    agent = load_policy(folder, full_name, deterministic, options.get("network"))
     if is_champion and isinstance(agent, Policy):
-        agent.edition = champions.version_of(folder) + "/"
-    return _searching(agent, name, setup) if options.keys() & {"search", "turns"} else agent
+        agent.edition = champions.version_of(folder) + "/"  # Its identity starts with this.
+    return _with_search(agent, name, setup)
 
 
-def _searching(agent: Agent, name: Name, setup: Setup) -> Agent:
-    """Add search to a policy. The option `search` is a number of simulations, or a flag."""
+def _with_search(agent: Agent, name: Name, setup: Setup) -> Agent:
+    """Add search to a policy if the option `search` is true or a number of simulations."""
     simulations = values.as_option(name.options.get("search", "false"))
-    if simulations is False and "turns" not in name.options:
-        return agent
     if simulations is False:
-        raise TwelveError(f"the option turns of agent {agent.name!r} needs search=true")
+        if "turns" in name.options:
+            raise TwelveError(f"the option turns of agent {agent.name!r} needs search=true")
+        return agent
     if not isinstance(agent, Policy):
         raise TwelveError(f"agent {agent.name!r} is no network, so it cannot search")
     if "deterministic" in name.options:
         raise TwelveError(f"agent {agent.name!r} searches, so leave out deterministic")
     agent.check(setup)
-    if not (belief := agent.learned_belief):
-        usual = champions.folder_of(champions.LATEST, Setup(setup.game.name))
-        belief = part_of(read_weights(usual))
-    simulations = agent.usual_simulations if simulations is True else simulations
+
+    # Search needs a belief, which is a network that guesses the opponents' secrets. A policy that
+    # has learned none borrows the champion's.
+    belief = agent.learned_belief
+    if not belief:
+        champion_folder = champions.folder_of(champions.LATEST, Setup(setup.game.name))
+        belief = part_of(read_weights(champion_folder))
+    if simulations is True:
+        simulations = agent.usual_simulations
     turns = values.as_option(name.options.get("turns", "1"))
     return GuidedSearch(agent, belief, simulations, turns)
 
 
-def _imported(text: str, name: Name) -> Any:
+def _chat_agent(name: Name) -> Remote:
+    from twelve.agents.adapters.chat.agent import ChatAgent  # pydantic is slow to import.
+
+    return ChatAgent(name.stem, name.options)
+
+
+def _sb3_agent(full_name: str, name: Name) -> Agent:
+    name.check_options("deterministic", "normalize")
+    file = user_path(name.stem.removeprefix(SB3_PREFIX))
+    normalize = name.options.get("normalize")
+    if normalize:
+        normalize = str(user_path(normalize))
+    return sb3.Sb3Agent.load(file, full_name, _flag_option(name, "deterministic"), normalize)
+
+
+def _imported_object(full_name: str, name: Name) -> Any:
     """Import `module:attribute`. A class is called with the name's options as its arguments."""
-    found = imported(name.stem, "agent")
-    if not isinstance(found, type):
-        name.accept()
-        return found
+    attribute = imported(name.stem, "agent")
+    if not isinstance(attribute, type):
+        name.check_options()
+        return attribute
+    arguments = {key: _parsed_argument(text) for key, text in name.options.items()}
     try:
         with working_folder_importable():
-            return found(**{key: _typed(value) for key, value in name.options.items()})
+            return attribute(**arguments)
     except (Exception, SystemExit) as error:
-        raise TwelveError(f"cannot load agent {text!r}: {error!r}") from error
+        raise TwelveError(f"cannot load agent {full_name!r}: {error!r}") from error
+
+
+def _parsed_argument(text: str) -> Any:
+    """Convert an option's value to an int, a float or a bool, if it is spelled like one."""
+    for convert in (int, float, values.as_flag):
+        with suppress(ValueError):
+            return convert(text)
+    return text
+
+
+def _flag_option(name: Name, key: str) -> bool:
+    """Return an option that is true or false. It is false if the name does not have it."""
+    try:
+        return values.as_flag(name.options.get(key, "false"))
+    except ValueError:
+        raise unknown(f"value for {key}:", name.options[key], ("true", "false")) from None
+
+
+def _advice_on_file(stem: str) -> str:
+    """Return the error message for a name that is a file, which says what to name instead."""
+    file = user_path(stem)
+    if file.suffix != ".zip":
+        if file.with_name(DESCRIPTION_FILE).exists():
+            return f"{stem} is a part of a trained agent; name its folder, {file.parent}"
+        return f"{stem} is a file; name a run's folder, unpacked, or your code as module:attribute"
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+        if any(Path(member).name == DESCRIPTION_FILE for member in archive.namelist()):
+            return f"{stem} is a zipped run; unzip it, and name its folder"
+    return (
+        f"{stem} is a zip, which can run code as it loads; if it is a MaskablePPO that you trust, "
+        f"name it {SB3_PREFIX}{stem}"
+    )

@@ -1,9 +1,12 @@
-"""How an agent is named: a stem, and options as `:key=value,key=value`."""
+"""Parses agents' names, and makes up names for agents that are given as Python objects.
+
+A name is a stem followed by any options. In `ismcts:simulations=500,turns=2`, the stem is `ismcts`.
+A stem may have colons of its own, as `module:Class` and `chat:MODEL` do.
+"""
 
 import os
 import re
 from collections.abc import Mapping
-from itertools import count
 from typing import Any, NamedTuple
 
 from twelve.agents.base import Agent
@@ -31,10 +34,12 @@ class Name(NamedTuple):
     stem: str
     options: dict[str, str]
 
-    def accept(self, *allowed: str) -> None:
+    def check_options(self, *allowed: str) -> None:
         """Raise a `TwelveError` if the name has an option that is not `allowed`."""
-        for key in self.options.keys() - allowed:
-            raise unknown(f"option for agent {self.stem!r}:", key, allowed or ["(none)"])
+        unknown_keys = self.options.keys() - allowed
+        if unknown_keys:
+            what = f"option for agent {self.stem!r}:"
+            raise unknown(what, unknown_keys.pop(), allowed or ["(none)"])
 
 
 def _exists(stem: str) -> bool:
@@ -50,7 +55,9 @@ def split_options(name: str | os.PathLike[str]) -> Name:
     """
     if not isinstance(name, str):
         return Name(os.fspath(name), {})
-    cuts = [*(match.start() for match in re.finditer(r":(?=\w+=)", name)), len(name)]
+    # The stem may end at any colon that `key=` follows, or at the end of the name.
+    cuts = [match.start() for match in re.finditer(r":(?=\w+=)", name)]
+    cuts.append(len(name))
     cut = max((cut for cut in cuts if _exists(name[:cut])), default=cuts[0])
     pairs = _OPTION.findall(name, cut)
     options = dict(pairs)
@@ -90,19 +97,27 @@ def as_stored(name: str, identity: str | None) -> str:
 
 
 def is_placeholder(name: str) -> bool:
-    """Return whether the name stands for a Python object, which cannot be loaded from a file."""
+    """Return whether this is a name from `with_placeholders`, by which nothing can be loaded."""
     return name.startswith("<") and name.endswith(">")
 
 
 def with_placeholders(value: Any, objects: dict[str, Any]) -> Any:
-    """Replace each object in a config's value with a name, and add it to `objects` by that name."""
+    """Replace the Python objects in a config's value with names, so that it can be stored.
+
+    A class is named `module:Class`. Any other object gets a placeholder, such as `<MyAgent>`.
+
+    Args:
+        value: An agent, a class, a model or a function; a list of those; or a mapping from those to
+            weights. Anything else is returned as it is.
+        objects: The objects that have names so far, by name. New ones are added.
+    """
     if isinstance(value, Mapping) and value:
-        return {with_placeholders(each, objects): weight for each, weight in value.items()}
+        return {with_placeholders(key, objects): weight for key, weight in value.items()}
     if isinstance(value, list | tuple):
-        return [with_placeholders(each, objects) for each in value]
+        return [with_placeholders(item, objects) for item in value]
     is_object = isinstance(value, Agent) or callable(value) or hasattr(value, "policy")
     if not is_object or isinstance(value, os.PathLike):
-        return value  # the config validates it
+        return value  # It is a name or a path, or else the config's validation refuses it.
     if isinstance(value, type):
         label = class_name(value)
         if objects.setdefault(label, value) is value:
@@ -111,5 +126,9 @@ def with_placeholders(value: Any, objects: dict[str, Any]) -> Any:
         label = value.name
     else:
         label = getattr(value, "__name__", type(value).__name__)
-    names = (f"<{label}>" if number == 1 else f"<{label} {number}>" for number in count(1))
-    return next(name for name in names if objects.setdefault(name, value) is value)
+    placeholder = f"<{label}>"
+    number = 1
+    while objects.setdefault(placeholder, value) is not value:  # Another object has that name.
+        number += 1
+        placeholder = f"<{label} {number}>"
+    return placeholder

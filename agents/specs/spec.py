@@ -1,9 +1,12 @@
-"""One value that stands for an agent, from its name to the worker on which a copy of it plays."""
+"""`AgentSpec`, which stands for a loaded agent in matches, in stored results and on workers.
+
+Also `seeded_user_randomness`. Together they make results independent of the number of workers: each
+chunk of games is played by a fresh copy of a user's agent, with random generators seeded for it.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -23,63 +26,83 @@ from twelve.support.process import global_generators_seeded
 
 
 class AgentSpec:
-    """An agent at one table, with the name and identity that results give it.
+    """An agent that is loaded for one setup, with what matches need to know about it.
 
-    `stored` has the identities in a folder that is resumed, by name. A source that is among those
-    keeps its name there, and `champion` stays the champion of that time.
+    A spec can be pickled for a worker process, where `agent` is then a copy.
+
+    Args:
+        source: The agent, or its name.
+        setup: The game, with its player count and options.
+        stored: The identities in a results folder that is being resumed, by agent's name. A source
+            among those keeps its stored name, and `champion` means the version that was stored.
+
+    Attributes:
+        name: What results call the agent.
+        identity: A text that changes when the agent does.
+        has_user_code: Whether it runs code from outside this package.
+        in_flight: How many requests to chat servers it may have open at once, counting those of
+            the agents that it holds. It is 0 for an agent that asks no server.
+        servers: The name and address of each chat model that it asks.
+        is_checked: Whether some of its stored games are played again before they are reused,
+            because its identity could miss a change.
+        is_compiled: Whether it is a scripted agent or a plain built-in network. Those play many
+            games in less time than it takes to start a worker.
     """
 
     def __init__(
         self, source: AgentLike, setup: Setup, stored: Mapping[str, str | None] | None = None
     ) -> None:
-        self.setup, self._source = setup, source if isinstance(source, str) else None
+        self.setup = setup
+        self._source_name = source if isinstance(source, str) else None
+        self._is_on_worker = False
         if isinstance(source, str) and stored and source in stored:
-            self.agent, self.name = agent_as_stored(source, stored[source], setup), source
+            self.agent = agent_as_stored(source, stored[source], setup)
+            self.name = source
         else:
             self.agent = agent_for(source, setup)
             self.name = self.agent.name
-        self.identity, self.has_user_code = identity_of(self.agent), has_user_code(self.agent)
-        # How many requests it may have in flight, if it asks servers or holds agents that do.
+        self.identity = identity_of(self.agent)
+        self.has_user_code = has_user_code(self.agent)
+
         remotes = remotes_in(self.agent)
-        self.in_flight = sum(each.in_flight for each in remotes)
-        self.servers = sorted({f"{each.name} at {each.address.rstrip('/')}" for each in remotes})
-        # Whether stored work checks it by playing again. A chat model would charge for that.
+        self.in_flight = sum(remote.in_flight for remote in remotes)
+        servers = {f"{remote.name} at {remote.address.rstrip('/')}" for remote in remotes}
+        self.servers = sorted(servers)
+        # A chat model would charge for playing again.
         self.is_checked = may_change_unseen(self.agent) and not remotes
-        # Scripts and scorers, which play many games in less time than it takes to start a worker.
         self.is_compiled = isinstance(self.agent, ScriptedAgent) or type(self.agent) is NeuralAgent
 
     @cached_property
     def agent(self) -> Agent:
-        """The agent as it was given. On a worker that is a copy."""
+        """The agent. The constructor sets it, so this runs only on a worker, at first use."""
         return self.copy()
 
     def copy(self) -> Agent:
-        """So that nothing that an agent keeps on `self` depends on how the work is shared out.
+        """Return a fresh copy of the agent, so that results do not depend on the number of workers.
 
-        One that can be neither copied nor loaded again has to play itself.
+        The agent itself is returned if it has no user's code, if it asks a server, or if it can be
+        neither copied nor loaded again by name.
         """
-        if "_is_sent" in vars(self):
-            return self._received()
+        if self._is_on_worker:
+            return self._load_from_parcel()
         if not self.has_user_code or self.in_flight:
             return self.agent
         with suppress(Exception):
             return copied(self.agent)
-        return self._received() if self._source else self.agent
+        return self._load_from_parcel() if self._source_name else self.agent
 
     @cached_property
     def _parcel(self) -> Callable[[], Agent] | Exception:
-        """What gives a worker the agent, or else why nothing can."""
-        by_name = partial(agent_for, self._source, self.setup) if self._source else None
+        """A picklable function that gives a copy of the agent, or the error from making one."""
+        load_by_name = None
+        if self._source_name:
+            load_by_name = partial(agent_for, self._source_name, self.setup)
         try:
-            return parcel_of(self.agent, by_name)
+            return parcel_of(self.agent, load_by_name)
         except Exception as error:
             return error
 
-    @property
-    def can_be_sent(self) -> bool:
-        return not self.in_flight and callable(self._parcel)
-
-    def _received(self) -> Agent:
+    def _load_from_parcel(self) -> Agent:
         assert callable(self._parcel)
         try:
             return self._parcel()
@@ -87,7 +110,13 @@ class AgentSpec:
             cause = error if isinstance(error, TwelveError) else repr(error)
             raise TwelveError(f"cannot load a copy of agent {self.name!r}: {cause}") from error
 
+    @property
+    def can_be_sent(self) -> bool:
+        """Whether the agent can play in another process."""
+        return not self.in_flight and callable(self._parcel)
+
     def require_sendable(self) -> None:
+        """Raise a `TwelveError` that says why, if the agent cannot play in another process."""
         if self.in_flight:
             raise TwelveError(
                 f"agent {self.name!r} asks a chat model, whose limits hold only within one "
@@ -101,36 +130,68 @@ class AgentSpec:
             )
 
     def __getstate__(self) -> dict[str, Any]:
-        self.require_sendable()
-        return {key: part for key, part in vars(self).items() if key != "agent"} | {"_is_sent": 1}
+        """Pickle the parcel in place of the agent."""
+        self.require_sendable()  # This also computes `_parcel`.
+        state = {key: value for key, value in vars(self).items() if key != "agent"}
+        state["_is_on_worker"] = True
+        return state
 
 
 def specs_of(
     sources: Iterable[AgentLike], setup: Setup, stored: Mapping[str, str | None] | None = None
 ) -> list[AgentSpec]:
-    """One spec for a source that is given twice, and a number for a name that is taken."""
-    given = list(sources)
-    keys = [each if isinstance(each, str) else id(each) for each in given]
-    specs: dict[object, AgentSpec] = {}
-    # Names come first, so that no object can take one.
-    for key, source in sorted(zip(keys, given, strict=True), key=lambda pair: pair[0] != pair[1]):
-        if key not in specs:
-            spec, taken = AgentSpec(source, setup, stored), {each.name for each in specs.values()}
-            names = (spec.name + f" #{number}" * (number > 1) for number in count(1))
-            spec.name, specs[key] = next(name for name in names if name not in taken), spec
-    return [specs[key] for key in keys]
+    """Return a spec for each source. `setup` and `stored` are as in `AgentSpec`.
+
+    A source that is given twice gets the same spec. If different agents have the same name, the
+    later ones are numbered, as in `Mine #2`.
+    """
+
+    def key_of(source: AgentLike) -> str | int:
+        return source if isinstance(source, str) else id(source)
+
+    sources = list(sources)
+    names = [source for source in sources if isinstance(source, str)]
+    objects = [source for source in sources if not isinstance(source, str)]
+    specs: dict[str | int, AgentSpec] = {}
+    # Names are loaded first, so that an object is the one to be numbered if the two clash.
+    for source in [*names, *objects]:
+        if key_of(source) not in specs:
+            spec = AgentSpec(source, setup, stored)
+            spec.name = _unused_name(spec.name, {other.name for other in specs.values()})
+            specs[key_of(source)] = spec
+    return [specs[key_of(source)] for source in sources]
+
+
+def _unused_name(name: str, taken: set[str]) -> str:
+    candidate = name
+    number = 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name} #{number}"
+    return candidate
 
 
 @contextmanager
 def seeded_user_randomness(agents: Iterable[Agent], *key: int) -> Iterator[None]:
-    """For a while, all that users' agents draw follows from `key`: from the global generators, from
-    those that the agents hold, and through agents of ours that they ask."""
+    """Make the random draws of users' agents repeatable in this block, and restore them afterwards.
+
+    This covers the global generators of `random`, NumPy and torch, any generators that the agents
+    hold, and the randomness behind `act` in any agents that they hold.
+
+    Args:
+        agents: Any agents. Those without a user's code are ignored.
+        *key: Integers that serve together as the seed.
+    """
+    users_agents = [agent for agent in agents if has_user_code(agent)]
     with ExitStack() as stack:
-        if users := [agent for agent in agents if has_user_code(agent)]:
-            parts = contents(users)
+        if users_agents:
+            parts = contents(users_agents)
             stack.enter_context(global_generators_seeded(*key))
             stack.enter_context(forked(filter(is_generator, parts), *key))
-            for stream in (part._noise_stream for part in parts if isinstance(part, Agent)):
-                stack.callback(np.copyto, stream, stream.copy())
-                stream[:] = derived_seeds(stream[0], np.random.SeedSequence(key).generate_state(1))
+            key_bits = np.random.SeedSequence(key).generate_state(1)
+            for part in parts:
+                if isinstance(part, Agent):
+                    stream = part._noise_stream
+                    stack.callback(np.copyto, stream, stream.copy())
+                    stream[:] = derived_seeds(stream[0], key_bits)
         yield

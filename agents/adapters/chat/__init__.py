@@ -1,1 +1,1 @@
-"""Chat models behind any server that speaks OpenAI's protocol."""
+"""Lets a chat model play, through any server that speaks OpenAI's protocol."""

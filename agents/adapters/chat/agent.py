@@ -1,4 +1,8 @@
-"""A chat model as an agent."""
+"""The agent `chat:MODEL`, which describes each decision to a language model and reads its reply.
+
+A reply that names no legal action is asked for once more. If the second fails too, a random legal
+action is played and counted as `replaced`. Each prompt and reply is kept as a note on the decision.
+"""
 
 import json
 import threading
@@ -7,7 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from twelve.agents.adapters.chat.options import PRACTICAL, ChatOptions
+from twelve.agents.adapters.chat.options import NOT_IN_NAME, ChatOptions
 from twelve.agents.adapters.chat.responses import Reply
 from twelve.agents.adapters.chat.server import Server
 from twelve.agents.answer_log import AnswerLog, current_log
@@ -31,19 +35,20 @@ class ChatAgent(Remote):
 
     Args:
         stem: The name up to its options, as in `chat:MODEL`.
-        given: The options after it, as text.
+        option_texts: The options after it, as text.
 
     Raises:
         TwelveError: If the model, an option or the server's address is missing or invalid.
     """
 
-    def __init__(self, stem: str, given: Mapping[str, str]) -> None:
+    def __init__(self, stem: str, option_texts: Mapping[str, str]) -> None:
         model = stem.partition(":")[2]
         if not model:
             raise TwelveError("name the model too, as in chat:llama3.2:3b")
-        options = validated(ChatOptions, given, f"the options of {stem}")
-        named = ",".join(f"{key}={given[key]}" for key in sorted(given.keys() - PRACTICAL))
-        super().__init__(f"{stem}:{named}" if named else stem)
+        options = validated(ChatOptions, option_texts, f"the options of {stem}")
+        keys_in_name = sorted(option_texts.keys() - NOT_IN_NAME)
+        suffix = ",".join(f"{key}={option_texts[key]}" for key in keys_in_name)
+        super().__init__(f"{stem}:{suffix}" if suffix else stem)
         self._server = Server(stem, options)
         self._fields = options.fields | {"model": model}
         self._instructions = _text_in(options.prompt) if options.prompt else briefing.INSTRUCTIONS
@@ -72,7 +77,7 @@ class ChatAgent(Remote):
             return [action for _, action in requests.answers(are_all_needed=True)]
 
     def request(self, decisions: Decisions, index: int) -> Callable[[], int]:
-        # All is read now, since `decide` runs after the games have moved on.
+        # Everything is read now, since `decide` runs after the games have moved on.
         memory = decisions.memory[index]
         take_note = decisions._note_taker(index)
         recorded = _notes_at(decisions, index)
@@ -80,10 +85,10 @@ class ChatAgent(Remote):
         choices = decisions.choices(index)
         system = briefing.instructions(decisions.rules, self._instructions)
         prompts = [decisions.text(index), "\n".join([_ONCE_MORE, *briefing.numbered(choices)])]
-        generator = decisions.rng(index)
-        # The nonce gives two games that read the same an answer each in the log.
-        nonce = int(generator.integers(2**63))
-        replacement = int(generator.choice(list(choices)))
+        rng = decisions.rng(index)
+        # The nonce keeps two games with the same prompt from sharing one answer in the log.
+        nonce = int(rng.integers(2**63))
+        random_action = int(rng.choice(list(choices)))
 
         def decide() -> int:
             messages = list(memory.get(self.name, [_message("system", system)]))
@@ -98,10 +103,11 @@ class ChatAgent(Remote):
                 if action is not None:
                     break
             else:
-                action = replacement
+                action = random_action
                 notes[-1]["replaced"] = 1
             notes[-1] |= {"decisions": 1, "played": f"{action}: {choices[action]}"}
-            if self.name not in memory:  # it is long, so a transcript has it only once
+            # The system prompt is long, so only the game's first note has it.
+            if self.name not in memory:
                 notes[0] = {"system": system} | notes[0]
             memory[self.name] = messages if self.keeps_history else messages[:1]
             for note in notes:
@@ -139,14 +145,19 @@ def _notes_at(decisions: Decisions, index: int) -> list[Note]:
 def _action_in(
     prompt: str, reply: Reply, choices: Mapping[int, str], recorded: list[Note]
 ) -> int | None:
-    """Return the action that a reply chooses. One that the game has recorded keeps its reading."""
+    """Return the action that a reply chooses, or None.
+
+    A saved game may come from a release that read replies differently. So if the `recorded` notes
+    have this very reply, it counts as whatever was played then.
+    """
     if reply.cut_off:
         return None
     for note in recorded:
         is_same = note.get("prompt") == prompt and note.get("answer") == reply.answer
         if is_same and not note.get("cut_off"):
             played = "" if note.get("replaced") else note.get("played", "")
-            return {f"{action}: {words}": action for action, words in choices.items()}.get(played)
+            action_by_text = {f"{action}: {words}": action for action, words in choices.items()}
+            return action_by_text.get(played)
     return action_in(reply.answer, choices)
 
 

@@ -12,7 +12,7 @@ ADDRESS_VARIABLE = "OPENAI_BASE_URL"
 KEY_VARIABLE = "OPENAI_API_KEY"
 _HEADERS_VARIABLE = "OPENAI_CUSTOM_HEADERS"
 _ACCOUNT_HEADERS = {"OPENAI_ORG_ID": "openai-organization", "OPENAI_PROJECT_ID": "openai-project"}
-_SHORTEST_SECRET = 8  # a shorter key is a stand-in such as `x`, which answers may well contain
+_SHORTEST_SECRET = 8  # A shorter key is a stand-in such as `x`, which answers may well contain.
 
 
 class Endpoint:
@@ -45,24 +45,24 @@ class Endpoint:
         for name, value in self.headers.items():
             if re.search("auth|key|token|secret", name):
                 secrets.append(value.rpartition(" ")[2])
-        self._secrets = [each for each in secrets if len(each) >= _SHORTEST_SECRET]
+        self._secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
 
     def redacted(self, text: str) -> str:
         """Return a server's text without any credential that it echoes."""
         for secret in self._secrets:
             text = text.replace(secret, "[hidden]")
-        return text.encode(errors="replace").decode()  # an answer may end in half an emoji
+        return text.encode(errors="replace").decode()  # An answer may end in half an emoji.
 
 
 def _parsed_address(url: str | None) -> SplitResult:
-    given = url or os.environ.get(ADDRESS_VARIABLE)
-    if not given:
+    address = url or os.environ.get(ADDRESS_VARIABLE)
+    if not address:
         raise TwelveError(
             f"a chat model needs its server's address in {ADDRESS_VARIABLE} or in the option url, "
             "such as http://localhost:8000/v1 or https://api.openai.com/v1"
         )
     try:
-        parts = urlsplit(given.strip())
+        parts = urlsplit(address.strip())
         is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         is_valid = False

@@ -21,7 +21,7 @@ _TRANSIENT_STATUSES = {408, 409, 429, *range(500, 600)}
 # Our prompts have 3 to 4 characters to a token. These bounds leave room for other tokenizers.
 _FEWEST_CHARACTERS_PER_TOKEN = 2.5
 _MOST_CHARACTERS_PER_TOKEN = 6
-_SHORTEST_CONTEXT = 1000  # in tokens; a smaller count cannot be a context length
+_SHORTEST_CONTEXT = 1000  # In tokens. A smaller count cannot be a context length.
 
 
 class Reply(BaseModel):
@@ -99,10 +99,12 @@ def read_response(status: int, content: bytes) -> tuple[Reply, int]:
 def is_truncated(messages: list[dict[str, str]], tokens: int) -> bool:
     """Return whether a server that counted `tokens` must have dropped a part of the messages."""
     # Chat templates leave out the reasoning in earlier answers.
-    lengths = [
-        len(without_reasoning(each["content"]) if each["role"] == "assistant" else each["content"])
-        for each in messages
-    ]
+    lengths = []
+    for message in messages:
+        content = message["content"]
+        if message["role"] == "assistant":
+            content = without_reasoning(content)
+        lengths.append(len(content))
     if tokens < _SHORTEST_CONTEXT or sum(lengths) <= tokens * _MOST_CHARACTERS_PER_TOKEN:
         return False
     # A server may count only what it has not cached: the last answer and the new message.

@@ -20,18 +20,18 @@ from twelve.agents.asking import Unanswered
 from twelve.agents.remote import in_background
 from twelve.support.errors import TwelveError
 
-# In seconds.
+# These four are in seconds.
 _CONNECT_TIMEOUT = 5
 _FIRST_WAIT = 1
-_LONGEST_WAIT = 600  # a server that asks for more stops the command
+_LONGEST_WAIT = 600  # If a server asks for a longer wait, the command stops.
 _SHORTEST_ANNOUNCED_WAIT = 2
 
 _MOST_DOUBLINGS = 6
-_MOST_JITTER = 1.25  # a factor on each backoff, so that requests do not return all at once
-_QUOTED_CHARACTERS = 500  # of a server's error
+_MOST_JITTER = 1.25  # A random factor on each wait keeps retries from all coming at once.
+_QUOTED_CHARACTERS = 500  # A server's error message is cut to this length.
 _NO_SYSTEM_ROLE = re.compile("(?i)system (role|message)|'system'|developer instruction|alternate")
 _logger = logging.getLogger(__name__)
-_jitter = random.SystemRandom()  # a draw from the global generator would change users' games
+_jitter = random.SystemRandom()  # A draw from the global generator would change users' games.
 
 
 class Server:
@@ -46,7 +46,7 @@ class Server:
         self._options = options
         self._endpoint = Endpoint(options)
         self.address = self._endpoint.address
-        self._title = f"the server of {name}, {self.address},"
+        self._subject = f"the server of {name}, {self.address},"  # Error messages start with it.
         self.slots = threading.Semaphore(options.in_flight)
         self._lock = threading.Lock()
         self._calls = 0
@@ -80,8 +80,8 @@ class Server:
                 status, headers, content = self._post(request)
                 return self._accepted(request, *read_response(status, content))
             except RequestFailed as error:
-                failure = error  # handled below, so that no traceback shows the server's own words
-            # Under a quota, a request can lose its turn to our others any number of times.
+                failure = error  # Handled below, so that no traceback shows the server's words.
+            # While other requests are being answered, a rate limit uses up no retries.
             if failure.status == 429 and self._answers > answers_seen:
                 retries = 0
             answers_seen = self._answers
@@ -98,6 +98,7 @@ class Server:
             retries += 1
 
     def _count_call(self, last_problem: str = "") -> None:
+        """Count a request that is about to be sent, or raise if `max_calls` is reached."""
         with self._lock:
             if self._calls == self._options.max_calls:
                 raise Unanswered(
@@ -139,7 +140,7 @@ class Server:
         if self._options.check_length and is_truncated(request["messages"], tokens):
             characters = sum(len(message["content"]) for message in request["messages"])
             raise Unanswered(
-                f"{self._title} counted {tokens:,} tokens in a prompt of "
+                f"{self._subject} counted {tokens:,} tokens in a prompt of "
                 f"{characters:,} characters, so it has dropped a part; its context length is "
                 "probably too short, so raise it (OLLAMA_CONTEXT_LENGTH in Ollama), or set "
                 "check_length=false if it only miscounts"
@@ -153,24 +154,24 @@ class Server:
     def _described(self, failure: RequestFailed, headers: Mapping[str, str]) -> str:
         """Say in one line what went wrong, and what to do about it where that is known."""
         if failure.status == 401:  # the server's words may quote a part of the key
-            return f"{self._title} refused the key (HTTP 401); {self._advice_on_key()}"
+            return f"{self._subject} refused the key (HTTP 401); {self._advice_on_key()}"
         detail = failure.detail
         if "location" in headers:
             detail = f"it redirects to {headers['location'].partition('?')[0]}; name that address"
         detail = self._endpoint.redacted(detail)[:_QUOTED_CHARACTERS]
-        detail = "".join(each if each.isprintable() else " " for each in detail)
+        detail = "".join(char if char.isprintable() else " " for char in detail)
         if failure.status == 404:
             detail += "; check the model's name, and whether the address needs /v1"
         if self._options.system and _NO_SYSTEM_ROLE.search(detail):
             detail += "; if the model has no system role, set system=false"
-        return f"{self._title} {failure.problem}: {detail}"
+        return f"{self._subject} {failure.problem}: {detail}"
 
     def _advice_on_key(self) -> str:
         if self._options.key_variable:
             return "check the key in key_variable"
-        return (
-            "with url, name one by key_variable" if self._options.url else f"check {KEY_VARIABLE}"
-        )
+        if self._options.url:
+            return "with url, name one by key_variable"
+        return f"check {KEY_VARIABLE}"
 
     def _sleep(self, seconds: float, problem: str) -> None:
         """Sleep before a retry. Requests that wait at the same time give one warning."""
@@ -191,12 +192,12 @@ def _backoff(retries: int, asked_wait: float) -> float:
 def _retry_after(headers: Mapping[str, str]) -> float:
     """Return the seconds that the server asks a client to wait, or 0 if it names no wait."""
     seconds = 0.0
-    given = headers.get("retry-after", "")
+    retry_after = headers.get("retry-after", "")
     with suppress(ValueError, OverflowError):
         if "retry-after-ms" in headers:
             seconds = float(headers["retry-after-ms"]) / 1000
-        elif date := parsedate_tz(given):
+        elif date := parsedate_tz(retry_after):
             seconds = mktime_tz(date) - time.time()
         else:
-            seconds = float(given)
+            seconds = float(retry_after)
     return seconds if 0 < seconds < math.inf else 0.0
