@@ -1,1 +1,1 @@
-"""Seats agents at games: the runner, the Gymnasium env and the `VecEnv`."""
+"""Seats agents at games and plays them: the runner, the Gymnasium env and the `VecEnv`."""

@@ -1,4 +1,4 @@
-"""Options as attributes, which is how Gymnasium and SB3 read and change a running env."""
+"""Exposes an env's options as attributes, through which Gymnasium and SB3 read and change them."""
 
 import copy
 
@@ -9,35 +9,39 @@ from twelve.envs.render.narration import seat_names
 from twelve.support.errors import TwelveError, unknown
 
 
-def _detached(opponents: Opponents) -> Opponents:
-    """An edit in place would read back and change nothing."""
+def _copied(opponents: Opponents) -> Opponents:
+    """Copy a dict or list, so that editing it in place cannot seem to change the opponents."""
     return copy.copy(opponents) if isinstance(opponents, dict | list) else opponents
 
 
 class OptionAttributes:
-    """Every option can be read. Assigning one takes effect or is refused.
+    """A base class of the Gymnasium env and the `VecEnv`, so that no assignment is ignored.
 
-    The game's options must be readable for that, too: `set_wrapper_attr` reaches only an env that
-    has the attribute, and otherwise leaves the value on a wrapper, where nothing reads it.
+    Assigning `opponents`, `viewer` or `render_mode` takes effect. Assigning one of the game's
+    options, such as `players`, raises a `TwelveError`.
+
+    The game's options can be read too, and have to be. If an env lacks an attribute, Gymnasium's
+    `set_wrapper_attr` silently leaves the value on a wrapper, where nothing reads it.
     """
 
     setup: Setup
-    seating: Seating  # of the games to come
-    viewer: str | None  # whose view is rendered: an agent, "all", or by default the learner
+    seating: Seating  # The opponents in the games that have yet to start.
+    viewer: str | None  # Whose view is rendered: a seat's name, "all", or None for the learner's.
     render_modes: tuple[str, ...]
 
     @property
     def opponents(self) -> Opponents:
-        """Games in progress keep theirs when this is assigned."""
-        return _detached(self._opponents)
+        """The opponents as they were given. New ones take their seats in each env's next game."""
+        return _copied(self._opponents)
 
     @opponents.setter
     def opponents(self, opponents: Opponents) -> None:
         self.seating = Seating(self.setup, opponents)
-        self._opponents = _detached(opponents)
+        self._opponents = _copied(opponents)
 
     def _fixed_options(self) -> dict[str, object]:
-        setup: Setup | None = vars(self).get("setup")  # there is none while a copy is being made
+        """Return the options that cannot change once the env is made."""
+        setup: Setup | None = vars(self).get("setup")  # There is none while a copy is being made.
         return {} if setup is None else {"game": setup.game.name, **setup.options}
 
     def __getattr__(self, name: str) -> object:
@@ -50,7 +54,9 @@ class OptionAttributes:
         super().__setattr__(name, value)
 
     def _check_assignment(self, name: str, value: object) -> None:
-        if name in self._fixed_options() or (name in ("setup", "num_envs") and name in vars(self)):
+        """Raise a `TwelveError` if the attribute is fixed or the value is invalid."""
+        is_already_set = name in ("setup", "num_envs") and name in vars(self)
+        if is_already_set or name in self._fixed_options():
             raise TwelveError(f"{name} is fixed once an env is made; make another to change it")
         if name == "render_mode" and value not in (None, *self.render_modes):
             raise unknown(name, value, self.render_modes)

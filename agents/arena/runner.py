@@ -1,4 +1,12 @@
-"""Many games with agents seated. Scripts and scorers play in compiled code, the rest in batches."""
+"""`GameRunner`, which plays many games at once with an agent in each seat.
+
+Scripted agents and scorers (the built-in network that rates each legal action) play inside one
+compiled loop. A game leaves that loop when any other agent is to move. Python then asks each such
+agent for all of its waiting games in one call, and enters the loop again.
+
+A row is a game's index in the runner's arrays. Noise is the 64 random bits that an agent gets for
+one decision. A deal is one shuffle with its dice, and a rotation is one seating of the agents.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -27,31 +35,40 @@ from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.journal import Journal, tell_endings
 from twelve.envs.options import Setup
 
-CALLER = -1  # in place of an agent: this seat's actions come from outside
-_MORE_ROOM = -2  # in place of an agent: the game's trail of actions is full
-_ASKED, _SCORER = -1, -2  # in place of a style
+# Codes that take the place of an agent's index.
+CALLER = -1  # The runner's caller supplies this seat's actions.
+_MORE_ROOM = -2  # The game waits until the journal has room for more actions.
+
+# Codes that take the place of a scripted agent's style number, which is 0 or more.
+_ASKED = -1  # The agent is asked in Python.
+_SCORER = -2
+
+# Codes that take the place of an action.
 NO_ACTION = -(2**62)
-_SENT = NO_ACTION + 1  # in place of an action: a remote agent is working on it
-_SEAT_STREAMS = 100  # indices under a game's seed, clear of its other uses
+_SENT = NO_ACTION + 1  # A remote agent is working on the decision.
+
+# Seat s derives its noise from the game's seed and 100 + s. Lower numbers have other uses.
+_FIRST_SEAT_STREAM = 100
 
 
-def seat_streams(luck: np.uint64, players: int) -> Array:
-    """The noise generators of one game's seats."""
-    return derived_seeds(luck, _SEAT_STREAMS + np.arange(players))
+def seat_streams(seed: np.uint64, players: int) -> Array:
+    """Return the first state of each seat's noise generator in a game, as a runner makes them."""
+    return derived_seeds(seed, _FIRST_SEAT_STREAM + np.arange(players))
 
 
 @kernel
 def _deal(
-    games: Array, rows: Array, blank: Array, seeds: Array, luck: Array, streams: Array
+    games: Array, rows: Array, blank: Array, seeds: Array, noise_seeds: Array, streams: Array
 ) -> None:
+    """Deal a new game in each of `rows`, and restart its seats' noise generators."""
     for row in rows:
         engine.deal(games[row], blank[0], seeds[row])
         for seat in range(streams.shape[1]):
-            streams[row, seat] = derive(luck[row], _SEAT_STREAMS + seat)
+            streams[row, seat] = derive(noise_seeds[row], _FIRST_SEAT_STREAM + seat)
 
 
 @kernel
-def _play_on(
+def _play_compiled(
     games: Array,
     rows: Array,
     actions: Array,
@@ -59,57 +76,96 @@ def _play_on(
     styles: Array,
     streams: Array,
     sight: Array,
-    trails: Array,
-    lengths: Array,
+    action_logs: Array,
+    log_lengths: Array,
     waiting_for: Array,
     noise: Array,
     scorer: scoring.Scorer | None,
-    scoring_for: int,
+    scorer_index: int,
 ) -> int:
-    """Play each game's action, then go on while the seat to move is scripted or `scoring_for`.
+    """Play each game's action, and go on while a scripted agent or `scorer` is to move.
 
-    The games that wait move to the front of `rows`. Returns how many they are.
+    Args:
+        games: All of the runner's game records.
+        rows: The games to play. Those that then wait for Python are written to its front.
+        actions: The first action for each of `rows`, or `NO_ACTION`.
+        seated: The agent's index, or `CALLER`, by row and seat.
+        styles: For each agent, its scripted style, `_SCORER` or `_ASKED`.
+        streams: The noise generators, by row and seat.
+        sight: Scratch space for one seat's observation as a record of bytes.
+        action_logs: Each row's chosen actions, which are appended. With no columns, none are kept.
+        log_lengths: The number of actions in each row of `action_logs`.
+        waiting_for: Output. For each waiting game, its agent's index or `_MORE_ROOM`.
+        noise: Output. For each waiting game, the noise for its decision. It is not yet drawn for
+            a game that waits for another scorer or for more room.
+        scorer: The one scorer that plays in this call, if any.
+        scorer_index: That scorer's index among the agents.
+
+    Returns:
+        The number of games that wait. A game that has ended or reached `CALLER` is not counted.
     """
-    waiting, room = 0, trails.shape[1]
+    waiting = 0
+    capacity = action_logs.shape[1]
     for index in range(len(rows)):
-        row, action = rows[index], actions[index]
+        row = rows[index]
+        action = actions[index]
         game: State = games[row]
         is_chosen = action != NO_ACTION
+        # A new game may start with a forced action, which is no decision and is not logged.
         if not is_chosen and game.legal_count == 1:
             action = game.legal_actions[0]
         while True:
             if action != NO_ACTION:
                 engine.play_or_forfeit(game, action)
             agent = seated[row, game.seat]
-            if room and is_chosen and game.offender < 0:
-                trails[row, lengths[row]] = action
-                lengths[row] += 1
+            # An illegal action, which forfeits the game and sets `offender`, is not logged either.
+            if capacity and is_chosen and game.offender < 0:
+                action_logs[row, log_lengths[row]] = action
+                log_lengths[row] += 1
             if game.status != Status.PLAYING:
                 break
-            action, is_chosen = NO_ACTION, True
-            if room and lengths[row] == room:
+            action = NO_ACTION
+            is_chosen = True
+            if capacity and log_lengths[row] == capacity:
                 agent = _MORE_ROOM
             elif agent == CALLER:
                 break
-            elif styles[agent] != _SCORER or agent == scoring_for:
-                # One stream for each seat: how often the others decided is not a seat's to know.
+            elif styles[agent] != _SCORER or agent == scorer_index:
+                # Each seat has its own generator. A shared one would reveal how many decisions
+                # the other seats have had, which is a secret.
                 noise[waiting] = advance(streams[row], game.seat)
                 if styles[agent] >= 0:
                     action = scripted.choose(game, sight[0], styles[agent], noise[waiting])
-                elif scorer is not None and agent == scoring_for:
+                elif scorer is not None and agent == scorer_index:
                     action = scoring.choose(game, sight[0], scorer, noise[waiting])
-            if action < 0:
-                rows[waiting], waiting_for[waiting] = row, agent
+            if action < 0:  # Nobody here could choose, or the scorer's output was not finite.
+                rows[waiting] = row
+                waiting_for[waiting] = agent
                 waiting += 1
                 break
     return waiting
 
 
 class GameRunner:
-    """`seated[row, seat]` is an index into `agents`, or CALLER.
+    """Holds `size` games, and plays the agents that are seated in them.
 
-    With `record`, the journal keeps every game's actions. With `assess`, `assessments` keeps the
-    agents' figures, by row and by the decision's place in its game. Each deal has `rotations` rows.
+    Fill in `seeds` and `seated`, and then call `deal` and `play`.
+
+    Args:
+        setup: The game, with its player count and options.
+        size: The number of games.
+        agents: All agents that play in any of the games.
+        record: Whether `journal` keeps every game's actions, even if no agent reads them.
+        assess: Whether to fill `assessments`. This implies `record`.
+        rotations: How many consecutive rows play the same deal, with the seats rotated.
+
+    Attributes:
+        games: The game records, each of which is one game's true state.
+        seeds: The seed of each game's deal.
+        seated: `seated[row, seat]` is an index into `agents`, or `CALLER`.
+        journal: Each game's start and actions, and what agents remember of it.
+        assessments: The agents' probabilities and values, by row and then by the number of
+            actions before the decision.
     """
 
     def __init__(
@@ -121,22 +177,31 @@ class GameRunner:
         assess: bool = False,
         rotations: int = 1,
     ) -> None:
-        self._rotations = rotations
-        self.setup, self.agents = setup, list(agents)
+        self.setup = setup
+        self.agents = list(agents)
         self.games = setup.new_games(size)
         self.seeds = np.zeros(size, np.uint64)
         self.seated = np.full((size, setup.players), CALLER)
         self.journal = Journal(setup, size)
         self.assessments: dict[int, dict[int, Assessment]] = defaultdict(dict)
-        self._records, self._assesses = record or assess, assess
+        self._rotations = rotations
+        self._keeps_actions = record or assess
+        self._keeps_assessments = assess
         self._streams = np.zeros((size, setup.players), np.uint64)
-        self._sight, self._scorers = setup.new_sight(), Scorers(setup)
+        self._sight = setup.new_sight()
+        self._scorers = Scorers(setup)
 
     def deal(self, rows: Array, luck: Array | None = None) -> None:
-        """Deal from `seeds`. The agents' noise comes from `luck`, by default the same seeds."""
-        luck = self.seeds if luck is None else luck
-        _deal(self.games, rows, self.setup.blank, self.seeds, luck, self._streams)
-        if self._records or not all(isinstance(agent, BuiltIn) for agent in self.agents):
+        """Deal a new game from `seeds` in each of `rows`.
+
+        Args:
+            rows: The games to replace.
+            luck: For every row of the runner, the seed of the agents' noise. By default `seeds`.
+        """
+        noise_seeds = self.seeds if luck is None else luck
+        _deal(self.games, rows, self.setup.blank, self.seeds, noise_seeds, self._streams)
+        # Any agent that is not built in may ask for a game's history.
+        if self._keeps_actions or not all(isinstance(agent, BuiltIn) for agent in self.agents):
             self.journal.keep_actions()
         self.journal.begin(rows, self.seeds)
 
@@ -146,14 +211,24 @@ class GameRunner:
         actions: Array | None = None,
         on_progress: Callable[[int], object] | None = None,
     ) -> None:
-        """Play `actions`, then the agents, until each game ends or waits for the caller.
+        """Let the agents play until each game has ended or a `CALLER` seat is to move.
 
-        `on_progress` is told how many games have come that far since it was last called.
+        Args:
+            rows: The games to play.
+            actions: The caller's action in each of those games, which is played first.
+            on_progress: Called with the number of games that have stopped since its last call.
         """
         actions = np.full(len(rows), NO_ACTION) if actions is None else actions
         with Requests() as requests:
             self._play(rows, actions, requests, on_progress)
         self._tell_endings(rows)
+
+    def earned(self, seats: Array, shaping: float = 0.0) -> Array:
+        """Return what one seat of each game has earned so far.
+
+        That is its final reward if the game is over, plus `shaping` times its dense reward.
+        """
+        return single.earnings(self.games, seats, shaping)
 
     def _play(
         self,
@@ -162,94 +237,127 @@ class GameRunner:
         requests: Requests,
         on_progress: Callable[[int], object] | None,
     ) -> None:
-        styles, scorers = self._styles()
-        waiting, journal = rows.copy(), self.journal
-        waiting_for, noise = np.empty(len(rows), np.int64), np.empty(len(rows), np.uint64)
-        seating = self.seated, styles, self._streams, self._sight
-        scoring_for = next(iter(scorers), CALLER)
-        while len(waiting):
-            outputs = journal.trails, journal.lengths, waiting_for, noise
-            scorer = scorers.get(scoring_for), scoring_for
-            count = _play_on(self.games, waiting, actions, *seating, *outputs, *scorer)
-            if on_progress is not None and (count < len(waiting) or requests):
-                on_progress(len(waiting) - count)
-            waiting, asked = waiting[:count], waiting_for[:count]
-            indices = np.bincount(asked - _MORE_ROOM).nonzero()[0] + _MORE_ROOM
-            actions, scored_for = np.full(count, NO_ACTION), scoring_for
-            for index in indices.tolist():
-                if index in scorers and index != scored_for:
-                    scoring_for = index  # they take turns, one in each round
-                else:  # the scorer that had its turn has failed, and asking it will tell how
-                    own = asked == index if len(indices) > 1 else slice(None)
-                    actions[own] = self._ask(index, waiting[own], noise[:count][own], requests)
+        """Alternate between the compiled loop and the agents that it cannot play."""
+        styles, scorers = self._styles_and_scorers()
+        scorer_index = next(iter(scorers), CALLER)
+        rows = rows.copy()  # The compiled loop overwrites it.
+        waiting_for_buffer = np.empty(len(rows), np.int64)
+        noise_buffer = np.empty(len(rows), np.uint64)
+        while len(rows):
+            waiting = _play_compiled(
+                self.games,
+                rows,
+                actions,
+                self.seated,
+                styles,
+                self._streams,
+                self._sight,
+                self.journal.trails,
+                self.journal.lengths,
+                waiting_for_buffer,
+                noise_buffer,
+                scorers.get(scorer_index),
+                scorer_index,
+            )
+            if on_progress is not None and (waiting < len(rows) or requests):
+                on_progress(len(rows) - waiting)
+            rows = rows[:waiting]
+            waiting_for = waiting_for_buffer[:waiting]
+            noise = noise_buffer[:waiting]
+
+            # This is a faster `np.unique`. The shift makes the lowest code 0.
+            agent_indices = np.bincount(waiting_for - _MORE_ROOM).nonzero()[0] + _MORE_ROOM
+            actions = np.full(waiting, NO_ACTION)
+            last_scorer_index = scorer_index
+            for index in agent_indices.tolist():
+                if index in scorers and index != last_scorer_index:
+                    scorer_index = index  # The loop takes one scorer, so several take turns.
+                else:
+                    # A scorer gets here only if it has just failed. Asking it raises the error.
+                    selected = waiting_for == index if len(agent_indices) > 1 else slice(None)
+                    actions[selected] = self._ask(index, rows[selected], noise[selected], requests)
             if requests:
-                waiting, actions = self._with_answers(waiting, actions, requests)
+                rows, actions = self._ready_games(rows, actions, requests)
 
-    def _with_answers(self, rows: Array, actions: Array, requests: Requests) -> tuple[Array, Array]:
-        """The games that can go on. Each does as its answer comes, and waits for no other.
-
-        A user's agent may draw in the order of play, so with one the games keep in step instead.
-        """
-        if (is_ready := actions != _SENT).any():
-            return rows[is_ready], actions[is_ready]
-        answers = requests.answers(are_all_needed=any(map(has_user_code, self.agents)))
-        rows, actions = np.array(answers, np.int64).T.copy()
-        return rows, actions
-
-    def _styles(self) -> tuple[Array, dict[int, scoring.Scorer]]:
-        """How each agent plays, and the scorers among them."""
-        styles, scorers = np.full(len(self.agents), _ASKED), {}
+    def _styles_and_scorers(self) -> tuple[Array, dict[int, scoring.Scorer]]:
+        """Return each agent's style code, and the compiled form of each scorer by its index."""
+        styles = np.full(len(self.agents), _ASKED)
+        scorers = {}
         for index, agent in enumerate(self.agents):
-            if not self._assesses and (scorer := self._scorers.of(index, agent)):
-                styles[index], scorers[index] = _SCORER, scorer
+            # In the compiled loop, a scorer would give no probabilities or values.
+            scorer = None if self._keeps_assessments else self._scorers.of(index, agent)
+            if scorer is not None:
+                styles[index] = _SCORER
+                scorers[index] = scorer
             elif isinstance(agent, BuiltIn):
                 styles[index] = agent.style
         return styles, scorers
 
     def _ask(self, index: int, rows: Array, noise: Array, requests: Requests) -> Array | int:
+        """Return the actions of the agent at `index` in `rows`, or one code for all of them."""
         if index == _MORE_ROOM:
             self.journal.make_room()
             return NO_ACTION
-        agent, actions = self.agents[index], np.empty(len(rows), np.int64)
-        if isinstance(agent, Remote):  # each request holds one game, so rotations may go together
-            table = self.setup, self.games, rows, noise, self.journal.story
-            requests.send(agent, Decisions(agent.name, *table), rows.tolist())
+        agent = self.agents[index]
+        stories = self.journal.story
+        if isinstance(agent, Remote):  # Each request holds one game, so rotations need no split.
+            decisions = Decisions(agent.name, self.setup, self.games, rows, noise, stories)
+            requests.send(agent, decisions, rows.tolist())
             return _SENT
-        is_split = self._rotations > 1 and has_user_code(agent)
-        for group in self._apart(rows) if is_split else [np.arange(len(rows))]:
-            table = self.setup, self.games, rows[group], noise[group], self.journal.story
-            choice = ask(agent, *table, with_figures=self._assesses)
-            if self._assesses and (choice.probabilities is not None or choice.values is not None):
-                self._keep_figures(rows[group], choice)
+
+        if self._rotations > 1 and has_user_code(agent):
+            groups = self._split_by_rotation(rows)
+        else:
+            groups = [np.arange(len(rows))]
+        actions = np.empty(len(rows), np.int64)
+        with_figures = self._keeps_assessments
+        for group in groups:
+            choice = ask(
+                agent, self.setup, self.games, rows[group], noise[group], stories, with_figures
+            )
+            if with_figures and (choice.probabilities is not None or choice.values is not None):
+                self._keep_assessments(rows[group], choice)
             actions[group] = choice.actions
         return actions
 
-    def _keep_figures(self, rows: Array, choice: Choice) -> None:
-        for index, row in enumerate(rows.tolist()):
-            legal = self.games["legal_actions"][row, : self.games["legal_count"][row]]
-            odds, value = (None if each is None else each[index] for each in choice[1:])
-            self.assessments[row][int(self.journal.lengths[row])] = Assessment.of(
-                odds, value, legal
-            )
+    def _ready_games(self, rows: Array, actions: Array, requests: Requests) -> tuple[Array, Array]:
+        """Return the rows that can go on, with their actions. If none can, wait for a server.
 
-    def _apart(self, rows: Array) -> list[Array]:
-        """Places in `rows`, grouped so that no group has two rotations of one deal. A user's code
-        could otherwise see every seat's cards across the rows of one call."""
+        A game normally goes on as soon as its answer comes. But a user's agent may draw random
+        numbers in the order in which it is asked, so if one plays, all answers are awaited.
+        """
+        is_ready = actions != _SENT
+        if is_ready.any():
+            return rows[is_ready], actions[is_ready]
+        answers = requests.answers(are_all_needed=any(map(has_user_code, self.agents)))
+        rows, actions = np.array(answers, np.int64).T.copy()
+        return rows, actions
+
+    def _keep_assessments(self, rows: Array, choice: Choice) -> None:
+        for index, row in enumerate(rows.tolist()):
+            legal_actions = self.games["legal_actions"][row, : self.games["legal_count"][row]]
+            probabilities = None if choice.probabilities is None else choice.probabilities[index]
+            value = None if choice.values is None else choice.values[index]
+            step = int(self.journal.lengths[row])
+            self.assessments[row][step] = Assessment.of(probabilities, value, legal_actions)
+
+    def _split_by_rotation(self, rows: Array) -> list[Array]:
+        """Return groups of indices into `rows`, so that no group has two rotations of one deal.
+
+        In one call with every rotation of a deal, a user's code would see every seat's cards.
+        """
         rotations = rows % self._rotations
-        return [np.flatnonzero(rotations == each) for each in np.unique(rotations)]
+        return [np.flatnonzero(rotations == rotation) for rotation in np.unique(rotations)]
 
     def _tell_endings(self, rows: Array) -> None:
+        """Call the agents' `finish` for those of `rows` that have ended."""
         if all(isinstance(agent, BuiltIn) for agent in self.agents):
             return
         ended = rows[self.games["status"][rows] != Status.PLAYING]
         for index, agent in enumerate(self.agents):
-            for place, seat in (
-                np.argwhere(self.seated[ended] == index) if wants_endings(agent) else ()
-            ):
-                subscribe_to_ending(agent, self.journal.story(int(ended[place])), int(seat))
-        for group in self._apart(ended):
-            tell_endings(self.setup, self.games, self.journal.stories_in_use(ended[group].tolist()))
-
-    def earned(self, seats: Array, shaping: float = 0.0) -> Array:
-        """For one seat of each game: the final reward, plus the dense term so far."""
-        return single.earnings(self.games, seats, shaping)
+            if wants_endings(agent):
+                for position, seat in np.argwhere(self.seated[ended] == index):
+                    subscribe_to_ending(agent, self.journal.story(int(ended[position])), int(seat))
+        for group in self._split_by_rotation(ended):
+            stories = self.journal.stories_in_use(ended[group].tolist())
+            tell_endings(self.setup, self.games, stories)
