@@ -1,8 +1,12 @@
-"""YAML configs, validated by pydantic, with errors of one line."""
+"""Reads YAML configs, applies `--set key=value` to them, and has the types that validate them.
+
+A bare key is one with nothing after its colon, such as `league:`. For a section it means "on, with
+the defaults", whereas `league: null` means "off".
+"""
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
@@ -19,10 +23,11 @@ from twelve.support.errors import TwelveError
 from twelve.support.files import read_bytes, user_path
 from twelve.support.values import Bare
 
-SHIPPED = Path(str(resources.files("twelve.configs")))
+SHIPPED = Path(str(resources.files("twelve.configs")))  # The configs that come with the package.
 MAX_YAML_DEPTH = 32
 MAX_YAML_VALUES = 20_000
 
+# Pydantic types for the fields of a `Section`.
 one_or_many = BeforeValidator(values.as_list)
 Whole = Annotated[int, BeforeValidator(values.as_whole)]
 Number = Annotated[float, BeforeValidator(values.as_number), Field(allow_inf_nan=False)]
@@ -35,28 +40,32 @@ GameOptions = dict[str, Annotated[Any, BeforeValidator(values.as_option)]]
 
 
 class Section(BaseModel):
+    """The base class of a config and of its sections. It is frozen, and refuses unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     @model_validator(mode="before")
     @classmethod
-    def _read_bare_keys(cls, given: Any) -> Any:
-        """A bare section has its defaults. Any other bare key is null."""
-        if not isinstance(given, dict):
-            return given
+    def _read_bare_keys(cls, mapping: Any) -> Any:
+        """Leave a bare section as an empty dict, and read any other bare key as null."""
+        if not isinstance(mapping, dict):
+            return mapping
         sections = {key for key, field in cls.model_fields.items() if _has_keys(field.annotation)}
         return {
             key: None if isinstance(value, Bare) and key not in sections else value
-            for key, value in given.items()
+            for key, value in mapping.items()
         }
 
 
 def _has_keys(annotation: Any) -> bool:
-    kinds = [get_origin(annotation) or annotation, *get_args(annotation)]
-    return any(isinstance(kind, type) and issubclass(kind, dict | Section) for kind in kinds)
+    """Return whether a field's type is a dict or a `Section`, or a union that includes one."""
+    options = [get_origin(annotation) or annotation, *get_args(annotation)]
+    classes = [option for option in options if isinstance(option, type)]
+    return any(issubclass(cls, dict | Section) for cls in classes)
 
 
 class _Constructor(SafeConstructor):
-    """Tells `key:` from `key: null`."""
+    """Reads a bare `key:` as `Bare()`, and only `key: null` as None."""
 
 
 _Constructor.add_constructor(
@@ -65,13 +74,21 @@ _Constructor.add_constructor(
 
 
 def parse_yaml(content: str | bytes, source: object) -> Any:
-    """YAML 1.2, in which `3e-4` is a number and a repeated key is an error."""
+    """Parse YAML 1.2, in which `3e-4` is a number and a repeated key is an error.
+
+    Args:
+        content: The YAML text.
+        source: What error messages call it, such as the file's path.
+
+    Raises:
+        TwelveError: If it is invalid or too large, or if a comma would split an agent's name.
+    """
     reader = YAML(typ="safe", pure=True)
     reader.Constructor = _Constructor
     try:
         _check_size(content)
-        split = next(_split_names(content), None)
-        if split is None:
+        comma_problem = _name_split_by_comma(content)
+        if comma_problem is None:
             return reader.load(content)
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
@@ -82,18 +99,19 @@ def parse_yaml(content: str | bytes, source: object) -> Any:
         raise TwelveError(
             f"{source} cannot be read as YAML: {error} does not fit its tag"
         ) from error
-    except Exception as error:  # ruamel.yaml also raises AssertionError, TypeError and others
+    except Exception as error:  # ruamel.yaml also raises AssertionError, TypeError and others.
         raise TwelveError(
             f"{source} cannot be read as YAML: {' '.join(str(error).split())}"
         ) from error
-    raise TwelveError(f"{source}, {split}")
+    raise TwelveError(f"{source}, {comma_problem}")
 
 
 def _check_size(content: str | bytes) -> None:
     """Refuse YAML that is nested too deeply, or too large once its aliases are written out."""
     count: float = 0
     anchor_sizes: dict[str | None, float] = {}
-    open_collections: list[tuple[str | None, float]] = []  # Each anchor, and the values before it.
+    # For each list or mapping that has begun and not ended: its anchor, and `count` at its start.
+    open_collections: list[tuple[str | None, float]] = []
     for event in YAML(typ="safe", pure=True).parse(content):
         if isinstance(event, CollectionStartEvent):
             open_collections.append((event.anchor, count))
@@ -112,25 +130,35 @@ def _check_size(content: str | bytes) -> None:
             raise ValueError(f"it has more than {MAX_YAML_VALUES} values, counting each alias")
 
 
-def _split_names(content: str | bytes) -> Iterator[str]:
-    """Where a comma inside `[]` or `{}` cuts a name such as `ismcts:simulations=500,turns=2`."""
+def _name_split_by_comma(content: str | bytes) -> str | None:
+    """Return an error message if YAML would read one agent's name as two values.
+
+    Inside `[]` or `{}`, that happens to an unquoted name like `ismcts:simulations=500,turns=2`.
+    """
     scanned = YAML(typ="safe", pure=True).scan(content)
-    tokens = [each for each in scanned if not isinstance(each, KeyToken)]
+    tokens = [token for token in scanned if not isinstance(token, KeyToken)]
     for before, comma, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
-        is_plain = all(isinstance(each, ScalarToken) and each.plain for each in (before, after))
-        if is_plain and isinstance(comma, FlowEntryToken) and "=" in before.value:
-            is_joined = after.start_mark.index == comma.end_mark.index or ":" in before.value
-            if is_joined and re.match(r"\w+=", after.value):
-                yield (
-                    f"line {comma.start_mark.line + 1}: YAML splits "
-                    f"{before.value},{after.value} at the comma; quote each name that has one"
-                )
+        if not (isinstance(comma, FlowEntryToken) and _is_unquoted(before) and _is_unquoted(after)):
+            continue
+        is_between_options = "=" in before.value and re.match(r"\w+=", after.value)
+        has_space = after.start_mark.index != comma.end_mark.index
+        if is_between_options and (":" in before.value or not has_space):
+            return (
+                f"line {comma.start_mark.line + 1}: YAML splits "
+                f"{before.value},{after.value} at the comma; quote each name that has one"
+            )
+    return None
+
+
+def _is_unquoted(token: object) -> bool:
+    return isinstance(token, ScalarToken) and bool(token.plain)
 
 
 def read_mapping(name: str | Path) -> dict[str, Any]:
-    """A config file, or one that ships with the package, such as `labors`."""
-    path, shipped = user_path(name), {file.stem: file for file in SHIPPED.rglob("*.yaml")}
+    """Read a config from a YAML file, or by the name of one in the package, such as `labors`."""
+    path = user_path(name)
     if not path.is_file():
+        shipped = {file.stem: file for file in SHIPPED.rglob("*.yaml")}
         if str(name) not in shipped:
             names = ", ".join(sorted(file.stem for file in SHIPPED.glob("*.yaml")))
             raise TwelveError(f"no config file {str(name)!r}; give a YAML file or one of {names}")
@@ -142,12 +170,12 @@ def read_mapping(name: str | Path) -> dict[str, Any]:
 
 
 def override(mapping: dict[str, Any], assignments: Iterable[str]) -> None:
-    """Apply `ppo.gamma=0.99` and the like."""
+    """Change `mapping` in place by assignments such as `ppo.gamma=0.99`, whose values are YAML."""
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals or not text.strip():
             raise TwelveError(f"--set takes key=value, not {assignment!r}")
-        *sections, last = key.strip().split(".")
+        *sections, last_key = key.strip().split(".")
         if len(sections) > MAX_YAML_DEPTH:
             raise TwelveError(f"a key of --set has at most {MAX_YAML_DEPTH} dots")
         target = mapping
@@ -155,23 +183,27 @@ def override(mapping: dict[str, Any], assignments: Iterable[str]) -> None:
             inner = target.get(section)
             if not isinstance(inner, dict | None):
                 raise TwelveError(f"--set {key}: {section} has no keys of its own")
-            target[section] = dict(inner or {})  # a copy, since a YAML alias may share it
+            target[section] = dict(inner or {})  # Copy it, since a YAML alias may share it.
             target = target[section]
-        target[last] = parse_yaml(text, f"--set {key}")
+        target[last_key] = parse_yaml(text, f"--set {key}")
 
 
 def assigned_keys(assignments: Iterable[str]) -> set[str]:
-    """The top-level keys that `override` would change."""
+    """Return the top-level keys that `override` would change."""
     return {assignment.partition("=")[0].strip().split(".")[0] for assignment in assignments}
 
 
 def differences(old: dict[str, Any], new: dict[str, Any], prefix: str = "") -> list[str]:
-    """What changed between two resolved configs, for error messages."""
-    found = []
+    """Describe each value that differs between two configs, as in `ppo.gamma was 1 and is now 0`.
+
+    `prefix` is put before each key.
+    """
+    changes = []
     for key in {**old, **new}:
-        before, after = old.get(key), new.get(key)
+        before = old.get(key)
+        after = new.get(key)
         if isinstance(before, dict) and isinstance(after, dict):
-            found += differences(before, after, f"{prefix}{key}.")
+            changes += differences(before, after, f"{prefix}{key}.")
         elif before != after:
-            found.append(f"{prefix}{key} was {before!r} and is now {after!r}")
-    return found
+            changes.append(f"{prefix}{key} was {before!r} and is now {after!r}")
+    return changes

@@ -6,15 +6,21 @@ import numpy as np
 
 
 class TwelveError(ValueError):
-    """Bad input: the message names the cause and what is allowed."""
+    """Raised for a problem that the user can fix, such as an invalid option or a failing agent.
+
+    The message names the cause, and says what is allowed or what to do.
+    """
 
 
 class IllegalAction(TwelveError):
-    """An action that the mask forbids. The game is left as it was."""
+    """Raised for an action that the action mask forbids. The game is left as it was."""
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
-    """Return `value` as an int, or refuse it. Compiled code checks no bounds of its own."""
+    """Return `value` as an int from `low` to `high` inclusive, or raise an error about `name`.
+
+    Numbers go through this on their way to compiled code, which checks no bounds.
+    """
     if (
         isinstance(value, (int, np.integer))
         and not isinstance(value, bool)
@@ -25,4 +31,5 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
 
 
 def unknown(what: str, value: object, allowed: Iterable[object]) -> TwelveError:
+    """Return an error to raise, such as `unknown game 'go'; choose from labors, brothers`."""
     return TwelveError(f"unknown {what} {value!r}; choose from {', '.join(map(str, allowed))}")

@@ -1,4 +1,4 @@
-"""Where and how a command does its work."""
+"""`Execution`, the settings that say where and how a match or a training run does its work."""
 
 from dataclasses import dataclass
 

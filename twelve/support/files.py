@@ -1,4 +1,4 @@
-"""Reading and writing the files that users keep."""
+"""Reads users' files with clear errors, and writes files so that a crash cannot corrupt them."""
 
 import json
 import os
@@ -14,13 +14,13 @@ MAX_TEXT_BYTES = 64 * 2**20
 
 
 def user_path(path: str | Path) -> Path:
-    """A path as a user gave it. `~` is the home folder, and `~runs` a name if no user has it."""
+    """Return a user's path with `~` expanded. `~runs` stays as it is if there is no such user."""
     return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises for `~runs`
 
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """The error from writing to a full disk names no file by itself."""
+    """Add `path` to any `OSError` in this block, since the error from a full disk names no file."""
     try:
         yield
     except OSError as error:
@@ -30,9 +30,14 @@ def naming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def opened_atomically(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
-    """Whenever the process dies or the disk fills, `path` is either whole or as it was.
+    """Open a temporary file for writing, which replaces `path` when the block ends without error.
 
-    A kill leaves a partial file in `scratch`, which keeps it from those who read a whole folder.
+    If the process dies or the disk fills, `path` is therefore either complete or unchanged.
+
+    Args:
+        path: The file to write.
+        scratch: The folder for the temporary file, by default that of `path`. A killed process
+            leaves the file behind, so name another folder if readers take every file in this one.
     """
     partial = (scratch or path.parent) / f".{path.name}.{uuid.uuid4().hex[:8]}.partial"
     with naming(path):
@@ -47,6 +52,7 @@ def opened_atomically(path: Path, scratch: Path | None = None) -> Iterator[Binar
 
 
 def write_atomically(path: Path, content: str | bytes, scratch: Path | None = None) -> None:
+    """Write a whole file through `opened_atomically`. Text is encoded as UTF-8."""
     with opened_atomically(path, scratch) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
@@ -60,6 +66,7 @@ def write_new(path: Path, content: str | bytes) -> None:
 
 
 def read_bytes(path: Path) -> bytes:
+    """Return a file's content, or raise a `TwelveError` if it is unreadable or too large."""
     try:
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise TwelveError(f"{path} is larger than the limit of {MAX_TEXT_BYTES // 2**20} MB")
@@ -69,6 +76,14 @@ def read_bytes(path: Path) -> bytes:
 
 
 def check_format(document: Any, name: str, version: int, source: object) -> None:
+    """Raise a `TwelveError` unless a JSON document has a format and version that can be read.
+
+    Args:
+        document: The parsed JSON, which should have the keys `format` and `version`.
+        name: The expected format, such as `twelve-replay`.
+        version: The newest version that this release reads.
+        source: What the error calls the document, such as its path.
+    """
     if not isinstance(document, dict) or document.get("format") != name:
         raise TwelveError(f"{source} is not a {name} file")
     if document.get("version") not in range(1, version + 1):
@@ -79,7 +94,7 @@ def check_format(document: Any, name: str, version: int, source: object) -> None
 
 
 def read_json(path: Path, name: str, version: int) -> dict[str, Any]:
-    """A JSON file in one of this package's versioned formats."""
+    """Read a JSON file, and check that it has the format `name`, in `version` or an older one."""
     content = read_bytes(path)
     try:
         document: dict[str, Any] = json.loads(content)

@@ -1,4 +1,7 @@
-"""Output folders that belong to one config and to one process at a time."""
+"""Guards output folders, so that each holds the work of one config and has one writer at a time.
+
+A folder's manifest is the JSON file in it, such as `run.json`, that says what work it holds.
+"""
 
 import errno
 import json
@@ -16,7 +19,7 @@ from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, write_atomically
 
 _LOCK = ".lock"
-# How NFS, Lustre and some FUSE file systems say that they have no `flock`.
+# NFS, Lustre and some FUSE file systems give these errors when they have no `flock`.
 _NO_SYSTEM_LOCKS = {errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL}
 _LIBRARIES = ("twelve-games", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
@@ -26,21 +29,30 @@ class InUse(TwelveError):
 
 
 def holds_work(folder: Path) -> bool:
-    """Whether there is anything in `folder` but a lock and half-written files."""
-    if folder.exists() and not folder.is_dir():
+    """Return whether `folder` exists and holds anything besides a lock and half-written files."""
+    if not folder.exists():
+        return False
+    if not folder.is_dir():
         raise TwelveError(f"{folder} is a file, not a folder")
-    entries = folder.iterdir() if folder.exists() else ()
-    return any(entry.name != _LOCK and entry.suffix != ".partial" for entry in entries)
+    return any(entry.name != _LOCK and entry.suffix != ".partial" for entry in folder.iterdir())
 
 
 def manifest_name(kind: str) -> str:
+    """Return the name of the manifest in a folder of this kind, such as `run.json`."""
     return f"{kind}.json"
 
 
 class Manifest(dict[str, Any]):
-    """The JSON file that says what a folder holds. It is empty if there is none yet.
+    """The content of a folder's manifest, as a dict. It is empty if there is no such file yet.
 
-    `upgrade` brings the file of an older release into today's form as it is read.
+    To write to the folder, `claim` it, change the dict and call `save`.
+
+    Args:
+        folder: The output folder, which need not exist.
+        kind: What the folder holds, such as "run" or "match". The file is `KIND.json`, and its
+            format is `twelve-KIND`.
+        version: The version of that format that this release writes.
+        upgrade: Converts the content of an older release's file as it is read.
     """
 
     def __init__(
@@ -50,7 +62,9 @@ class Manifest(dict[str, Any]):
         version: int,
         upgrade: Callable[[dict[str, Any]], dict[str, Any]] = dict,
     ) -> None:
-        self.folder, self._kind, self._version = folder, kind, version
+        self.folder = folder
+        self._kind = kind
+        self._version = version
         self._upgrade = upgrade
         self._file = folder / manifest_name(kind)
         self._read()
@@ -60,7 +74,7 @@ class Manifest(dict[str, Any]):
         if self._file.exists():
             stored = read_json(self._file, f"twelve-{self._kind}", self._version)
             self.update(self._upgrade(stored))
-        self._saved = json.dumps(self)
+        self._saved_json = json.dumps(self)
 
     @contextmanager
     def claim(
@@ -69,54 +83,92 @@ class Manifest(dict[str, Any]):
         read_config: Callable[[dict[str, Any]], dict[str, Any]] = dict,
         advise: Callable[[dict[str, Any], dict[str, Any]], str] | None = None,
     ) -> Iterator[bool]:
-        """Lock the folder, and check that it was started with `fixed`. Yields whether it is new.
+        """Make and lock the folder for this block, and check that it holds the same work.
 
-        It is not held to a key that a later release added. `read_config` brings its config up to
-        date, and `advise` says how to get back to that.
+        Args:
+            fixed: The entries that define the work. A new manifest gets them, and an existing one
+                must have the same values. A key that it lacks, being older, is not compared.
+            read_config: Converts the stored entry `config` before it is compared, for instance to
+                add defaults or to allow some changes.
+            advise: Given the stored config and the new one, says how to get back to the stored
+                one. The error includes its words.
+
+        Yields:
+            Whether the manifest is new. It is not written until `save` is called.
+
+        Raises:
+            InUse: If another process has claimed the folder.
+            TwelveError: If the folder holds other work.
         """
-        folder, kind = self.folder, self._kind
+        folder = self.folder
         if holds_work(folder) and not self._file.exists():
-            raise TwelveError(f"{folder} is not empty and holds no {kind}; choose another --out")
+            raise TwelveError(
+                f"{folder} is not empty and holds no {self._kind}; choose another --out"
+            )
         folder.mkdir(parents=True, exist_ok=True)
         with lock(folder, folder / _LOCK):
-            self._read()
-            fixed = json.loads(json.dumps(fixed))
-            if is_new := not self:
-                versions = {name: metadata.version(name) for name in _LIBRARIES}
-                self.update(format=f"twelve-{kind}", version=self._version, **fixed)
-                self["versions"] = versions | {"python": platform.python_version()}
-            old: dict[str, Any] = {key: self.get(key, fixed[key]) for key in fixed}
-            if "config" in fixed and not is_new:
-                config = read_config(self["config"])
-                old["config"] = {key: config.get(key) for key in fixed["config"]}
-            if changes := differences(old, fixed):
-                advice = "choose another --out"
-                if advise is not None and old["config"] != fixed["config"]:
-                    advice = f"{advise(old['config'], fixed['config'])}, or else {advice}"
-                raise TwelveError(
-                    f"{folder} holds a {kind} with a different config: "
-                    + "; ".join([*changes, advice])
-                )
-            for leftover in folder.rglob(".*.partial"):
+            self._read()  # Another process may have written it before the lock was taken.
+            fixed = json.loads(json.dumps(fixed))  # Compare it as it is stored: tuples are lists.
+            is_new = not self
+            if is_new:
+                self.update(format=f"twelve-{self._kind}", version=self._version, **fixed)
+                self["versions"] = _library_versions()
+            else:
+                self._require_same_work(fixed, read_config, advise)
+            for leftover in folder.rglob(".*.partial"):  # A killed process leaves these behind.
                 leftover.unlink()
             yield is_new
 
+    def _require_same_work(
+        self,
+        fixed: dict[str, Any],
+        read_config: Callable[[dict[str, Any]], dict[str, Any]],
+        advise: Callable[[dict[str, Any], dict[str, Any]], str] | None,
+    ) -> None:
+        stored: dict[str, Any] = {key: self.get(key, fixed[key]) for key in fixed}
+        if "config" in fixed:
+            config = read_config(self["config"])
+            stored["config"] = {key: config.get(key) for key in fixed["config"]}
+        changes = differences(stored, fixed)
+        if not changes:
+            return
+        advice = "choose another --out"
+        if advise is not None and stored["config"] != fixed["config"]:
+            advice = f"{advise(stored['config'], fixed['config'])}, or else {advice}"
+        raise TwelveError(
+            f"{self.folder} holds a {self._kind} with a different config: "
+            + "; ".join([*changes, advice])
+        )
+
     def save(self) -> None:
-        """Only if it has changed, so that a command with nothing to do leaves no trace."""
-        if json.dumps(self) != self._saved:
+        """Write the file if the dict has changed, so that an idle command leaves no trace."""
+        if json.dumps(self) != self._saved_json:
             self["version"] = self._version
             write_atomically(self._file, json.dumps(self, indent=2) + "\n")
-            self._saved = json.dumps(self)
+            self._saved_json = json.dumps(self)
+
+
+def _library_versions() -> dict[str, str]:
+    versions = {name: metadata.version(name) for name in _LIBRARIES}
+    return versions | {"python": platform.python_version()}
 
 
 def lock(work: Path, file: Path) -> AbstractContextManager[object]:
-    """Keep other processes from `work`, a folder or a file, by means of the lock `file`."""
+    """Take a lock at once, and return a context manager that releases it.
+
+    Args:
+        work: The folder or file that the lock protects, which errors name.
+        file: The lock file.
+
+    Raises:
+        InUse: If another process holds the lock.
+    """
     try:
         return _acquire(file)
     except Timeout:
         problem = f"another process is using {work}"
-        # The system's lock dies with its process. Without one, filelock names the holder in the
-        # file, and cannot tell from another machine whether the holder still lives.
+        # The operating system's lock ends with its process, and leaves the file empty. A file
+        # with content is the fallback lock, which stays if its holder on another machine is killed.
         with suppress(FileNotFoundError):
             if file.stat().st_size:
                 problem += (
@@ -129,10 +181,10 @@ def lock(work: Path, file: Path) -> AbstractContextManager[object]:
 
 
 def _acquire(file: Path) -> AbstractContextManager[object]:
-    """Take the system's lock on `file`, or else lock by creating it.
+    """Take the operating system's lock on `file`, or if there is none, lock by creating the file.
 
-    filelock's own fallback knows only ENOSYS, and takes an empty file that a system's lock has
-    left behind for a holder.
+    filelock's own fallback will not do. It recognizes only ENOSYS, and it mistakes the empty file
+    that the operating system's lock leaves behind for a lock that is held.
     """
     try:
         return FileLock(file, fallback_to_soft=False).acquire(timeout=0)

@@ -1,4 +1,4 @@
-"""Random generators that a user's object holds, of whatever library."""
+"""Recognizes the random generators of `random`, NumPy and torch, and reseeds them for a while."""
 
 import random
 import sys
@@ -9,30 +9,38 @@ from typing import Any
 import numpy as np
 
 
-def is_generator(thing: object) -> bool:
-    """NumPy's `Generator` and `RandomState` each hold a `BitGenerator`."""
+def is_generator(value: object) -> bool:
+    """Return whether `value` is a random generator that can be seeded.
+
+    For NumPy that means a `BitGenerator`, which each `Generator` and `RandomState` holds.
+    """
+    if isinstance(value, random.Random | np.random.BitGenerator):
+        return not isinstance(value, random.SystemRandom)
     torch = sys.modules.get("torch")
-    kinds = random.Random, np.random.BitGenerator, torch.Generator if torch else ()
-    return isinstance(thing, kinds) and not isinstance(thing, random.SystemRandom)
+    return torch is not None and isinstance(value, torch.Generator)
 
 
 @contextmanager
 def forked(generators: Iterable[Any], *key: int) -> Iterator[None]:
-    """For a while, each goes on to a stream that follows from its own state and from `key`."""
+    """Reseed each generator for this block, and restore its state afterwards.
+
+    The new seed depends on a draw from the generator and on the integers in `key`. So different
+    generators stay different, and each key gives other numbers.
+    """
 
     def seed_from(draw: Any) -> int:
         return int(np.random.SeedSequence([int(draw), *key]).generate_state(1, np.uint64)[0])
 
-    with ExitStack() as stack:
-        for each in generators:
-            if isinstance(each, np.random.BitGenerator):
-                stack.callback(setattr, each, "state", each.state)
-                each.state = type(each)(seed_from(each.random_raw())).state
-            elif isinstance(each, random.Random):
-                stack.callback(each.setstate, each.getstate())
-                each.seed(seed_from(each.getrandbits(64)))
+    with ExitStack() as undo:
+        for rng in generators:
+            if isinstance(rng, np.random.BitGenerator):
+                undo.callback(setattr, rng, "state", rng.state)
+                rng.state = type(rng)(seed_from(rng.random_raw())).state
+            elif isinstance(rng, random.Random):
+                undo.callback(rng.setstate, rng.getstate())
+                rng.seed(seed_from(rng.getrandbits(64)))
             else:
-                stack.callback(each.set_state, each.get_state())
-                draw = sys.modules["torch"].randint(2**62, (), generator=each, device=each.device)
-                each.manual_seed(seed_from(draw))
+                undo.callback(rng.set_state, rng.get_state())
+                draw = sys.modules["torch"].randint(2**62, (), generator=rng, device=rng.device)
+                rng.manual_seed(seed_from(draw))
         yield

@@ -1,4 +1,8 @@
-"""Pickling a user's objects: for a worker, for a copy, or just to list what they hold."""
+"""Pickles a user's objects: to send them to a worker, to copy them, or to list what they hold.
+
+Pickle normally stores a class or function by name, to be imported again. Here the user's own are
+stored by value, as they are in memory, since their files may have changed or be missing there.
+"""
 
 import importlib
 import io
@@ -9,7 +13,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from operator import methodcaller
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
@@ -18,114 +21,130 @@ import numpy as np
 
 from twelve.support.sources import is_users_module
 
-_Thing = TypeVar("_Thing")
-_LEFT_OUT = tuple, ()  # as a reducer's answer
-# `from random import choice` gives a method of these, and must not take a copy along.
-_GLOBAL_GENERATORS = [each.__self__ for each in (random.random, np.random.random)]  # type: ignore[attr-defined]
-_registry_lock = threading.RLock()
+_T = TypeVar("_T")
+# A reducer that returns this pickles an empty tuple in place of the object.
+_LEFT_OUT = (tuple, ())
+# The generators behind the functions of `random` and `np.random`. After `from random import
+# choice`, a user's module holds a method of one. A copy must use its own process's generator.
+_GLOBAL_GENERATORS = [random.random.__self__, np.random.random.__self__]  # type: ignore[attr-defined]
+_registry_lock = threading.RLock()  # cloudpickle has one list of modules to pickle by value.
 
 
 def _global_generator(index: int) -> Any:
     return _GLOBAL_GENERATORS[index]
 
 
-class _ByValue(cloudpickle.Pickler):  # type: ignore[misc]
-    """Takes the user's modules as they are in memory, whatever their files say by now."""
+class _ByValuePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles into `file`, with the code of users' modules by value. `modules` collects those."""
 
     def __init__(self) -> None:
-        self.file, self.modules = io.BytesIO(), dict[str, ModuleType]()
+        self.file = io.BytesIO()
+        self.modules: dict[str, ModuleType] = {}
         super().__init__(self.file)
 
-    def dump(self, thing: object) -> None:
+    def dump(self, value: object) -> None:
+        """Pickle `value`, and leave cloudpickle's list of modules as it was."""
         with _registry_lock:
-            before = cloudpickle.list_registry_pickle_by_value()
+            already_registered = cloudpickle.list_registry_pickle_by_value()
             try:
-                super().dump(thing)
+                super().dump(value)
             finally:
-                for name in self.modules.keys() - before:
+                for name in self.modules.keys() - already_registered:
                     cloudpickle.unregister_pickle_by_value(self.modules[name])
 
-    def reducer_override(self, thing: Any) -> Any:
+    def reducer_override(self, value: Any) -> Any:
+        """Called by pickle for each object but numbers, texts and the built-in containers."""
         for index, generator in enumerate(_GLOBAL_GENERATORS):
-            if thing is generator:
+            if value is generator:
                 return _global_generator, (index,)
-        if isinstance(thing, type | FunctionType | ModuleType):
-            name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
-            if (module := sys.modules.get(name)) and is_users_module(module):
+        if isinstance(value, type | FunctionType | ModuleType):
+            name = value.__name__ if isinstance(value, ModuleType) else value.__module__
+            module = sys.modules.get(name)
+            if module is not None and is_users_module(module):
                 cloudpickle.register_pickle_by_value(module)
                 self.modules[name] = module
-        return super().reducer_override(thing)
+        return super().reducer_override(value)
 
 
-def packed(thing: _Thing) -> Callable[[], _Thing]:
-    """What gives a copy of `thing` on a worker, even on one that lacks the user's files."""
-    pickler = _ByValue()
-    pickler.dump(thing)
+def packed(value: _T) -> Callable[[], _T]:
+    """Return a picklable function that gives a copy of `value`, even without the user's files."""
+    pickler = _ByValuePickler()
+    pickler.dump(value)
     return partial(_unpacked, list(pickler.modules), pickler.file.getvalue())
 
 
-def _unpacked(modules: list[str], content: bytes) -> Any:
-    for name in modules:
-        with suppress(Exception):  # only for what an import does, such as setting up torch
+def _unpacked(module_names: list[str], pickled: bytes) -> Any:
+    # The modules are imported only for their side effects, such as setting up torch.
+    for name in module_names:
+        with suppress(Exception):
             importlib.import_module(name)
-    return pickle.loads(content)
+    return pickle.loads(pickled)
 
 
-def copied(thing: _Thing) -> _Thing:
-    """Its data as a worker would get them, but its very own code.
+def copied(value: _T) -> _T:
+    """Return a deep copy whose data is as a worker would get it, but which shares the code.
 
-    In the process that defined it, cloudpickle would give a class new methods, which no longer see
-    their module's variables. `deepcopy` refuses tensors that pickle takes.
+    Unpickling a class in the process that defined it would replace its methods with copies, which
+    no longer see their module's variables. `copy.deepcopy` refuses some tensors that pickle takes.
     """
-    shared = []
+    shared_code = []
 
-    class Writer(_ByValue):
+    class Writer(_ByValuePickler):
         def persistent_id(self, part: object) -> int | None:
             if not isinstance(part, type | FunctionType | ModuleType):
                 return None
-            shared.append(part)
-            return len(shared) - 1
+            shared_code.append(part)
+            return len(shared_code) - 1
 
     class Reader(pickle.Unpickler):
         def persistent_load(self, index: int) -> object:
-            return shared[index]
+            return shared_code[index]
 
-    (writer := Writer()).dump(thing)
-    twin: _Thing = Reader(io.BytesIO(writer.file.getvalue())).load()
-    return twin
+    writer = Writer()
+    writer.dump(value)
+    copy: _T = Reader(io.BytesIO(writer.file.getvalue())).load()
+    return copy
 
 
-def contents(thing: object, is_closed: Callable[[Any], bool] = lambda part: False) -> list[Any]:
-    """The objects that would go to a worker with `thing`, but for numbers, texts and containers.
+def contents(value: object, is_leaf: Callable[[Any], bool] = lambda part: False) -> list[Any]:
+    """Return `value` and all that pickling it reaches, except numbers, texts and containers.
 
-    Arrays, parts that are closed and parts that cannot be pickled are not looked into.
+    Args:
+        value: The object to search.
+        is_leaf: Says of an object whether to list it without looking inside. Arrays, and objects
+            that cannot be pickled, are always treated so.
     """
-    found: list[Any] = []
+    parts: list[Any] = []
 
-    class Lister(_ByValue):
+    class Lister(_ByValuePickler):
         def reducer_override(self, part: Any) -> Any:
-            if part is tuple:
+            if part is tuple:  # `_LEFT_OUT` itself is being pickled.
                 return NotImplemented
             if any(part is generator for generator in _GLOBAL_GENERATORS):
                 return _LEFT_OUT
-            found.append(part)
-            if is_array(part) or is_closed(part):
+            parts.append(part)
+            if is_array(part) or is_leaf(part):
                 return _LEFT_OUT
             try:
                 reduced = super().reducer_override(part)
                 if reduced is NotImplemented and not isinstance(part, type | FunctionType):
-                    usual = methodcaller("__reduce_ex__", pickle.DEFAULT_PROTOCOL)
-                    reduced = self.dispatch_table.get(type(part), usual)(part)
+                    reduced = self._reduce_as_usual(part)
             except Exception:
                 return _LEFT_OUT
+            # A text is the name of a global, which has no contents and may fail to be found.
             return _LEFT_OUT if isinstance(reduced, str) else reduced
 
-    with suppress(pickle.PicklingError):  # as from a very deep structure
-        Lister().dump(thing)
-    return found
+        def _reduce_as_usual(self, part: Any) -> Any:
+            """Do what pickle would do next, but here, where a failure can be caught."""
+            reducer = self.dispatch_table.get(type(part))
+            return reducer(part) if reducer else part.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
+
+    with suppress(pickle.PicklingError):  # A very deep structure raises this.
+        Lister().dump(value)
+    return parts
 
 
-def is_array(thing: object) -> bool:
-    """NumPy's or torch's."""
+def is_array(value: object) -> bool:
+    """Return whether `value` is a NumPy array or a torch tensor, without importing torch."""
     torch = sys.modules.get("torch")
-    return isinstance(thing, np.ndarray) or (torch is not None and isinstance(thing, torch.Tensor))
+    return isinstance(value, np.ndarray) or (torch is not None and isinstance(value, torch.Tensor))

@@ -1,4 +1,8 @@
-"""What all threads of the user's process share: we borrow it, and leave it as it was."""
+"""Context managers that change state of the whole process for a while, and then restore it.
+
+That state is the environment, the global random generators, and the thread counts of torch and of
+NumPy's matrix library (BLAS). It belongs to the user's program, which may have several threads.
+"""
 
 import functools
 import os
@@ -14,15 +18,18 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 _Context = TypeVar("_Context", bound=Callable[[], AbstractContextManager[Any]])
-_GENERATORS = threading.RLock()
+_generators_lock = threading.RLock()
 
 
-def shared(context: _Context) -> _Context:
-    """Where uses of `context` overlap, only the first enters it and only the last leaves it.
+def shared_by_overlapping_uses(context: _Context) -> _Context:
+    """Wrap a context manager so that, of overlapping uses, the first enters and the last exits.
 
-    One thread would otherwise undo what another still needs, or restore what that had changed.
+    One thread would otherwise undo a change that another still needs, or save and later restore a
+    value that another had set only for a while.
     """
-    lock, stack, users = threading.RLock(), ExitStack(), 0
+    lock = threading.RLock()
+    stack = ExitStack()
+    users = 0
 
     @functools.wraps(context)
     def use() -> Iterator[None]:
@@ -42,39 +49,45 @@ def shared(context: _Context) -> _Context:
     return cast(_Context, contextmanager(use))
 
 
-@shared
+@shared_by_overlapping_uses
 @contextmanager
 def process_state_restored() -> Iterator[None]:
-    """Restore what torch and Ray change as they are imported or started."""
-    variables, path, hook = dict(os.environ), list(sys.path), sys.excepthook
-    on_terminate = signal.getsignal(signal.SIGTERM)
+    """Restore, after this block, what torch and Ray change when they are imported or started."""
+    environment = dict(os.environ)
+    import_path = list(sys.path)
+    except_hook = sys.excepthook
+    sigterm_handler = signal.getsignal(signal.SIGTERM)
     try:
         yield
     finally:
-        for name in os.environ.keys() - variables.keys():
+        for name in os.environ.keys() - environment.keys():
             del os.environ[name]
-        os.environ.update(variables.items() - os.environ.items())
-        sys.path[:], sys.excepthook = path, hook
-        if on_terminate not in (None, signal.getsignal(signal.SIGTERM)):
-            with suppress(ValueError):  # only the main thread may
-                signal.signal(signal.SIGTERM, on_terminate)
+        os.environ.update(environment.items() - os.environ.items())
+        sys.path[:] = import_path
+        sys.excepthook = except_hook
+        if sigterm_handler not in (None, signal.getsignal(signal.SIGTERM)):
+            with suppress(ValueError):  # Only the main thread may set a handler.
+                signal.signal(signal.SIGTERM, sigterm_handler)
 
 
 def seed_global_generators(seed: int) -> None:
-    """Those of `random` and `np.random`, and torch's for each device if torch has been imported."""
+    """Seed `random` and `np.random`, and torch on every device if torch has been imported."""
     random.seed(seed)
     np.random.seed(seed % 2**32)  # noqa: NPY002
     if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(seed)
-        torch.cuda.manual_seed_all(seed)  # which waits until CUDA starts, if it ever does
+        torch.cuda.manual_seed_all(seed)  # This does not start CUDA, but applies once it starts.
         if torch.backends.mps.is_available():
             torch.mps.manual_seed(seed)
 
 
 @contextmanager
 def global_generators_kept() -> Iterator[None]:
-    """Threads take turns at this, since their draws would mix."""
-    with _GENERATORS, ExitStack() as undo:
+    """Restore the global generators of `random`, NumPy and torch after this block.
+
+    Only one thread at a time can be in such a block, since their draws would otherwise mix.
+    """
+    with _generators_lock, ExitStack() as undo:
         undo.callback(random.setstate, random.getstate())
         undo.callback(np.random.set_state, np.random.get_state(legacy=False))  # noqa: NPY002
         if torch := sys.modules.get("torch"):
@@ -82,7 +95,8 @@ def global_generators_kept() -> Iterator[None]:
             if torch.cuda.is_initialized():
                 undo.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
             else:
-                # Reading them would start CUDA. `torch.manual_seed` gave them the CPU's seed.
+                # Reading the GPUs' states would start CUDA. So restore the seed that they would
+                # start with, which `torch.manual_seed` makes the same as the CPU's.
                 undo.callback(torch.cuda.manual_seed_all, torch.initial_seed())
             if torch.backends.mps.is_available():
                 undo.callback(torch.mps.set_rng_state, torch.mps.get_rng_state())
@@ -91,7 +105,7 @@ def global_generators_kept() -> Iterator[None]:
 
 @contextmanager
 def global_generators_seeded(*key: int) -> Iterator[None]:
-    """Make a user's draws from `random`, `np.random` and torch follow from `key`, for a while."""
+    """Seed the global generators from the integers in `key`, and restore them after this block."""
     with global_generators_kept():
         seed_global_generators(int(np.random.SeedSequence(key).generate_state(1)[0]))
         yield
@@ -107,14 +121,19 @@ def _torch_threads_kept() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-# Each thread has a count of its own, and a new thread starts with the one that any set last.
-_default_torch_threads_kept = shared(_torch_threads_kept)
+# torch keeps a count for each Python thread, and gives a new thread the count that was set last in
+# any of them. That default is restored only when the last overlapping block ends.
+_default_torch_threads_kept = shared_by_overlapping_uses(_torch_threads_kept)
 
 
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
-    """For a while. A sum depends on how many threads take part."""
-    if not (torch := sys.modules.get("torch")):
+    """Let torch use `count` threads in this block, if it has been imported.
+
+    Fixing the count makes results repeatable, since the rounding of a sum depends on it.
+    """
+    torch = sys.modules.get("torch")
+    if torch is None:
         yield
         return
     with _default_torch_threads_kept(), _torch_threads_kept():
@@ -123,8 +142,9 @@ def torch_threads(count: int) -> Iterator[None]:
 
 
 @functools.cache
-def _numpy_blas() -> list[Any]:
-    from threadpoolctl import ThreadpoolController  # slow to import
+def _blas_pools() -> list[Any]:
+    """Return a controller for each BLAS library that is loaded, except torch's own."""
+    from threadpoolctl import ThreadpoolController  # It is slow to import.
 
     pools = ThreadpoolController().select(user_api="blas").lib_controllers
     return [pool for pool in pools if "torch" not in Path(pool.filepath).parts[-3:]]
@@ -132,23 +152,26 @@ def _numpy_blas() -> list[Any]:
 
 def _set_blas_threads(pool: Any, count: int) -> None:
     pool.set_num_threads(count)
-    if hasattr(pool, "clear_controlling_thread"):  # or no other thread could set it again
+    if hasattr(pool, "clear_controlling_thread"):  # Otherwise no other thread could set it again.
         pool.clear_controlling_thread()
 
 
-@shared
+@shared_by_overlapping_uses
 @contextmanager
 def _blas_threads_kept() -> Iterator[None]:
     with ExitStack() as undo:
-        for pool in _numpy_blas():
+        for pool in _blas_pools():
             undo.callback(_set_blas_threads, pool, pool.num_threads)
         yield
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """For neural play: its matrices are small, and sums must not depend on threads."""
+    """Let NumPy multiply matrices on one thread in this block.
+
+    The policies' matrices are too small to gain from more, and rounding depends on the count.
+    """
     with _blas_threads_kept():
-        for pool in _numpy_blas():
+        for pool in _blas_pools():
             _set_blas_threads(pool, 1)
         yield

@@ -1,13 +1,14 @@
-"""The names of the files in a run's folder, which training writes and others read."""
+"""The names of the files in a training run's folder, which evaluation and analysis also read."""
 
 from twelve.support.folders import manifest_name
 
 RUN_FILE = manifest_name("run")
-SEEDS_FILE = manifest_name("seeds")  # in the folder above the runs of several seeds
+SEEDS_FILE = manifest_name("seeds")  # It lies in the folder above the runs of several seeds.
 METRICS_FILE = "metrics.jsonl"
 CHECKPOINT_FILE = "resume.safetensors"
-RESULTS_FILE = "results.json"  # a run is finished once it has this
+RESULTS_FILE = "results.json"  # A run is finished once it has this file.
 
-RUN_VERSION = 1
-# These config keys say only where and how safely a run goes, and are no part of its meaning.
+RUN_VERSION = 1  # The version of these files' formats.
+# These config keys say only on what hardware a run trains and how often it saves. They may change
+# when it is resumed, and runs that differ only in them count as having the same config.
 PLACE_KEYS = ("device", "threads", "checkpoint_seconds")

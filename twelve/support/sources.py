@@ -1,4 +1,7 @@
-"""Telling a user's code from libraries, and finding the source of a class or function."""
+"""Tells a user's code from libraries, and finds the source text of a class or function.
+
+An agent's identity digests that text, so that an edit to the agent's code can be detected.
+"""
 
 import inspect
 import sys
@@ -12,7 +15,7 @@ from typing import Any
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 _SCRIPT_MODULES = ("__main__", "__mp_main__")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
-_PARSING = threading.Lock()  # Python 3.11 can fail if two threads build syntax trees at once.
+_parsing_lock = threading.Lock()  # Python 3.11 can fail if two threads build syntax trees at once.
 
 
 def _file_of(module: ModuleType | None) -> Path | None:
@@ -54,7 +57,7 @@ def source_texts(definition: Any) -> list[str]:
 def _functions_in_script(definition: Any) -> list[FunctionType]:
     """Return the functions that make up `definition`, and those of the same script that it uses."""
     reached = [definition]
-    for part in reached:
+    for part in reached:  # The list grows as the loop runs.
         if isinstance(part, type):
             uses = [*part.__bases__, *vars(part).values()]
         elif isinstance(part, FunctionType):
@@ -69,11 +72,15 @@ def _functions_in_script(definition: Any) -> list[FunctionType]:
 
 
 def _function_text(function: FunctionType) -> str | None:
-    """Return None for a method that Python wrote itself, since those differ between versions."""
+    """Return a function's source, or its bytecode if it has no source.
+
+    A method that Python generated, such as a dataclass's `__init__`, gives None, since those differ
+    between versions of Python.
+    """
     if function.__name__ == "__annotate__":
         return None
     try:
-        with _PARSING:
+        with _parsing_lock:
             return inspect.getsource(function)
     except (OSError, TypeError, SyntaxError, TokenError):  # It was generated, or typed at a prompt.
         return None if function.__name__.startswith("__") else bytecode_text(function.__code__)
@@ -81,10 +88,10 @@ def _function_text(function: FunctionType) -> str | None:
 
 def nested_code(code: CodeType) -> list[CodeType]:
     """Return `code` and that of every function and comprehension inside it."""
-    found = [code]
-    for outer in found:
-        found.extend(constant for constant in outer.co_consts if isinstance(constant, CodeType))
-    return found
+    codes = [code]
+    for outer in codes:  # The list grows as the loop runs.
+        codes.extend(constant for constant in outer.co_consts if isinstance(constant, CodeType))
+    return codes
 
 
 def names_in(code: CodeType) -> list[str]:
@@ -96,6 +103,11 @@ def bytecode_text(code: CodeType) -> str:
     """Return a text that differs whenever the code's instructions or constants do."""
     texts = []
     for part in nested_code(code):
-        constants = [each for each in part.co_consts if not isinstance(each, CodeType | frozenset)]
+        # The `repr` of a code object or of a set differs from one process to the next.
+        constants = [
+            constant
+            for constant in part.co_consts
+            if not isinstance(constant, CodeType | frozenset)
+        ]
         texts.append(repr([part.co_code, part.co_names, constants]))
     return "".join(texts)

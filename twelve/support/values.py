@@ -1,4 +1,7 @@
-"""The one reading of numbers, booleans, names and lists that every config key shares."""
+"""Converts the values in configs, flags and agents' names, so that all take the same spellings.
+
+A function that cannot convert its value raises a `ValueError`, worded like pydantic's own errors.
+"""
 
 import os
 from collections import Counter
@@ -10,15 +13,18 @@ from typing import Any
 import numpy as np
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_MAX_DIGITS = 30
+_MAX_DIGITS = 30  # Without a limit, `1e999999999` would become an enormous int.
 
 
 class Bare(dict[str, Any]):
-    """What follows a YAML key that has no value: an empty section, where `null` is no section."""
+    """The value of a YAML key with nothing after its colon, as in `league:`.
+
+    It is an empty section, which has its defaults. `league: null` turns the section off instead.
+    """
 
 
 def as_whole(value: Any) -> int:
-    """`1000`, `1e3` or `1_000`, as a number or as text."""
+    """Convert a number or a text, such as `1000`, `1e3` or `1_000`, to an int if it is whole."""
     if isinstance(value, int | float | str | np.number) and not isinstance(value, bool):
         with suppress(ArithmeticError, ValueError):
             number = Decimal(str(value))
@@ -29,40 +35,47 @@ def as_whole(value: Any) -> int:
 
 
 def as_number(value: Any) -> Any:
+    """Refuse a bool, which pydantic would take for 0 or 1, and leave anything else to pydantic."""
     if isinstance(value, bool):
         raise ValueError("Input should be a number")
     return value
 
 
 def as_flag(value: Any) -> bool:
-    if (word := str(value).lower()) not in _FLAGS:
+    """Convert true, yes or on to True, and false, no or off to False, in any letter case."""
+    word = str(value).lower()
+    if word not in _FLAGS:
         raise ValueError("Input should be true or false")
     return _FLAGS[word]
 
 
 def as_name(value: Any) -> str:
+    """Convert a text or a path to a str, and refuse anything else."""
     if not isinstance(value, str | os.PathLike):
         raise ValueError("Input should be a name (quote one that looks like a number or a date)")
     return str(value)
 
 
 def as_list(value: Any) -> list[Any]:
-    """One value stands for a list of one."""
+    """Convert a list, tuple or range to a list, and any other value to a list of one."""
     return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
 def as_weights(value: Any) -> Any:
-    """A name or a list stands for weights: each name counts as often as it is given."""
+    """Convert a name or a list to a mapping from each name to its count. A mapping is kept."""
     return value if isinstance(value, Mapping) else Counter(map(as_name, as_list(value)))
 
 
 def as_option(value: Any) -> Any:
-    """A game option in the type that its spelling shows. The game says which ones it takes."""
+    """Convert an option to an int or a bool if it is spelled like one, also inside a mapping.
+
+    Nothing is refused here. The game or the agent checks its own options.
+    """
     if isinstance(value, Bare):
         return None
     if isinstance(value, Mapping):
-        return {key: as_option(each) for key, each in value.items()}
-    for reading in (as_whole, as_flag):
+        return {key: as_option(item) for key, item in value.items()}
+    for convert in (as_whole, as_flag):
         with suppress(ValueError):
-            return reading(value)
+            return convert(value)
     return value

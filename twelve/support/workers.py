@@ -1,4 +1,4 @@
-"""Running independent tasks on this machine's cores or on a Ray cluster."""
+"""Runs independent tasks on this machine's cores or on a Ray cluster."""
 
 import multiprocessing
 import os
@@ -23,7 +23,7 @@ from twelve.support.ray_workers import call_pickled, tasks_on_ray
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 MAX_WORKERS = 1024
-_MOST_ON_WINDOWS = 61  # that a pool can wait for there
+_MAX_WORKERS_ON_WINDOWS = 61  # A process pool cannot wait for more there.
 
 
 def run_tasks(
@@ -32,16 +32,28 @@ def run_tasks(
     workers: int | None = None,
     ray: str | None = None,
 ) -> Generator[_Result, None, None]:
-    """Yield results as they finish. Only a few tasks are in flight, so memory stays flat.
+    """Call `function` on each task, and yield the results in the order in which they finish.
 
-    `ray` is a cluster's address, or "local". The workers stop when the generator ends or is closed.
+    The workers stop when the generator ends or is closed.
+
+    Args:
+        function: What to call. It may be a lambda or a closure.
+        tasks: Its arguments. Only a few are taken ahead of the workers, so memory stays flat.
+        workers: The number of processes, by default one for each core. With 1, the tasks run in
+            this process.
+        ray: The address of a Ray cluster to run on instead, or "local" to start one.
+
+    Raises:
+        TwelveError: If a worker process dies, or Ray fails.
     """
     if workers is not None:
         workers = whole_number("workers", workers, 1, MAX_WORKERS)
     if ray is not None:
         yield from tasks_on_ray(function, iter(tasks), ray, workers)
+        return
+    workers = workers or core_count()
     # A daemon, such as a worker of `multiprocessing.Pool`, may not start processes.
-    elif (workers := workers or core_count()) == 1 or multiprocessing.current_process().daemon:
+    if workers == 1 or multiprocessing.current_process().daemon:
         yield from map(function, tasks)
     else:
         yield from _on_processes(function, iter(tasks), workers)
@@ -49,7 +61,10 @@ def run_tasks(
 
 @contextmanager
 def _interrupts_held() -> Iterator[None]:
-    """A process started meanwhile inherits this, so Ctrl-C cannot break into its imports."""
+    """Delay Ctrl-C until after this block.
+
+    A process that is started in the block inherits the delay, so its imports are not interrupted.
+    """
     if sys.platform == "win32":
         yield
         return
@@ -61,24 +76,25 @@ def _interrupts_held() -> Iterator[None]:
 
 
 def _start_worker() -> None:
-    sys.path.append(str(Path.cwd()))  # where a user's agents are imported from
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops them, without tracebacks
+    """Called first in each worker process."""
+    sys.path.append(str(Path.cwd()))  # A user's agents are imported from there.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the parent stops its workers.
 
-    def watch() -> None:
-        """A pool's workers would otherwise outlive a parent that was killed."""
+    def exit_with_parent() -> None:
+        """Exit when the parent does, since a pool's workers would outlive one that is killed."""
         parent = multiprocessing.parent_process()
         assert parent is not None
         wait_for_sentinel([parent.sentinel])
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
 def _on_processes(
     function: Callable[[_Task], _Result], tasks: Iterator[_Task], workers: int
 ) -> Iterator[_Result]:
     if sys.platform == "win32":
-        workers = min(workers, _MOST_ON_WINDOWS)
+        workers = min(workers, _MAX_WORKERS_ON_WINDOWS)
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
 
     def submit(task: _Task) -> Future[_Result]:
@@ -103,11 +119,12 @@ def _on_processes(
 
 
 def _stop(pool: Any) -> None:
-    """A task can be an hour's training, which has checkpoints, so none is waited for.
+    """Kill the pool's workers, without waiting for their tasks.
 
-    The pool has no public way to do this, or to tell its workers from those of another thread.
+    A task may be an hour of training, which can resume from its checkpoint. This uses the pool's
+    internals, since it has no public way to kill its workers or to tell them from another pool's.
     """
     for worker in list(pool._processes.values()):
         worker.kill()
-    pool._result_queue._writer.close()  # or it would wait for the rest of a half-sent result
+    pool._result_queue._writer.close()  # Otherwise it waits for the rest of a half-sent result.
     pool.shutdown(cancel_futures=True)
