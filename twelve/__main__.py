@@ -1,3 +1,5 @@
+"""Lets `python -m twelve` run the `twelve` command."""
+
 import sys
 
 from twelve.cli import main

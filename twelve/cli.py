@@ -13,51 +13,70 @@ from twelve.support.interrupts import INTERRUPTED, INTERRUPTED_STATUS, interrupt
 from twelve.support.user_code import working_folder_importable
 
 _COMMANDS = (train, evaluate, benchmark, tournament, exploit, dataset, play, replay)
+_ERROR_STATUS = 2  # argparse uses the same for a bad flag.
 
 
 class _Parser(argparse.ArgumentParser):
+    """Reports a bad flag in one line, without argparse's usage text."""
+
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
+        self.exit(_ERROR_STATUS, f"{self.prog}: error: {message} (see --help)\n")
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def _make_parser() -> argparse.ArgumentParser:
+    """Return a parser with a subcommand for each module in `_COMMANDS`."""
     parser = _Parser(
         prog="twelve",
-        description="Train, evaluate and play Twelve Labors and Twelve Brothers.",
+        description="Train, evaluate and play Twelve Labors and Twelve Brothers. "
+        "`twelve COMMAND --help` describes each command.",
         epilog="example: twelve train labors",
     )
     parser.add_argument("--version", action="version", version=twelve.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in _COMMANDS:
+        description = module.__doc__ or ""
         command = commands.add_parser(
             module.__name__.rpartition(".")[2],
-            help=module.__doc__,
-            description=module.__doc__,
+            help=description.partition("\n")[0],
+            description=description,
             epilog=f"example: {module.EXAMPLE}",
         )
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    parsed = parser.parse_args(arguments)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command. An error that the user can fix is printed as one line.
+
+    Args:
+        arguments: The words after `twelve`, by default those of `sys.argv`.
+
+    Returns:
+        The exit status: 0 for success, 2 after an error, and 130 after Ctrl-C.
+    """
+    parsed = _make_parser().parse_args(arguments)
     try:
         with interrupts_raised(), working_folder_importable():
             parsed.run(parsed)
             sys.stdout.flush()
-    except BrokenPipeError:  # as in `twelve replay game.json | head`
+    except BrokenPipeError:  # The reader has stopped, as in `twelve replay game.json | head`.
         _discard_output()
     except (twelve.TwelveError, OSError, MemoryError) as error:
-        print(f"twelve: error: {' '.join(_cause(error).splitlines())}", file=sys.stderr)
+        message = " ".join(_error_message(error).splitlines())
+        print(f"twelve: error: {message}", file=sys.stderr)
         try:
             sys.stdout.flush()
-        except OSError:  # the results go to a full disk
+        except OSError:  # Standard output may be a file on a full disk.
             _discard_output()
-        return 2
+        return _ERROR_STATUS
     except KeyboardInterrupt:
         print(INTERRUPTED, file=sys.stderr)
         return INTERRUPTED_STATUS
     return 0
 
 
-def _cause(error: Exception) -> str:
+def _error_message(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return f"out of memory: {error}".removesuffix(": ")
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -69,5 +88,5 @@ def _cause(error: Exception) -> str:
 
 
 def _discard_output() -> None:
-    """Python would try to write it again as it exits, and print a traceback."""
+    """Drop unwritten output, which Python would retry at exit and fail on with a traceback."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

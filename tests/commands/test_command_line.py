@@ -1,4 +1,6 @@
 import json
+from argparse import ArgumentParser
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -6,10 +8,19 @@ import pytest
 import twelve
 from twelve.training.runs import load_config
 
+COMMANDS = ["train", "evaluate", "benchmark", "tournament", "exploit", "dataset", "play", "replay"]
 
-@pytest.mark.parametrize("name", ["train", "evaluate", "tournament", "exploit", "play", "replay"])
+
+@pytest.mark.parametrize("name", COMMANDS)
 def test_help_has_an_example(command, name):
     assert f"example: twelve {name}" in command(f"{name} --help")
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_argument_has_a_help_text(name):
+    parser = ArgumentParser()
+    import_module(f"twelve.commands.{name}").add_arguments(parser)
+    assert [action.dest for action in parser._actions if not action.help] == []
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,5 @@
-"""One module for each command. Each imports its heavy parts only when it runs."""
+"""The subcommands of `twelve`, one in each module. Each only reads its flags and prints.
+
+A module's docstring is its `--help` text. It also has `EXAMPLE`, `add_arguments(parser)` and
+`run(arguments)`. It imports slow modules only when it runs, so that `--help` is quick.
+"""

@@ -1,7 +1,10 @@
-"""Score agents on a game's frozen suite, among the reference results. Run it again to resume."""
+"""Score agents on a game's fixed benchmark, and rank them among the reference results.
+
+The benchmark's opponents and shuffles never change, so scores can be compared between projects.
+With --out, repeating the command plays only the games that are missing.
+"""
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from twelve.commands import common
 
@@ -9,23 +12,57 @@ EXAMPLE = "twelve benchmark brothers runs/mine --out results/mine --transfer"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("game", metavar="GAME", help="labors or brothers")
-    add("agents", metavar="AGENT", nargs="+", help="an agent, or a folder of seeds")
-    add("--out", type=common.path, metavar="DIR", help="store the games, and benchmark.json")
-    add("--transfer", action="store_true", help="add other player counts and rules")
-    add("--games", type=common.whole, metavar="N", help="fewer against each field, if it is slow")
-    add("--seed", type=common.whole, metavar="N", help="other deals than the suite's")
-    common.add_work_arguments(parser)
+    """Declare the command's arguments."""
+    parser.add_argument("game", metavar="GAME", help=common.GAME_HELP)
+    parser.add_argument(
+        "agents",
+        metavar="AGENT",
+        nargs="+",
+        help=f"each is {common.AGENT_FORMS}; or a folder from `twelve train --seeds`",
+    )
+    parser.add_argument(
+        "--out",
+        type=common.parse_path,
+        metavar="DIR",
+        help="a folder in which to store the games and benchmark.json (default: store nothing)",
+    )
+    parser.add_argument(
+        "--transfer",
+        action="store_true",
+        help="also test the agents with other player counts and rules",
+    )
+    parser.add_argument(
+        "--games",
+        type=common.parse_whole,
+        metavar="N",
+        help="play fewer games against each set of opponents, for a slow agent; the score is then "
+        "marked as not standard (default: 2000)",
+    )
+    parser.add_argument(
+        "--seed",
+        type=common.parse_whole,
+        metavar="N",
+        help="play other shuffles and dice; the score is then marked as not standard (default: "
+        "the benchmark's own seed)",
+    )
+    common.add_execution_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
-    common.report(arguments, _results)
+    """Play the benchmark, and print the scores."""
+    common.print_output(arguments, _benchmark)
 
 
-def _results(arguments: Namespace) -> tuple[Any, str]:
+def _benchmark(arguments: Namespace) -> common.Output:
     from twelve.evaluation.benchmark.running import run_benchmark
 
-    terms = common.given(arguments, "transfer", "games", "seed") | common.work(arguments)
-    found = run_benchmark(arguments.game, *arguments.agents, folder=arguments.out, **terms)
-    return found.to_json(), str(found)
+    benchmark = run_benchmark(
+        arguments.game,
+        *arguments.agents,
+        folder=arguments.out,
+        transfer=arguments.transfer,
+        games=arguments.games,
+        seed=arguments.seed,
+        **common.execution_options(arguments),
+    )
+    return common.Output(benchmark.to_json(), str(benchmark))

@@ -1,4 +1,4 @@
-"""Arguments and tables that several commands share."""
+"""The flags that several commands share, and the printing of their results."""
 
 import json
 import sys
@@ -6,84 +6,160 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
+from twelve.support.machine import core_count
 from twelve.support.values import as_option, as_whole
 
+GAME_HELP = "the game: labors or brothers"
+AGENT_FORMS = (
+    "a built-in name such as greedy or champion, a training run's folder, module:attribute for "
+    "your own code, sb3:FILE.zip or chat:MODEL"
+)
 
-def whole(text: str) -> int:
-    """A whole number, also as `1e6` or `1_000_000`."""
+# Types of arguments
+
+
+def parse_whole(text: str) -> int:
+    """Read a whole number, which may be written as `1e6` or `1_000_000`."""
     try:
         return as_whole(text)
     except ValueError:
         raise ArgumentTypeError(f"{text!r} is not a whole number") from None
 
 
-def path(text: str) -> Path:
-    """The type of every path argument. Shells leave the `~` of `--out=~/run` as it is."""
+def parse_path(text: str) -> Path:
+    """Read a path and expand its `~`, which a shell leaves as it is in `--out=~/run`."""
     if not text:
         raise ArgumentTypeError("the path is empty")
     return user_path(text)
 
 
-def add_table_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("game", metavar="GAME", help="labors or brothers")
-    parser.add_argument("--players", type=whole, help="default: 2 in labors, 4 in brothers")
+# Declaring flags
 
 
-def add_lineup_arguments(parser: ArgumentParser) -> None:
-    add_table_arguments(parser)
-    parser.add_argument("agent", metavar="AGENT", help="a name, a run folder or module:attribute")
+def add_players_argument(parser: ArgumentParser) -> None:
+    """Add `--players`."""
     parser.add_argument(
-        "opponents", metavar="OPPONENT", nargs="+", help="they fill the other seats"
+        "--players",
+        type=parse_whole,
+        metavar="N",
+        help="the number of players (default: 2 in labors, 4 in brothers)",
     )
-    add_deal_arguments(parser)
 
 
-def add_deal_arguments(parser: ArgumentParser, games: str = "default: 1000") -> None:
-    parser.add_argument("--games", type=whole, metavar="N", help=games)
-    parser.add_argument("--seed", type=whole, metavar="N", help="of the deals; default: 0")
+def add_match_arguments(parser: ArgumentParser, agent_help: str, games_help: str) -> None:
+    """Add the arguments that say who plays which games: GAME, AGENT, OPPONENT and their flags."""
+    parser.add_argument("game", metavar="GAME", help=GAME_HELP)
+    parser.add_argument("agent", metavar="AGENT", help=agent_help)
+    parser.add_argument(
+        "opponents",
+        metavar="OPPONENT",
+        nargs="+",
+        help="the agents in the other seats, in order; they repeat until all seats are filled",
+    )
+    add_players_argument(parser)
+    parser.add_argument("--games", type=parse_whole, metavar="N", help=games_help)
+    parser.add_argument(
+        "--seed",
+        type=parse_whole,
+        default=0,
+        metavar="N",
+        help="the seed for the shuffles, the dice and the agents' random choices (default: 0)",
+    )
+    add_set_argument(parser, "change one of the game's options, as in max_turns=200")
 
 
-def add_work_arguments(parser: ArgumentParser, has_ray: bool = True) -> None:
-    """For each command that can store its work, and go on with it."""
-    parser.add_argument("--workers", type=whole, metavar="N", help="default: one for each core")
+def add_training_arguments(parser: ArgumentParser) -> None:
+    """Add the flags of a command that trains: `--out`, `--steps`, `--seed`, `--resume`, `--set`."""
+    parser.add_argument(
+        "--out",
+        type=parse_path,
+        metavar="DIR",
+        help="the folder for the policy, checkpoints and metrics (default: a new one under runs/)",
+    )
+    parser.add_argument(
+        "--steps",
+        type=parse_whole,
+        metavar="N",
+        help="how many of the learner's decisions to train on, as in 5e6 (default: the config's)",
+    )
+    parser.add_argument(
+        "--seed", type=parse_whole, metavar="N", help="the training seed (default: the config's)"
+    )
+    parser.add_argument(
+        "--resume",
+        action="store_true",
+        help="continue a run from its last checkpoint, or extend it with more --steps; without "
+        "--out, take the latest run under runs/ with this config",
+    )
+    add_set_argument(parser, "change a key of the config, as in ppo.gamma=0.99")
+
+
+def add_set_argument(parser: ArgumentParser, purpose: str) -> None:
+    """Add `--set KEY=VALUE`, whose help text starts with `purpose`."""
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help=f"{purpose}; repeat the flag to change several",
+    )
+
+
+def add_execution_arguments(
+    parser: ArgumentParser,
+    has_ray: bool = True,
+    workers_help: str = "the number of processes that play games (default: one for each core)",
+) -> None:
+    """Add `--workers`, `--ray`, `--same-agents` and `--json`, none of which changes a result."""
+    parser.add_argument("--workers", type=parse_whole, metavar="N", help=workers_help)
     if has_ray:
-        parser.add_argument("--ray", metavar="ADDRESS", help="work on Ray; `local` starts one")
+        parser.add_argument(
+            "--ray",
+            metavar="ADDRESS",
+            help="run on the Ray cluster at this address, or give `local` to start one on this "
+            "machine (default: no Ray)",
+        )
     add_same_agents_argument(parser)
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+    parser.add_argument("--json", action="store_true", help="print the results as JSON, not text")
 
 
 def add_same_agents_argument(parser: ArgumentParser) -> None:
-    meaning = "reuse stored work though an agent does not repeat its games, or its server has moved"
-    parser.add_argument("--same-agents", action="store_true", help=meaning)
+    """Add `--same-agents`."""
+    parser.add_argument(
+        "--same-agents",
+        action="store_true",
+        help="go on from saved work even if an agent now plays differently, or its chat server "
+        "has another address (default: stop with an error)",
+    )
 
 
-def given(arguments: Namespace, *names: str) -> dict[str, Any]:
-    """Those of the flags `names` that were given."""
-    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+# Reading flags
 
 
-def work(arguments: Namespace) -> dict[str, Any]:
-    """Those flags as keyword arguments. Unlike a function, a command uses every core by default."""
-    from twelve.support.machine import core_count
-
-    ray = {"ray": arguments.ray} if getattr(arguments, "ray", None) is not None else {}
-    workers = core_count() if arguments.workers is None and not ray else arguments.workers
-    return {"workers": workers, "same_agents": arguments.same_agents, "show_progress": True, **ray}
+def given_flags(arguments: Namespace, *names: str) -> dict[str, Any]:
+    """Return the values of those of the named flags that the user gave."""
+    flags = {name: getattr(arguments, name) for name in names}
+    return {name: value for name, value in flags.items() if value is not None}
 
 
-def report(arguments: Namespace, results: Callable[[Namespace], tuple[Any, str]]) -> None:
-    """Print what `results` gives, as JSON or as text. What an agent or Ray prints is no result."""
-    with redirect_stdout(sys.stderr):
-        document, text = results(arguments)
-    print(json.dumps(document, indent=2) if arguments.json else text)
+def config_flags(arguments: Namespace, *names: str) -> dict[str, Any]:
+    """Return `given_flags` that are also config keys, and refuse any that `--set` changes too."""
+    from twelve.support.configuration import assigned_keys
+
+    flags = given_flags(arguments, *names)
+    set_keys = assigned_keys(arguments.set)
+    for name in flags:
+        if name in set_keys:
+            raise TwelveError(f"give --{name} or --set {name}=N, not both")
+    return flags
 
 
 def game_options(arguments: Namespace) -> dict[str, Any]:
-    """From `--players` and `--set`, read as a config's are."""
+    """Return the game's options from `--players` and `--set`, read as they are in a config."""
     from twelve.support.configuration import override
 
     options = config_flags(arguments, "players")
@@ -91,42 +167,50 @@ def game_options(arguments: Namespace) -> dict[str, Any]:
     return dict(as_option(options))
 
 
-def add_run_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--out", type=path, metavar="DIR", help="default: a new folder under runs/")
-    parser.add_argument("--steps", type=whole, metavar="N", help="the learner's decisions")
-    parser.add_argument("--seed", type=whole, metavar="N")
-    parser.add_argument(
-        "--resume", action="store_true", help="go on from the last checkpoint, or to other --steps"
-    )
-    add_set_argument(parser, "change a config key, as in ppo.gamma=0.99")
+def execution_options(arguments: Namespace) -> dict[str, Any]:
+    """Return `--workers`, `--ray` and `--same-agents` as keyword arguments, with progress on.
+
+    Unlike the Python functions, a command uses every core by default.
+    """
+    options = {
+        "workers": arguments.workers,
+        "same_agents": arguments.same_agents,
+        "show_progress": True,
+    }
+    ray = getattr(arguments, "ray", None)  # Not every command has this flag.
+    if ray is not None:
+        options["ray"] = ray
+    elif arguments.workers is None:
+        options["workers"] = core_count()
+    return options
 
 
-def add_set_argument(parser: ArgumentParser, meaning: str) -> None:
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=meaning)
+# Printing results
 
 
-def config_flags(arguments: Namespace, *names: str) -> dict[str, Any]:
-    """Those of the flags `names` that were given. Each is a config key."""
-    from twelve.support.configuration import assigned_keys
+class Output(NamedTuple):
+    """A command's results in both forms. `--json` chooses which is printed."""
 
-    flags = given(arguments, *names)
-    for name in flags.keys() & assigned_keys(arguments.set):
-        raise TwelveError(f"give --{name} or --set {name}=N, not both")
-    return flags
+    json: Any
+    text: str
 
 
-def interval(value: float, low: float, high: float) -> str:
-    return f"{value:.3f} [{low:.3f}, {high:.3f}]"
+def print_output(arguments: Namespace, compute: Callable[[Namespace], Output]) -> None:
+    """Call `compute(arguments)`, and print its output as JSON or as text.
 
-
-def rate(result: dict[str, Any]) -> str:
-    return interval(result["win_rate"], result["low"], result["high"])
+    Anything that is printed meanwhile, as by an agent or by Ray, goes to standard error, so that
+    standard output has only the results.
+    """
+    with redirect_stdout(sys.stderr):
+        output = compute(arguments)
+    print(json.dumps(output.json, indent=2) if arguments.json else output.text)
 
 
 def aligned(rows: Sequence[Sequence[object]]) -> str:
+    """Return rows as a text table, with each column aligned on the left."""
     widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    lines = (
-        "  ".join(f"{cell!s:{width}}" for cell, width in zip(row, widths, strict=True))
-        for row in rows
-    )
-    return "\n".join(line.rstrip() for line in lines)
+    lines = []
+    for row in rows:
+        cells = [str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)]
+        lines.append("  ".join(cells).rstrip())
+    return "\n".join(lines)

@@ -1,7 +1,10 @@
-"""Write every decision of many games as Parquet. Run it again to resume."""
+"""Play many games, and write every decision in them to Parquet files.
+
+What the deciding player knew and what was hidden from it go into separate folders. Repeating the
+command writes only what is missing.
+"""
 
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from twelve.commands import common
 
@@ -9,30 +12,58 @@ EXAMPLE = "twelve dataset brothers champion greedy --games 10000 --out data/cham
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    common.add_lineup_arguments(parser)
-    parser.add_argument("--out", type=common.path, metavar="DIR", required=True)
-    common.add_set_argument(parser, "a game option, as in max_turns=200")
-    common.add_work_arguments(parser, has_ray=False)
+    """Declare the command's arguments."""
+    common.add_match_arguments(
+        parser,
+        agent_help=f"the agent that takes one seat: {common.AGENT_FORMS}",
+        games_help="the number of games to play (default: 1000)",
+    )
+    parser.add_argument(
+        "--out",
+        type=common.parse_path,
+        metavar="DIR",
+        required=True,
+        help="the folder to write the dataset in (required)",
+    )
+    common.add_execution_arguments(parser, has_ray=False)
 
 
 def run(arguments: Namespace) -> None:
-    common.report(arguments, _results)
+    """Write the dataset, and print its size and where it is."""
+    common.print_output(arguments, _dataset)
 
 
-def _results(arguments: Namespace) -> tuple[Any, str]:
+def _dataset(arguments: Namespace) -> common.Output:
     from twelve.agents.notes import counts_in_words
     from twelve.envs.options import Setup
     from twelve.evaluation.datasets.writing import write_dataset
     from twelve.evaluation.transcripts import counts_in
 
     setup = Setup(arguments.game, **common.game_options(arguments))
-    terms = common.given(arguments, "games", "seed") | common.work(arguments) | setup.options
-    agents = arguments.agent, *arguments.opponents
-    decisions, hidden, games, rows = write_dataset(
-        arguments.game, *agents, folder=arguments.out, **terms
+    dataset = write_dataset(
+        arguments.game,
+        arguments.agent,
+        *arguments.opponents,
+        folder=arguments.out,
+        seed=arguments.seed,
+        **common.given_flags(arguments, "games"),
+        **common.execution_options(arguments),
+        **setup.options,
     )
-    counts = {"decisions": str(decisions), "hidden": str(hidden), "games": games, "rows": rows}
-    text = f"{rows:,} decisions of {games:,} games in {decisions}\ntheir hidden truth in {hidden}"
-    noted = counts_in(arguments.out)
-    lines = [str(setup), text, *(f"{name}: {counts_in_words(noted[name])}" for name in noted)]
-    return setup.description | counts | ({"counts": noted} if noted else {}), "\n".join(lines)
+    document = setup.description | {
+        "decisions": str(dataset.decisions),
+        "hidden": str(dataset.hidden),
+        "games": dataset.games,
+        "rows": dataset.rows,
+    }
+    lines = [
+        str(setup),
+        f"{dataset.rows:,} decisions of {dataset.games:,} games in {dataset.decisions}",
+        f"their hidden truth in {dataset.hidden}",
+    ]
+    # Agents may count things as they play, such as a chat model's calls.
+    counts_by_agent = counts_in(arguments.out)
+    if counts_by_agent:
+        document["counts"] = counts_by_agent
+        lines += [f"{name}: {counts_in_words(counts)}" for name, counts in counts_by_agent.items()]
+    return common.Output(document, "\n".join(lines))

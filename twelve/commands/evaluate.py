@@ -1,92 +1,177 @@
-"""Seat one agent among opponents, with every deal played in every rotation of the seats."""
+"""Measure an agent's win rate against some opponents.
+
+Each shuffle is played once with the agent in every seat, so that luck falls on all players alike.
+"""
 
 from argparse import ArgumentParser, Namespace
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from twelve.commands import common
-from twelve.commands.common import aligned, interval, rate
 from twelve.support.errors import TwelveError
+
+if TYPE_CHECKING:
+    from twelve.evaluation.match_results import Match
+    from twelve.evaluation.replays import Replay
 
 EXAMPLE = "twelve evaluate brothers champion greedy --compare greedy --until-decided"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    common.add_lineup_arguments(parser)
-    add = parser.add_argument
-    add("--compare", metavar="AGENT", help="give the difference from this agent or folder of seeds")
-    add("--precision", type=float, metavar="X", help="play until the interval is ± X")
-    add("--until-decided", action="store_true", help="play until the difference has a sure sign")
-    add("--out", type=common.path, metavar="DIR", help="store the games, and play only new ones")
-    add("--record", type=common.path, metavar="DIR", help="save each game as a replay")
-    common.add_set_argument(parser, "a game option, as in max_turns=200")
-    common.add_work_arguments(parser)
+    """Declare the command's arguments."""
+    common.add_match_arguments(
+        parser,
+        agent_help=f"the agent to evaluate: {common.AGENT_FORMS}; or a folder from "
+        "`twelve train --seeds`",
+        games_help="the number of games (default: 1000); with --precision or --until-decided, the "
+        "most to play (default: 1e8)",
+    )
+    parser.add_argument(
+        "--compare",
+        metavar="AGENT",
+        help="also play this agent in AGENT's place, in the same games, and report the difference",
+    )
+    parser.add_argument(
+        "--precision",
+        type=float,
+        metavar="X",
+        help="play until the 95%% interval of the win rate, or of the difference with --compare, "
+        "is within ± X, as in 0.01",
+    )
+    parser.add_argument(
+        "--until-decided",
+        action="store_true",
+        help="with --compare, play until it is clear which agent is better, or until the "
+        "difference is known to within --precision (default: 0.005)",
+    )
+    parser.add_argument(
+        "--out",
+        type=common.parse_path,
+        metavar="DIR",
+        help="store the games in this folder, and play only those that it lacks (default: store "
+        "nothing)",
+    )
+    parser.add_argument(
+        "--record",
+        type=common.parse_path,
+        metavar="DIR",
+        help="save each game in this new or empty folder, as a file for `twelve replay`",
+    )
+    common.add_execution_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
-    common.report(arguments, _results)
+    """Play the match, and print its results."""
+    common.print_output(arguments, _evaluate)
 
 
-def _results(arguments: Namespace) -> tuple[Any, str]:
+def _evaluate(arguments: Namespace) -> common.Output:
     from twelve.evaluation.matches import evaluate, match_setup
     from twelve.support.folders import holds_work
 
-    setup, numbers = match_setup(arguments.game, **common.game_options(arguments)), count()
+    setup = match_setup(arguments.game, **common.game_options(arguments))
     if arguments.record and holds_work(arguments.record):
         raise TwelveError(f"{arguments.record} is not empty; choose another folder for --record")
+    game_numbers = count()
 
-    def save(replay: Any) -> None:
-        replay.save(arguments.record / f"game-{next(numbers):06d}.json")
+    def save(replay: "Replay") -> None:
+        replay.save(arguments.record / f"game-{next(game_numbers):06d}.json")
 
     match = evaluate(
         arguments.game,
         arguments.agent,
         *arguments.opponents,
+        games=arguments.games,
+        seed=arguments.seed,
+        compare=arguments.compare,
+        precision=arguments.precision,
+        until_decided=arguments.until_decided,
         folder=arguments.out,
         on_replay=save if arguments.record else None,
-        **common.given(arguments, "games", "seed", "compare", "precision", "until_decided"),
-        **common.work(arguments),
+        **common.execution_options(arguments),
         **setup.options,
     )
-    report, homes = match.to_json(), dict(zip(match.names, match.trained_at, strict=True))
-    homes |= {match.rival.names[0]: match.rival.trained_at[0]} if match.rival else {}
-    notes = [f"{name} was trained at {home}." for name, home in homes.items() if home]
-    _, low, high = match.comparison.difference if match.comparison else match.win_rate()
-    is_decided = arguments.until_decided and report["comparison"]["decided"]
-    if arguments.precision and high - low > 2 * arguments.precision and not is_decided:
-        notes.append(f"The games ran out at a precision of {(high - low) / 2:.4f}.")
-    return report, "\n".join([str(setup), *_lines(report), *notes])
+    document = match.to_json()
+    lines = [
+        str(setup),
+        _agents_table(match, document["results"]),
+        f"{match.games} games, {match.mean_turns:.0f} turns on average: {match.truncated} "
+        f"truncated, {match.shared_wins} shared wins, {match.no_winner} won by nobody",
+        *_comparison_lines(match),
+        *_training_notices(match),
+        *_precision_notices(match, arguments.precision, arguments.until_decided),
+    ]
+    return common.Output(document, "\n".join(lines))
 
 
-def _lines(report: dict[str, Any]) -> list[str]:
+def _agents_table(match: "Match", results: list[dict[str, Any]]) -> str:
+    """Return a table with a row for each agent. Only the JSON `results` have the mean points."""
+    has_points = match.scores is not None
+    # Agents may count things as they play, such as a chat model's calls. Each gets a column.
+    count_names = list(dict.fromkeys(name for counts in match.counts for name in counts))
+    header = ["agent", "win rate [95%]", *count_names]
+    if has_points:
+        header += ["points", "lead"]
+    rows: list[list[object]] = [[*header, "identity"]]
+    for index, name in enumerate(match.names):
+        row: list[object] = [name, match.win_rate(index)]
+        row += [match.counts[index].get(count_name, "") for count_name in count_names]
+        if has_points:
+            row.append(f"{results[index]['mean_score']:.1f}")
+            row.append(f"{results[index]['mean_margin']:+.1f}")
+        row.append(match.identities[index])
+        rows.append(row)
+    return common.aligned(rows)
+
+
+def _comparison_lines(match: "Match") -> list[str]:
+    """Return the lines about the agent of `--compare`, and about any folders of training seeds."""
     from twelve.agents.notes import counts_in_words
 
-    has_points = "mean_score" in report["results"][0]
-    counted = {name: None for result in report["results"] for name in result.get("counts", ())}
-    rows = [["agent", "win rate [95%]", *counted, *["points", "lead"] * has_points, "identity"]]
-    for result in report["results"]:
-        points = (
-            "{mean_score:.1f} {mean_margin:+.1f}".format(**result).split() if has_points else []
-        )
-        counts = [result.get("counts", {}).get(name, "") for name in counted]
-        rows.append([result["agent"], rate(result), *counts, *points, result["identity"]])
+    compared = match.rival
+    comparison = match.comparison
+    if compared is None or comparison is None:
+        return _seed_lines(match)
+
+    name = compared.names[0]
+    counts = f" ({counts_in_words(compared.counts[0])})" if compared.counts[0] else ""
     lines = [
-        aligned(rows),
-        "{games} games, {mean_turns:.0f} turns on average: {truncated} truncated, "
-        "{shared_wins} shared wins, {no_winner} won by nobody".format(**report),
+        f"{name} in the same seat and deals: {compared.win_rate()}{counts}",
+        *_seed_lines(match),
+        *_seed_lines(compared),
+        f"paired difference: {comparison.difference}",
     ]
-    other = report.get("comparison", {})
-    if other:
-        beside = f" ({counts_in_words(other['counts'])})" if "counts" in other else ""
-        lines.append(f"{other['agent']} in the same seat and deals: {rate(other)}{beside}")
-    for method in (each for each in (report["results"][0], other) if "seeds" in each):
-        rates = " ".join(f"{run['win_rate']:.3f}" for run in method["seeds"])
-        lines.append(f"{method['agent']} is the interquartile mean of its seeds: {rates}")
-    if other:
-        lines.append(f"paired difference: {interval(**other['difference'])}")
-        if chance := other.get("probability_of_improvement"):
-            lines.append(
-                f"probability that a run beats one of {other['agent']}: {interval(**chance)}"
-            )
-        lines.append(other["verdict"])
+    probability = comparison.probability_of_improvement
+    if probability is not None:
+        lines.append(f"probability that a run beats one of {name}: {probability}")
+    lines.append(comparison.verdict)
     return lines
+
+
+def _seed_lines(match: "Match") -> list[str]:
+    """Return a line with each seed's win rate, if the evaluated agent is a folder of seeds."""
+    if len(match.runs) == 1:
+        return []
+    win_rates = " ".join(f"{by_deal.mean():.3f}" for by_deal in match.by_run)
+    return [f"{match.names[0]} is the interquartile mean of its seeds: {win_rates}"]
+
+
+def _training_notices(match: "Match") -> list[str]:
+    """Return a line for each agent that was trained with another player count or other rules."""
+    trained_at = dict(zip(match.names, match.trained_at, strict=True))
+    if match.rival is not None:
+        trained_at[match.rival.names[0]] = match.rival.trained_at[0]
+    return [f"{name} was trained at {setup}." for name, setup in trained_at.items() if setup]
+
+
+def _precision_notices(match: "Match", precision: float | None, until_decided: bool) -> list[str]:
+    """Return a line if `--games` stopped the match before it reached `--precision`."""
+    comparison = match.comparison
+    is_decided = until_decided and comparison is not None and comparison.decided
+    if precision is None or is_decided:
+        return []
+    estimate = match.win_rate() if comparison is None else comparison.difference
+    half_width = (estimate.high - estimate.low) / 2
+    if half_width <= precision:
+        return []
+    return [f"The games ran out at a precision of {half_width:.4f}."]
