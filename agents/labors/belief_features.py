@@ -1,9 +1,9 @@
 """What the belief is told about an opponent's unknown cards. It is part of twelve-policy 1."""
 
 from twelve.agents import hooks
+from twelve.agents.features.card_counting import known_depth, unknown_cards, unseen
 from twelve.agents.features.categorical import CategoricalSet, categorical, joined
 from twelve.agents.labors.reading import missing
-from twelve.agents.search.worlds import known_depth, unknown_cards, unseen
 from twelve.envs.core.knowledge import count_in
 from twelve.envs.core.state import Rules
 from twelve.envs.jit.compiled import implements

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from twelve.agents.features.card_counting import unknown_cards, unplaced
 from twelve.agents.labors.inputs import Prospects
 from twelve.agents.labors.reading import adventure_points, occupant, without
-from twelve.agents.search.worlds import unknown_cards, unplaced
 from twelve.envs.core.sight import card_at, marked
 from twelve.envs.core.state import Rules
 from twelve.envs.jit.bits import each_bit

@@ -6,9 +6,9 @@ Every feature is a count or a flag that follows from the rules. None says what a
 import numpy as np
 
 from twelve.agents import hooks
+from twelve.agents.features.card_counting import known_depth, unknown_cards, unplaced
 from twelve.agents.features.categorical import CategoricalSet, categorical, joined
 from twelve.agents.labors.reading import missing
-from twelve.agents.search.worlds import known_depth, unknown_cards, unplaced
 from twelve.envs.core.sight import FIRST_PLACE
 from twelve.envs.core.state import LOOK_DEPTH, NOBODY, Rules
 from twelve.envs.jit.compiled import Array, implements, inlined

@@ -8,7 +8,7 @@ chances, with a few dozen outcomes in place of thousands.
 from enum import IntEnum
 from typing import Any
 
-from twelve.agents.search.worlds import unknown_cards, unseen
+from twelve.agents.features.card_counting import unknown_cards, unseen
 from twelve.envs.core.chance import roll
 from twelve.envs.core.events import Event
 from twelve.envs.core.knowledge import count_in

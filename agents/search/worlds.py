@@ -3,41 +3,13 @@
 from typing import Any
 
 from twelve.agents import hooks
+from twelve.agents.features.card_counting import unseen
 from twelve.envs.core import engine
 from twelve.envs.core.knowledge import tally_of
-from twelve.envs.core.sight import Opponent, Sight, card_at, marked
-from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, Rules, State
-from twelve.envs.jit.compiled import Array, compiled, inlined
+from twelve.envs.core.sight import card_at, marked
+from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, State
+from twelve.envs.jit.compiled import Array, compiled
 from twelve.envs.jit.records import copy, copy_record, sum_of
-from twelve.envs.jit.words import count_bits
-
-
-@inlined
-def unplaced(sight: Any, rules: Rules, kind: int) -> int:
-    """Copies that are in the deck, or are among the opponents' unknown cards."""
-    copies = int(rules.copies[kind]) - int(sight.hand[kind]) - int(sight.discard[kind])
-    for opponent in range(rules.players - 1):
-        copies -= int(sight.opponents[opponent].known_hand[kind])
-    return copies
-
-
-@inlined
-def unknown_cards(opponent: Opponent) -> int:
-    """How many cards of that hand are not known."""
-    return int(opponent.hand_size) - sum_of(opponent.known_hand)
-
-
-@inlined
-def known_depth(sight: Sight) -> int:
-    """How many of the deck's top cards are known. Each is a bit of its own."""
-    return count_bits(sum_of(sight.known_deck))
-
-
-@compiled
-def unseen(sight: Sight, rules: Rules, kind: int) -> int:
-    """Copies whose place is unknown."""
-    in_view = count_bits(sight.known_deck[kind]) + count_bits(sight.offer[kind])
-    return unplaced(sight, rules, kind) - in_view
 
 
 @compiled
