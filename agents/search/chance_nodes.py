@@ -1,14 +1,18 @@
-"""The luck within a turn: which cards it may turn up, and making the engine turn up those.
+"""The chance nodes of the lookahead's expectimax: draws, thefts and rolls of the die.
 
-An outcome is a stretch of [0, 1), in which each kind has its share. When several cards are drawn,
-each reads the same stretches from another starting point. Every card then has exactly its right
-chances, with a few dozen outcomes in place of thousands.
+The search simulates in a world, a game record whose hidden cards are guesses and where the
+searcher is seat 0. To visit an outcome, it rigs the world so that the engine produces that outcome.
+
+Outcomes are intervals that together cover [0, 1). For one card, each kind has an interval as long
+as its probability. When n cards are drawn, card i reads the same intervals shifted by i / n, and an
+outcome is a stretch in which no card changes its kind. Each card by itself then has exactly the
+right distribution, with a few dozen outcomes in place of thousands of combinations.
 """
 
 from enum import IntEnum
 from typing import Any
 
-from twelve.agents.features.card_counting import unknown_cards, unseen
+from twelve.agents.features.card_counting import unknown_cards, unseen_copies
 from twelve.envs.core.chance import roll
 from twelve.envs.core.events import Event
 from twelve.envs.core.knowledge import count_in
@@ -17,29 +21,35 @@ from twelve.envs.jit.compiled import Array, compiled
 from twelve.envs.jit.fields import Record, field
 from twelve.envs.jit.records import sum_of
 
-DECK = 0  # the row of `shares` for the deck; the others are by seat
-_LEAST_IN_DECK = 0.02  # of a kind's unseen copies, however sure the belief is
-_ROUNDING = 1e-9
+_DECK = 0  # the row of `card_probabilities` for the deck; row s > 0 is for the hand of seat s
+_MIN_IN_DECK = 0.02  # the least probability that an unseen card is in the deck, whatever the belief
+_ROUNDING = 1e-9  # the tolerance at the end of an interval
+# The columns of a game record's `events`. The detail of a theft is its victim.
+_EVENT_TYPE = 0
+_EVENT_DETAIL = 3
 
 
-class Source(IntEnum):
+class ChanceSource(IntEnum):
+    """What makes an action's result random."""
+
     NONE = 0
     DRAW = 1
     THEFT = 2
     DIE = 3
 
 
-class Luck(Record):
-    """The luck of one action, and how far its outcomes have been gone through."""
+class ChanceNode(Record):
+    """What is random about one action, and how many of its outcomes the search has visited."""
 
-    source: int = field("i8")
-    victim: int = field("i8")
-    cards: int = field("i8")  # that are drawn, the known ones included
-    done: float = field("f8")
+    source: int = field("i8")  # a `ChanceSource`
+    victim: int = field("i8")  # the seat that is robbed, or NOBODY
+    cards_drawn: int = field("i8")  # including those that were seen on the deck before
+    covered: float = field("f8")  # the total probability of the outcomes visited so far
 
 
 @compiled
 def _normalize(weights: Array) -> None:
+    """Scale `weights` to sum to 1, or make them uniform if they are all 0."""
     total = 0.0
     for kind in range(len(weights)):
         total += weights[kind]
@@ -48,60 +58,85 @@ def _normalize(weights: Array) -> None:
 
 
 @compiled
-def tabulate_shares(sight: Any, world: State, chances: Array, shares: Array) -> None:
-    """Each kind's chance of being the next card drawn, or the card stolen from each seat."""
-    kinds = shares.shape[1]
-    for kind in range(kinds):
-        copies, in_deck = unseen(sight, world, kind), 1.0
+def compute_card_probabilities(
+    sight: Any, world: State, held_probabilities: Array, card_probabilities: Array
+) -> None:
+    """Compute the distribution of a card that is drawn, and of one stolen from each opponent.
+
+    Args:
+        sight: What the searcher knows.
+        world: The world that was built from `sight`.
+        held_probabilities: The belief, indexed by [opponent, kind]: the probability that one unseen
+            copy of the kind is in that hand. Opponent 0 is seat 1.
+        card_probabilities: Receives the result, of shape (players, kinds). Row 0 is for an unseen
+            card of the deck, and row s for a random card of seat s.
+    """
+    kind_count = card_probabilities.shape[1]
+    # Start with the expected number of each kind's unseen copies in each hand and in the deck.
+    for kind in range(kind_count):
+        copies = unseen_copies(sight, world, kind)
+        in_deck = 1.0
         for seat in range(1, world.players):
-            shares[seat, kind] = copies * chances[seat - 1, kind]
-            in_deck -= chances[seat - 1, kind]
-        shares[DECK, kind] = copies * max(in_deck, _LEAST_IN_DECK)
-    _normalize(shares[DECK])
+            card_probabilities[seat, kind] = copies * held_probabilities[seat - 1, kind]
+            in_deck -= held_probabilities[seat - 1, kind]
+        card_probabilities[_DECK, kind] = copies * max(in_deck, _MIN_IN_DECK)
+    _normalize(card_probabilities[_DECK])
+
+    # A thief takes one of the known cards or one of the unknown ones.
     for seat in range(1, world.players):
-        _normalize(shares[seat])
+        _normalize(card_probabilities[seat])
         opponent = sight.opponents[seat - 1]
-        known, unknown = opponent.known_hand, unknown_cards(opponent)
-        for kind in range(kinds):
-            shares[seat, kind] = known[kind] + unknown * shares[seat, kind]
-        _normalize(shares[seat])
+        known_hand = opponent.known_hand
+        unknown_count = unknown_cards(opponent)
+        for kind in range(kind_count):
+            expected_unknown = unknown_count * card_probabilities[seat, kind]
+            card_probabilities[seat, kind] = known_hand[kind] + expected_unknown
+        _normalize(card_probabilities[seat])
 
 
 @compiled
-def find_luck(before: State, after: State, luck: Luck) -> None:
-    """Tell from its events whether the action between two worlds depended on luck."""
-    luck.victim, luck.cards, luck.done = NOBODY, 0, 0.0
+def detect_chance(before: State, after: State, node: ChanceNode) -> None:
+    """Initialize `node` with what was random about the action that led from `before` to `after`."""
+    node.victim = NOBODY
+    node.cards_drawn = 0
+    node.covered = 0.0
     for index in range(after.event_count):
-        event = after.events[index, 0]
-        luck.cards += (event == Event.DRAW) | (event == Event.OFFER)
+        event = after.events[index, _EVENT_TYPE]
+        node.cards_drawn += (event == Event.DRAW) | (event == Event.OFFER)
         if event == Event.STEAL:
-            luck.victim = after.events[index, 3]
-    if luck.cards > before.known_deck[0]:
-        luck.source = Source.DRAW
-    elif luck.victim != NOBODY:
-        luck.source = Source.THEFT
+            node.victim = after.events[index, _EVENT_DETAIL]
+    if node.cards_drawn > before.known_deck[0]:
+        node.source = ChanceSource.DRAW
+    elif node.victim != NOBODY:
+        node.source = ChanceSource.THEFT
     else:
-        luck.source = Source.NONE if before.stream == after.stream else Source.DIE
+        # If anything else has advanced the game's random generator, it was a die.
+        node.source = ChanceSource.NONE if before.stream == after.stream else ChanceSource.DIE
 
 
 @compiled
-def has_outcomes_left(luck: Luck) -> bool:
-    return luck.done < 1 - 10 * _ROUNDING
+def has_outcomes_left(node: ChanceNode) -> bool:
+    """Return whether the outcomes visited so far cover less than the whole of [0, 1)."""
+    return node.covered < 1 - 10 * _ROUNDING
 
 
 @compiled
-def _kind_at(shares: Array, point: float) -> tuple[int, float]:
-    """The kind whose share holds `point`, and how far that share goes on. Shares form a ring."""
-    kind, end = 0, shares[0]
+def _kind_at(probabilities: Array, point: float) -> tuple[int, float]:
+    """Return the kind whose interval contains `point`, and the distance to that interval's end.
+
+    The intervals repeat beyond 1, so `point` may be larger than that.
+    """
+    kind = 0
+    end = probabilities[0]
     while end <= point + _ROUNDING:
-        kind = kind + 1 if kind + 1 < len(shares) else 0
-        end += shares[kind]
+        kind = kind + 1 if kind + 1 < len(probabilities) else 0
+        end += probabilities[kind]
     return kind, end - point
 
 
 @compiled
-def _load_die(world: State, sides: int, face: int) -> None:
-    """Wind the generator on to where its next roll gives `face`."""
+def _rig_roll(world: State, sides: int, face: int) -> None:
+    """Advance the world's random generator until its next `roll(world, sides)` will give `face`."""
     stream = world.stream
     while roll(world, sides) != face:
         stream = world.stream
@@ -109,40 +144,58 @@ def _load_die(world: State, sides: int, face: int) -> None:
 
 
 @compiled
-def _plant_in_hand(world: State, victim: int, kind: int) -> None:
-    """Make the next theft take `kind`, which replaces an unknown card if the hand has none."""
+def _rig_theft(world: State, victim: int, kind: int) -> None:
+    """Make the next theft from `victim` take `kind`.
+
+    If the hand has no such card, one replaces a card that the searcher does not know of.
+    """
     hand = world.hands[victim]
     if hand[kind] == 0:
-        unknown = 0
-        while hand[unknown] == count_in(world, world.known_hands[0, victim], unknown):
-            unknown += 1
-        hand[unknown] -= 1
+        replaced = 0
+        while hand[replaced] == count_in(world, world.known_hands[0, victim], replaced):
+            replaced += 1
+        hand[replaced] -= 1
         hand[kind] = 1
-    _load_die(world, world.hand_sizes[victim], sum_of(hand[:kind]))
+    # A theft rolls for a position in the hand, with the cards sorted by kind.
+    _rig_roll(world, world.hand_sizes[victim], sum_of(hand[:kind]))
 
 
 @compiled
-def arrange_next_outcome(world: State, luck: Luck, shares: Array, die_sides: int) -> float:
-    """Change what the mover cannot see so that the next outcome comes, and return its chance.
+def rig_next_outcome(
+    world: State, node: ChanceNode, card_probabilities: Array, die_sides: int
+) -> float:
+    """Change what the searcher cannot see, so that playing the action gives its next outcome.
 
-    The replaced cards are not put elsewhere: the turn ends before anything could show them.
+    A card that is replaced simply vanishes. The turn ends before anything could reveal that.
+
+    Args:
+        world: The world just before the action. It is changed in place.
+        node: The action's chance node, whose `covered` is advanced past this outcome.
+        card_probabilities: The result of `compute_card_probabilities`.
+        die_sides: The number of sides of the game's die.
+
+    Returns:
+        The probability of the outcome.
     """
-    chance = 1 - luck.done
-    if luck.source == Source.DIE:
-        _load_die(world, die_sides, int(luck.done * die_sides + 0.5))
-        chance = 1 / die_sides
-    elif luck.source == Source.THEFT:
-        kind, chance = _kind_at(shares[luck.victim], luck.done)
-        _plant_in_hand(world, luck.victim, kind)
+    probability = 1 - node.covered
+    if node.source == ChanceSource.DIE:
+        face = int(node.covered * die_sides + 0.5)
+        _rig_roll(world, die_sides, face)
+        probability = 1 / die_sides
+    elif node.source == ChanceSource.THEFT:
+        kind, probability = _kind_at(card_probabilities[node.victim], node.covered)
+        _rig_theft(world, node.victim, kind)
     else:
-        known = int(world.known_deck[0])
-        for place in range(known, luck.cards):
-            point = luck.done + (place - known) / (luck.cards - known)
-            kind, stretch = _kind_at(shares[DECK], point)
-            chance = min(chance, stretch)
-            if place < world.deck_size:
-                world.deck[world.deck_size - 1 - place] = kind
+        seen_count = int(world.known_deck[0])
+        for depth in range(seen_count, node.cards_drawn):
+            shift = (depth - seen_count) / (node.cards_drawn - seen_count)
+            kind, distance_to_end = _kind_at(card_probabilities[_DECK], node.covered + shift)
+            probability = min(probability, distance_to_end)
+            if depth < world.deck_size:
+                world.deck[world.deck_size - 1 - depth] = kind
             else:
-                _load_die(world, len(shares[DECK]), kind)  # each outcome gets another reshuffle
-    luck.done += chance
-    return chance
+                # This card comes from a reshuffle, which cannot be rigged. Advancing the generator
+                # by an amount that depends on `kind` gives the outcomes different shuffles.
+                _rig_roll(world, len(card_probabilities[_DECK]), kind)
+    node.covered += probability
+    return probability

@@ -1,7 +1,11 @@
-"""Expectimax over the rest of the mover's turn, played by the engine in a resampled world.
+"""Rating actions by expectimax search over the rest of the searcher's turn.
 
-A rating is in points: the change in the lead over the average opponent during this turn, plus what
-the value network expects after it. The turn that ends the game is paid by the result instead.
+The engine plays the turn in a world: a game record that is built from the searcher's sight (its
+observation), with the searcher in seat 0. Choices are maximized, and chance is averaged.
+
+A rating is in the game's points. It is the change in the lead over the average opponent during this
+turn, plus what the value network expects after it. A turn that ends the game is rated by the
+result instead.
 """
 
 from typing import Any, NamedTuple
@@ -9,83 +13,104 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twelve.agents import hooks
-from twelve.agents.features.categorical import Network, read, start_afresh
+from twelve.agents.features.categorical import CategoricalNetwork, read, start_afresh
 from twelve.agents.neural.belief import believe
 from twelve.agents.roster import lookahead_of
 from twelve.agents.search.chance_nodes import (
-    Luck,
-    Source,
-    arrange_next_outcome,
-    find_luck,
+    ChanceNode,
+    ChanceSource,
+    compute_card_probabilities,
+    detect_chance,
     has_outcomes_left,
-    tabulate_shares,
+    rig_next_outcome,
 )
 from twelve.agents.search.worlds import resample_from_sight
 from twelve.envs.core import engine
 from twelve.envs.core.sight import Sight
-from twelve.envs.core.state import NOBODY, State, Status
+from twelve.envs.core.state import State, Status
 from twelve.envs.jit.compiled import Array, compiled, inlined, kernel
 from twelve.envs.jit.fields import field, record_type
 from twelve.envs.jit.records import copy_record
 from twelve.envs.options import Setup
 
+_NO_ACTION = -1
+_NO_DISCARD = -1
 
-class _Node(Luck):
-    """A choice if its source of luck is NONE, and otherwise the outcomes of `action`."""
 
-    action: int = field("i8")
-    tried: int = field("i8")  # of the legal actions
-    last_discard: int = field("i8")  # the kind just discarded, if that led here
-    weight: float = field("f8")  # the chance of the outcome that is being looked at
-    rating: float = field("f8")
+class _Node(ChanceNode):
+    """A node of the search: a choice node if its `source` is NONE, and otherwise a chance node."""
+
+    action: int = field("i8")  # chance node: the action whose outcomes it averages
+    tried: int = field("i8")  # choice node: how many of the legal actions have been gone through
+    last_discard: int = field("i8")  # choice node: the kind whose discard led here, or _NO_DISCARD
+    probability: float = field("f8")  # chance node: that of the outcome which is being searched
+    rating: float = field("f8")  # the maximum or the weighted sum of the children so far
 
 
 _NODE = record_type(_Node)
 
 
 class Workspace(NamedTuple):
-    """Scratch space. Entry 0 of `worlds` is the decision, and each next one lies a node deeper."""
+    """The settings and buffers of a search. They are passed in, as compiled code cannot allocate.
 
-    win_points: float  # the first three are as in the game's `Lookahead`
+    Attributes:
+        win_points: The difference between winning and losing, in points.
+        die_sides: The number of sides of the game's die.
+        first_discard: The action that discards card kind 0.
+        worlds: The world at each depth of the current path. Depth 0 is the real decision.
+        nodes: The node at each depth of that path.
+        leaf_sight: Room for one sight, which the value network is to judge.
+        held_probabilities: The belief that an opponent holds an unseen card, by [opponent, kind].
+        priors: The belief's other output, which this search does not use.
+        card_probabilities: The distribution of a card from the deck (row 0) or a seat's hand.
+        values_without: For each kind that is held at the real decision, the value of that position
+            after discarding one such card.
+    """
+
+    win_points: float
     die_sides: int
     first_discard: int
     worlds: Array
     nodes: Array
-    ending: Array  # a sight
-    chances: Array
+    leaf_sight: Array
+    held_probabilities: Array
     priors: Array
-    shares: Array
-    without: Array  # by kind: the value of the hand without one such card
+    card_probabilities: Array
+    values_without: Array
 
 
 def workspace(setup: Setup) -> Workspace:
-    kinds, game = setup.game.kind_names, lookahead_of(setup.game.name)
-    chances, priors, shares = np.zeros((3, setup.players, len(kinds)))
+    """Allocate the buffers that `rate_actions` needs for games of this setup."""
+    settings = lookahead_of(setup.game.name)
+    kind_count = len(setup.game.kind_names)
+    held_probabilities, priors, card_probabilities = np.zeros((3, setup.players, kind_count))
     return Workspace(
-        game.win_points,
-        game.die_sides,
-        game.first_discard,
-        setup.new_games(game.most_nodes),
-        np.zeros(game.most_nodes, _NODE),
-        setup.new_sight(),
-        chances,
-        priors,
-        shares,
-        np.zeros(len(kinds)),
+        win_points=settings.win_points,
+        die_sides=settings.die_sides,
+        first_discard=settings.first_discard,
+        worlds=setup.new_games(settings.max_depth),
+        nodes=np.zeros(settings.max_depth, _NODE),
+        leaf_sight=setup.new_sight(),
+        held_probabilities=held_probabilities,
+        priors=priors,
+        card_probabilities=card_probabilities,
+        values_without=np.zeros(kind_count),
     )
 
 
 @compiled
 def lead(game: State, seat: int) -> float:
-    """Over the average opponent."""
-    own, total = engine.score(game, seat), 0
+    """Return the seat's points less the mean of its opponents' points."""
+    points = engine.score(game, seat)
+    total = 0
     for other in range(game.players):
         total += engine.score(game, other)
-    return own - (total - own) / (int(game.players) - 1)
+    return points - (total - points) / (int(game.players) - 1)
 
 
 @compiled
-def _final_points(game: State, seat: int, win_points: float) -> float:
+def _result_in_points(game: State, seat: int, win_points: float) -> float:
+    """Convert a finished game's win reward to points, centered so that an even share is 0."""
     return win_points * (engine.win_reward(game, seat) - 1 / int(game.players))
 
 
@@ -93,143 +118,196 @@ def _final_points(game: State, seat: int, win_points: float) -> float:
 def _standings(games: Array, win_points: float, points: Array) -> None:
     for row in range(len(games)):
         game: State = games[row]
-        is_over = game.status == Status.TERMINATED
+        is_terminated = game.status == Status.TERMINATED
         for seat in range(points.shape[1]):
-            final = _final_points(game, seat, win_points)
-            points[row, seat] = final if is_over else lead(game, seat)
+            result = _result_in_points(game, seat, win_points)
+            points[row, seat] = result if is_terminated else lead(game, seat)
 
 
 def standings(setup: Setup, games: Array) -> Array:
-    """By game and seat: the lead or, once the game has reached its end, the result in points."""
+    """Return how well each seat stands in each game, in points, with shape (games, players).
+
+    That is the seat's `lead` or, once the game has terminated, its result converted to points.
+    """
     points = np.empty((len(games), games["players"][0]))
     _standings(games, lookahead_of(setup.game.name).win_points, points)
     return points
 
 
 @compiled
-def _value(ending: Sight, sight: Sight, world: State, value: Network) -> float:
-    hooks.describe_ending(ending, sight, world, value.features[0])
-    return read(value)
+def _leaf_value(
+    leaf_sight: Sight, root_sight: Sight, world: State, value_network: CategoricalNetwork
+) -> float:
+    """Return the points that the searcher can expect to gain after its turn ends like this."""
+    hooks.describe_ending(leaf_sight, root_sight, world, value_network.features[0])
+    return read(value_network)
 
 
 @inlined
-def _price_cards(sight: Sight, value: Network, space: Workspace) -> None:
-    """Judge roughly which card would be missed least."""
-    poorer: Sight = space.ending[0]
+def _evaluate_discards(sight: Sight, value_network: CategoricalNetwork, work: Workspace) -> None:
+    """Fill `work.values_without`, which shows roughly which card would be missed least."""
+    after_discard: Sight = work.leaf_sight[0]
     for kind in range(len(sight.hand)):
         if sight.hand[kind]:
-            copy_record(sight, poorer)
-            poorer.hand[kind] -= 1
-            poorer.hand_size -= 1
-            poorer.discard[kind] += 1
-            space.without[kind] = _value(poorer, sight, space.worlds[0], value)
+            copy_record(sight, after_discard)
+            after_discard.hand[kind] -= 1
+            after_discard.hand_size -= 1
+            after_discard.discard[kind] += 1
+            value = _leaf_value(after_discard, sight, work.worlds[0], value_network)
+            work.values_without[kind] = value
 
 
 @inlined
-def _is_worth_trying(
-    kind: int, last_discard: int, hand: Array, first_hand: Array, without: Array
+def _is_discard_worth_trying(
+    kind: int, last_discard: int, hand: Array, root_hand: Array, values_without: Array
 ) -> bool:
-    """Deeper discards are of the new cards, in one order only, and then of the cheapest old one."""
-    if hand[kind] > first_hand[kind]:
-        follows_old = last_discard != NOBODY and hand[last_discard] < first_hand[last_discard]
+    """Prune the discards below the root, of which there are too many to try them all.
+
+    A card is new if it was gained since the root, and old otherwise. Every new card is tried, but
+    to avoid permutations only in ascending order of kinds, and never after an old card. Among the
+    old cards, only the one that would be missed least is tried.
+    """
+    if hand[kind] > root_hand[kind]:
+        follows_old = last_discard != _NO_DISCARD and hand[last_discard] < root_hand[last_discard]
         return kind >= last_discard and not follows_old
-    is_cheapest = True
+    is_least_missed = True
     for other in range(len(hand)):
-        is_old = (hand[other] > 0) & (hand[other] <= first_hand[other])
-        is_cheapest &= not (is_old & (without[other] > without[kind]))
-    return is_cheapest
+        # `&` in place of `and` avoids branches that the processor would mispredict.
+        is_old = (hand[other] > 0) & (hand[other] <= root_hand[other])
+        is_least_missed &= not (is_old & (values_without[other] > values_without[kind]))
+    return is_least_missed
 
 
 @inlined
-def _next_action(node: _Node, world: State, space: Workspace) -> int:
-    """The next action to try at a choice, or NOBODY."""
-    hand, first_hand = world.hands[0], space.worlds[0].hands[0]
+def _next_action(node: _Node, world: State, work: Workspace) -> int:
+    """Return the next action to search at a choice node, or _NO_ACTION if it is finished."""
+    hand = world.hands[0]
+    root_hand = work.worlds[0].hands[0]
     while node.tried < world.legal_count:
         action = int(world.legal_actions[node.tried])
         node.tried += 1
-        kind = action - space.first_discard
-        is_last_chance = node.tried == world.legal_count and node.rating == -np.inf
+        kind = action - work.first_discard
+        is_discard = 0 <= kind < len(hand)
+        all_others_pruned = node.tried == world.legal_count and node.rating == -np.inf
         if (
-            not 0 <= kind < len(hand)
-            or is_last_chance
-            or _is_worth_trying(kind, node.last_discard, hand, first_hand, space.without)
+            not is_discard
+            or all_others_pruned
+            or _is_discard_worth_trying(
+                kind, node.last_discard, hand, root_hand, work.values_without
+            )
         ):
             return action
-    return NOBODY
+    return _NO_ACTION
 
 
 @inlined
-def _back_up(node: _Node, rating: float) -> None:
-    if node.source == Source.NONE:
-        node.rating = max(node.rating, rating)
+def _back_up(node: _Node, child_rating: float) -> None:
+    if node.source == ChanceSource.NONE:
+        node.rating = max(node.rating, child_rating)
     else:
-        node.rating += node.weight * rating
+        node.rating += node.probability * child_rating
 
 
 @inlined
-def _rate(sight: Sight, first_action: int, value: Network, space: Workspace) -> float:
-    """A depth-first walk with a stack of its own, since compiled functions cannot recurse."""
-    worlds, nodes, depth = space.worlds, space.nodes, 0
+def _rate_action(
+    sight: Sight, root_action: int, value_network: CategoricalNetwork, work: Workspace
+) -> float:
+    """Return the expectimax rating of playing `root_action` in `work.worlds[0]`.
+
+    The search is depth-first. It keeps its own stack, since compiled functions cannot recurse.
+    """
+    worlds = work.worlds
+    nodes = work.nodes
     root: _Node = nodes[0]
-    root.source, root.rating, root.tried = Source.NONE, -np.inf, worlds[0].legal_count
-    action = first_action
+    root.source = ChanceSource.NONE
+    root.rating = -np.inf
+    root.tried = worlds[0].legal_count  # so the root searches nothing after `root_action`
+    depth = 0
+    action = root_action
     while True:
         node: _Node = nodes[depth]
-        world, after = worlds[depth], worlds[depth + 1]
-        if action == NOBODY and node.source == Source.NONE:
-            action = _next_action(node, world, space)
-        elif action == NOBODY and has_outcomes_left(node):
+        world = worlds[depth]
+        after = worlds[depth + 1]
+
+        # Pick the node's next branch. If there is none, hand its rating to its parent.
+        if action == _NO_ACTION and node.source == ChanceSource.NONE:
+            action = _next_action(node, world, work)
+        elif action == _NO_ACTION and has_outcomes_left(node):
             action = node.action
-        if action == NOBODY:
+        if action == _NO_ACTION:
             if depth == 0:
                 return node.rating
             depth -= 1
             _back_up(nodes[depth], node.rating)
             continue
+
+        # Play the branch in a copy of the world.
         child: _Node = nodes[depth + 1]
         copy_record(world, after)
-        if node.source != Source.NONE:
-            node.weight = arrange_next_outcome(after, node, space.shares, space.die_sides)
-        engine.resolve(after, action, False)
-        child.source, child.last_discard = Source.NONE, NOBODY
-        if node.source == Source.NONE:
-            find_luck(world, after, child)
-            if 0 <= action - space.first_discard < len(space.without):
-                child.last_discard = action - space.first_discard
-        if child.source != Source.NONE:
+        if node.source != ChanceSource.NONE:
+            node.probability = rig_next_outcome(
+                after, node, work.card_probabilities, work.die_sides
+            )
+        engine.resolve(after, action, False)  # one step, without the forced actions after it
+        child.source = ChanceSource.NONE
+        child.last_discard = _NO_DISCARD
+        if node.source == ChanceSource.NONE:
+            detect_chance(world, after, child)
+            discarded_kind = action - work.first_discard
+            if 0 <= discarded_kind < len(work.values_without):
+                child.last_discard = discarded_kind
+
+        if child.source != ChanceSource.NONE:
+            # The action proved to be random. Undo it, and let a chance node play every outcome.
             copy_record(world, after)
-            child.action, child.rating, depth = action, 0.0, depth + 1
+            child.action = action
+            child.rating = 0.0
+            depth += 1
         elif after.status == Status.TERMINATED:
-            _back_up(node, _final_points(after, 0, space.win_points))
+            _back_up(node, _result_in_points(after, 0, work.win_points))
         elif after.status == Status.TRUNCATED or after.turn != world.turn:
-            engine.see(after, 0, space.ending[0])
+            # The turn is over, so this is a leaf.
+            engine.see(after, 0, work.leaf_sight[0])
             gain = lead(after, 0) - lead(worlds[0], 0)
-            _back_up(node, gain + _value(space.ending[0], sight, after, value))
+            _back_up(node, gain + _leaf_value(work.leaf_sight[0], sight, after, value_network))
         else:
-            child.tried, child.rating, depth = 0, -np.inf, depth + 1
-        action = NOBODY
+            # The turn goes on with another choice.
+            child.tried = 0
+            child.rating = -np.inf
+            depth += 1
+        action = _NO_ACTION
 
 
 @kernel
 def rate_actions(
     blank: Array,
     sights: Array,
-    masks: Array,
-    value: Network,
-    belief: Network,
-    space: Workspace,
+    action_masks: Array,
+    value_network: CategoricalNetwork,
+    belief_network: CategoricalNetwork,
+    work: Workspace,
     ratings: Array,
 ) -> None:
-    """Fill `ratings` wherever `masks` is set, which must be at legal actions only."""
-    world: State = space.worlds[0]
+    """Rate the actions of a batch of decisions.
+
+    Args:
+        blank: An array of one game record that holds only the options and the player count.
+        sights: The sight of the seat to move, for each decision.
+        action_masks: The actions to rate, of shape (decisions, actions). They must be legal.
+        value_network: Judges the end of a turn.
+        belief_network: Estimates which unseen cards the opponents hold.
+        work: The buffers from `workspace`.
+        ratings: Receives the ratings where `action_masks` is set, and is left alone elsewhere.
+    """
+    world: State = work.worlds[0]
     for row in range(len(sights)):
         sight: Any = sights[row]
         resample_from_sight(sight, blank[0], world)
-        believe(sight, world, belief, space.chances, space.priors)
-        tabulate_shares(sight, world, space.chances, space.shares)
-        start_afresh(value)
-        _price_cards(sight, value, space)
+        believe(sight, world, belief_network, work.held_probabilities, work.priors)
+        compute_card_probabilities(sight, world, work.held_probabilities, work.card_probabilities)
+        start_afresh(value_network)
+        _evaluate_discards(sight, value_network, work)
         for index in range(world.legal_count):
             action = int(world.legal_actions[index])
-            if masks[row, action]:
-                ratings[row, action] = _rate(sight, action, value, space)
+            if action_masks[row, action]:
+                ratings[row, action] = _rate_action(sight, action, value_network, work)

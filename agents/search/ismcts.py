@@ -1,11 +1,12 @@
 """Information-set Monte Carlo tree search, for any number of seats and general-sum rewards.
 
-Each simulation deals a world afresh around the searcher's knowledge, plays a few turns and asks
-the game's `outlook`. Tree nodes are the searcher's information sets, keyed by a hash of its sight.
-The other seats, and the searcher beyond the tree, play `greedy` from their own sights.
+Each simulation deals a world (a copy of the game in which all that the searcher cannot see is dealt
+afresh), plays a few turns, and estimates the result with the game's `hooks.outlook`. Tree nodes are
+the searcher's information sets, keyed by a hash of its sight (its observation as bytes). The other
+seats, and the searcher beyond the tree, play the scripted style `greedy` from their own sights.
 
-Luck swamps the gap between moves, so the root does not use UCB. It plays every candidate in the
-same worlds with the same dice, and drops the worse half after each round.
+Luck swamps the gap between actions, so the root uses sequential halving in place of UCB. It plays
+every candidate in the same worlds with the same dice, and drops the worse half after each round.
 """
 
 import numpy as np
@@ -25,30 +26,40 @@ from twelve.envs.options import Setup
 from twelve.support.errors import whole_number
 
 MAX_SIMULATIONS = 10**7
-_TREE_SIZE = 512
-_TREE_DEPTH = 2  # of the searcher's decisions below the root
+_MAX_TURNS = 10**6
+_TREE_SIZE = 512  # the slots of the hash table that holds the nodes below the root
+_TREE_DEPTH = 2  # the tree covers at most this many of the searcher's decisions below the root
 _VISITS_TO_EXPAND = 32  # a rarer information set has too few samples to improve on `greedy`
-_EXPLORATION = 0.02
+_EXPLORATION = 0.02  # the constant of UCB1, small because actions differ little in their values
+_TIE_BREAK = 1e-9  # a head start for the action that `greedy` would play
+_DROPPED = -1  # in the root's `tries`, this marks an action that is no longer a candidate
 _NO_BELIEF = np.zeros((0, 0))
 
 
 class _Node(Record):
-    key: np.uint64 = field("u8")
+    """The statistics of one information set. Its arrays follow the game's list of legal actions."""
+
+    key: np.uint64 = field("u8")  # the hash of the information set
     visits: int = field("i8")
-    tries: Array = field("i8", MAX_LEGAL)
-    totals: Array = field("f8", MAX_LEGAL)
+    tries: Array = field("i8", MAX_LEGAL)  # how often each action was played
+    total_values: Array = field("f8", MAX_LEGAL)  # the sum of the values of those simulations
 
 
 _NODE = record_type(_Node)
 
 
 @compiled
-def _find_node(tree: Array, sight: Sight, first_action: int) -> int:
-    """The slot of this information set, or -1 if another has taken it."""
-    key, facts = np.uint64(first_action), bytes_of(sight)
-    for index in range(len(facts)):
-        if facts[index]:
-            key = mix(key ^ np.uint64(index << 8 | int(facts[index])))
+def _find_node(tree: Array, sight: Sight, root_action: int) -> int:
+    """Return the slot of the information set that has `sight` after `root_action`.
+
+    If another information set has the slot, it is evicted unless it has had enough visits to be
+    expanded. In that case the result is -1.
+    """
+    key = np.uint64(root_action)
+    sight_bytes = bytes_of(sight)
+    for index in range(len(sight_bytes)):
+        if sight_bytes[index]:
+            key = mix(key ^ np.uint64(index << 8 | int(sight_bytes[index])))
     slot = int(np.int64(key >> np.uint64(32))) % len(tree)
     node: _Node = tree[slot]
     if node.visits < _VISITS_TO_EXPAND and node.key != key:
@@ -59,61 +70,79 @@ def _find_node(tree: Array, sight: Sight, first_action: int) -> int:
 
 @compiled
 def _select(node: _Node, legal_count: int) -> int:
-    """UCB1."""
-    best, best_bound = 0, -np.inf
+    """Return the index of the legal action that UCB1 picks."""
+    best_index = 0
+    best_bound = -np.inf
     for index in range(legal_count):
         tries = node.tries[index]
         if tries == 0:
             return index
-        bound = node.totals[index] / tries + _EXPLORATION * np.sqrt(np.log(node.visits) / tries)
+        mean_value = node.total_values[index] / tries
+        bound = mean_value + _EXPLORATION * np.sqrt(np.log(node.visits) / tries)
         if bound > best_bound:
-            best, best_bound = index, bound
-    return best
+            best_index = index
+            best_bound = bound
+    return best_index
 
 
 @compiled
 def _simulate(
     world: State,
-    first_action: int,
+    root_action: int,
     turns: int,
     noise: np.uint64,
     sight: Sight,
     tree: Array,
     path: Array,
 ) -> float:
-    seat, first_turn, depth = int(world.seat), int(world.turn), 0
-    action = first_action
+    """Play `root_action` and then `turns` turns, update the tree, and return the searcher's value.
+
+    `sight` and `path` are buffers. Row d of `path` receives the slot of the tree node at depth d,
+    and the index of the action that was selected there.
+    """
+    seat = int(world.seat)
+    root_turn = int(world.turn)
+    depth = 0
+    action = root_action
     while True:
         engine.play(world, action)
-        if world.status != Status.PLAYING or world.turn >= first_turn + turns:
+        if world.status != Status.PLAYING or world.turn >= root_turn + turns:
             break
+        # This also writes the sight of the seat to move, which `_find_node` hashes.
         action = scripted.choose(world, sight, hooks.GREEDY, derive(noise, world.turn))
-        # Once the dice have rolled again, the same information set hardly ever comes twice.
-        if world.seat == seat and world.turn == first_turn and depth < _TREE_DEPTH:
-            slot = _find_node(tree, sight, first_action)
+        # The tree covers only the first turn. Later information sets hardly ever come up twice.
+        if world.seat == seat and world.turn == root_turn and depth < _TREE_DEPTH:
+            slot = _find_node(tree, sight, root_action)
             if slot >= 0:
                 node: _Node = tree[slot]
                 node.visits += 1
                 if node.visits > _VISITS_TO_EXPAND:
-                    path[depth, 0], path[depth, 1] = slot, _select(node, world.legal_count)
-                    action = int(world.legal_actions[path[depth, 1]])
+                    selected = _select(node, world.legal_count)
+                    action = int(world.legal_actions[selected])
+                    path[depth, 0] = slot
+                    path[depth, 1] = selected
                     depth += 1
+
     is_playing = world.status == Status.PLAYING
     value = hooks.outlook(world, seat) if is_playing else engine.win_reward(world, seat)
     for step in range(depth):
         node = tree[path[step, 0]]
-        node.tries[path[step, 1]] += 1
-        node.totals[path[step, 1]] += value
+        selected = path[step, 1]
+        node.tries[selected] += 1
+        node.total_values[selected] += value
     return value
 
 
 @compiled
 def _drop_worst(root: _Node, legal_count: int) -> None:
+    """Drop the candidate with the lowest total. All have had the same number of simulations."""
     worst = -1
     for index in range(legal_count):
-        if root.tries[index] >= 0 and (worst < 0 or root.totals[index] < root.totals[worst]):
+        if root.tries[index] == _DROPPED:
+            continue
+        if worst < 0 or root.total_values[index] < root.total_values[worst]:
             worst = index
-    root.tries[worst] = -1
+    root.tries[worst] = _DROPPED
 
 
 @kernel
@@ -126,39 +155,65 @@ def _search(
     nodes: Array,
     path: Array,
 ) -> int:
-    """`worlds[0]` is already free of the truth. The other two are scratch space."""
-    known: State = worlds[0]
-    root: _Node = nodes[0]  # here, -1 tries marks a dropped candidate
-    dealt, world, tree = worlds[1], worlds[2], nodes[1:]
-    candidates = int(known.legal_count)
-    rounds = int(np.ceil(np.log2(candidates)))
-    habit = scripted.choose(known, sight[0], hooks.GREEDY, noise)
-    for index in range(candidates):
-        root.totals[index] = 1e-9 * (known.legal_actions[index] == habit)  # breaks ties
-    while candidates > 1:
-        for _ in range(max(1, simulations // (rounds * candidates))):
+    """Return the best action for the seat to move in `worlds[0]`.
+
+    Args:
+        worlds: Three game records. The first is the decision, with its true hidden cards already
+            replaced. The other two are buffers.
+        simulations: The budget, which is split evenly among the rounds of sequential halving.
+        turns: The length of a simulation, counting the turns of all seats.
+        noise: 64 random bits, which seed the search.
+        sight: A buffer for one sight.
+        nodes: Zeroed nodes: the root, and then the hash table.
+        path: A buffer for `_simulate`.
+    """
+    root_world: State = worlds[0]
+    dealt_world = worlds[1]
+    world = worlds[2]
+    root: _Node = nodes[0]
+    tree = nodes[1:]
+    candidate_count = int(root_world.legal_count)
+    rounds = int(np.ceil(np.log2(candidate_count)))
+    greedy_action = scripted.choose(root_world, sight[0], hooks.GREEDY, noise)
+    for index in range(candidate_count):
+        is_greedy = root_world.legal_actions[index] == greedy_action
+        root.total_values[index] = _TIE_BREAK if is_greedy else 0.0
+
+    while candidate_count > 1:
+        worlds_this_round = max(1, simulations // (rounds * candidate_count))
+        for _ in range(worlds_this_round):
             noise = mix(noise)
-            copy_record(known, dealt)
-            engine.resample(dealt, known.seat, noise)
-            hooks.make_plausible(dealt, known.seat, _NO_BELIEF)
-            for index in range(known.legal_count):
-                if root.tries[index] >= 0:
-                    copy_record(dealt, world)
-                    action = known.legal_actions[index]
-                    root.totals[index] += _simulate(
-                        world, action, turns, noise, sight[0], tree, path
-                    )
-        for _ in range(candidates // 2):
-            _drop_worst(root, known.legal_count)
-        candidates -= candidates // 2
-    index = 0
-    while root.tries[index] < 0:
-        index += 1
-    return int(known.legal_actions[index])
+            copy_record(root_world, dealt_world)
+            engine.resample(dealt_world, root_world.seat, noise)
+            hooks.make_plausible(dealt_world, root_world.seat, _NO_BELIEF)
+            for index in range(root_world.legal_count):
+                if root.tries[index] != _DROPPED:
+                    copy_record(dealt_world, world)
+                    action = root_world.legal_actions[index]
+                    value = _simulate(world, action, turns, noise, sight[0], tree, path)
+                    root.total_values[index] += value
+        for _ in range(candidate_count // 2):
+            _drop_worst(root, root_world.legal_count)
+        candidate_count -= candidate_count // 2
+
+    survivor = 0
+    while root.tries[survivor] == _DROPPED:
+        survivor += 1
+    return int(root_world.legal_actions[survivor])
 
 
 class SearchAgent(BuiltIn):
-    """`simulations` is one decision's budget. Each runs for `turns` turns of every seat."""
+    """The agent `ismcts`, which searches without any training.
+
+    Args:
+        name: What results call the agent.
+        game: The game's name. Its `Roster` has the defaults of the next two arguments.
+        simulations: The budget for one decision.
+        turns: The length of a simulation, in turns of every seat.
+
+    Raises:
+        TwelveError: If the game does not support search, or a number is out of range.
+    """
 
     games_at_once = 8
 
@@ -166,22 +221,25 @@ class SearchAgent(BuiltIn):
         self, name: str, game: str, simulations: int | None = None, turns: int | None = None
     ) -> None:
         super().__init__(name, game)
-        usual = search_of(game)
-        simulations = usual.simulations if simulations is None else simulations
+        defaults = search_of(game)
+        if simulations is None:
+            simulations = defaults.simulations
+        if turns is None:
+            turns = defaults.turns
         self.simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
-        self.turns = whole_number("turns", usual.turns if turns is None else turns, 1, 10**6)
+        self.turns = whole_number("turns", turns, 1, _MAX_TURNS)
 
     def identity(self) -> str:
         return digest("ismcts", self.game, self.simulations, self.turns)
 
     def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
-        actions, worlds, sight = (
-            np.empty(len(rows), np.int64),
-            setup.new_games(3),
-            setup.new_sight(),
-        )
-        path, turns = np.zeros((_TREE_DEPTH, 2), np.int64), self.turns * setup.players
+        actions = np.empty(len(rows), np.int64)
+        worlds = setup.new_games(3)
+        sight = setup.new_sight()
+        path = np.zeros((_TREE_DEPTH, 2), np.int64)
+        turns = self.turns * setup.players
         for index, row in enumerate(rows):
+            # Replace the hidden cards first, so that the search never holds the true ones.
             single.resample(games[row : row + 1], int(games["seat"][row]), noise[index], worlds)
             nodes = np.zeros(1 + _TREE_SIZE, _NODE)
             actions[index] = _search(
