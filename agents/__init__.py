@@ -1,5 +1,5 @@
-"""Random, scripted, search and neural players, and the envs that seat them as opponents."""
+"""Random, scripted, search and neural agents, and the envs that seat them as opponents."""
 
 from twelve.agents import brothers, labors
 
-__all__ = ["brothers", "labors"]  # importing them fills the roster
+__all__ = ["brothers", "labors"]  # importing a game's folder adds it to `roster.ROSTERS`

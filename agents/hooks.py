@@ -1,4 +1,11 @@
-"""What each game supplies for its agents. Only `rate` is needed for scripted play."""
+"""The compiled functions that a game supplies, so that the built-in agents can play it.
+
+These are only declarations. A game gives each one a body with `@implements(hook, record_type)`.
+Scripted agents need `rate` alone, and every other hook says which agent needs it.
+
+A sight is one seat's observation, as a record of bytes. A world is a game record (the true state
+of one game) in which everything that one seat cannot see has been filled in by guessing.
+"""
 
 from collections.abc import Sequence
 
@@ -7,12 +14,22 @@ from twelve.envs.core.state import Rules, State
 from twelve.envs.jit.compiled import Array, per_game
 from twelve.envs.jit.fields import Record
 
-RANDOM, GREEDY = 0, 1  # every game's first two styles
+# A style is one scripted way of playing. Every game numbers its first two like this.
+RANDOM = 0
+GREEDY = 1
 
 
 @per_game
 def rate(sight: Sight, players: int, style: int, action: int, uniform: float) -> float:
-    """How much a style likes a legal action. `uniform` is drawn once for the whole choice."""
+    """Return how much a scripted style likes a legal action. The highest rating is played.
+
+    Args:
+        sight: What the seat to move knows.
+        players: The number of seats in the game.
+        style: A member of the game's enum of styles, other than `RANDOM`.
+        action: The action to rate.
+        uniform: A random number in [0, 1), which is the same for every action of one decision.
+    """
     raise NotImplementedError
 
 
@@ -25,23 +42,37 @@ def describe(
     features: Sequence[Record],
     scratch: Record,
 ) -> None:
-    """For the scoring network: sum up the position, and describe each legal action.
+    """Write the inputs of the scorer, the network that rates each legal action of a decision.
 
-    The last three are the records that the game's `Features` declares, and start as zeros.
+    The last three arguments have the types that the game's `roster.Features` declares, and start
+    as zeros.
+
+    Args:
+        sight: What the seat to move knows.
+        rules: The game's options and player count.
+        actions: The legal actions.
+        summary: Receives the features of the decision as a whole.
+        features: Receives the features of each of `actions`, in the same order.
+        scratch: Room for intermediate results.
     """
 
 
 @per_game
 def outlook(world: State, seat: int) -> float:
-    """For search: an estimate of the seat's win reward in an unfinished game."""
+    """Estimate the win reward that `seat` will get in an unfinished game. `ismcts` needs it."""
     raise NotImplementedError
 
 
 @per_game
 def make_plausible(world: State, seat: int, priors: Array) -> None:
-    """For search: bend a uniformly dealt world toward what the others' public play suggests.
+    """Change a world's hidden cards to fit how the opponents have played. Search needs it.
 
-    `priors` are a learned belief's, by opponent and secret. `ismcts` gives an empty array.
+    Args:
+        world: A world whose hidden cards were dealt uniformly. It is changed in place.
+        seat: The searching seat. Whatever it knows must stay as it is.
+        priors: A learned belief, of shape (opponents, secrets): the factor by which the odds that
+            an opponent holds a secret exceed those of a uniform deal. `ismcts` has no learned
+            belief, and passes an empty array.
     """
 
 
@@ -49,27 +80,57 @@ def make_plausible(world: State, seat: int, priors: Array) -> None:
 def describe_secret(
     sight: Sight, rules: Rules, opponent: int, secret: int, features: Record
 ) -> float:
-    """For the belief: describe whether an opponent may hold a secret, such as a kind of card.
+    """Write the inputs from which the belief network judges whether an opponent holds a secret.
 
-    Returns the chance of it after a uniform deal. One of 0 or 1 is final, and needs no features.
+    Args:
+        sight: What the observing seat knows.
+        rules: The game's options and player count.
+        opponent: An index into `sight.opponents`, which starts on the observer's left.
+        secret: What may be held: a kind of card in Labors, and a Favorite brother in Brothers.
+        features: Receives the features that the game's `roster.Secrets` declares.
+
+    Returns:
+        The probability that the opponent holds the secret if hidden cards are dealt uniformly. The
+        network is not asked when this is 0 or 1, so `features` may then be left unwritten.
     """
     raise NotImplementedError
 
 
 @per_game
 def share_held(game: State, seat: int, holder: int, secret: int) -> tuple[int, int]:
-    """For learning the belief: how many of how many unplaced copies `holder` truly has."""
+    """Return the true answer to `describe_secret`, which is the label for training the belief.
+
+    Args:
+        game: The game record, with all of its hidden cards.
+        seat: The observing seat.
+        holder: The seat that may hold the secret.
+        secret: As in `describe_secret`.
+
+    Returns:
+        The pair `(held, copies)`: `seat` cannot locate `copies` copies of the secret, and `holder`
+        has `held` of them.
+    """
     raise NotImplementedError
 
 
 @per_game
 def resample_from_sight(world: State, sight: Sight) -> None:
-    """For lookahead: finish a world whose cards are in place, so that seat 0 has this sight."""
+    """Fill in the game's own fields of a world, so that seat 0 has `sight`. Lookahead needs it.
+
+    The hands, the deck and the discard pile are already in place.
+    """
 
 
 @per_game
 def describe_ending(sight: Sight, before: Sight, rules: Rules, features: Record) -> None:
-    """For lookahead: describe the end of a turn whose last decision was made at `before`.
+    """Write the inputs from which the lookahead's value network judges the end of a turn.
 
-    What the turn has shown of other piles than the deck must be left out. It may be resampled.
+    The turn was simulated in a world. Drawn and stolen cards came with their right probabilities,
+    but any other card that it uncovered is an arbitrary guess, and must be left out.
+
+    Args:
+        sight: What the seat knows at the end of the simulated turn.
+        before: What it knew at its last real decision, where the simulation began.
+        rules: The game's options and player count.
+        features: Receives the features that the game's `roster.Lookahead` declares.
     """

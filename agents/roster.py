@@ -1,4 +1,7 @@
-"""Each game's scripted styles, network features and search settings."""
+"""The registry of what each game offers the built-in agents: styles, features and settings.
+
+A game's `Roster` holds the data, and `twelve.agents.hooks` declares the code that goes with it.
+"""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -10,43 +13,86 @@ from twelve.support.errors import TwelveError
 
 
 class Features(NamedTuple):
-    """What `hooks.describe` writes."""
+    """The inputs of the scorer, the network that rates each action. `hooks.describe` writes them.
+
+    Attributes:
+        summary: The features of a decision as a whole.
+        action: The features of one legal action.
+        scratch: Room for intermediate results, since compiled code cannot allocate memory.
+        groups: A group number for each action. The actions of a group share one learned bias.
+        takes_belief: Whether the features can use a learned belief about the opponents. It is then
+            passed in the fields `is_learned` and `chances` of `scratch`.
+    """
 
     summary: FeatureSet
     action: FeatureSet
-    scratch: FeatureSet  # compiled code cannot allocate
-    groups: Array  # by action: those in one group share a learned bias
-    takes_belief: bool = False  # in the fields `is_learned` and `chances` of `scratch`
+    scratch: FeatureSet
+    groups: Array
+    takes_belief: bool = False
 
 
 class Search(NamedTuple):
-    """The defaults of `ismcts`, and what search on a learned policy should expect."""
+    """A game's settings for the agents that search.
 
-    simulations: int  # enough for 10 to 20 ms a decision
-    turns: int  # of every seat, in one simulation
-    usual_gain: float = 0.002  # in wins, of the better of two plausible actions
+    Attributes:
+        simulations: The default budget of `ismcts` for one decision. Choose it so that a decision
+            takes 10 to 20 ms.
+        turns: The default length of a simulation in `ismcts`, in turns of every seat.
+        typical_gain: How much more often the better of two plausible actions typically wins.
+            `GuidedSearch` discounts a measured gain whose noise is large beside this.
+    """
+
+    simulations: int
+    turns: int
+    typical_gain: float = 0.002
 
 
 class Secrets(NamedTuple):
-    """What the belief is about, and what `hooks.describe_secret` writes."""
+    """What the belief network predicts: which secrets, such as cards, each opponent holds.
 
-    number: int  # for each opponent
+    Attributes:
+        number: How many different secrets an opponent may hold.
+        features: The network's inputs, which `hooks.describe_secret` writes.
+    """
+
+    number: int
     features: CategoricalSet
 
 
 class Lookahead(NamedTuple):
-    """What looking ahead to the end of a turn needs to know of a game with points."""
+    """The settings for rating an action by simulating the rest of the turn, in a game with points.
 
-    features: CategoricalSet  # what `hooks.describe_ending` writes
-    win_points: float  # between winning and losing
-    point_worth: float  # of a win
-    most_nodes: int  # choices and chance events in one turn
+    Attributes:
+        features: The value network's inputs, which `hooks.describe_ending` writes.
+        win_points: The difference between winning and losing, in points.
+        point_worth: What one point is worth, as a fraction of a win.
+        max_depth: An upper limit on the choices and chance events that follow each other in a turn.
+        die_sides: The number of sides of the game's die.
+        first_discard: The action that discards card kind 0. The other kinds follow it in order.
+    """
+
+    features: CategoricalSet
+    win_points: float
+    point_worth: float
+    max_depth: int
     die_sides: int
-    first_discard: int  # the action that discards the first kind of card
+    first_discard: int
 
 
 class Roster(NamedTuple):
-    """A game's folder under agents/ adds its own to `ROSTERS`."""
+    """All that one game offers the built-in agents. A part that it does not support is None.
+
+    Attributes:
+        styles: An enum of its scripted ways of playing, which starts with `hooks.RANDOM` and
+            `hooks.GREEDY`.
+        features: The inputs of the scorer network.
+        search: The settings for search.
+        secrets: The outputs and inputs of the belief network.
+        lookahead: The settings for lookahead, and the inputs of its value network.
+
+    Example:
+        >>> ROSTERS["my_game"] = Roster(Style, search=Search(simulations=50, turns=2))
+    """
 
     styles: type[IntEnum]
     features: Features | None = None
@@ -56,31 +102,58 @@ class Roster(NamedTuple):
 
     @property
     def names(self) -> list[str]:
+        """The names of the scripted agents, such as "greedy", in the order of their styles."""
         return [style.name.lower() for style in self.styles]
 
 
+# The keys are the games' names. Each game's folder under agents/ adds its entry when imported.
 ROSTERS: dict[str, Roster] = {}
 
 
 def features_of(game: str) -> Features:
-    if (features := ROSTERS[game].features) is None:
-        raise TwelveError(f"{game} has no features for the scoring network; use the flat one")
+    """Return the names and the layout of the scorer network's inputs.
+
+    Args:
+        game: The game's name, such as "labors".
+
+    Returns:
+        The game's `Features`. Their `summary` and `action` each have a `size`, a `layout` and
+        `meanings`.
+
+    Raises:
+        TwelveError: If the game declares no features.
+
+    Example:
+        >>> features_of("brothers").action.layout["is_favorite"]
+        slice(0, 1, None)
+    """
+    features = ROSTERS[game].features
+    if features is None:
+        raise TwelveError(
+            f"{game} has no features for the scorer network; set network.kind to flat or entities"
+        )
     return features
 
 
 def search_of(game: str) -> Search:
-    if (search := ROSTERS[game].search) is None:
-        raise TwelveError(f"{game} has no search")
+    """Return a game's settings for search, or raise `TwelveError` if it has none."""
+    search = ROSTERS[game].search
+    if search is None:
+        raise TwelveError(f"{game} has no search settings; use an agent that does not search")
     return search
 
 
 def secrets_of(game: str) -> Secrets:
-    if (secrets := ROSTERS[game].secrets) is None:
+    """Return what a game's belief network predicts, or raise `TwelveError` if it has none."""
+    secrets = ROSTERS[game].secrets
+    if secrets is None:
         raise TwelveError(f"{game} has no features from which to learn a belief")
     return secrets
 
 
 def lookahead_of(game: str) -> Lookahead:
-    if (lookahead := ROSTERS[game].lookahead) is None:
+    """Return a game's settings for lookahead, or raise `TwelveError` if it has none."""
+    lookahead = ROSTERS[game].lookahead
+    if lookahead is None:
         raise TwelveError(f"{game} has no lookahead; train it with the learner ppo")
     return lookahead

@@ -83,7 +83,7 @@ def facts(records: np.ndarray, seat: int) -> dict[str, Any]:
 
 
 def worth(constants: np.ndarray, seat: dict[str, Any]) -> np.ndarray:
-    """As `outlook._prospects`, less the points already scored."""
+    """As `outlook._position_worth`, less the points already scored."""
     likelihood = prospects.LIKELIHOOD.copy()
     likelihood[EFFORTS] = constants[: len(EFFORTS)]
     best_share, adventure_share, arriving, *weights = constants[len(EFFORTS) :]

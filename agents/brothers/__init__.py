@@ -1,14 +1,14 @@
-"""Players and network features for Twelve Brothers."""
+"""What Twelve Brothers supplies to the built-in agents: scripted styles, features and search."""
 
 from twelve.agents.brothers import belief_features, features, inputs, outlook, scripted
 from twelve.agents.roster import ROSTERS, Roster, Search, Secrets
 from twelve.envs.brothers.cards import BROTHER_COUNT
 
-__all__ = ["features", "outlook"]  # importing them hands their hooks over
+__all__ = ["features", "outlook"]  # importing them registers their hooks
 
 ROSTERS["brothers"] = Roster(
-    scripted.Style,
-    inputs.FEATURES,
-    Search(simulations=2000, turns=3, usual_gain=0.02),
-    Secrets(BROTHER_COUNT, belief_features.BELIEF_FEATURES),
+    styles=scripted.Style,
+    features=inputs.FEATURES,
+    search=Search(simulations=2000, turns=3, typical_gain=0.02),
+    secrets=Secrets(BROTHER_COUNT, belief_features.BELIEF_FEATURES),
 )

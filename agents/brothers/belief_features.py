@@ -1,4 +1,9 @@
-"""What the belief is told about an opponent's Favorites. It is part of twelve-policy 1."""
+"""The inputs and labels of the belief network in Brothers, which guesses opponents' Favorites.
+
+The network is asked about one opponent and one brother at a time: is he among that opponent's
+hidden Favorites? The evidence is who has attacked and saved whom, which is public. Stored policies
+(format twelve-policy 1) rely on these features, so they must not change.
+"""
 
 import numpy as np
 
@@ -11,28 +16,50 @@ from twelve.envs.brothers.state import STATE, BrothersRules, BrothersState
 from twelve.envs.jit.compiled import implements, inlined
 from twelve.envs.jit.fields import Record
 
+# A level is a count in coarser steps: 0, 1, 2, 3, 4 to 5, 6 to 9, 10 to 19, and 20 or more.
 _LEVELS = 8
-_LEVEL = np.digitize(np.arange(32), [1, 2, 3, 4, 6, 10, 20])
+_LEVEL_BY_COUNT = np.digitize(np.arange(32), [1, 2, 3, 4, 6, 10, 20])
+
+# The opponent's role in an attack on the brother that is under way. Without one, the role is 0.
+_IS_ATTACKER = 1
+_HAS_PASSED = 2
+_ANSWERS_LATER = 3
+_IS_SAVER = 4
 
 
 class BeliefFeatures(Record):
-    """For one opponent and one brother. A level is a count of 0, 1, 2, 3, 4, 6, 10 or 20 and up."""
+    """The features of one opponent ("it") and one brother ("him").
 
-    deeds: int = categorical(
-        "The levels of the opponent's attacks on him, and saves", _LEVELS, _LEVELS
+    Each combines the facts that its text lists. The numbers say how many values each fact can take,
+    and a larger count is clipped.
+    """
+
+    attacks_and_saves: int = categorical(
+        "The level of its attacks on him; the level of its saves of him", _LEVELS, _LEVELS
     )
-    saves: int = categorical("The level of all the opponent's saves, and those of him", _LEVELS, 4)
-    attacks: int = categorical("The same for attacks, and whether he is dead", _LEVELS, 3, 2)
-    saved: int = categorical("Saved him, other brothers saved, Favorites known", 2, 7, 3)
-    attacked: int = categorical("Attacked him, other brothers attacked", 2, BROTHER_COUNT)
+    saves: int = categorical("The level of all its saves; its saves of him", _LEVELS, 4)
+    attacks: int = categorical(
+        "The level of all its attacks; its attacks on him; whether he is dead", _LEVELS, 3, 2
+    )
+    brothers_saved: int = categorical(
+        "Whether it has saved him; other brothers it has saved; its known Favorites", 2, 7, 3
+    )
+    brothers_attacked: int = categorical(
+        "Whether it has attacked him; other brothers it has attacked", 2, BROTHER_COUNT
+    )
     rank: int = categorical(
-        "The level of the living, brothers whom the opponent treats better", _LEVELS, 7
+        "The level of the living brothers; brothers it has treated better than him", _LEVELS, 7
     )
-    tests: int = categorical("The level of others' attacks on him, saves, dead", _LEVELS, 3, 2)
-    crowd: int = categorical("Saved him, other opponents who did, unknown copies of him", 2, 4, 4)
-    now: int = categorical(
-        "If he is the target: the opponent attacks, has passed, is yet to, saves", 5
+    chances_to_save: int = categorical(
+        "The level of other seats' attacks on him; its saves of him; whether he is dead",
+        _LEVELS,
+        3,
+        2,
     )
+    other_savers: int = categorical(
+        "Whether it has saved him; other opponents who have; his cards not yet located", 2, 4, 4
+    )
+    role: int = categorical("Its role in an attack on him that is under way", 5)
 
 
 BELIEF_FEATURES = CategoricalSet(BeliefFeatures)
@@ -40,12 +67,12 @@ BELIEF_FEATURES = CategoricalSet(BeliefFeatures)
 
 @inlined
 def _level(count: int) -> int:
-    return int(_LEVEL[min(count, len(_LEVEL) - 1)])
+    return int(_LEVEL_BY_COUNT[min(count, len(_LEVEL_BY_COUNT) - 1)])
 
 
 @inlined
-def _deeds(holder: BrothersOpponent, brother: int) -> tuple[int, int]:
-    """Attacks and saves, signed, since compiled code would keep a difference of bytes unsigned."""
+def _attacks_and_saves(holder: BrothersOpponent, brother: int) -> tuple[int, int]:
+    """Return both as signed integers. In compiled code, a difference of bytes would wrap around."""
     return int(np.int64(holder.attacks[brother])), int(np.int64(holder.saves[brother]))
 
 
@@ -57,48 +84,78 @@ def describe_secret(
     brother: int,
     features: BeliefFeatures,
 ) -> float:
-    holder, rivals = sight.opponents[opponent], int(rules.players) - 1
+    """Fill `features`, and return the probability that a uniform deal gives him to the opponent."""
+    holder = sight.opponents[opponent]
     if holder.known_favorites[brother]:
         return 1.0
-    attacks, saves = _deeds(holder, brother)
-    pool = BROTHER_COUNT * FAVORITE_COPIES - int(rules.favorite_count)
-    known = all_saves = all_attacks = saved = attacked = better = living = 0
+    attacks, saves = _attacks_and_saves(holder, brother)
+    # The Favorite cards that the observer cannot locate: all of them, and those of this brother.
+    # The loops below subtract the rest of those that it can.
+    hidden_cards = BROTHER_COUNT * FAVORITE_COPIES - int(rules.favorite_count)
+    hidden_copies = FAVORITE_COPIES - int(sight.favorites[brother]) - int(sight.abandoned[brother])
+
+    # Count how this opponent has treated all the brothers. Adding booleans avoids branches.
+    total_saves = total_attacks = brothers_saved = brothers_attacked = treated_better = 0
+    known_favorites = living = 0
     for other in range(BROTHER_COUNT):
-        his_attacks, his_saves = _deeds(holder, other)
-        pool, known = pool - int(sight.abandoned[other]), known + int(holder.known_favorites[other])
-        all_saves, all_attacks = all_saves + his_saves, all_attacks + his_attacks
-        saved, attacked = saved + (his_saves > 0), attacked + (his_attacks > 0)
-        better += his_saves - his_attacks > saves - attacks
+        other_attacks, other_saves = _attacks_and_saves(holder, other)
+        total_saves += other_saves
+        total_attacks += other_attacks
+        brothers_saved += other_saves > 0
+        brothers_attacked += other_attacks > 0
+        treated_better += other_saves - other_attacks > saves - attacks
+        known_favorites += int(holder.known_favorites[other])
         living += 1 - int(sight.dead[other])
-    copies = FAVORITE_COPIES - int(sight.favorites[brother]) - int(sight.abandoned[brother])
-    tests, savers, has_passed = int(sight.attacks[brother]) - attacks, 0, bool(sight.my_turn)
-    for index in range(rivals):
-        rival = sight.opponents[index]
-        copies -= int(rival.known_favorites[brother])
-        tests += int(rival.attacks[brother])
-        savers += (index != opponent) & (rival.saves[brother] > 0)
-        has_passed |= (index < opponent) & (rival.has_turn == 1)
+        hidden_cards -= int(sight.abandoned[other])
+
+    # Count how the other seats have treated this brother.
+    attacks_by_others = int(sight.attacks[brother]) - attacks  # the loop adds `attacks` back
+    other_savers = 0
+    # Seats answer an attack in order from the attacker's left. So this opponent was asked before
+    # the observer if the attacker is the observer, or sits between the observer and the opponent.
+    has_passed = bool(sight.my_turn)
+    for index in range(int(rules.players) - 1):
+        other_seat = sight.opponents[index]
+        attacks_by_others += int(other_seat.attacks[brother])
+        other_savers += (index != opponent) & (other_seat.saves[brother] > 0)
+        has_passed |= (index < opponent) & (other_seat.has_turn == 1)
+        hidden_copies -= int(other_seat.known_favorites[brother])
         for other in range(BROTHER_COUNT):
-            pool -= int(rival.known_favorites[other])
+            hidden_cards -= int(other_seat.known_favorites[other])
 
     is_dead = int(sight.dead[brother])
-    features.deeds = joined(_level(attacks), _level(saves), _LEVELS)
-    features.saves = joined(_level(all_saves), saves, 4)
-    features.attacks = joined(joined(_level(all_attacks), attacks, 3), is_dead, 2)
-    features.saved = joined(joined(min(saves, 1), saved - min(saves, 1), 7), known, 3)
-    features.attacked = joined(min(attacks, 1), attacked - min(attacks, 1), BROTHER_COUNT)
-    features.rank = joined(_level(living), better, 7)
-    features.tests = joined(joined(_level(tests), saves, 3), is_dead, 2)
-    features.crowd = joined(joined(min(saves, 1), savers, 4), copies, 4)
-    role = 4 if holder.is_saver else 1 if holder.has_turn else 2 if has_passed else 3
-    features.now = role * int(sight.target[brother])
-    lacks = 1.0
-    for drawn in range(rules.favorite_count - known):
-        lacks *= max(pool - drawn - copies, 0) / (pool - drawn)
-    return 1 - lacks
+    has_saved = min(saves, 1)
+    has_attacked = min(attacks, 1)
+    features.attacks_and_saves = joined(_level(attacks), _level(saves), _LEVELS)
+    features.saves = joined(_level(total_saves), saves, 4)
+    case = joined(_level(total_attacks), attacks, 3)
+    features.attacks = joined(case, is_dead, 2)
+    case = joined(has_saved, brothers_saved - has_saved, 7)
+    features.brothers_saved = joined(case, known_favorites, 3)
+    others_attacked = brothers_attacked - has_attacked
+    features.brothers_attacked = joined(has_attacked, others_attacked, BROTHER_COUNT)
+    features.rank = joined(_level(living), treated_better, 7)
+    case = joined(_level(attacks_by_others), saves, 3)
+    features.chances_to_save = joined(case, is_dead, 2)
+    case = joined(has_saved, other_savers, 4)
+    features.other_savers = joined(case, hidden_copies, 4)
+    if holder.is_saver:
+        role = _IS_SAVER
+    elif holder.has_turn:
+        role = _IS_ATTACKER
+    else:
+        role = _HAS_PASSED if has_passed else _ANSWERS_LATER
+    features.role = role * int(sight.target[brother])  # 0 unless he is the target
+
+    # Draw the opponent's unknown Favorites from the hidden cards, without replacement.
+    probability_of_none = 1.0
+    for drawn in range(rules.favorite_count - known_favorites):
+        cards_left = hidden_cards - drawn
+        probability_of_none *= max(cards_left - hidden_copies, 0) / cards_left
+    return 1 - probability_of_none
 
 
 @implements(hooks.share_held, STATE)
 def share_held(game: BrothersState, seat: int, holder: int, brother: int) -> tuple[int, int]:
-    """A second copy of a Favorite counts for nothing."""
+    """Return (1, 1) if `holder` has the brother and (0, 1) if not. A second copy adds nothing."""
     return min(copies_held(game, holder, brother), 1), 1

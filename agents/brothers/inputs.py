@@ -1,4 +1,11 @@
-"""The scoring network's inputs in Brothers, by name. Their order is part of twelve-policy 1."""
+"""The names and meanings of the scorer network's inputs in Brothers. features.py computes them.
+
+The scorer rates each legal action from a `Summary` of the decision and the action's own
+`ActionFeatures`. Stored policies (format twelve-policy 1) rely on the order of their fields.
+
+A seat wins if the last brother alive is one of its hidden Favorites, and the other brothers are
+strangers to it. A brother's support is the expected number of opponents who hold him as a Favorite.
+"""
 
 import numpy as np
 
@@ -9,71 +16,78 @@ from twelve.envs.brothers.state import ACTION_NAMES, MAX_PLAYERS, Phase
 from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.fields import Record
 
-RANKED = 3  # the summary shows this many Favorites, and as many strangers
+RANKED = 3  # the summary describes this many of the best-supported Favorites, and as many strangers
+VALUES_PER_RANK = 3
 
 
 class BrotherFeatures(Record):
-    """Of the brother whom an action attacks, saves, revives, dismisses or abandons."""
+    """The features of the brother whom an action attacks, saves, revives, dismisses or abandons."""
 
-    is_favorite: float = feature("Whether he is a Favorite")
-    is_doubled: float = feature("Whether he is held more than once")
+    is_favorite: float = feature("Whether the action's brother is a Favorite of this seat")
+    is_doubled: float = feature("Whether this seat holds him more than once")
     is_dead: float = feature("Whether he is dead")
-    support: float = feature("How many opponents are likely to hold him")
+    support: float = feature("His support: the expected number of opponents who hold him")
     savers: float = feature("Opponents who have saved him")
     attackers: float = feature("Opponents who have attacked him")
-    backing: float = feature("His likely holders, weighed by their hand sizes")
-    known_saves: float = feature("The Saves known to be with his likely holders")
-    support_to_come: float = feature("His likely holders who answer an attempt after this seat")
-    others_saves: float = feature("The root of the opponents' saves of him")
-    others_attacks: float = feature("The root of the opponents' attacks on him")
-    own_saves: float = feature("The root of this seat's saves of him")
-    own_attacks: float = feature("The root of this seat's attacks on him")
-    better_favorites: float = feature("Other living Favorites with as much support")
-    lead_on_favorites: float = feature("His support less the best other Favorite's")
-    lead_on_strangers: float = feature("His support less the best other stranger's")
+    backing: float = feature("His support, with each opponent weighted by its hand size")
+    known_saves: float = feature("The Saves known to be in the hands of his likely holders")
+    support_to_come: float = feature("His support among those who answer an attack after this seat")
+    others_saves: float = feature("The square root of the opponents' saves of him")
+    others_attacks: float = feature("The square root of the opponents' attacks on him")
+    own_saves: float = feature("The square root of this seat's saves of him")
+    own_attacks: float = feature("The square root of this seat's attacks on him")
+    better_favorites: float = feature("Other living Favorites with at least as much support")
+    lead_on_favorites: float = feature("His support less that of the best other living Favorite")
+    lead_on_strangers: float = feature("His support less that of the best other living stranger")
     comes_next: float = feature("Whether he is known to be among the next two Fate cards")
-    is_last_favorite: float = feature("Whether he is a Favorite, and only one lives")
+    is_last_favorite: float = feature("Whether he is a Favorite, and only one Favorite is alive")
 
 
-class RivalFeatures(Record):
-    """Of the opponent at whom an event is aimed."""
+class OpponentFeatures(Record):
+    """The features of the opponent at whom an event is aimed."""
 
-    rival_cards: float = feature("The rival's hand size")
+    rival_cards: float = feature("The hand size of the opponent at whom the event is aimed")
     rival_saves: float = feature("The Saves known to be in that hand")
-    rival_known_favorites: float = feature("How many of the rival's Favorites are known")
-    rival_shares: float = feature("The living Favorites that the rival is likely to share")
-    rival_strangers: float = feature("The living strangers that the rival is likely to hold")
-    rival_hostility: float = feature("The living Favorites that the rival has attacked")
+    rival_known_favorites: float = feature("How many of that opponent's Favorites are known")
+    rival_shares: float = feature("How many of this seat's living Favorites it is expected to hold")
+    rival_strangers: float = feature("How many living strangers it is expected to hold")
+    rival_hostility: float = feature("How many of this seat's living Favorites it has attacked")
 
 
-class ActionFeatures(RivalFeatures, BrotherFeatures):
-    copies_held: float = feature("Of the card that is played, kept or discarded")
-    on_deck: float = feature("How near the top of the deck its kind is known to be")
+class ActionFeatures(OpponentFeatures, BrotherFeatures):
+    """All the features of one action. Those that do not apply to it are 0."""
+
+    copies_held: float = feature("Copies held of the card that is played, kept or discarded")
+    on_deck: float = feature("How near the top of the deck that kind of card is known to be")
 
 
 class Summary(Record):
-    """Where there are two numbers, the first is for strangers and the second for Favorites."""
+    """The features of a decision as a whole."""
 
-    phase: Array = feature("The kind of decision", len(Phase))
-    hand: Array = feature("The root of the cards held, by kind", KIND_COUNT)
+    phase: Array = feature("The kind of decision, one-hot", len(Phase))
+    hand: Array = feature("The square root of the cards held, by kind", KIND_COUNT)
     best_favorites: Array = feature(
-        "For the best-supported living Favorites: 1, support and attackers", 3 * RANKED
+        "For each of the three living Favorites that opponents most likely hold: 1, his support "
+        "(the expected number of those opponents), and the opponents who have attacked him",
+        VALUES_PER_RANK * RANKED,
     )
-    best_strangers: Array = feature("The same for strangers", 3 * RANKED)
+    best_strangers: Array = feature(
+        "The same for strangers, the brothers who are not Favorites", VALUES_PER_RANK * RANKED
+    )
     favorites: float = feature("Living Favorites")
-    strangers: float = feature("Living brothers who are not Favorites")
-    favorite_share: float = feature("The share of the living who are Favorites")
-    endgame: float = feature("Two over the number of the living")
-    can_attack: float = feature("Whether the hand can pay for an attempt")
+    strangers: float = feature("Living strangers")
+    favorite_share: float = feature("The share of the living brothers who are Favorites")
+    endgame: float = feature("2 divided by the number of living brothers")
+    can_attack: float = feature("Whether the hand can pay for an attack")
     hand_size: float = feature("Cards held")
     is_over_limit: float = feature("Whether the hand is over its limit")
     my_turn: float = feature("Whether it is this seat's turn")
     short_stall: float = feature("Turns since the last death, up to 40")
     long_stall: float = feature("The same, up to 255")
     players: float = feature("The number of players less four")
-    few_players: float = feature("Two over the number of players")
+    few_players: float = feature("2 divided by the number of players")
     deck_size: float = feature("Cards in the deck")
-    unseen_saves: float = feature("Saves that are neither held nor in the discard pile")
+    unseen_saves: float = feature("Saves that are neither in this hand nor in the discard pile")
     fooled_again_gone: float = feature("Fooled Again in the discard pile")
     change_fate_gone: float = feature("Change Fate in the discard pile")
     recovery_gone: float = feature("Miraculous Recovery in the discard pile")
@@ -85,26 +99,45 @@ class Summary(Record):
     dead_favorites: float = feature("Favorite cards whose brother is dead")
     dead_support: float = feature("The most support that a dead Favorite has")
     doubled_favorites: float = feature("Living Favorites that are held more than once")
-    active: Array = feature("Active Brothers", 2)
-    active_support: Array = feature("Their support", 2)
-    target: Array = feature("The target of the attempt", 2)
-    target_support: Array = feature("His support", 2)
-    fate_discard: Array = feature("Living brothers in the Fate discard", 2)
-    unseen_favorites: float = feature("Favorite cards of the living whose place is unknown")
+    active: Array = feature("Active Brothers: the strangers, and then the Favorites", 2)
+    active_support: Array = feature("Their support, in the same order", 2)
+    target: Array = feature("Whether the attack's target is a stranger, and whether a Favorite", 2)
+    target_support: Array = feature("His support, in the same order", 2)
+    fate_discard: Array = feature("Living strangers, and living Favorites, in the Fate discard", 2)
+    unseen_favorites: float = feature(
+        "Favorite cards of living brothers that are neither held by this seat nor abandoned"
+    )
 
 
-class Beliefs(Record):
-    """Worked out once for each decision."""
+class HolderEstimates(Record):
+    """Who is likely to hold whom. It is worked out once a decision, and is not itself an input."""
 
-    support: Array = feature("How many opponents are likely to hold each brother", BROTHER_COUNT)
-    favorites_each: float = feature("How many Favorites a seat holds")
-    is_learned: float = feature("Whether `chances` is given, in place of `chance_held`")
-    chances: Array = feature("That an opponent holds a brother", MAX_PLAYERS - 1, BROTHER_COUNT)
+    support: Array = feature("The expected number of opponents who hold a brother", BROTHER_COUNT)
+    favorite_count: float = feature("How many Favorite cards a seat holds")
+    is_learned: float = feature("Whether the caller has filled `chances` from a learned belief")
+    chances: Array = feature(
+        "The probability that an opponent holds a brother", MAX_PLAYERS - 1, BROTHER_COUNT
+    )
 
 
-_BY_VERB = ("opponent", "kill", "revive", "dismiss", "abandon")
-_NAMES = [name.split(":")[0] if name.startswith(_BY_VERB) else name for name in ACTION_NAMES]
-_GROUPS = np.array([_NAMES.index(name) for name in _NAMES])
+def _action_groups() -> Array:
+    """Return a group for each action. The actions of a group share one learned bias.
+
+    The rules treat all brothers alike, and all opponents, so `kill:ivan` and `kill:victor` are in
+    one group. Kinds of card differ, so an action that names one is in a group of its own.
+    """
+    symmetric_verbs = ("opponent", "kill", "revive", "dismiss", "abandon")
+    group_names = []
+    for name in ACTION_NAMES:
+        verb = name.split(":")[0]
+        group_names.append(verb if verb in symmetric_verbs else name)
+    return np.array([group_names.index(name) for name in group_names])
+
+
 FEATURES = Features(
-    FeatureSet(Summary), FeatureSet(ActionFeatures), FeatureSet(Beliefs), _GROUPS, takes_belief=True
+    summary=FeatureSet(Summary),
+    action=FeatureSet(ActionFeatures),
+    scratch=FeatureSet(HolderEstimates),
+    groups=_action_groups(),
+    takes_belief=True,
 )

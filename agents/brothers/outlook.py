@@ -1,9 +1,14 @@
-"""How search judges an unfinished game of Brothers, and guesses the others' Favorites."""
+"""What search needs in Brothers: the value of an unfinished game, and likely hidden Favorites.
+
+A seat wins if the last brother alive is one of its Favorites. Both hooks work on a world: a game
+record in which all that the searcher cannot see has been dealt afresh. A seat's Favorites are
+stored there as a tally, which packs its count of every brother into one integer.
+"""
 
 import numpy as np
 
 from twelve.agents import hooks
-from twelve.agents.brothers.reading import evidence
+from twelve.agents.brothers.reading import likelihood_ratio
 from twelve.envs.brothers.cards import BROTHER_COUNT, Card
 from twelve.envs.brothers.favorites import copies_held, random_favorite
 from twelve.envs.brothers.state import FAVORITE_BITS, STATE, BrothersState
@@ -13,79 +18,112 @@ from twelve.envs.core.tally import count_of, with_one_less, with_one_more
 from twelve.envs.jit.compiled import Array, compiled, implements
 from twelve.envs.jit.records import sum_of
 
+# What a seat that holds a brother adds to his logit of being the last alive.
+_PER_HOLDER = 1.4
+_PER_SAVE = 0.15  # for each Save in its hand
+_PER_ATTACK = 0.05  # for each attack that its hand could pay for
+
 _SWAPS_PER_OPPONENT = 30
+_ACCEPTANCE_STEPS = 4096  # the game's generator gives integers, so a probability is scaled to this
 
 
 @implements(hooks.outlook, STATE)
 def outlook(world: BrothersState, seat: int) -> float:
-    """Each living brother's odds grow with his holders, and with the Saves in their hands."""
-    own = total = 0.0
+    """Estimate the probability that `seat` wins.
+
+    A softmax over the living brothers says who will be the last alive. The result is the share of
+    it that falls on the seat's Favorites.
+    """
+    favorites_weight = total_weight = 0.0
     for brother in range(BROTHER_COUNT):
         if not world.dead[brother]:
-            backing = 0.0
+            logit = 0.0
             for holder in range(world.players):
                 if copies_held(world, holder, brother):
                     hand = world.hands[holder]
                     attacks = min(hand[Card.KILL], hand[Card.PLOT]) + hand[Card.ACCOMPLICE]
-                    backing += 1.4 + 0.15 * hand[Card.SAVE] + 0.05 * attacks
-            odds = np.exp(backing)
-            total += odds
-            own += odds * (copies_held(world, seat, brother) > 0)
-    return own / total
+                    logit += _PER_HOLDER + _PER_SAVE * hand[Card.SAVE] + _PER_ATTACK * attacks
+            weight = np.exp(logit)
+            total_weight += weight
+            is_favorite = copies_held(world, seat, brother) > 0
+            favorites_weight += weight * is_favorite  # a product avoids a branch
+    return favorites_weight / total_weight
 
 
 @compiled
-def _fit(world: BrothersState, seat: int, holder: int, favorites: int, priors: Array) -> float:
-    """How well a set of Favorites explains a holder's attacks and saves."""
-    fit, opponent = 1.0, (holder - seat - 1) % int(world.players)
+def _likelihood(world: BrothersState, seat: int, holder: int, tally: int, priors: Array) -> float:
+    """Return how well a tally of Favorites explains the play of `holder`, up to a constant factor.
+
+    This uses the learned `priors` of `seat` or, if they are empty, fixed likelihood ratios.
+    """
+    opponent = (holder - seat - 1) % int(world.players)
+    likelihood = 1.0
     for brother in range(BROTHER_COUNT):
-        if not count_of(favorites, brother, FAVORITE_BITS):
+        if not count_of(tally, brother, FAVORITE_BITS):
             continue
         if len(priors):
-            fit *= priors[opponent, brother]
+            likelihood *= priors[opponent, brother]
         else:
-            fit *= evidence(world.attacks[holder, brother], world.saves[holder, brother])
-    return fit
+            attacks = world.attacks[holder, brother]
+            likelihood *= likelihood_ratio(attacks, world.saves[holder, brother])
+    return likelihood
 
 
 @compiled
-def _swapped(favorites: int, given: int, taken: int) -> int:
-    return with_one_more(with_one_less(favorites, given, FAVORITE_BITS), taken, FAVORITE_BITS)
+def _swapped(tally: int, removed: int, added: int) -> int:
+    """Return a tally of Favorites with one card of brother `removed` replaced by one of `added`."""
+    return with_one_more(with_one_less(tally, removed, FAVORITE_BITS), added, FAVORITE_BITS)
 
 
 @compiled
 def _is_certain(world: BrothersState, seat: int, holder: int, brother: int) -> bool:
-    known = count_of(world.known_favorites[seat, holder], brother, FAVORITE_BITS)
-    return copies_held(world, holder, brother) <= known
+    """Return whether `seat` knows of every copy of a brother that `holder` has."""
+    known_copies = count_of(world.known_favorites[seat, holder], brother, FAVORITE_BITS)
+    return copies_held(world, holder, brother) <= known_copies
 
 
 @implements(hooks.make_plausible, STATE)
 def make_plausible(world: BrothersState, seat: int, priors: Array) -> None:
-    """Metropolis swaps of unknown Favorites, with the undealt cards or between opponents."""
-    opponents, undealt = int(world.players) - 1, sum_of(world.undealt)
-    for _ in range(0 if world.open_hands else _SWAPS_PER_OPPONENT * opponents):
-        holder = left_of(world, seat, 1 + roll(world, opponents))
-        given = random_favorite(world, holder)
-        partner = holder  # stands for the undealt cards
-        if roll(world, undealt + int(world.favorite_count) * opponents) >= undealt:
-            partner = left_of(world, seat, 1 + roll(world, opponents))
-            taken = random_favorite(world, partner)
-            if partner == holder or _is_certain(world, seat, partner, taken):
+    """Make the opponents' Favorites fit their attacks and saves, by Metropolis sampling.
+
+    Each step proposes that an opponent swaps a Favorite with another opponent, or with the undealt
+    cards. A card that `seat` knows of never moves.
+    """
+    if world.open_hands:
+        return
+    opponent_count = int(world.players) - 1
+    undealt_count = sum_of(world.undealt)
+    card_count = undealt_count + int(world.favorite_count) * opponent_count
+    for _ in range(_SWAPS_PER_OPPONENT * opponent_count):
+        # Propose that `holder` trades the brother `outgoing` for the brother `incoming`.
+        holder = left_of(world, seat, 1 + roll(world, opponent_count))
+        outgoing = random_favorite(world, holder)
+        partner = holder  # it stays so if the swap is with the undealt cards
+        if roll(world, card_count) >= undealt_count:
+            partner = left_of(world, seat, 1 + roll(world, opponent_count))
+            incoming = random_favorite(world, partner)
+            if partner == holder or _is_certain(world, seat, partner, incoming):
                 continue
         else:
-            taken = pick_counted(world, world.undealt, undealt)
-        if _is_certain(world, seat, holder, given):
+            incoming = pick_counted(world, world.undealt, undealt_count)
+        if _is_certain(world, seat, holder, outgoing):
             continue
-        first, second = world.favorites[holder], world.favorites[partner]
-        gain = _fit(world, seat, holder, _swapped(first, given, taken), priors)
-        gain /= _fit(world, seat, holder, first, priors)
+
+        # Accept the swap with a probability of the new likelihood over the old one.
+        holder_before = world.favorites[holder]
+        holder_after = _swapped(holder_before, outgoing, incoming)
+        partner_before = world.favorites[partner]
+        ratio = _likelihood(world, seat, holder, holder_after, priors)
+        ratio /= _likelihood(world, seat, holder, holder_before, priors)
         if partner != holder:
-            theirs = _fit(world, seat, partner, _swapped(second, taken, given), priors)
-            gain *= theirs / _fit(world, seat, partner, second, priors)
-        if roll(world, 4096) < 4096 * gain:
-            world.favorites[holder] = _swapped(first, given, taken)
+            partner_after = _swapped(partner_before, incoming, outgoing)
+            partner_ratio = _likelihood(world, seat, partner, partner_after, priors)
+            partner_ratio /= _likelihood(world, seat, partner, partner_before, priors)
+            ratio *= partner_ratio
+        if roll(world, _ACCEPTANCE_STEPS) < _ACCEPTANCE_STEPS * ratio:
+            world.favorites[holder] = holder_after
             if partner != holder:
-                world.favorites[partner] = _swapped(second, taken, given)
+                world.favorites[partner] = _swapped(partner_before, incoming, outgoing)
             else:
-                world.undealt[given] += 1
-                world.undealt[taken] -= 1
+                world.undealt[outgoing] += 1
+                world.undealt[incoming] -= 1

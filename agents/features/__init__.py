@@ -1,1 +1,1 @@
-"""The two kinds of features that a game declares for its networks: numbers and categories."""
+"""Tools for the features that a game gives its networks: numeric ones and categorical ones."""

@@ -1,4 +1,4 @@
-"""Players and network features for Twelve Labors."""
+"""What Twelve Labors supplies to the built-in agents: styles, features, search and lookahead."""
 
 from twelve.agents.labors import (
     belief_features,
@@ -13,18 +13,18 @@ from twelve.agents.roster import ROSTERS, Lookahead, Roster, Search, Secrets
 from twelve.envs.labors.cards import KIND_COUNT
 from twelve.envs.labors.state import Action
 
-__all__ = ["features", "outlook", "worlds"]  # importing them hands their hooks over
+__all__ = ["features", "outlook", "worlds"]  # importing them registers their hooks
 
 ROSTERS["labors"] = Roster(
-    scripted.Style,
-    inputs.FEATURES,
-    Search(simulations=4400, turns=3),
-    Secrets(KIND_COUNT, belief_features.BELIEF_FEATURES),
-    Lookahead(
+    styles=scripted.Style,
+    features=inputs.FEATURES,
+    search=Search(simulations=4400, turns=3),
+    secrets=Secrets(KIND_COUNT, belief_features.BELIEF_FEATURES),
+    lookahead=Lookahead(
         value_features.VALUE_FEATURES,
         win_points=12.0,  # twice the most that one turn can score
         point_worth=0.05,  # as in the shaped reward
-        most_nodes=16,  # a turn has at most seven steps, and each may have its luck
+        max_depth=16,  # a turn has at most seven steps, and each may add a chance node
         die_sides=6,
         first_discard=Action.DISCARD.value,
     ),

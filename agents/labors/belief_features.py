@@ -1,9 +1,14 @@
-"""What the belief is told about an opponent's unknown cards. It is part of twelve-policy 1."""
+"""The inputs and labels of the belief network in Labors, which guesses the opponents' cards.
+
+The network is asked about one opponent and one kind of card at a time: is an unseen copy of that
+kind in that hand? A card is known if the observer is certain which hand it is in. Stored policies
+(format twelve-policy 1) rely on these features, so they must not change.
+"""
 
 from twelve.agents import hooks
-from twelve.agents.features.card_counting import known_depth, unknown_cards, unseen
+from twelve.agents.features.card_counting import known_depth, unknown_cards, unseen_copies
 from twelve.agents.features.categorical import CategoricalSet, categorical, joined
-from twelve.agents.labors.reading import missing
+from twelve.agents.labors.reading import cards_lacking
 from twelve.envs.core.knowledge import count_in
 from twelve.envs.core.state import Rules
 from twelve.envs.jit.compiled import implements
@@ -15,19 +20,27 @@ from twelve.envs.labors.state import STATE, LaborsState
 
 
 class BeliefFeatures(Record):
-    """For one opponent and one kind."""
+    """The features of one opponent and one kind of card ("it").
 
-    kind: int = categorical("The kind, and the copies known to be in that hand", KIND_COUNT, 3)
+    Each combines the facts that its text lists. The numbers say how many values each fact can take,
+    and a larger count is clipped.
+    """
+
+    kind: int = categorical("The kind; its copies known to be in that hand", KIND_COUNT, 3)
     demand: int = categorical(
-        "Whether one is known there, the revealed Labors that need it, the least they lack", 2, 4, 6
+        "Whether a copy is known to be in that hand; the revealed Labors that need it; the fewest "
+        "cards that the known hand lacks for one of those",
+        2,
+        4,
+        6,
     )
-    later: int = categorical(
-        "Whether the top Adventure needs it, and the Labors to come that do", 2, 5
+    other_demand: int = categorical(
+        "Whether the top Adventure needs it; the unrevealed Labors that need it", 2, 5
     )
-    copies: int = categorical("Its unseen copies, and its discarded ones", 9, 5)
-    hand: int = categorical("The opponent's cards, and the unknown ones among them", 9, 9)
-    piles: int = categorical("Whether it is the top discard, and the deck's size in sixes", 2, 13)
-    stage: int = categorical("The observer's copies, and the Labors left", 3, LABOR_COUNT + 1)
+    copies: int = categorical("Its unseen copies; its copies in the discard pile", 9, 5)
+    hand: int = categorical("The opponent's hand size; the unknown cards in that hand", 9, 9)
+    piles: int = categorical("Whether it is the top discard; the deck's size divided by 6", 2, 13)
+    stage: int = categorical("The observer's copies of it; the Labors left", 3, LABOR_COUNT + 1)
 
 
 BELIEF_FEATURES = CategoricalSet(BeliefFeatures)
@@ -37,37 +50,50 @@ BELIEF_FEATURES = CategoricalSet(BeliefFeatures)
 def describe_secret(
     sight: LaborsSight, rules: Rules, opponent: int, kind: int, features: BeliefFeatures
 ) -> float:
-    """The chance is for each unseen copy."""
-    holder, pool = sight.opponents[opponent], int(sight.deck_size) - known_depth(sight)
+    """Fill `features`, and return a uniform deal's chance of putting a given copy in that hand."""
+    holder = sight.opponents[opponent]
+    unseen_total = int(sight.deck_size) - known_depth(sight)
     for index in range(rules.players - 1):
-        pool += unknown_cards(sight.opponents[index])
-    unknown, copies = unknown_cards(holder), unseen(sight, rules, kind)
-    if unknown == 0 or copies == 0:
+        unseen_total += unknown_cards(sight.opponents[index])
+    unknown_in_hand = unknown_cards(holder)
+    copies = unseen_copies(sight, rules, kind)
+    if unknown_in_hand == 0 or copies == 0:
         return 0.0
-    known, theirs = int(holder.known_hand[kind]), kinds_held(holder.known_hand)
-    needed, needed_later, nearest = 0, 0, 5
+
+    known_copies = int(holder.known_hand[kind])
+    known_kinds = kinds_held(holder.known_hand)
+    revealed_uses = unrevealed_uses = 0
+    fewest_lacking = 5  # the largest value that the feature tells apart
     for labor in range(LABOR_COUNT):
         if NEEDS[labor, kind] and sight.labors[labor]:
-            needed, nearest = needed + 1, min(nearest, missing(theirs, labor))
+            revealed_uses += 1
+            fewest_lacking = min(fewest_lacking, cards_lacking(known_kinds, labor))
         elif NEEDS[labor, kind] and not sight.labors_done[labor]:
-            needed_later += 1
-    features.kind = joined(kind, known, 3)
-    features.demand = joined(joined(min(known, 1), needed, 4), nearest, 6)
-    features.later = joined(int(sight.adventure[kind]), needed_later, 5)
+            unrevealed_uses += 1
+
+    # `joined` clips each fact but the first.
+    features.kind = joined(kind, known_copies, 3)
+    case = joined(min(known_copies, 1), revealed_uses, 4)
+    features.demand = joined(case, fewest_lacking, 6)
+    features.other_demand = joined(int(sight.adventure[kind]), unrevealed_uses, 5)
     features.copies = joined(min(copies, 8), int(sight.discard[kind]), 5)
-    features.hand = joined(min(int(holder.hand_size), 8), unknown, 9)
+    features.hand = joined(min(int(holder.hand_size), 8), unknown_in_hand, 9)
     features.piles = joined(int(sight.discard_top[kind]), int(sight.deck_size) // 6, 13)
     features.stage = joined(min(int(sight.hand[kind]), 2), int(sight.labors_left), LABOR_COUNT + 1)
-    return unknown / pool
+    return unknown_in_hand / unseen_total
 
 
 @implements(hooks.share_held, STATE)
 def share_held(game: LaborsState, seat: int, holder: int, kind: int) -> tuple[int, int]:
-    held = pool = 0
+    """Of the copies of `kind` that `seat` cannot locate, return those with `holder`, and all."""
+    held = unseen = 0
     for other in range(game.players):
         if other != seat:
-            cards = game.hands[other, kind] - count_in(game, game.known_hands[seat, other], kind)
-            held, pool = held + cards * (other == holder), pool + cards
+            known_copies = count_in(game, game.known_hands[seat, other], kind)
+            unknown_copies = game.hands[other, kind] - known_copies
+            unseen += unknown_copies
+            if other == holder:
+                held += unknown_copies
     for index in range(game.deck_size - game.known_deck[seat]):
-        pool += int(game.deck[index] == kind)
-    return held, pool
+        unseen += int(game.deck[index] == kind)
+    return held, unseen

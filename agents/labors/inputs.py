@@ -1,4 +1,12 @@
-"""The scoring network's inputs in Labors, by name. Their order is part of twelve-policy 1."""
+"""The names and meanings of the scorer network's inputs in Labors. features.py computes them.
+
+The scorer rates each legal action from a `Summary` of the decision and the action's own
+`ActionFeatures`. Stored policies (format twelve-policy 1) rely on the order of their fields.
+
+A hand's nearness to a Labor is 1 if it can pay for it, and about halves with each card that it
+lacks. A route leads from one space to another, and a pawn may take it in place of its next roll.
+Expected points are the estimates of prospects.py.
+"""
 
 from typing import Any
 
@@ -13,39 +21,45 @@ from twelve.envs.labors.state import ACTION_NAMES, Action, Phase
 
 
 class CardFeatures(Record):
-    """Of the card that an action gains, gives up or is known to draw."""
+    """The features of the card that an action gains, gives up or is known to draw."""
 
-    is_spare: float = feature("Whether another of its kind is held")
-    spare_uses: float = feature("For a spare, the Labors that need its kind")
+    is_spare: float = feature("Whether the hand has another card of the same kind as the action's")
+    spare_uses: float = feature("For such a spare card, the Labors left that need its kind")
     serves: Array = feature(
-        "Points of revealed Labors that need it and lack 1, 2, 3 or more cards", 4
+        "Points of the revealed Labors that need it and lack 1, 2, 3, or more cards", 4
     )
-    completes_here: float = feature("Revealed Labors on the pawn's space that lack only it")
-    rivals_need: float = feature("How near to a Labor are the rivals who are not known to hold it")
-    serves_easy: float = feature("How near are the easy Labors to come that need it")
+    completes_here: float = feature("Revealed Labors on the pawn's space that lack only this card")
+    rivals_need: float = feature(
+        "The nearness to those Labors that need it, of the opponents not known to hold it"
+    )
+    serves_easy: float = feature("The hand's nearness to the easy unrevealed Labors that need it")
     serves_hard: float = feature("The same for the hard Labors")
-    adventure_gain: float = feature("The points that it makes payable on the top Adventure")
+    adventure_gain: float = feature("The top Adventure's points, if this card makes it payable")
     adventure_needs: float = feature("Whether the top Adventure needs it and no other is held")
-    unseen: float = feature("Copies whose place is unknown")
+    unseen: float = feature("Its copies that are neither discarded nor known to be in a hand")
     on_deck: float = feature("How near the top of the deck its kind is known to be")
     prospect_gain: float = feature("What it adds to the hand's expected points")
     is_rare_spare: float = feature("Whether it is a spare of a kind with four printed copies")
 
 
 class SpaceFeatures(Record):
-    """Of the space that an action leads to, or uses."""
+    """The features of the space that an action leads to, or uses."""
 
-    labors_there: Array = feature("Points of revealed Labors there that lack 0, 1 or 2 cards", 3)
-    discard_completes: float = feature("Labors in Greece that the top discard would make payable")
-    rivals_near: float = feature("How near the rivals are to the Labors there")
-    labors_down_route: Array = feature(
-        "Points of Labors at the end of its route that lack 0 or 1", 2
+    labors_there: Array = feature(
+        "Points of the revealed Labors on the action's space that lack 0, 1 or 2 cards", 3
     )
-    labors_two_routes_on: float = feature("Points of payable Labors two routes on")
-    adventure_there: float = feature("The payable Adventure's points, there or down its route")
-    is_occupied: float = feature("Whether a rival stands there")
-    route_is_occupied: float = feature("Whether a rival stands at the end of its route")
-    rivals_bound: float = feature("Rivals who travel there next turn")
+    discard_completes: float = feature("Labors in Greece that are payable with the top discard")
+    rivals_near: float = feature("The opponents' nearness to the Labors there")
+    labors_down_route: Array = feature(
+        "Points of the Labors at the end of its route that lack 0 or 1 cards", 2
+    )
+    labors_two_routes_on: float = feature("Points of the payable Labors two routes away")
+    adventure_there: float = feature(
+        "The points of a payable Adventure there, or at the end of its route"
+    )
+    is_occupied: float = feature("Whether an opponent stands there")
+    route_is_occupied: float = feature("Whether an opponent stands at the end of its route")
+    rivals_bound: float = feature("Opponents who travel there next turn")
     landing: float = feature("The expected points from landing there")
     draw_completes: float = feature(
         "The expected points of Labors there that one draw would complete"
@@ -54,90 +68,118 @@ class SpaceFeatures(Record):
     route_landing: float = feature("The expected points from landing at the end of its route")
 
 
-class RivalFeatures(Record):
-    """Of the seat that an action robs or, in the summary, of the leading rival."""
+class OpponentFeatures(Record):
+    """The features of the opponent whom an action robs or, in the summary, of the leading one."""
 
-    rival_cards: float = feature("The rival's hand size")
-    rival_lead: float = feature("The rival's lead in points, squashed")
-    rival_moves_freely: float = feature("Whether the rival goes to any empty space next")
-    rival_travels: float = feature("Whether the rival travels next")
-    rival_adventure: float = feature(
-        "The Adventure points that the rival is known to be able to pay"
+    rival_cards: float = feature(
+        "The hand size of one opponent: in the summary the leading one, and for an action the one "
+        "whom it robs"
     )
-    rival_kinds: float = feature("The kinds known to be in the rival's hand")
-    rival_nearness: float = feature("How near the rival is known to be to the revealed Labors")
-    rival_has_needs: float = feature("The share of the rival's cards known to serve the own Labors")
-    rival_labors: Array = feature("Points of Labors for which the rival lacks 0, 1 or 2 cards", 3)
-    rival_prospect: float = feature("The expected points of the rival's known cards")
-    theft_gain: float = feature("The expected points from a theft")
-    rival_is_full: float = feature("Whether the rival's hand is at the limit")
+    rival_lead: float = feature(
+        "That opponent's lead in points, squashed; but 1 if it is behind this seat"
+    )
+    rival_moves_freely: float = feature("Whether its next move goes to any empty space")
+    rival_travels: float = feature("Whether its next move follows a route")
+    rival_adventure: float = feature("The top Adventure's points, if its known cards can pay")
+    rival_kinds: float = feature("The kinds known to be in its hand")
+    rival_nearness: float = feature("The nearness of its known cards to the revealed Labors")
+    rival_has_needs: float = feature(
+        "The share of its cards that this seat is known to lack for revealed Labors"
+    )
+    rival_labors: Array = feature(
+        "Points of the revealed Labors for which its known cards lack 0, 1 or 2", 3
+    )
+    rival_prospect: float = feature("The expected points of its known cards")
+    theft_gain: float = feature("The expected points from stealing one of its cards")
+    rival_is_full: float = feature("Whether its hand is at the limit")
 
 
-class ActionFeatures(RivalFeatures, SpaceFeatures, CardFeatures):
-    pass
+class ActionFeatures(OpponentFeatures, SpaceFeatures, CardFeatures):
+    """All the features of one action. Those that do not apply to it are 0."""
 
 
-class _Holdings(Record):
-    phase: Array = feature("The kind of decision", len(Phase))
-    holds: Array = feature("By kind: 1 for one card and 1.25 for more", KIND_COUNT)
-    adventure: Array = feature("What the top Adventure needs", KIND_COUNT)
-    labor_status: Array = feature("1 if revealed, 0.4 if still to come and 0 if done", LABOR_COUNT)
-    labor_nearness: Array = feature("How near the hand is to each revealed Labor", LABOR_COUNT)
-    space: Array = feature("Where the pawn stands", SPACE_COUNT)
+class _SummaryStart(Record):
+    """The first fields of `Summary`. A class of their own puts them before the opponent's."""
+
+    phase: Array = feature("The kind of decision, one-hot", len(Phase))
+    holds: Array = feature("The hand, by kind: 1 for one card and 1.25 for more", KIND_COUNT)
+    adventure: Array = feature("The kinds that the top Adventure needs", KIND_COUNT)
+    labor_status: Array = feature(
+        "By Labor: 1 if revealed, 0.4 if still to come and 0 if done", LABOR_COUNT
+    )
+    labor_nearness: Array = feature(
+        "The hand's nearness to each revealed Labor, which about halves with each card lacking",
+        LABOR_COUNT,
+    )
+    space: Array = feature("Where the pawn stands, one-hot", SPACE_COUNT)
 
 
-class Summary(RivalFeatures, _Holdings):
+class Summary(OpponentFeatures, _SummaryStart):
+    """The features of a decision as a whole."""
+
     labors_by_lack: Array = feature("Points of revealed Labors that lack 0, 1, 2 or 3 cards", 4)
-    rivals_in_greece: float = feature("Rivals on Greece")
-    rivals_at_sea: float = feature("Rivals on the Mediterranean")
-    lead: float = feature("The lead over the best rival, squashed by the points left")
+    rivals_in_greece: float = feature("Opponents on Greece")
+    rivals_at_sea: float = feature("Opponents on the Mediterranean")
+    lead: float = feature(
+        "The lead over the best opponent, squashed by the points left; but 1 if this seat is behind"
+    )
     out_of_reach: float = feature("Below 0 when the Labors left cannot win the game")
-    mean_lead: float = feature("The lead over the average rival")
+    mean_lead: float = feature("The lead over the average opponent")
     points_left: float = feature("Points of the Labors not yet done")
     is_last_labor: float = feature("Whether the next Labor ends the game")
     adventures_left: float = feature("Cards in the Adventure deck")
     has_no_adventure: float = feature("Whether that deck is empty")
-    adventure_points: float = feature("What the top Adventure would pay now")
+    adventure_points: float = feature("The top Adventure's points, if the hand can pay for it")
     hand_size: float = feature("Cards held")
     is_full: float = feature("Whether the hand is at the limit")
     kinds_held: float = feature("Kinds held")
     players: float = feature("The number of players, from 0 at two to 1 at four")
     deck_size: float = feature("Cards in the deck")
     knows_top: float = feature("Whether the deck's top card is known")
-    rivals_prospect: float = feature("The mean expected points of the rivals' known cards")
+    rivals_prospect: float = feature("The mean expected points of the opponents' known cards")
     prospect: float = feature("The hand's expected points")
     draw_gain: float = feature("The expected points from one random card")
-    losses: Array = feature("The cost of giving up the cheapest card, and the next", 2)
-    known_deck_gain: float = feature("What the deck's known cards would add")
+    losses: Array = feature("The cost of giving up the least useful card, and the second least", 2)
+    known_deck_gain: float = feature("The expected points that the deck's known cards would add")
     next_roll: float = feature("The expected points from the next roll")
 
 
-def _whole(meaning: str, *shape: int) -> Any:
+def _int64(meaning: str, *shape: int) -> Any:
     return Feature("i8", shape, meaning)
 
 
-def _double(meaning: str, *shape: int) -> Any:
+def _float64(meaning: str, *shape: int) -> Any:
     return Feature("f8", shape, meaning)
 
 
 class Prospects(Record):
-    """Worked out once for each decision, in expected points."""
+    """Intermediate results that prospects.py computes once a decision. They are not inputs.
 
-    gain: Array = feature("What a card of each kind would add", KIND_COUNT)
-    unseen: Array = feature("Copies whose place is unknown", KIND_COUNT)
-    chance: Array = feature("Of drawing each kind", KIND_COUNT)
-    loss: Array = feature("From giving up the cheapest card, and the next", 2)
+    Gains, losses and worths are in expected points.
+    """
+
+    gain: Array = feature("What a card of each kind would add to the hand", KIND_COUNT)
+    unplaced: Array = feature("Copies neither discarded nor known to be in a hand", KIND_COUNT)
+    draw_probability: Array = feature("The probability of drawing each kind", KIND_COUNT)
+    loss: Array = feature("The cost of giving up the least useful card, and the second least", 2)
     landing: Array = feature("The worth of landing on each space", SPACE_COUNT)
-    hand_limit: float = feature("In cards")
-    random_gain: Array = _double("Of a card, with room in the hand, none, and too little", 3)
-    next_roll: float = _double("The worth of the next roll from where the pawn stands")
-    useful: int = _whole("A bit for each kind that has a gain")
-    deck: Array = _whole("The kinds of the top three cards, or -1", 3)
-    discard_top: int = _whole("Its kind, or -1")
-    space: int = _whole("Where the pawn stands")
+    hand_limit: float = feature("The most cards that a seat may keep")
+    random_gain: Array = _float64("A random card's gain for a hand below, at and over the limit", 3)
+    next_roll: float = _float64("The worth of the next roll from where the pawn stands")
+    useful_kinds: int = _int64("A bit set of the kinds whose gain is above 0")
+    top_cards: Array = _int64("The kinds of the deck's top three cards, or -1 if unknown", 3)
+    discard_top: int = _int64("The kind of the top discard, or -1 if there is none")
+    space: int = _int64("Where the pawn stands")
 
 
-# Spaces, kinds and Labors all differ, but seats do not.
+# The actions of a group share one learned bias. The rules treat all opponents alike, so the actions
+# that pick one form a group. Every other action is in a group of its own.
 _GROUPS = np.arange(len(ACTION_NAMES))
 _GROUPS[Action.OPPONENT : Action.DRAW] = Action.OPPONENT
-FEATURES = Features(FeatureSet(Summary), FeatureSet(ActionFeatures), FeatureSet(Prospects), _GROUPS)
+
+FEATURES = Features(
+    summary=FeatureSet(Summary),
+    action=FeatureSet(ActionFeatures),
+    scratch=FeatureSet(Prospects),
+    groups=_GROUPS,
+)

@@ -1,90 +1,144 @@
-"""The held-out Labors heuristic: it commits to one Labor and follows a list of priorities.
+"""The scripted Labors style `planner`, which picks one Labor as its goal and follows priorities.
 
-It shares no valuation with `greedy`, so beating both says more than beating either.
+A Labor scores points, and is paid for with cards on its own space of the board. `held` is a bit
+set of the kinds of card in the hand. Some spaces have a route: in place of drawing, the pawn may
+travel to the route's end on its next turn.
+
+This style is held out: no champion trains against it, and it shares no ratings with `greedy`. So
+beating both says more than beating either.
 """
 
-from twelve.agents.labors.reading import adventure_points, missing, occupant
+from twelve.agents.labors.reading import IS_RARE, adventure_points, cards_lacking, occupant
 from twelve.envs.core.sight import marked
 from twelve.envs.jit.compiled import compiled
-from twelve.envs.labors.cards import COPIES, LABOR_COUNT, LOCATION, NEEDS, POINTS, ROUTE, Space
+from twelve.envs.labors.cards import LABOR_COUNT, LOCATION, NEEDS, POINTS, ROUTE, Space
 from twelve.envs.labors.sight import LaborsSight
 from twelve.envs.labors.state import Action
 
+# The priorities of moves. Only their order matters.
+_COMPLETE_LABOR = 12.0
+_COMPLETE_GOAL_WITH_TOP_DISCARD = 11.0
+_FREE_MOVE_TO_GOAL = 10.0
+_COMPLETE_ADVENTURE = 9.0
+_USEFUL_ROUTE = 8.0
+_ROB_LARGE_HAND = 7.5
+_DRAW_SEVERAL = 7.0
+_DISCARD_AND_DRAW = 6.0
+_DRAW_IN_GREECE = 4.0
+_ROB_SMALL_HAND = 3.5
+_DRAW_ELSEWHERE = 3.0
+_FREE_MOVE = 2.5
+_NO_CARD = 1.0
+_SMALL_HAND = 4  # a hand of up to this many cards is small
+
+# A card's priority is a sum over the revealed Labors that need it, each of which counts 1 times:
+_RARE_FACTOR = 2.0  # if its kind is rare
+_NEAR_FACTOR = 3  # if the Labor lacks at most `_NEAR` cards
+_NEAR = 2
+# The first copy of a kind gets these on top. A second copy has its sum divided instead.
+_NEEDED_BY_GOAL = 10.0
+_NEEDED_BY_ADVENTURE = 3.0
+_DUPLICATE_DIVISOR = 10
+
+# A useful route, or a top discard of a higher priority, is taken in place of a draw.
+_DRAW = 4.0
+_TRAVEL_USEFUL_ROUTE = 5.0
+
 
 @compiled
-def _goal(sight: LaborsSight, held: int) -> int:
-    goal, least_effort = 0, 99.0
+def _choose_goal(sight: LaborsSight, held: int) -> int:
+    """Return the revealed Labor that lacks the fewest cards. Its points only break ties."""
+    goal = 0
+    least_effort = 99.0  # more than any Labor's
     for labor in range(LABOR_COUNT):
-        effort = missing(held, labor) - POINTS[labor] / 10
+        effort = cards_lacking(held, labor) - POINTS[labor] / 10
         if sight.labors[labor] and effort < least_effort:
-            goal, least_effort = labor, effort
+            goal = labor
+            least_effort = effort
     return goal
 
 
 @compiled
-def _card_rank(sight: LaborsSight, goal: int, kind: int, held: int, is_spare: bool) -> float:
-    rank = 0.0
+def _card_priority(
+    sight: LaborsSight, goal: int, kind: int, held: int, is_duplicate: bool
+) -> float:
+    """Return how much the seat wants a card of `kind`."""
+    rarity = _RARE_FACTOR if IS_RARE[kind] else 1.0
+    priority = 0.0
     for labor in range(LABOR_COUNT):
         if sight.labors[labor] and NEEDS[labor, kind]:
-            rank += (2.0 if COPIES[kind] == 4 else 1.0) * (3 if missing(held, labor) <= 2 else 1)
-    if is_spare:
-        return rank / 10
-    return float(rank + 10.0 * NEEDS[goal, kind] + 3.0 * sight.adventure[kind])
+            nearness = _NEAR_FACTOR if cards_lacking(held, labor) <= _NEAR else 1
+            priority += rarity * nearness
+    if is_duplicate:
+        return priority / _DUPLICATE_DIVISOR
+    priority += _NEEDED_BY_GOAL * NEEDS[goal, kind]
+    return float(priority + _NEEDED_BY_ADVENTURE * sight.adventure[kind])
 
 
 @compiled
-def _leads_on(sight: LaborsSight, goal: int, space: int, held: int) -> bool:
-    """Whether the route from `space` serves the plan."""
-    end = ROUTE[space]
+def _is_route_useful(sight: LaborsSight, goal: int, space: int, held: int) -> bool:
+    """Return whether the route from `space` leads toward something that the hand can pay for.
+
+    That is the top Adventure, or the goal if it lies one or two routes away.
+    """
+    end = ROUTE[space]  # -1 if the space has no route
     if end == Space.MEDITERRANEAN:
         return adventure_points(sight, held) > 0
-    if end < 0 or missing(held, goal) > 0:
+    if end < 0 or cards_lacking(held, goal) > 0:
         return False
     return bool(LOCATION[goal] == end or LOCATION[goal] == ROUTE[end])
 
 
 @compiled
-def _move_rank(sight: LaborsSight, players: int, goal: int, space: int, held: int) -> float:
+def _move_priority(sight: LaborsSight, players: int, goal: int, space: int, held: int) -> float:
     victim = occupant(sight, players, space)
-    if victim >= 0:
-        return 7.5 if sight.opponents[victim].hand_size > 4 else 3.5
-    if sight.ready[space]:
-        return 12.0
-    if space == Space.MEDITERRANEAN:
-        return 9.0 if adventure_points(sight, held) > 0 else 0.0
-    if space == Space.MYCENAE:
-        return 10.0 if missing(held, goal) == 0 else 2.5
-    if _leads_on(sight, goal, space, held):
-        return 8.0
-    if space == Space.GREECE:
-        top = marked(sight.discard_top)
-        completes = top >= 0 and LOCATION[goal] == space and missing(held | 1 << top, goal) == 0
-        return 11.0 if completes else 4.0
+    if victim >= 0:  # landing on an opponent steals a card, in place of all that the space offers
+        is_large = sight.opponents[victim].hand_size > _SMALL_HAND
+        return _ROB_LARGE_HAND if is_large else _ROB_SMALL_HAND
+    if sight.ready[space]:  # the hand can pay for a revealed Labor there
+        return _COMPLETE_LABOR
+    if space == Space.MEDITERRANEAN:  # it offers the top Adventure and nothing else
+        return _COMPLETE_ADVENTURE if adventure_points(sight, held) > 0 else 0.0
+    if space == Space.MYCENAE:  # the next move goes to any empty space
+        return _FREE_MOVE_TO_GOAL if cards_lacking(held, goal) == 0 else _FREE_MOVE
+    if _is_route_useful(sight, goal, space, held):
+        return _USEFUL_ROUTE
+    if space == Space.GREECE:  # the top discard may be taken here
+        top = marked(sight.discard_top)  # its kind, or -1
+        if top >= 0 and LOCATION[goal] == space and cards_lacking(held | 1 << top, goal) == 0:
+            return _COMPLETE_GOAL_WITH_TOP_DISCARD
+        return _DRAW_IN_GREECE
     if space == Space.MOUNT_OLYMPUS or space == Space.ITALY:
-        return 7.0
+        return _DRAW_SEVERAL
     if space == Space.BLACK_SEA:
-        return 6.0
-    return 3.0 if ROUTE[space] >= 0 else 1.0
+        return _DISCARD_AND_DRAW
+    return _DRAW_ELSEWHERE if ROUTE[space] >= 0 else _NO_CARD
 
 
 @compiled
 def rate(sight: LaborsSight, players: int, action: int, held: int) -> float:
-    goal = _goal(sight, held)
-    if action < Action.OPPONENT:
-        return _move_rank(sight, players, goal, action - Action.MOVE, held)
-    if action < Action.DRAW:
+    """Return how much `planner` likes a legal action.
+
+    Actions are numbered verb by verb, and `Action` names the first of each verb. So each `<` below
+    selects the verb that comes before the one that it names.
+    """
+    goal = _choose_goal(sight, held)
+    if action < Action.OPPONENT:  # move to a space
+        return _move_priority(sight, players, goal, action - Action.MOVE, held)
+    if action < Action.DRAW:  # choose whom to rob: the opponent with the most cards
         return float(sight.opponents[action - Action.OPPONENT].hand_size)
     if action == Action.DRAW:
-        return 4.0
+        return _DRAW
     if action == Action.TAKE_DISCARD:
         top = marked(sight.discard_top)
-        return _card_rank(sight, goal, top, held, sight.hand[top] > 0)
+        return _card_priority(sight, goal, top, held, sight.hand[top] > 0)
     if action == Action.TRAVEL:
-        return 5.0 if _leads_on(sight, goal, marked(sight.space), held) else 0.0
-    if action < Action.KEEP:
+        is_useful = _is_route_useful(sight, goal, marked(sight.space), held)
+        return _TRAVEL_USEFUL_ROUTE if is_useful else 0.0
+    if action < Action.KEEP:  # discard a card
         kind = action - Action.DISCARD
-        return -_card_rank(sight, goal, kind, held, sight.hand[kind] > 1)
-    if action < Action.ADVENTURE:
+        return -_card_priority(sight, goal, kind, held, sight.hand[kind] > 1)
+    if action < Action.ADVENTURE:  # keep one of three drawn cards
         kind = action - Action.KEEP
-        return _card_rank(sight, goal, kind, held, sight.hand[kind] > 0)
-    return 0.0 if action == Action.PASS else 1.0
+        return _card_priority(sight, goal, kind, held, sight.hand[kind] > 0)
+    return 0.0 if action == Action.PASS else 1.0  # any Adventure or Labor beats passing

@@ -1,17 +1,24 @@
-"""What a Labors hand is likely to score, and what drawing would add, judged from a sight."""
+"""Heuristic estimates of the points that a Labors hand will score, and what new cards would add.
+
+A hand's prospect is the points to be expected from its cards, given the revealed Labors and the top
+Adventure. A card's gain is what it would add to the prospect. From those, `fill_prospects` derives
+what a draw, a theft or a move to each space is worth. The scorer network gets these as features.
+
+Everything is judged from a sight, which is one seat's observation. `held` is a bit set of the kinds
+of card in a hand.
+"""
 
 import numpy as np
 
-from twelve.agents.features.card_counting import unknown_cards, unplaced
+from twelve.agents.features.card_counting import unknown_cards, unplaced_copies
 from twelve.agents.labors.inputs import Prospects
-from twelve.agents.labors.reading import adventure_points, occupant, without
+from twelve.agents.labors.reading import IS_RARE, adventure_points, held_without, occupant
 from twelve.envs.core.sight import card_at, marked
 from twelve.envs.core.state import Rules
 from twelve.envs.jit.bits import each_bit
 from twelve.envs.jit.compiled import compiled, inlined
 from twelve.envs.jit.words import count_bits, nonzero_bits
 from twelve.envs.labors.cards import (
-    COPIES,
     KIND_COUNT,
     LOCATION,
     NEED_BITS,
@@ -23,191 +30,239 @@ from twelve.envs.labors.cards import (
 from twelve.envs.labors.rules import kinds_held
 from twelve.envs.labors.sight import LaborsOpponent, LaborsSight
 
-# The constants estimate the points that come next in greedy's games. They are part of
-# twelve-policy 1 and cannot move; benchmarks/fit_constants.py fits them afresh for comparison.
-# A Labor's likelihood is indexed by effort: 2 for each card lacking, or 3 if the card is rare.
+# Stored policies (format twelve-policy 1) rely on the constants below, so they must not change.
+# The public ones estimate the points that follow in games between `greedy` agents, and
+# benchmarks/fit_constants.py fits them afresh for comparison.
+
+# The share of a Labor's points that a hand can expect, indexed by the effort that is left: 2 for
+# each card that it lacks, or 3 if the card is rare. An effort of 1 cannot occur.
 LIKELIHOOD = np.array(
     [0.64, 0.0, 0.29, 0.21, 0.16, 0.12, 0.085, 0.063, 0.045, 0.03, 0.018] + [0.01] * 8
 )
-RARE_KINDS = int((COPIES == 4) @ (1 << np.arange(KIND_COUNT)))
-BEST_SHARE = 0.85  # only one Labor at a time can be chased
-ADVENTURE_SHARE = 0.22
-ARRIVING = 0.23  # for each point of a Labor that can be paid and reached next turn
+# Only one Labor can be chased at a time, so a prospect mixes this share of the best Labor's
+# expected points with the remaining share of the sum over all revealed Labors.
+BEST_SHARE = 0.85
+ADVENTURE_SHARE = 0.22  # the share of a payable Adventure's points that a hand can expect
+ARRIVING = 0.23  # the added share of a payable Labor's points if the next move can surely reach it
 
-# By space and die.
-_AHEAD = np.add.outer(range(SPACE_COUNT), range(1, 7)) % SPACE_COUNT
-_BEHIND = np.subtract.outer(range(SPACE_COUNT), range(1, 7)) % SPACE_COUNT
+_MAX_LOSS = 3.0  # the most points that giving up one card is taken to cost
+_FREE_MOVE = 0.19  # the least points that Mycenae's move to any empty space is worth
+_HARM_PER_CARD = 0.04  # the points that a theft costs its victim, for each card in that hand
+_EPSILON = 1e-6  # avoids a division by zero when no card is left to draw
+
+_RARE_KINDS = int(IS_RARE @ (1 << np.arange(KIND_COUNT)))  # as a bit set
+_DIE_SIDES = 6
+# The two spaces that a roll offers, indexed by [space, roll - 1].
+_AHEAD = np.add.outer(range(SPACE_COUNT), range(1, _DIE_SIDES + 1)) % SPACE_COUNT
+_BEHIND = np.subtract.outer(range(SPACE_COUNT), range(1, _DIE_SIDES + 1)) % SPACE_COUNT
 
 
 @compiled
 def expected_points(held: int, labor: int) -> float:
+    """Return the points that a hand can expect from one Labor."""
     lacking = NEED_BITS[labor] & ~held
-    return float(
-        POINTS[labor] * LIKELIHOOD[2 * count_bits(lacking) + count_bits(lacking & RARE_KINDS)]
-    )
+    effort = 2 * count_bits(lacking) + count_bits(lacking & _RARE_KINDS)
+    return float(POINTS[labor] * LIKELIHOOD[effort])
 
 
 @inlined
-def revealed(sight: LaborsSight) -> int:
-    """A bit for each revealed Labor."""
+def revealed_labors(sight: LaborsSight) -> int:
+    """Return the revealed Labors as a bit set."""
     return nonzero_bits(sight.labors)
 
 
 @compiled
 def prospect(sight: LaborsSight, held: int) -> float:
-    """Points to be expected from these kinds."""
+    """Return the points that a hand can expect from the revealed Labors and the top Adventure."""
     best = total = 0.0
-    for labor in each_bit(revealed(sight)):
+    for labor in each_bit(revealed_labors(sight)):
         expected = expected_points(held, labor)
-        best, total = max(best, expected), total + expected
-    return (
-        BEST_SHARE * best
-        + (1 - BEST_SHARE) * total
-        + ADVENTURE_SHARE * adventure_points(sight, held)
-    )
+        best = max(best, expected)
+        total += expected
+    from_labors = BEST_SHARE * best + (1 - BEST_SHARE) * total
+    return from_labors + ADVENTURE_SHARE * adventure_points(sight, held)
 
 
 @compiled
-def _tabulate_kinds(sight: LaborsSight, held: int, table: Prospects) -> None:
-    """Only a kind that a revealed Labor or the top Adventure needs can change the prospect."""
-    now, needed = prospect(sight, held), kinds_held(sight.adventure)
-    for labor in each_bit(revealed(sight)):
+def fill_prospects(sight: LaborsSight, rules: Rules, held: int, prospects: Prospects) -> None:
+    """Compute every field of `prospects`, which must start as zeros, for the seat's own hand."""
+    prospects.hand_limit = rules.hand_limit
+    prospects.space = marked(sight.space)
+    prospects.discard_top = marked(sight.discard_top)
+    # Each step uses the results of those before it.
+    _fill_gains_and_losses(sight, held, prospects)
+    _fill_draws(sight, rules, prospects)
+    _fill_landings(sight, int(rules.players), held, prospects)
+    prospects.next_roll = next_roll_worth(prospects, prospects.space)
+
+
+@compiled
+def _fill_gains_and_losses(sight: LaborsSight, held: int, prospects: Prospects) -> None:
+    """Compute what gaining each kind would add, and what the two least useful cards are worth."""
+    current = prospect(sight, held)
+    # Only a kind that a revealed Labor or the top Adventure needs can change the prospect.
+    needed = kinds_held(sight.adventure)
+    for labor in each_bit(revealed_labors(sight)):
         needed |= NEED_BITS[labor]
     for kind in each_bit(needed & ~held):
-        table.gain[kind] = prospect(sight, held | 1 << kind) - now
-        table.useful |= int(table.gain[kind] > 0) << kind
-    free = count_bits(held & ~needed)
-    cheapest, second = 0.0 if free > 0 else 3.0, 0.0 if free > 1 else 3.0
-    if free < 2:
+        prospects.gain[kind] = prospect(sight, held | 1 << kind) - current
+        prospects.useful_kinds |= int(prospects.gain[kind] > 0) << kind
+
+    # A kind that nothing needs can be given up for free.
+    unneeded_count = count_bits(held & ~needed)
+    least_loss = 0.0 if unneeded_count > 0 else _MAX_LOSS
+    second_least_loss = 0.0 if unneeded_count > 1 else _MAX_LOSS
+    if unneeded_count < 2:
         for kind in each_bit(held & needed):
-            loss = now - prospect(sight, without(sight.hand, held, kind))
-            cheapest, second = min(cheapest, loss), min(second, max(cheapest, loss))
-    table.loss[0], table.loss[1] = cheapest, second
+            loss = current - prospect(sight, held_without(sight.hand, held, kind))
+            second_least_loss = min(second_least_loss, max(least_loss, loss))
+            least_loss = min(least_loss, loss)
+    prospects.loss[0] = least_loss
+    prospects.loss[1] = second_least_loss
 
 
 @compiled
-def _tabulate_draws(sight: LaborsSight, rules: Rules, table: Prospects) -> None:
-    unseen = 1e-6
+def _fill_draws(sight: LaborsSight, rules: Rules, prospects: Prospects) -> None:
+    """Compute the distribution and the mean gain of a random card, and note the known top cards."""
+    total_copies = _EPSILON
     for kind in range(KIND_COUNT):
-        table.chance[kind] = table.unseen[kind] = copies = unplaced(sight, rules, kind)
-        unseen += copies
+        copies = unplaced_copies(sight, rules, kind)
+        prospects.unplaced[kind] = copies
+        prospects.draw_probability[kind] = copies
+        total_copies += copies
     for kind in range(KIND_COUNT):
-        table.chance[kind] /= unseen
-    for kind in each_bit(table.useful):
-        for crowding in range(3):
-            gain = net_gain(table, kind, int(table.hand_limit) - 1 + crowding)
-            table.random_gain[crowding] += table.chance[kind] * gain
-    is_any_known = nonzero_bits(sight.known_deck) != 0
-    for place in range(3):
-        table.deck[place] = card_at(sight.known_deck, place) if is_any_known else -1
+        prospects.draw_probability[kind] /= total_copies
+    for kind in each_bit(prospects.useful_kinds):
+        for fullness in range(3):
+            hand_size = int(prospects.hand_limit) - 1 + fullness
+            gain = _net_gain(prospects, kind, hand_size)
+            prospects.random_gain[fullness] += prospects.draw_probability[kind] * gain
+    is_any_known = nonzero_bits(sight.known_deck) != 0  # if not, this spares three searches
+    for depth in range(3):
+        prospects.top_cards[depth] = card_at(sight.known_deck, depth) if is_any_known else -1
 
 
 @compiled
-def tabulate(sight: LaborsSight, rules: Rules, held: int, table: Prospects) -> None:
-    table.hand_limit = rules.hand_limit
-    table.space, table.discard_top = marked(sight.space), marked(sight.discard_top)
-    _tabulate_kinds(sight, held, table)
-    _tabulate_draws(sight, rules, table)
-    _tabulate_landings(sight, int(rules.players), held, table)
-    table.next_roll = next_roll_worth(table, table.space)
-
-
-@inlined
-def _crowding(table: Prospects, cards_held: int) -> int:
-    """0 while the hand has room, 1 at its limit and 2 beyond."""
-    return min(max(int(cards_held) - int(table.hand_limit) + 1, 0), 2)
-
-
-@inlined
-def net_gain(table: Prospects, kind: int, cards_held: int) -> float:
-    """A card's gain, less what the hand limit would then cost."""
-    crowding = _crowding(table, cards_held)
-    cost = table.loss[crowding - 1] if crowding else 0.0
-    return float(max(table.gain[kind] - cost, 0.0))
-
-
-@inlined
-def random_gain(table: Prospects, cards_held: int) -> float:
-    return float(table.random_gain[_crowding(table, cards_held)])
-
-
-@inlined
-def draw_gain(table: Prospects, place: int, cards_held: int) -> float:
-    kind = table.deck[place]
-    return net_gain(table, kind, cards_held) if kind >= 0 else random_gain(table, cards_held)
-
-
-@compiled
-def _best_of_three(table: Prospects, cards_held: int) -> float:
-    if table.deck[1] >= 0:
-        first, second = draw_gain(table, 0, cards_held), draw_gain(table, 1, cards_held)
-        return max(first, second, draw_gain(table, 2, cards_held))
-    total = 0.0
-    for kind in each_bit(table.useful):
-        better = 0.0
-        for other in each_bit(table.useful):
-            difference = table.gain[other] - table.gain[kind]
-            better += table.chance[other] * (
-                (difference > 0) | ((difference == 0) & (other < kind))
-            )
-        is_best = (1 - better) ** 3 - (1 - better - table.chance[kind]) ** 3
-        total += is_best * net_gain(table, kind, cards_held)
-    return total
-
-
-@inlined
-def _space_gain(table: Prospects, space: int, cards: int) -> float:
-    """What the cards to be had on an empty space would add."""
-    if space == Space.MOUNT_OLYMPUS:
-        return draw_gain(table, 0, cards) + draw_gain(table, 1, cards + 1)
-    if space == Space.BLACK_SEA:
-        gains = draw_gain(table, 0, cards - 1) + draw_gain(
-            table, 1, cards + (cards >= table.hand_limit)
-        )
-        return gains - (float(table.loss[0]) if cards else 0.0)
-    if space == Space.ITALY:
-        return _best_of_three(table, cards)
-    if space == Space.GREECE and table.discard_top >= 0:
-        return max(draw_gain(table, 0, cards), net_gain(table, table.discard_top, cards))
-    is_barren = space == Space.MYCENAE or space == Space.DELPHI or space == Space.CRETE
-    return 0.0 if is_barren or space == Space.MEDITERRANEAN else draw_gain(table, 0, cards)
-
-
-@compiled
-def theft_gain(sight: LaborsSight, table: Prospects, victim: LaborsOpponent) -> float:
-    total, unknown = 0.0, unknown_cards(victim)
-    for kind in each_bit(kinds_held(victim.known_hand) & table.useful):
-        total += victim.known_hand[kind] * net_gain(table, kind, sight.hand_size)
-    return (total + unknown * random_gain(table, sight.hand_size)) / max(int(victim.hand_size), 1)
-
-
-@compiled
-def _tabulate_landings(sight: LaborsSight, players: int, held: int, table: Prospects) -> None:
-    payable = occupied = 0
-    for labor in each_bit(revealed(sight)):
-        payable |= int(NEED_BITS[labor] & ~held == 0) << labor
+def _fill_landings(sight: LaborsSight, players: int, held: int, prospects: Prospects) -> None:
+    """Compute what landing on each space would add to the seat's points and its prospect."""
+    payable_labors = 0
+    for labor in each_bit(revealed_labors(sight)):
+        is_payable = int(NEED_BITS[labor] & ~held == 0)
+        payable_labors |= is_payable << labor
     for space in range(SPACE_COUNT):
-        worth = _space_gain(table, space, int(sight.hand_size))
+        worth = _space_gain(prospects, space, int(sight.hand_size))
+        # Scoring adds only the share of the points that the prospect did not already expect.
         if space == Space.MEDITERRANEAN:
             worth += (1 - ADVENTURE_SHARE) * adventure_points(sight, held)
-        for labor in each_bit(payable):
+        for labor in each_bit(payable_labors):
             if LOCATION[labor] == space:
                 worth = max(worth, (1 - LIKELIHOOD[0]) * POINTS[labor])
             elif space == Space.MYCENAE or ROUTE[space] == LOCATION[labor]:
+                # The pawn can go on from here to the Labor next turn.
                 worth = max(worth, ARRIVING * POINTS[labor])
-        table.landing[space] = max(worth, 0.19) if space == Space.MYCENAE else worth
+        prospects.landing[space] = max(worth, _FREE_MOVE) if space == Space.MYCENAE else worth
+
+    # Landing on an opponent steals a card, in place of all that the space offers.
+    occupied_spaces = 0
     for index in range(players - 1):
-        occupied |= nonzero_bits(sight.opponents[index].space)
-    for space in each_bit(occupied):
+        occupied_spaces |= nonzero_bits(sight.opponents[index].space)
+    for space in each_bit(occupied_spaces):
         victim = sight.opponents[occupant(sight, players, space)]
-        harm = 0.04 * victim.hand_size / (players - 1)
-        table.landing[space] = theft_gain(sight, table, victim) + harm
+        harm = _HARM_PER_CARD * victim.hand_size / (players - 1)
+        prospects.landing[space] = theft_gain(sight, prospects, victim) + harm
+
+
+@inlined
+def _fullness(prospects: Prospects, hand_size: int) -> int:
+    """Return 0 if the hand has room for another card, 1 if it is at its limit, and 2 if over it."""
+    return min(max(int(hand_size) - int(prospects.hand_limit) + 1, 0), 2)
+
+
+@inlined
+def _net_gain(prospects: Prospects, kind: int, hand_size: int) -> float:
+    """Return a card's gain, less the loss from the discard that the hand limit would then force."""
+    fullness = _fullness(prospects, hand_size)
+    loss = prospects.loss[fullness - 1] if fullness else 0.0
+    return float(max(prospects.gain[kind] - loss, 0.0))
+
+
+@inlined
+def random_gain(prospects: Prospects, hand_size: int) -> float:
+    """Return the mean net gain of adding an unknown card to a hand of this size."""
+    return float(prospects.random_gain[_fullness(prospects, hand_size)])
+
+
+@inlined
+def _draw_gain(prospects: Prospects, depth: int, hand_size: int) -> float:
+    """Return the net gain of the card at `depth` in the deck, which may be known. The top is 0."""
+    kind = prospects.top_cards[depth]
+    return _net_gain(prospects, kind, hand_size) if kind >= 0 else random_gain(prospects, hand_size)
 
 
 @compiled
-def next_roll_worth(table: Prospects, space: int) -> float:
-    """Every other space is one roll away, but which two a roll offers depends on `space`."""
+def _best_of_three(prospects: Prospects, hand_size: int) -> float:
+    """Return the expected net gain of drawing three cards and keeping the best."""
+    if prospects.top_cards[1] >= 0:  # at least two of them are known
+        first = _draw_gain(prospects, 0, hand_size)
+        second = _draw_gain(prospects, 1, hand_size)
+        third = _draw_gain(prospects, 2, hand_size)
+        return max(first, second, third)
+    # Otherwise take them to be three independent draws.
+    expected = 0.0
+    for kind in each_bit(prospects.useful_kinds):
+        p_better = 0.0  # that one draw beats this kind; a tie goes to the lower kind
+        for other in each_bit(prospects.useful_kinds):
+            difference = prospects.gain[other] - prospects.gain[kind]
+            is_better = (difference > 0) | ((difference == 0) & (other < kind))
+            p_better += prospects.draw_probability[other] * is_better  # a product avoids a branch
+        p_none_better = (1 - p_better) ** 3
+        p_all_worse = (1 - p_better - prospects.draw_probability[kind]) ** 3
+        expected += (p_none_better - p_all_worse) * _net_gain(prospects, kind, hand_size)
+    return expected
+
+
+@inlined
+def _space_gain(prospects: Prospects, space: int, hand_size: int) -> float:
+    """Return the net gain of the cards that an empty space gives."""
+    if space == Space.MOUNT_OLYMPUS:  # draw two
+        return _draw_gain(prospects, 0, hand_size) + _draw_gain(prospects, 1, hand_size + 1)
+    if space == Space.BLACK_SEA:  # discard one, and then draw two
+        first = _draw_gain(prospects, 0, hand_size - 1)
+        # The least useful card has gone, so count a full hand as overfull: the second least goes.
+        is_full = hand_size >= prospects.hand_limit
+        second = _draw_gain(prospects, 1, hand_size + is_full)
+        loss = float(prospects.loss[0]) if hand_size else 0.0
+        return first + second - loss
+    if space == Space.ITALY:
+        return _best_of_three(prospects, hand_size)
+    if space == Space.GREECE and prospects.discard_top >= 0:  # draw, or take the top discard
+        from_deck = _draw_gain(prospects, 0, hand_size)
+        return max(from_deck, _net_gain(prospects, prospects.discard_top, hand_size))
+    gives_no_card = (
+        space == Space.MYCENAE
+        or space == Space.DELPHI
+        or space == Space.CRETE
+        or space == Space.MEDITERRANEAN
+    )
+    return 0.0 if gives_no_card else _draw_gain(prospects, 0, hand_size)
+
+
+@compiled
+def theft_gain(sight: LaborsSight, prospects: Prospects, victim: LaborsOpponent) -> float:
+    """Return the expected net gain of stealing a random card from `victim`."""
     total = 0.0
-    for die in range(6):
-        total += max(table.landing[_AHEAD[space, die]], table.landing[_BEHIND[space, die]])
-    return total / 6
+    for kind in each_bit(kinds_held(victim.known_hand) & prospects.useful_kinds):
+        total += victim.known_hand[kind] * _net_gain(prospects, kind, sight.hand_size)
+    total += unknown_cards(victim) * random_gain(prospects, sight.hand_size)
+    return total / max(int(victim.hand_size), 1)
+
+
+@compiled
+def next_roll_worth(prospects: Prospects, space: int) -> float:
+    """Return the expected worth of rolling from `space`, and moving in the better direction."""
+    total = 0.0
+    for face in range(_DIE_SIDES):
+        ahead = prospects.landing[_AHEAD[space, face]]
+        behind = prospects.landing[_BEHIND[space, face]]
+        total += max(ahead, behind)
+    return total / _DIE_SIDES

@@ -1,4 +1,8 @@
-"""The board and the quests of a world that is built from a Labors sight."""
+"""The Labors part of building a playable game record from a sight (one seat's observation).
+
+The lookahead simulates in such a record, which is called a world. search/worlds.py places the
+cards, and this module places the pawns, the Labors and the Adventures.
+"""
 
 from twelve.agents import hooks
 from twelve.envs.core.sight import marked
@@ -11,31 +15,39 @@ from twelve.envs.labors.state import STATE, LaborsState
 
 
 @compiled
-def _place(world: LaborsState, seat: int, pawn: Pawn) -> None:
-    world.spaces[seat], world.next_moves[seat] = marked(pawn.space), marked(pawn.next_move)
+def _place_pawn(world: LaborsState, seat: int, pawn: Pawn) -> None:
+    # `marked` turns the sight's one-hot flags into an index.
+    world.spaces[seat] = marked(pawn.space)
+    world.next_moves[seat] = marked(pawn.next_move)
     world.points[seat] = pawn.points
 
 
 @implements(hooks.resample_from_sight, STATE)
 def resample_from_sight(world: LaborsState, sight: LaborsSight) -> None:
-    _place(world, 0, sight)
+    """Fill in the board of `world` so that seat 0 has `sight`. The hidden order is arbitrary."""
+    _place_pawn(world, 0, sight)
     for seat in range(1, world.players):
-        _place(world, seat, sight.opponents[seat - 1])
+        _place_pawn(world, seat, sight.opponents[seat - 1])
     world.destinations = nonzero_bits(sight.destinations)
+
     for labor in range(LABOR_COUNT):
         world.done[labor] = sight.labors_done[labor]
         if sight.labors[labor]:
             world.revealed[world.revealed_count] = labor
             world.revealed_count += 1
-        hidden = LABOR_COUNT - 1 - labor  # the easy ones go on top
-        if not sight.labors[hidden] and not sight.labors_done[hidden]:
-            world.labor_deck[world.labor_deck_size] = hidden
+        # The deck is stacked from the last Labor to the first, which puts the easy ones on top.
+        stacked = LABOR_COUNT - 1 - labor
+        if not sight.labors[stacked] and not sight.labors_done[stacked]:
+            world.labor_deck[world.labor_deck_size] = stacked
             world.labor_deck_size += 1
-    # A sight does not say which Adventures are left, so any will do below the top one.
-    top, needs = 0, kinds_held(sight.adventure)
+
+    # A sight shows only what the top Adventure needs. Take the first with those needs, and put any
+    # others below it. In `NEED_BITS` and in the deck, Adventures are numbered after the Labors.
+    needs = kinds_held(sight.adventure)
+    top = 0
     while top < ADVENTURE_COUNT - 1 and NEED_BITS[LABOR_COUNT + top] != needs:
         top += 1
     world.adventure_deck_size = sight.adventures_left
-    for place in range(sight.adventures_left):
-        quest = LABOR_COUNT + (top + place) % ADVENTURE_COUNT
-        world.adventure_deck[int(sight.adventures_left) - 1 - place] = quest
+    for depth in range(sight.adventures_left):
+        adventure = LABOR_COUNT + (top + depth) % ADVENTURE_COUNT
+        world.adventure_deck[int(sight.adventures_left) - 1 - depth] = adventure
