@@ -12,7 +12,7 @@ from sb3_contrib import MaskablePPO
 from workloads import Workload, measure
 
 import twelve
-from twelve.agents.neural.network import Inputs
+from twelve.agents.neural.inputs import AnyInputs, converted
 from twelve.training.config.schema import TrainConfig
 from twelve.training.loop import Loop
 from twelve.training.policy_gradient import network_for
@@ -34,25 +34,27 @@ def loop(name: str, config: TrainConfig) -> Workload:
 
 def limit(config: TrainConfig) -> Workload:
     """The network alone: each row goes forward to act, and forward and backward to learn."""
-    network, ppo = network_for(config), config.ppo
-    module = network.build()
+    network = network_for(config)
+    setup = config.setup
+    ppo = config.ppo
+    module = network.build(setup)
 
-    def ready(size: int) -> Inputs:
+    def ready(size: int) -> AnyInputs:
         games = twelve.batch(config.game, size, config.players, seed=0)
         step = games.reset()
         for _ in range(32):
             step = games.step(games.random_actions())
-        arrays = network.encoding.inputs(config.setup, step.observation, step.action_mask)
-        return Inputs(*map(torch.from_numpy, arrays))
+        arrays = network.inputs(setup, step.observation, step.action_mask)
+        return converted(arrays, torch.from_numpy)
 
     acting, learning = ready(ppo.num_envs), ready(ppo.batch_size)
 
     def run() -> int:
         with torch.no_grad():
             for _ in range(ppo.n_steps):
-                network.forward(module, acting)
+                network.forward(setup, module, acting)
         for _ in range(ppo.num_envs * ppo.n_steps // ppo.batch_size):
-            logits, values = network.forward(module, learning)
+            logits, values = network.forward(setup, module, learning)
             torch.autograd.grad(logits.sum() + values.sum(), list(module.parameters()))
         return ppo.num_envs * ppo.n_steps
 

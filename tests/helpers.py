@@ -11,7 +11,7 @@ import numpy as np
 
 import twelve
 from twelve.agents import champions
-from twelve.agents.neural.network import Architecture
+from twelve.agents.neural.entity_network import EntityNetwork
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.envs.options import Setup
 from twelve.envs.registry import GAMES
@@ -86,16 +86,12 @@ def played(env, seed, agent="random", limit=10**9):
 
 def entity_agent(game):
     """An untrained network of entities, whose every weight matters."""
-    setup, architecture, random = (
-        Setup(game),
-        Architecture("entities", 48),
-        np.random.default_rng(0),
-    )
+    setup, network, random = Setup(game), EntityNetwork(48), np.random.default_rng(0)
     weights = {
         name: random.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
-        for name, shape in architecture.shapes(setup).items()
+        for name, shape in network.shapes(setup).items()
     }
-    return NeuralAgent("entities", setup, architecture, weights)
+    return NeuralAgent("entities", setup, network, weights)
 
 
 def lowest(mask):

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import twelve
-from twelve.agents.neural.network import Architecture
+from twelve.agents.neural.network import scorer_inputs
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.replays import Replay
 
@@ -69,7 +69,7 @@ def of_variant(replay, options):
         if not env.is_over:
             decisions.append(env.observe(env.agent_selection))
     arrays = (np.array([each[key] for each in decisions]) for key in ("observation", "action_mask"))
-    inputs = Architecture().inputs(env.setup, *arrays)
+    inputs = scorer_inputs(env.setup, *arrays)
     shaped = np.array([list(env.rewards.values()) for env in follow(replay, "shaped", **options)])
     exact["action groups"] = inputs.groups.tolist()
     return {name: digest(values) for name, values in exact.items()} | {

@@ -1,40 +1,45 @@
-"""What the learners `ppo` and `selfplay` share: networks, schedules and an optimizer's state."""
+"""What the two PPO learners, `ppo` and `selfplay`, share: their network, schedules and checks."""
 
 import re
 import sys
-from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import torch
-
-from twelve.agents.neural.network import Architecture, Kind
-from twelve.agents.neural.own import OwnNetwork, to_array
+from twelve.agents.base import Agent
+from twelve.agents.neural.kinds import BUILT_IN_NETWORKS
+from twelve.agents.neural.network import Network
+from twelve.agents.neural.own import OwnNetwork, neural_agent
 from twelve.agents.neural.policy import NeuralAgent, Policy
 from twelve.agents.neural.storage import Arrays
-from twelve.agents.search.lookahead import network_in
+from twelve.agents.search.lookahead import neural_agent_in
 from twelve.support.errors import TwelveError
 from twelve.support.machine import memory_limit
 from twelve.training.config.loading import own_classes
 from twelve.training.config.schema import TrainConfig
 from twelve.training.learner import Diverged, Learner
-from twelve.training.models.policy import BuiltInNetwork, Network
+
+POLICY_PREFIX = "policy/"  # What the names of the network's weights start with in a checkpoint.
 
 
 def network_for(config: TrainConfig) -> Network:
-    network = config.network
-    if network.is_own:
-        kind = own_classes(config)[network.kind]
-        return OwnNetwork(network.kind, kind, network.arguments, config.setup)
-    return BuiltInNetwork(Architecture(cast(Kind, network.kind), network.width), config.setup)
+    """Return the network that the config's `network` section describes."""
+    kind = config.network.kind
+    if config.network.is_own:
+        return OwnNetwork(kind, own_classes(config)[kind], config.network.arguments)
+    return BUILT_IN_NETWORKS[kind](config.network.width)
 
 
-def check_memory(config: TrainConfig, bytes_a_step: int) -> None:
-    """The system would grant the arrays, and kill the process without a word as they filled."""
-    needed = config.ppo.num_envs * config.ppo.n_steps * bytes_a_step
-    if needed > (limit := memory_limit()):
+def check_memory(config: TrainConfig, bytes_per_step: int) -> None:
+    """Refuse a rollout that would not fit in memory.
+
+    Otherwise the operating system would grant the arrays, and kill the process without a message
+    as they filled.
+    """
+    needed = config.ppo.num_envs * config.ppo.n_steps * bytes_per_step
+    limit = memory_limit()
+    if needed > limit:
         raise TwelveError(
             f"a rollout needs {needed / 1e9:.1f} GB of memory, and there are {limit / 1e9:.1f} GB; "
             "lower ppo.num_envs or ppo.n_steps"
@@ -42,7 +47,8 @@ def check_memory(config: TrainConfig, bytes_a_step: int) -> None:
 
 
 @contextmanager
-def with_remedies() -> Iterator[None]:
+def suggesting_remedies() -> Iterator[None]:
+    """Add the config keys to lower to an error about divergence or a lack of memory."""
     try:
         yield
     except Diverged as error:
@@ -56,74 +62,71 @@ def with_remedies() -> Iterator[None]:
         raise MemoryError("lower ppo.batch_size, ppo.num_envs or network.width") from error
 
 
-def in_section(section: str, arrays: Arrays) -> Arrays:
-    return {f"{section}/{name}": array for name, array in arrays.items()}
+def _linear(start: float, end: float | None, progress: float) -> float:
+    """Interpolate from `start` to `end`. Without an end, the value stays at its start."""
+    return start if end is None else start + (end - start) * progress
 
 
-def section_of(section: str, state: Arrays) -> Arrays:
-    prefix = f"{section}/"
-    return {key.removeprefix(prefix): x for key, x in state.items() if key.startswith(prefix)}
-
-
-def optimizer_state(optimizer: torch.optim.Optimizer) -> Arrays:
-    return {
-        f"optimizer/{index}/{name}": to_array(value)
-        for index, moments in optimizer.state_dict()["state"].items()
-        for name, value in moments.items()
-    }
-
-
-def restore_optimizer(optimizer: torch.optim.Optimizer, state: Arrays) -> None:
-    restored = optimizer.state_dict()
-    for key, array in section_of("optimizer", state).items():
-        index, moment = key.split("/")
-        restored["state"].setdefault(int(index), {})[moment] = torch.tensor(array)
-    optimizer.load_state_dict(restored)
+def _in_words(network: Network) -> str:
+    return " and ".join(f"network.{key}={value}" for key, value in network.config_keys().items())
 
 
 class PolicyGradientLearner(Learner):
-    @abstractmethod
-    def agent(self, weights: Arrays) -> NeuralAgent: ...
+    """A learner that trains a `Network` with the config's `ppo` and `shaping` sections.
+
+    Attributes:
+        setup: The game with the player count and options that the config names.
+        network: The network that it trains.
+    """
+
+    def __init__(self, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
+        super().__init__(config, agents)
+        self.setup = config.setup
+        self.network = network_for(config)
+
+    def agent(self, weights: Arrays) -> NeuralAgent:
+        return neural_agent("policy", self.setup, self.network, weights)
 
     def initial_agent(self) -> NeuralAgent | None:
-        """The network in `initial_policy`, which must be like this learner's."""
+        """Return the agent whose weights training starts from, if there is an `initial_policy`.
+
+        Raises:
+            TwelveError: If that policy has no network, or another one than the config describes.
+        """
         if self.config.initial_policy is None:
             return None
-        start = self.agents[self.config.initial_policy]
-        if (initial := network_in(start)) is None:
-            what = (
-                "has no network for PPO" if isinstance(start, Policy) else "is not a trained agent"
+        named = self.agents[self.config.initial_policy]
+        initial = neural_agent_in(named)
+        if initial is None:
+            is_trained = isinstance(named, Policy)
+            problem = "has no network for PPO" if is_trained else "is not a trained agent"
+            if "warm_start" in self.keys:
+                problem += "; to imitate it, make it warm_start.teacher"
+            raise TwelveError(f"initial_policy {named.name!r} {problem}")
+        if initial.network.config_keys() != self.network.config_keys():
+            raise TwelveError(
+                f"initial_policy {initial.name!r} has {_in_words(initial.network)}, not "
+                f"{_in_words(self.network)}"
             )
-            remedy = "; to imitate it, make it warm_start.teacher" * ("warm_start" in self.keys)
-            raise TwelveError(f"initial_policy {start.name!r} {what}{remedy}")
-        theirs = initial.network_keys()
-        ours = self.agent(self.weights()).network_keys()
-        if theirs != ours:
-            described = (
-                " and ".join(f"network.{key}={value}" for key, value in keys.items())
-                for keys in (theirs, ours)
-            )
-            raise TwelveError(f"initial_policy {initial.name!r} has " + ", not ".join(described))
-        if initial is not start:
-            notice = f"PPO goes on from the scorer in {start.name!r}, without its lookahead"
+        if initial is not named:
+            notice = f"PPO goes on from the scorer in {named.name!r}, without its lookahead"
             print(notice, file=sys.stderr)
         return initial
 
     @classmethod
     def schedules(cls, config: TrainConfig, step: int) -> dict[str, float]:
-        ppo, shaping, done = config.ppo, config.shaping, min(step / config.steps, 1.0)
-        faded = min(done / shaping.fade, 1.0)
-
-        def between(start: float, end: float | None, share: float) -> float:
-            return start if end is None else start + (end - start) * share
-
+        ppo = config.ppo
+        shaping = config.shaping
+        progress = min(step / config.steps, 1.0)
+        fade_progress = min(progress / shaping.fade, 1.0)
         return {
-            "learning_rate": between(ppo.learning_rate, ppo.final_learning_rate, done),
-            "ent_coef": between(ppo.ent_coef, ppo.final_ent_coef, done),
-            "shaping": between(shaping.weight, shaping.final_weight, faded),
-            "gamma": between(ppo.gamma, shaping.final_gamma, faded),
+            "learning_rate": _linear(ppo.learning_rate, ppo.final_learning_rate, progress),
+            "ent_coef": _linear(ppo.ent_coef, ppo.final_ent_coef, progress),
+            "shaping": _linear(shaping.weight, shaping.final_weight, fade_progress),
+            "gamma": _linear(ppo.gamma, shaping.final_gamma, fade_progress),
         }
 
     def store(self, weights: Arrays, folder: Path, facts: dict[str, Any]) -> None:
+        """Also store the dense reward's weight, which search needs to interpret the value."""
         shaping = self.schedules(self.config, facts["steps"])["shaping"]
         super().store(weights, folder, {"shaping": round(shaping, 6), **facts})

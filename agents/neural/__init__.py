@@ -1,1 +1,1 @@
-"""Networks, and trained policies as agents."""
+"""Policy networks, the learned belief, and trained policies as agents."""

@@ -1,7 +1,8 @@
-"""A learned belief: the chance that each opponent holds each secret, from one seat's sight.
+"""A learned belief: the probability that each opponent holds each secret, given one observation.
 
-The secrets are the unseen copies of each kind of card in Labors, and the Favorites in Brothers. A
-network reads the features, and its number is added to the log odds of a uniform deal.
+The secrets are the unseen copies of each kind of card in Labors, and the Favorites in Brothers.
+For each opponent and secret, a small network reads categorical features of the observation. Its
+output is added to the log odds that a uniformly random deal of the hidden cards would give.
 """
 
 from collections.abc import Mapping
@@ -18,55 +19,72 @@ from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.envs.observing import sights_in
 from twelve.envs.options import Setup
 
-NAME, WIDTH = "belief", 16
-_SUREST = 20.0  # in log odds
+NAME = "belief"  # What the names of its weights start with.
+WIDTH = 16
+_MAX_LOG_ODDS = 20.0
 
 
 class Beliefs(NamedTuple):
-    """Arrays by decision, opponent from the left, and secret."""
+    """Arrays of shape (decisions, opponents, secrets), with the opponents from the seat's left.
+
+    Attributes:
+        chances: The probability that the opponent holds the secret.
+        priors: The learned odds divided by the odds after a uniform deal. Search weights its
+            samples of the hidden cards by them.
+    """
 
     chances: Array
-    priors: Array  # the odds over those of a uniform deal
+    priors: Array
 
 
 def shapes(setup: Setup) -> dict[str, tuple[int, ...]]:
+    """Return the shape of each of the belief's weights."""
     return secrets_of(setup.game.name).features.shapes(NAME, WIDTH)
 
 
 def part_of(weights: Mapping[str, Array]) -> dict[str, Array]:
-    """The belief among a policy's weights. It is empty if the policy has none."""
+    """Return the belief's weights among a policy's. The result is empty if it has no belief."""
     return {name: weights[name] for name in weight_names(NAME) if name in weights}
 
 
 def network_of(setup: Setup, weights: Mapping[str, Array]) -> Network:
+    """Return the belief among a policy's weights, in the form that `believe` takes."""
     return secrets_of(setup.game.name).features.network(NAME, weights)
 
 
 @compiled
-def _bounded(log_odds: float) -> float:
-    """Never NaN, since lookahead indexes by what it believes."""
-    return log_odds if abs(log_odds) < _SUREST else _SUREST if log_odds > 0 else -_SUREST
+def _clipped(log_odds: float) -> float:
+    """Clip the log odds, NaN included, since lookahead computes array indices from the belief."""
+    if abs(log_odds) < _MAX_LOG_ODDS:
+        return log_odds
+    return _MAX_LOG_ODDS if log_odds > 0 else -_MAX_LOG_ODDS
 
 
 @compiled
 def believe(sight: Sight, rules: Rules, network: Network, chances: Array, priors: Array) -> None:
+    """Fill one decision's `chances` and `priors`, which are as in `Beliefs`.
+
+    `sight` is the seat's observation as a record of bytes, and `rules` holds the game's options.
+    """
     start_afresh(network)
     for opponent in range(rules.players - 1):
         for secret in range(chances.shape[1]):
-            chance = hooks.describe_secret(sight, rules, opponent, secret, network.features[0])
-            prior = np.exp(_bounded(read(network))) if 0 < chance < 1 else 1.0
+            uniform = hooks.describe_secret(sight, rules, opponent, secret, network.features[0])
+            # A probability of 0 or 1 is a known fact, which the network is not asked about.
+            prior = np.exp(_clipped(read(network))) if 0 < uniform < 1 else 1.0
             priors[opponent, secret] = prior
-            chances[opponent, secret] = chance * prior / (chance * prior + 1 - chance)
+            chances[opponent, secret] = uniform * prior / (uniform * prior + 1 - uniform)
 
 
 @kernel
-def _believe_all(blank: Array, sights: Array, network: Network, out: Beliefs) -> None:
+def _believe_all(rules: Array, sights: Array, network: Network, out: Beliefs) -> None:
     for row in range(len(sights)):
-        believe(sights[row], blank[0], network, out.chances[row], out.priors[row])
+        believe(sights[row], rules[0], network, out.chances[row], out.priors[row])
 
 
 def beliefs(setup: Setup, weights: Mapping[str, Array], observations: Array) -> Beliefs:
-    shape = len(observations), setup.players - 1, secrets_of(setup.game.name).number
-    found = Beliefs(np.empty(shape), np.empty(shape))
-    _believe_all(setup.blank, sights_in(setup, observations), network_of(setup, weights), found)
-    return found
+    """Return the beliefs for a batch of observations. `weights` must include a belief's."""
+    shape = (len(observations), setup.players - 1, secrets_of(setup.game.name).number)
+    result = Beliefs(np.empty(shape), np.empty(shape))
+    _believe_all(setup.blank, sights_in(setup, observations), network_of(setup, weights), result)
+    return result

@@ -1,193 +1,228 @@
 """The network `entities`, which knows of a game only what `twelve.entities` declares.
 
-1. Each opponent is a row, and so is each entity of a kind that is alike or related to another.
-   The rows of a kind share one layer. Other kinds gain nothing by that, and go in as they are.
-2. A row reads what its relations point at, and then sends those entities a message.
-3. The rows, pooled, and all other values feed a trunk, which gives the value.
-4. A legal action's logit comes from the trunk, its verb, and the row of the entity that it names.
+An entity is a card, brother, space, Labor or seat, and a relation links two kinds of entity, as a
+Labor needs cards. `entity_wiring.py` says which kinds play which role here.
 
-No weight belongs to a seat, so one policy plays at any player count. Tables are kept as (column,
-entity, decision) and rows as (entity, decision, unit), which makes each layer one matrix product.
+1. Each opponent gets an embedding, and so does each entity of a kind that is related to another
+   or whose members are all alike. The entities of one kind share a layer.
+2. An entity reads the entities that its relations point at, and then sends them a message.
+3. The pooled embeddings and all other values feed a trunk, which gives the value.
+4. A legal action's logit comes from the trunk, the action's group, and the entity that it names.
+
+No weight belongs to a seat, so one policy plays at any player count. Inputs are kept as (column,
+entity, decision) and embeddings as (entity, decision, unit), so each layer is one matrix product.
 """
 
-import functools
 from collections.abc import Mapping
-from itertools import accumulate, pairwise
-
-import numpy as np
 
 from twelve.agents.neural.backend import Backend, Tensor
-from twelve.envs.entities import SEAT, TABLE, Entities
+from twelve.agents.neural.entity_wiring import Wiring, wiring_of
+from twelve.agents.neural.inputs import ObservationInputs
+from twelve.agents.neural.network import BuiltInNetwork, Outputs, bias_shapes
+from twelve.agents.neural.storage import Shapes
+from twelve.envs.entities import SEAT, TABLE
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 
-_POOLED = 0.25  # times a sum of rows, which keeps it near the size of the other inputs
+_POOL_SCALE = 0.25  # Keeps a sum of embeddings near the size of the trunk's other inputs.
 
 
-class _Wiring:
-    """What follows from a game's declaration and its number of players."""
+class EntityNetwork(BuiltInNetwork):
+    """Its trunk has `width` units, and each embedding a quarter as many."""
 
-    def __init__(self, entities: Entities) -> None:
-        declared, opponents = entities.setup.game.layout.entities, entities.setup.players - 1
-        self.kinds = [kind for kind in entities.names if kind != SEAT]
-        self.alike = [kind for kind in declared if declared[kind].are_alike]
-        self.relations = entities.relations
-        self.messages = {name: r for name, r in self.relations.items() if r.source != r.target}
-        senders = [relation.source for relation in self.messages.values()]
-        receivers = [relation.target for relation in self.messages.values()]
-        self.row_kinds = list(dict.fromkeys([*senders, *receivers, *self.alike]))
-        self.plain_kinds = [kind for kind in self.kinds if kind not in self.row_kinds]
+    kind = "entities"
 
-        positions = entities.positions
-        self.parts: dict[str, Array] = {  # where their values lie in the observation
-            TABLE: np.concatenate([positions[TABLE], positions[SEAT][0]]),
-            SEAT: positions[SEAT][1:].T,
+    def shapes(self, setup: Setup) -> Shapes:
+        wiring = wiring_of(setup.game.name, setup.players)
+        half = self.width // 2
+        units = self.width // 4
+        pair_units = max(units // 3, 1)
+        seat_columns = len(wiring.parts[SEAT])
+        plain_size = len(wiring.parts[TABLE])
+        for kind in wiring.plain_kinds:
+            plain_size += wiring.column_count(kind) * wiring.entity_count(kind)
+        # The opponents and each embedded kind have one pool, and an alike kind has two more.
+        pool_count = 1 + len(wiring.embedded_kinds) + 2 * len(wiring.alike_kinds)
+
+        layers: Shapes = {
+            SEAT: (seat_columns, units),
+            "input": (plain_size, self.width),
+            "trunk": (self.width, self.width),
+            "value": (self.width, 1),
+            "context": (self.width, half),
+            "hidden": (half, units),
+            "logit": (units, 1),
         }
-        for kind in self.kinds:
-            own = sum(not name.startswith("opponent_") for name in entities.columns[kind])
-            self.parts[kind], theirs = np.split(positions[kind].T, [own])
-            if len(theirs):  # as (column, opponent, entity)
-                by_opponent = theirs.reshape(opponents, -1, theirs.shape[1])
-                self.parts[f"{kind}_pair"] = by_opponent.swapaxes(0, 1)
-        self.order = np.concatenate([part.ravel() for part in self.parts.values()])
-        sizes = [part.size for part in self.parts.values()]
-        self.bounds = list(pairwise(accumulate(sizes, initial=0)))
-        places = np.arange(1, opponents + 1, dtype=np.float32)
-        self.nearness = np.stack([1 / places, 1 / places[::-1]], axis=1)  # on the left and right
+        without_bias: Shapes = {
+            "nearness": (2, units),
+            "pools": (pool_count * units, self.width),
+            "action": (units, half),
+            "group": (wiring.action_groups.max() + 1, half),
+        }
+        for name in wiring.messages:
+            without_bias[f"{name}_message"] = (units, units)
+        for kind in wiring.embedded_kinds:
+            column_count = wiring.column_count(kind)
+            for relation in wiring.relations.values():
+                if relation.source == kind:
+                    column_count += wiring.column_count(relation.target)
+            without_bias[kind] = (column_count, units)
+            if kind not in wiring.alike_kinds:
+                without_bias[f"{kind}_embedding"] = (wiring.entity_count(kind), units)
+                continue
+            without_bias[f"{kind}_embedding"] = (1, units)
+            without_bias[f"{kind}_gate"] = (wiring.column_count(kind), units)
+            if f"{kind}_pair" in wiring.parts:
+                layers[f"{kind}_pair_seat"] = (seat_columns, pair_units)
+                without_bias[f"{kind}_pair"] = (len(wiring.parts[f"{kind}_pair"]), pair_units)
+                without_bias[f"{kind}_pair_own"] = (len(wiring.parts[kind]), pair_units)
+                without_bias[f"{kind}_pair_message"] = (pair_units, units)
+                without_bias[f"{kind}_seat_message"] = (pair_units, units)
+        return layers | without_bias | bias_shapes(layers)
 
-        # Row 0 is empty, for the actions that name no entity with a row. The observer has none.
-        sizes = [len(entities.names[kind]) for kind in self.row_kinds]
-        firsts = dict(zip([*self.row_kinds, SEAT], accumulate(sizes, initial=1), strict=True))
-        firsts[SEAT] -= 1
-        self.action_rows = np.array(
-            [
-                firsts[kind] + (row or 0) if kind in firsts else 0
-                for _, kind, row in entities.actions
-            ]
-        )
-        # Actions that differ only in an opponent, or in an entity among its like, are one group.
-        groups = [
-            action.verb if action.kind in self.alike or action.verb == "opponent" else name
-            for name, action in zip(entities.setup.game.action_names, entities.actions, strict=True)
-        ]
-        self.groups = np.unique(groups, return_inverse=True)[1]
-
-    def column_count(self, kind: str) -> int:
-        """With the opponents' columns added up."""
-        return len(self.parts[kind]) + len(self.parts.get(f"{kind}_pair", ()))
-
-
-@functools.cache
-def _wiring(game: str, players: int) -> _Wiring:
-    return _Wiring(Entities(Setup(game, players=players)))
-
-
-def shapes(setup: Setup, width: int) -> dict[str, tuple[int, ...]]:
-    wiring, half, units = _wiring(setup.game.name, setup.players), width // 2, width // 4
-    parts, pair_units = wiring.parts, max(units // 3, 1)
-    plain = sum(wiring.column_count(kind) * parts[kind].shape[1] for kind in wiring.plain_kinds)
-    pools = 1 + len(wiring.row_kinds) + 2 * len(wiring.alike)
-    layers = {
-        SEAT: (len(parts[SEAT]), units),
-        "input": (len(parts[TABLE]) + plain, width),
-        "trunk": (width, width),
-        "value": (width, 1),
-        "context": (width, half),
-        "hidden": (half, units),
-        "logit": (units, 1),
-    }
-    others = {
-        "nearness": (2, units),
-        "pools": (pools * units, width),
-        "action": (units, half),
-        "group": (wiring.groups.max() + 1, half),
-    }
-    others |= {f"{name}_message": (units, units) for name in wiring.messages}
-    for kind in wiring.row_kinds:
-        read = [kind, *(r.target for r in wiring.relations.values() if r.source == kind)]
-        others[kind] = (sum(map(wiring.column_count, read)), units)
-        is_alike = kind in wiring.alike
-        others[f"{kind}_embedding"] = (1 if is_alike else parts[kind].shape[1], units)
-        if is_alike:
-            others[f"{kind}_gate"] = (wiring.column_count(kind), units)
-        if is_alike and f"{kind}_pair" in parts:
-            layers[f"{kind}_pair_seat"] = (len(parts[SEAT]), pair_units)
-            others[f"{kind}_pair"] = (len(parts[f"{kind}_pair"]), pair_units)
-            others[f"{kind}_pair_own"] = (len(parts[kind]), pair_units)
-            others[f"{kind}_pair_message"] = others[f"{kind}_seat_message"] = (pair_units, units)
-    return {**layers, **others, **{f"{name}_bias": shape[1:] for name, shape in layers.items()}}
+    def compute(
+        self,
+        setup: Setup,
+        weights: Mapping[str, Tensor],
+        inputs: ObservationInputs,
+        backend: Backend,
+    ) -> Outputs:
+        wiring = wiring_of(setup.game.name, setup.players)
+        forward_pass = _ForwardPass(wiring, weights, inputs.observations, backend)
+        embeddings = forward_pass.embeddings()
+        trunk = forward_pass.trunk(embeddings)
+        logits = forward_pass.logits(trunk, embeddings, inputs.rows, inputs.actions)
+        return Outputs(logits, backend.linear(weights, "value", trunk)[:, 0])
 
 
-def forward(
-    setup: Setup,
-    weights: Mapping[str, Tensor],
-    observations: Tensor,
-    rows: Tensor,
-    actions: Tensor,
-    backend: Backend,
-) -> tuple[Tensor, Tensor]:
-    """A logit for each of `actions`, whose decisions are `rows`, and a value for each decision."""
-    wiring, count = _wiring(setup.game.name, setup.players), len(observations)
-    affine, relu, take, join, largest, *_ = backend
+class _ForwardPass:
+    """The steps of the network for one batch of observations."""
 
-    def constant(array: Array) -> Tensor:
-        return backend.constant(array, observations)
+    def __init__(
+        self, wiring: Wiring, weights: Mapping[str, Tensor], observations: Tensor, backend: Backend
+    ) -> None:
+        self._wiring = wiring
+        self._weights = weights
+        self._observations = observations
+        self._backend = backend
+        self._batch_size = len(observations)
+        self._parts = self._split_observations()
+        self._columns = {kind: self._columns_of(kind) for kind in wiring.kinds}
+        self._pools: list[Tensor] = []  # `embeddings` fills this for `trunk`.
 
-    def layer(name: str, values: Tensor) -> Tensor:
-        return affine(weights[f"{name}_bias"], values, weights[name])
+    def _split_observations(self) -> dict[str, Tensor]:
+        """Return the values of each of the wiring's `parts`, with the decision as the last axis."""
+        wiring = self._wiring
+        by_position = self._backend.transposed(self._observations)
+        # The square root brings one card or one attack near 1, and keeps large counts small.
+        ordered = self._backend.take(by_position, self._constant(wiring.order)) ** 0.5
+        parts = {}
+        for (name, part), (start, stop) in zip(wiring.parts.items(), wiring.bounds, strict=True):
+            parts[name] = ordered[start:stop].reshape(*part.shape, self._batch_size)
+        return parts
 
-    def product(name: str, table: Tensor) -> Tensor:
-        """From a table to rows."""
-        return (table.reshape(len(table), -1).T @ weights[name]).reshape(*table.shape[1:], -1)
+    def _columns_of(self, kind: str) -> Tensor:
+        """Return a kind's columns, with those that concern an opponent summed over opponents."""
+        pairs = self._parts.get(f"{kind}_pair")
+        if pairs is None:
+            return self._parts[kind]
+        return self._backend.concatenate([self._parts[kind], pairs.sum(1)], 0)
 
-    def along(matrix: Array, values: Tensor) -> Tensor:
-        """Sums over a relation, for values whose first axis is the entity."""
-        sums = constant(matrix) @ values.reshape(len(values), -1)
-        return sums.reshape(len(matrix), *values.shape[1:])
+    def embeddings(self) -> dict[str, Tensor]:
+        """Return the embeddings of each embedded kind, and last those of the opponents."""
+        weights = self._weights
+        seats = self._project(SEAT, self._parts[SEAT]) + weights["seat_bias"]
+        seats += (self._constant(self._wiring.nearness) @ weights["nearness"])[:, None]
+        embeddings: dict[str, Tensor] = {}
+        for kind in self._wiring.embedded_kinds:
+            sums = self._project(kind, self._with_related_columns(kind))
+            sums = sums + weights[f"{kind}_embedding"][:, None]
+            for name, (source, target, matrix) in self._wiring.messages.items():
+                if target == kind and source in embeddings:
+                    messages = embeddings[source] @ weights[f"{name}_message"]
+                    sums += self._sum_along(matrix.T, messages)
+            if f"{kind}_pair" in weights:
+                pairs = self._pair_embeddings(kind)
+                sums += pairs.sum(0) @ weights[f"{kind}_pair_message"]
+                seats += pairs.sum(1) @ weights[f"{kind}_seat_message"]
+            embeddings[kind] = self._backend.relu(sums)
+            self._pools += self._pooled(kind, embeddings[kind])
+        embeddings[SEAT] = self._backend.relu(seats)
+        return embeddings
 
-    # The root brings one card or one attack near 1, and keeps a long game's counts small.
-    values = take(backend.transposed(observations), constant(wiring.order)) ** 0.5
-    parts = {
-        name: values[start:stop].reshape(*part.shape, count)
-        for (name, part), (start, stop) in zip(wiring.parts.items(), wiring.bounds, strict=True)
-    }
-    tables = {
-        kind: join([parts[kind], pairs.sum(1)], 0) if pairs is not None else parts[kind]
-        for kind, pairs in ((kind, parts.get(f"{kind}_pair")) for kind in wiring.kinds)
-    }
-    seats = product(SEAT, parts[SEAT]) + weights["seat_bias"]
-    seats += (constant(wiring.nearness) @ weights["nearness"])[:, None]
-    hidden: dict[str, Tensor] = {}
-    pools = []
-    for kind in wiring.row_kinds:
-        read = [  # for each column, how many of a row's targets have any
-            along(matrix, backend.sign(tables[target].swapaxes(0, 1))).swapaxes(0, 1)
-            for source, target, matrix in wiring.relations.values()
-            if source == kind
-        ]
-        sums = product(kind, join([tables[kind], *read], 0) if read else tables[kind])
-        sums = sums + weights[f"{kind}_embedding"][:, None]
-        for name, (source, target, matrix) in wiring.messages.items():
-            if target == kind and source in hidden:
-                sums += along(matrix.T, hidden[source] @ weights[f"{name}_message"])
-        if (pair := f"{kind}_pair") in weights:  # what each opponent has to do with each entity
-            pairs = product(pair, parts[pair]) + product(f"{pair}_own", parts[kind])
-            pairs += (product(f"{pair}_seat", parts[SEAT]) + weights[f"{pair}_seat_bias"])[:, None]
-            pairs = relu(pairs)
-            sums += pairs.sum(0) @ weights[f"{pair}_message"]
-            seats += pairs.sum(1) @ weights[f"{kind}_seat_message"]
-        hidden[kind] = found = relu(sums)
-        pools.append(found.sum(0) * _POOLED)
-        if kind in wiring.alike:  # such entities stand out only by their values, as a target does
-            gates = product(f"{kind}_gate", tables[kind])
-            pools += [largest(found), (found * gates).sum(0) * _POOLED]
-    seats = relu(seats)
-    plain = join([parts[TABLE], *(tables[k].reshape(-1, count) for k in wiring.plain_kinds)], 0)
-    trunk = affine(layer("input", plain.T), join([*pools, seats.mean(0)], 1), weights["pools"])
-    trunk = relu(layer("trunk", relu(trunk)))
+    def _with_related_columns(self, kind: str) -> Tensor:
+        """Return a kind's columns, and more for each relation that starts at it.
 
-    every_row = join([seats[:1] * 0, *hidden.values(), seats], 0).reshape(-1, seats.shape[-1])
-    named = take(every_row, take(constant(wiring.action_rows), actions) * count + rows)
-    verbs = take(weights["group"], take(constant(wiring.groups), actions))
-    scored = relu(affine(take(layer("context", trunk), rows) + verbs, named, weights["action"]))
-    return layer("logit", relu(layer("hidden", scored)))[:, 0], layer("value", trunk)[:, 0]
+        For each column of the related kind, those count the related entities that are not 0 there.
+        """
+        counts = []
+        for source, target, matrix in self._wiring.relations.values():
+            if source == kind:
+                is_nonzero = self._backend.sign(self._columns[target].swapaxes(0, 1))
+                counts.append(self._sum_along(matrix, is_nonzero).swapaxes(0, 1))
+        if not counts:
+            return self._columns[kind]
+        return self._backend.concatenate([self._columns[kind], *counts], 0)
+
+    def _pair_embeddings(self, kind: str) -> Tensor:
+        """Embed each opponent's dealings with each entity: (opponent, entity, decision, unit)."""
+        name = f"{kind}_pair"
+        pairs = self._project(name, self._parts[name])
+        pairs = pairs + self._project(f"{name}_own", self._parts[kind])
+        seats = self._project(f"{name}_seat", self._parts[SEAT])
+        pairs += (seats + self._weights[f"{name}_seat_bias"])[:, None]
+        return self._backend.relu(pairs)
+
+    def _pooled(self, kind: str, embeddings: Tensor) -> list[Tensor]:
+        """Return summaries of a kind's embeddings, each of shape (decision, unit)."""
+        pools = [embeddings.sum(0) * _POOL_SCALE]
+        # Alike entities stand out only by their values, as the target of an attack does. A plain
+        # sum would drown such an entity, so they also get a maximum and a gated sum.
+        if kind in self._wiring.alike_kinds:
+            gates = self._project(f"{kind}_gate", self._columns[kind])
+            pools.append(self._backend.max(embeddings))
+            pools.append((embeddings * gates).sum(0) * _POOL_SCALE)
+        return pools
+
+    def trunk(self, embeddings: Mapping[str, Tensor]) -> Tensor:
+        """Return the trunk's output, of shape (decision, width)."""
+        backend = self._backend
+        plain = [self._parts[TABLE]]
+        for kind in self._wiring.plain_kinds:
+            plain.append(self._columns[kind].reshape(-1, self._batch_size))
+        hidden = backend.linear(self._weights, "input", backend.concatenate(plain, 0).T)
+        pools = backend.concatenate([*self._pools, embeddings[SEAT].mean(0)], 1)
+        hidden = backend.relu(backend.affine(hidden, pools, self._weights["pools"]))
+        return backend.relu(backend.linear(self._weights, "trunk", hidden))
+
+    def logits(
+        self, trunk: Tensor, embeddings: Mapping[str, Tensor], rows: Tensor, actions: Tensor
+    ) -> Tensor:
+        """Return a logit for each of the legal `actions`, whose decisions are `rows`."""
+        backend = self._backend
+        weights = self._weights
+        empty = embeddings[SEAT][:1] * 0  # For the actions that name no embedded entity.
+        stacked = backend.concatenate([empty, *embeddings.values()], 0)
+        stacked = stacked.reshape(-1, empty.shape[-1])  # A row for each entity and decision.
+        entities = backend.take(self._constant(self._wiring.action_entities), actions)
+        entity_embeddings = backend.take(stacked, entities * self._batch_size + rows)
+
+        groups = backend.take(self._constant(self._wiring.action_groups), actions)
+        group_embeddings = backend.take(weights["group"], groups)
+        bias = backend.take(backend.linear(weights, "context", trunk), rows) + group_embeddings
+        head = backend.relu(backend.affine(bias, entity_embeddings, weights["action"]))
+        head = backend.relu(backend.linear(weights, "hidden", head))
+        return backend.linear(weights, "logit", head)[:, 0]
+
+    def _constant(self, array: Array) -> Tensor:
+        return self._backend.constant(array, self._observations)
+
+    def _project(self, name: str, columns: Tensor) -> Tensor:
+        """Multiply by the weight `name`, from (column, ..., decision) to (..., decision, unit)."""
+        product = columns.reshape(len(columns), -1).T @ self._weights[name]
+        return product.reshape(*columns.shape[1:], -1)
+
+    def _sum_along(self, matrix: Array, by_entity: Tensor) -> Tensor:
+        """For each row of a relation's matrix, sum `by_entity` over the entities that it marks."""
+        sums = self._constant(matrix) @ by_entity.reshape(len(by_entity), -1)
+        return sums.reshape(len(matrix), *by_entity.shape[1:])

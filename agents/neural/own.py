@@ -1,9 +1,12 @@
-"""A user's own `torch.nn.Module`: building it, calling it, checking it and playing with it."""
+"""A user's own `torch.nn.Module` as a `Network`, and the agent that plays with it.
 
-from collections.abc import Iterator
+docs/own-training.md says what the module must do. It reads the raw observations, or the scorer's
+features if its class sets `uses_features`. Any fault in it is reported under its name.
+"""
+
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +15,18 @@ import torch
 from torch import Tensor, nn
 
 from twelve.agents.identity import identity_in_parts
-from twelve.agents.neural.network import Architecture, Inputs
+from twelve.agents.neural.inputs import (
+    AnyInputs,
+    Inputs,
+    converted,
+    feature_inputs,
+    observation_inputs,
+    per_decision,
+)
+from twelve.agents.neural.network import Network, Outputs
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays
+from twelve.agents.neural.torch_backend import arrays_of, load_arrays
 from twelve.agents.roster import features_of
 from twelve.envs.batch import Batch
 from twelve.envs.jit.compiled import Array
@@ -22,193 +34,252 @@ from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 from twelve.support.process import torch_threads
 
-_SAMPLE_GAMES, _SAMPLE_STEPS = 7, 30  # no size of a layer is likely to be 7 as well
+# The sample is a fixed batch of decisions on which a module is tried. policy.json keeps the
+# module's outputs for it, so it must never change. No layer is likely to have 7 units, so a module
+# that mixes up its axes fails on it.
+_SAMPLE_GAMES = 7
+_SAMPLE_STEPS = 30
+_SAMPLE_SEED = 0
+
+_COPY_TOLERANCE = 1e-6  # Between two copies of a module in one process.
+# Between a loaded module and its stored outputs, as a share of the largest of those.
+_STORED_TOLERANCE = 0.002
+_STORED_TOLERANCE_IN_HALF_PRECISION = 0.05
+_SMALLEST_OUTPUT_SCALE = 0.01
 
 
-@dataclass(frozen=True)
 class OwnNetwork:
-    """A class with its keyword arguments, at the table that gives it its sizes."""
+    """The `Network` that builds and calls a user's module.
 
-    name: str
-    kind: type
-    arguments: dict[str, Any]
-    setup: Setup
+    Args:
+        kind: The name of the class, as `module:Class`.
+        module_class: The class.
+        arguments: Keyword arguments for its constructor, which gets the game's sizes before them.
+    """
 
-    def __post_init__(self) -> None:
-        if not issubclass(self.kind, nn.Module):
-            raise self.fault("must subclass torch.nn.Module")
+    def __init__(self, kind: str, module_class: type, arguments: dict[str, Any]) -> None:
+        self.kind = kind
+        self.module_class = module_class
+        self.arguments = arguments
+        self.uses_features = bool(getattr(module_class, "uses_features", False))
+        # The features have one size at every player count, and the observation does not.
+        self.plays_any_player_count = self.uses_features
+        self._samples: dict[str, AnyInputs] = {}  # By the setup's text.
+        if not issubclass(module_class, nn.Module):
+            raise self.error("must subclass torch.nn.Module")
 
-    def fault(self, problem: str) -> TwelveError:
-        return TwelveError(f"network {self.name!r} {problem}")
+    def error(self, problem: str) -> TwelveError:
+        """Return an error that names this network and then says `problem`."""
+        return TwelveError(f"network {self.kind!r} {problem}")
 
     @contextmanager
-    def _blamed(self, doing: str) -> Iterator[None]:
+    def _reporting_errors(self, when: str) -> Iterator[None]:
         try:
             yield
         except (Exception, SystemExit) as error:
-            raise self.fault(f"raised {error!r} {doing}") from error
+            raise self.error(f"raised {error!r} {when}") from error
 
-    @property
-    def uses_features(self) -> bool:
-        return bool(getattr(self.kind, "uses_features", False))
+    def config_keys(self) -> dict[str, Any]:
+        return {"kind": self.kind, "arguments": self.arguments}
 
-    @property
-    def encoding(self) -> Architecture:
-        """The built-in network that has the same inputs."""
-        return Architecture("scorer" if self.uses_features else "flat")
+    def takes_belief(self, setup: Setup) -> bool:
+        return False
 
-    def build(self) -> nn.Module:
-        sizes = [self.setup.observation_size, self.setup.action_count]
+    def inputs(
+        self,
+        setup: Setup,
+        observations: Array,
+        action_masks: Array,
+        belief_weights: Mapping[str, Array] | None = None,
+    ) -> AnyInputs:
         if self.uses_features:
-            features = features_of(self.setup.game.name)
-            sizes[:1] = features.summary.size, features.action.size
-        with self._blamed(f"when it was built with the sizes {tuple(sizes)}"):
-            module: nn.Module = self.kind(*sizes, **self.arguments)
+            return feature_inputs(setup, observations, action_masks)
+        return observation_inputs(setup, observations, action_masks)
+
+    def build(self, setup: Setup) -> nn.Module:
+        sizes: tuple[int, ...] = (setup.observation_size, setup.action_count)
+        if self.uses_features:
+            features = features_of(setup.game.name)
+            sizes = (features.summary.size, features.action.size, setup.action_count)
+        with self._reporting_errors(f"when it was built with the sizes {sizes}"):
+            module: nn.Module = self.module_class(*sizes, **self.arguments)
         if any(map(nn.parameter.is_lazy, module.parameters())):
-            self.play(module, self.sample)  # which gives lazy layers their weights
+            self.sample_outputs(setup, module)  # Lazy layers get their weights at the first call.
         return module
 
-    def forward(self, module: nn.Module, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """A logit for each legal action and a value for each decision, from tensors."""
-        floats = (each.dtype for each in module.parameters() if each.is_floating_point())
-        dtype, count = next(floats, torch.float32), len(inputs.summary)
-        # Copies, since a layer may work in place on what is the rollout's own memory.
-        given = summary = inputs.summary.to(dtype, copy=True)
-        if self.uses_features:
-            given = inputs._replace(summary=summary, features=inputs.features.to(dtype))
-        with self._blamed("in forward"):
-            result = module(given)
+    def load(self, module: nn.Module, weights: Arrays) -> None:
+        try:
+            load_arrays(module, weights)
+        except RuntimeError as error:
+            problem = " ".join(str(error).split())
+            raise self.error(f"does not fit the stored weights: {problem}") from error
+
+    def forward(self, setup: Setup, module: nn.Module, inputs: AnyInputs) -> Outputs:
+        # The module gets a copy, since a layer that works in place would change the rollout.
+        dtype = _float_dtype(module)
+        argument = per_decision(inputs).to(dtype, copy=True)
+        if isinstance(inputs, Inputs):
+            argument = inputs._replace(summary=argument, features=inputs.features.to(dtype))
+        with self._reporting_errors("in forward"):
+            result = module(argument)
+
         is_pair = isinstance(result, tuple | list) and len(result) == 2
-        if not is_pair or not all(isinstance(each, Tensor) for each in result):
-            raise self.fault("must return two tensors from forward, (logits, value)")
+        if not is_pair or not all(isinstance(output, Tensor) for output in result):
+            raise self.error("must return two tensors from forward, (logits, value)")
         logits, values = result
-        if self.uses_features:
-            logits = self._column("logits, one for each legal action,", logits, len(inputs.rows))
-        elif logits.shape == (shape := (count, self.setup.action_count)):
-            logits = logits[inputs.rows, inputs.actions]
-        else:
-            raise self.fault(f"must return logits of shape {shape}, not {tuple(logits.shape)}")
-        return logits.float(), self._column("values", values, count).float()
+        logits = self._legal_logits(setup, logits, inputs).float()
+        values = self._as_vector("values", values, len(per_decision(inputs))).float()
+        return Outputs(logits, values)
 
-    def _column(self, what: str, given: Tensor, count: int) -> Tensor:
-        if given.numel() != count or given.shape not in ((count,), (count, 1), ()):
-            raise self.fault(
-                f"must return {what} of shape ({count},) or ({count}, 1), not {tuple(given.shape)}"
+    def _legal_logits(self, setup: Setup, logits: Tensor, inputs: AnyInputs) -> Tensor:
+        """Check the shape of the module's logits, and return one for each legal action."""
+        if isinstance(inputs, Inputs):
+            return self._as_vector("logits, one for each legal action,", logits, len(inputs.rows))
+        shape = (len(inputs.observations), setup.action_count)
+        if logits.shape != shape:
+            raise self.error(f"must return logits of shape {shape}, not {tuple(logits.shape)}")
+        return logits[inputs.rows, inputs.actions]
+
+    def _as_vector(self, label: str, output: Tensor, length: int) -> Tensor:
+        """Flatten a column. A scalar is accepted too, since `squeeze` makes one of a single row."""
+        if output.numel() != length or output.shape not in ((length,), (length, 1), ()):
+            raise self.error(
+                f"must return {label} of shape ({length},) or ({length}, 1), not "
+                f"{tuple(output.shape)}"
             )
-        return given.reshape(count)
+        return output.reshape(length)
 
-    def play(self, module: nn.Module, inputs: Inputs) -> tuple[Array, Array]:
-        """`forward` on arrays, with dropout and batch statistics off."""
+    def play(self, setup: Setup, module: nn.Module, inputs: AnyInputs) -> Outputs:
+        """Call the module on arrays in eval mode, and leave it in the mode that it was in."""
         was_training = module.training
-        device = next((each.device for each in module.parameters()), "cpu")
+        device = next((parameter.device for parameter in module.parameters()), "cpu")
         try:
             with torch.no_grad(), torch_threads(1):
-                tensors = Inputs(*(torch.as_tensor(each, device=device) for each in inputs))
-                logits, values = self.forward(module.eval(), tensors)
+                tensors = converted(inputs, partial(torch.as_tensor, device=device))
+                outputs = self.forward(setup, module.eval(), tensors)
         finally:
             module.train(was_training)
-        return logits.detach().cpu().numpy(), values.detach().cpu().numpy()
+        return Outputs(outputs.logits.detach().cpu().numpy(), outputs.values.detach().cpu().numpy())
 
-    @cached_property
-    def sample(self) -> Inputs:
-        """A few decisions that are always the same. Stored policies depend on them."""
-        games = Batch(self.setup.game.name, _SAMPLE_GAMES, 0, **self.setup.rule_options)
-        step = games.reset()
-        for _ in range(_SAMPLE_STEPS):
-            step = games.step(step.action_mask.argmax(axis=1))
-        return self.encoding.inputs(self.setup, step.observation, step.action_mask)
+    def _sample(self, setup: Setup) -> AnyInputs:
+        key = str(setup)
+        if key not in self._samples:
+            games = Batch(setup.game.name, _SAMPLE_GAMES, _SAMPLE_SEED, **setup.rule_options)
+            step = games.reset()
+            for _ in range(_SAMPLE_STEPS):
+                step = games.step(step.action_mask.argmax(axis=1))
+            self._samples[key] = self.inputs(setup, step.observation, step.action_mask)
+        return self._samples[key]
 
-    def answers(self, module: nn.Module) -> Array:
-        """All that it says of the sample."""
-        return np.concatenate(self.play(module, self.sample))
+    def sample_outputs(self, setup: Setup, module: nn.Module) -> Array:
+        """Return the module's logits and then its values for a fixed sample of decisions."""
+        outputs = self.play(setup, module, self._sample(setup))
+        return np.concatenate([outputs.logits, outputs.values])
 
-    def check(self) -> None:
-        """Refuse a class that would fail later, or play differently once it is stored."""
-        first, second = self.build(), self.build()
-        if not all(isinstance(each, Tensor) for each in first.state_dict().values()):
-            raise self.fault("has something in its state_dict() that is not a tensor")
-        if not np.isfinite(answers := self.answers(first)).all():
-            raise self.fault("gives NaN or infinity before any training")
-        self.load(second, arrays_of(first))
-        if not np.allclose(answers, self.answers(second), atol=1e-6):
-            raise self.fault(
+    def validate(self, setup: Setup) -> None:
+        """Refuse a class that would fail later, or would play differently once it is stored."""
+        module = self.build(setup)
+        copy = self.build(setup)
+        if not all(isinstance(entry, Tensor) for entry in module.state_dict().values()):
+            raise self.error("has something in its state_dict() that is not a tensor")
+        outputs = self.sample_outputs(setup, module)
+        if not np.isfinite(outputs).all():
+            raise self.error("gives NaN or infinity before any training")
+        self.load(copy, arrays_of(module))
+        if not np.allclose(outputs, self.sample_outputs(setup, copy), atol=_COPY_TOLERANCE):
+            raise self.error(
                 "answers differently after its state_dict() is copied, so it cannot be stored; "
                 "keep layers in an nn.ModuleList and tensors in buffers, and draw nothing at "
                 "random in eval mode"
             )
         if self.uses_features:
-            bare = Inputs(self.sample.summary, *(each[:0] for each in self.sample[1:]))
-            if not np.allclose(self.play(first, bare)[1], answers[-_SAMPLE_GAMES:], atol=1e-6):
-                raise self.fault(
-                    "must compute its value from the summary alone, since a game that was cut off "
-                    "has no legal actions"
-                )
-        logits, values = self.forward(first.train(), Inputs(*map(torch.as_tensor, self.sample)))
-        if not logits.requires_grad:
-            raise self.fault("cannot learn, since its logits depend on no trainable parameter")
-        with self._blamed("in backward"):
-            torch.autograd.backward(logits.sum() + values.sum())
+            self._check_values_ignore_actions(setup, module, values=outputs[-_SAMPLE_GAMES:])
+        self._check_backward(setup, module)
 
-    def load(self, module: nn.Module, weights: Arrays) -> None:
-        try:
-            module.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
-        except RuntimeError as error:
-            problem = " ".join(str(error).split())
-            raise self.fault(f"does not fit the stored weights: {problem}") from error
+    def _check_values_ignore_actions(self, setup: Setup, module: nn.Module, values: Array) -> None:
+        summary, *by_action = self._sample(setup)
+        without_actions = Inputs(summary, *(field[:0] for field in by_action))
+        outputs = self.play(setup, module, without_actions)
+        if not np.allclose(outputs.values, values, atol=_COPY_TOLERANCE):
+            raise self.error(
+                "must compute its value from the summary alone, since a game that was cut off "
+                "has no legal actions"
+            )
 
-    def agent(self, name: str, weights: Arrays) -> "ModuleAgent":
-        return ModuleAgent(name, self, weights)
-
-
-def to_array(tensor: Tensor) -> Array:
-    """A copy. NumPy has no bfloat16, all of whose values float32 can hold."""
-    tensor = tensor.detach().cpu()
-    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy().copy()
+    def _check_backward(self, setup: Setup, module: nn.Module) -> None:
+        tensors = converted(self._sample(setup), torch.as_tensor)
+        outputs = self.forward(setup, module.train(), tensors)
+        if not outputs.logits.requires_grad:
+            raise self.error("cannot learn, since its logits depend on no trainable parameter")
+        with self._reporting_errors("in backward"):
+            torch.autograd.backward(outputs.logits.sum() + outputs.values.sum())
 
 
-def arrays_of(module: nn.Module) -> Arrays:
-    """Its parameters and buffers."""
-    return {name: to_array(each) for name, each in module.state_dict().items()}
+def _float_dtype(module: nn.Module) -> torch.dtype:
+    """Return the dtype of the module's first floating-point parameter, which its inputs get."""
+    for parameter in module.parameters():
+        if parameter.is_floating_point():
+            return parameter.dtype
+    return torch.float32
 
 
 class ModuleAgent(NeuralAgent):
-    """Plays with a `module` of its own, which is built from the weights."""
+    """The agent for a user's network. It builds a `module` of its own and loads the weights."""
 
     runs_users_code = True
+    network: OwnNetwork
 
     def __init__(
-        self, name: str, network: OwnNetwork, weights: Arrays, deterministic: bool = False
+        self,
+        name: str,
+        trained_on: Setup,
+        network: OwnNetwork,
+        weights: Arrays,
+        deterministic: bool = False,
     ) -> None:
-        super().__init__(name, network.setup, network.encoding, weights, deterministic)
-        with torch.random.fork_rng(()):  # the weights that it draws are replaced
-            self.network, self.module = network, network.build().eval()
+        super().__init__(name, trained_on, network, weights, deterministic)
+        with torch.random.fork_rng(devices=()):  # Loading must not advance the global generator.
+            self.module = network.build(trained_on).eval()
         network.load(self.module, weights)
 
     def identity(self) -> str:
-        options = self.network.arguments, self.deterministic
+        options = (self.network.arguments, self.deterministic)
         weights = [self.weights[name] for name in sorted(self.weights)]
-        return identity_in_parts(self.network.kind, options, weights)
+        return identity_in_parts(self.network.module_class, options, weights)
 
     @property
     def learned_belief(self) -> Arrays:
-        return {}  # whatever its own weights are called
+        """Always empty, even if the module's weights happen to have a belief's names."""
+        return {}
 
-    def _outputs(self, setup: Setup, inputs: Inputs) -> tuple[Array, Array]:
-        return self.network.play(self.module, inputs)
-
-    def network_keys(self) -> dict[str, Any]:
-        return {"kind": self.network.name, "arguments": self.network.arguments}
+    def _outputs(self, setup: Setup, inputs: AnyInputs) -> Outputs:
+        return self.network.play(setup, self.module, inputs)
 
     def save(self, folder: Path, **facts: Any) -> None:
-        super().save(folder, **facts, answers=self.network.answers(self.module).tolist())
+        outputs = self.network.sample_outputs(self.trained_on, self.module)
+        super().save(folder, **facts, answers=outputs.tolist())
 
     def check_answers(self, stored: Array) -> None:
-        """Weights may well fit a class that has been edited to compute something else."""
-        answers = self.network.answers(self.module)
-        is_coarse = any(each.element_size() < 4 for each in self.module.parameters())
-        slack = (0.05 if is_coarse else 0.002) * np.abs(stored).max(initial=0.01)
-        if answers.shape != stored.shape or not np.abs(answers - stored).max() <= slack:
-            raise self.network.fault(
+        """Raise `TwelveError` unless the module repeats the `answers` that `save` stored.
+
+        The weights alone cannot tell, since they may still fit a class that has been edited to
+        compute something else.
+        """
+        outputs = self.network.sample_outputs(self.trained_on, self.module)
+        tolerance = _STORED_TOLERANCE
+        if any(parameter.element_size() < 4 for parameter in self.module.parameters()):
+            tolerance = _STORED_TOLERANCE_IN_HALF_PRECISION
+        tolerance *= np.abs(stored).max(initial=_SMALLEST_OUTPUT_SCALE)
+        # Written with `not`, so that NaN fails too.
+        if outputs.shape != stored.shape or not np.abs(outputs - stored).max() <= tolerance:
+            raise self.network.error(
                 f"does not compute what agent {self.name!r} did when it was stored; name the "
                 "class as it was then"
             )
+
+
+def neural_agent(name: str, setup: Setup, network: Network, weights: Arrays) -> NeuralAgent:
+    """Return an agent that plays with these weights of any network, built-in or a user's."""
+    if isinstance(network, OwnNetwork):
+        return ModuleAgent(name, setup, network, weights)
+    return NeuralAgent(name, setup, network, weights)

@@ -1,4 +1,9 @@
-"""Trained policies as agents, stored as safetensors plus JSON. Loading one runs no code."""
+"""Trained policies as agents.
+
+`Policy` is the base of every agent that gives a logit for each legal action and a value for each
+decision. `NeuralAgent` is the policy that gets them from a `Network`. A game record, below, is the
+NumPy record of one game's true state; a policy sees only the observation that is made from it.
+"""
 
 import operator
 from abc import abstractmethod
@@ -12,13 +17,16 @@ from twelve.agents.asking import AgentFailure
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.identity import digest
 from twelve.agents.neural import belief
-from twelve.agents.neural.network import KINDS, Architecture, Inputs
-from twelve.agents.neural.scoring import Buffers, Layers, Scorer, Weights, gumbel
+from twelve.agents.neural.inputs import AnyInputs
+from twelve.agents.neural.kinds import BUILT_IN_NETWORKS
+from twelve.agents.neural.network import Network, Outputs
+from twelve.agents.neural.scorer_network import ScorerNetwork
+from twelve.agents.neural.scoring import Activations, InputBuffers, Scorer, Weights, gumbel
 from twelve.agents.neural.storage import (
     check_weights,
     read_description,
     read_weights,
-    reading,
+    reporting_damage,
     write_policy,
 )
 from twelve.envs.core import single
@@ -28,25 +36,35 @@ from twelve.envs.observing import observe_rows
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError, unknown, whole_number
 
+MIN_WIDTH = 4
 MAX_WIDTH = 4096
 
 
 @kernel
 def _pick(
-    logits: Array, rows: Array, legal: Array, noise: Array, samples: bool, actions: Array
+    logits: Array, rows: Array, actions: Array, noise: Array, samples: bool, chosen: Array
 ) -> None:
-    """The largest logit in each row, after Gumbel noise if the actions are to be sampled."""
-    best = 0.0
+    """Write each decision's action with the largest logit, after Gumbel noise if it `samples`."""
+    best_logit = 0.0
     for index in range(len(logits)):
-        row, rating = rows[index], float(logits[index])
+        row = rows[index]
+        logit = float(logits[index])
         if samples:
-            rating += gumbel(noise[row], legal[index])
-        if index == 0 or row != rows[index - 1] or rating > best:
-            actions[row], best = legal[index], rating
+            logit += gumbel(noise[row], actions[index])
+        if index == 0 or row != rows[index - 1] or logit > best_logit:
+            chosen[row] = actions[index]
+            best_logit = logit
 
 
 class PolicyOutput(NamedTuple):
-    """The first three have an entry for each legal action of each decision, in order."""
+    """A policy's logits and values for n decisions that have m legal actions in all.
+
+    Attributes:
+        rows: The decision that each legal action belongs to, in ascending order, of shape (m,).
+        actions: Each legal action's index among all of the game's actions, of shape (m,).
+        logits: Each legal action's logit, of shape (m,).
+        values: Each decision's value, of shape (n,).
+    """
 
     rows: Array
     actions: Array
@@ -54,157 +72,197 @@ class PolicyOutput(NamedTuple):
     values: Array
 
     def pick(self, noise: Array, samples: bool) -> Array:
+        """Return an action for each decision.
+
+        Args:
+            noise: A random uint64 for each decision.
+            samples: Whether to sample from the softmax, or else take the largest logit.
+        """
         chosen = np.empty(len(self.values), np.int64)
         _pick(self.logits, self.rows, self.actions, noise, samples, chosen)
         return chosen
 
     def table(self, action_count: int) -> Array:
-        """The logits by decision and action, with -inf for an illegal action and 0 for the best."""
-        table = np.full((len(self.values), action_count), -np.inf)
-        table[self.rows, self.actions] = self.logits
-        table -= table.max(axis=1, keepdims=True)
-        return table
+        """Return the logits as (n, action_count), with -inf if illegal and 0 for a row's best."""
+        logits = np.full((len(self.values), action_count), -np.inf)
+        logits[self.rows, self.actions] = self.logits
+        logits -= logits.max(axis=1, keepdims=True)
+        return logits
 
 
 class Policy(BuiltIn):
-    """A trained agent. It samples its actions unless `deterministic`."""
+    """A trained agent.
 
-    edition = ""  # for a champion, its versioned name and a slash
-    usual_simulations = 400  # of a search, unless its name says otherwise
+    Args:
+        name: What results call it.
+        trained_on: The game, player count and options that it was trained with.
+        weights: Its weights by name.
+        deterministic: Whether it takes the action with the largest logit instead of sampling.
+    """
+
+    # What its identity starts with. A champion has its version here, such as "champion-v2/".
+    edition = ""
+    # The budget for one decision when search is added with `search=true`.
+    usual_simulations = 400
 
     def __init__(
         self, name: str, trained_on: Setup, weights: Mapping[str, Array], deterministic: bool
     ) -> None:
         super().__init__(name, trained_on.game.name)
-        self.trained_on, self.weights, self.deterministic = trained_on, dict(weights), deterministic
+        self.trained_on = trained_on
+        self.weights = dict(weights)
+        self.deterministic = deterministic
 
     @abstractmethod
-    def forward(self, setup: Setup, observations: Array, masks: Array) -> PolicyOutput:
-        """A whole batch of decisions at once."""
+    def forward(self, setup: Setup, observations: Array, action_masks: Array) -> PolicyOutput:
+        """Return the logits and values for a batch of decisions."""
 
     @abstractmethod
     def worths(self, setup: Setup, games: Array, seat: int) -> Array:
-        """For search: how well `seat` stands, on the scale of wins, in games that are over or
-        wait for it. Unlike a value, this counts what it has gained so far."""
+        """Return how well `seat` stands in each game record, on the scale of the win reward.
 
-    def _values(self, setup: Setup, games: Array) -> Array:
-        """For the seats to move, and 0 where a game is over."""
-        values = np.zeros(len(games))
-        if len(rows := np.flatnonzero(games["status"] == Status.PLAYING)):
-            values[rows] = self.checked(setup, *observe_rows(setup, games, rows)).values
-        return values
+        Search calls this on games that are over or in which `seat` is to move. A value counts only
+        the rewards to come, whereas this also counts what the seat has gained so far.
+        """
 
     @abstractmethod
     def save(self, folder: Path, **facts: Any) -> None:
-        """Write the policy into `folder`, with `facts` such as its training cost."""
+        """Write the policy into `folder`, adding `facts` such as its cost to policy.json."""
+
+    def _values(self, setup: Setup, games: Array) -> Array:
+        """Return the value for the seat to move in each game record, or 0 if the game is over."""
+        values = np.zeros(len(games))
+        rows = np.flatnonzero(games["status"] == Status.PLAYING)
+        if len(rows):
+            observations, action_masks = observe_rows(setup, games, rows)
+            values[rows] = self.checked(setup, observations, action_masks).values
+        return values
 
     @property
     def learned_belief(self) -> dict[str, Array]:
-        """Its weights, or none."""
+        """The weights of its belief about the opponents' secrets. Empty if it has learned none."""
         return belief.part_of(self.weights)
 
     def _settings(self) -> tuple[Any, ...]:
+        """Return everything but the weights that changes its play, for its identity."""
         return (self.deterministic,)
 
     def identity(self) -> str:
         return self.edition + digest(dict(sorted(self.weights.items())), *self._settings())
 
-    def checked(self, setup: Setup, observations: Array, masks: Array) -> PolicyOutput:
-        output = self.forward(setup, observations, masks)
-        if not (is_finite := np.isfinite(output.logits)).all():
+    def checked(self, setup: Setup, observations: Array, action_masks: Array) -> PolicyOutput:
+        """Call `forward`, and raise `AgentFailure` if a logit is NaN or infinite."""
+        output = self.forward(setup, observations, action_masks)
+        is_finite = np.isfinite(output.logits)
+        if not is_finite.all():
             raise AgentFailure(output.rows[is_finite.argmin()], "its network gives NaN or infinity")
         return output
 
     def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
-        output = self.checked(setup, *observe_rows(setup, games, rows))
-        return output.pick(noise, not self.deterministic)
+        observations, action_masks = observe_rows(setup, games, rows)
+        output = self.checked(setup, observations, action_masks)
+        return output.pick(noise, samples=not self.deterministic)
 
     def explain(self, setup: Setup, games: Array, rows: Array) -> tuple[Array, Array]:
-        output = self.checked(setup, *observe_rows(setup, games, rows))
-        odds = np.exp(output.table(setup.action_count))
-        return odds / odds.sum(axis=1, keepdims=True), output.values
+        observations, action_masks = observe_rows(setup, games, rows)
+        output = self.checked(setup, observations, action_masks)
+        probabilities = np.exp(output.table(setup.action_count))
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return probabilities, output.values
 
 
 class NeuralAgent(Policy):
-    """A batch of decisions is one forward pass."""
+    """A policy that answers a batch of decisions with one forward pass of its `network`."""
 
-    shaping = 1.0  # the weight of the dense reward in its value
+    shaping = 1.0  # The weight of the dense reward in the rewards that its value predicts.
 
     def __init__(
         self,
         name: str,
         trained_on: Setup,
-        architecture: Architecture,
+        network: Network,
         weights: Mapping[str, Array],
         deterministic: bool = False,
     ) -> None:
         super().__init__(name, trained_on, weights, deterministic)
-        self.architecture = architecture
+        self.network = network
 
     def check(self, setup: Setup) -> None:
         super().check(setup)
-        if self.architecture.kind == "flat" and setup.players != self.trained_on.players:
+        if setup.players != self.trained_on.players and not self.network.plays_any_player_count:
             raise TwelveError(
-                f"agent {self.name!r} is a flat network for {self.trained_on.players} players, "
-                f"not {setup.players}"
+                f"agent {self.name!r} is a {self.network.kind} network for "
+                f"{self.trained_on.players} players, not {setup.players}"
             )
 
-    def _outputs(self, setup: Setup, inputs: Inputs) -> tuple[Array, Array]:
-        return self.architecture.play(setup, self.weights, inputs)
+    def _outputs(self, setup: Setup, inputs: AnyInputs) -> Outputs:
+        return self.network.play(setup, self.weights, inputs)
 
-    def forward(self, setup: Setup, observations: Array, masks: Array) -> PolicyOutput:
-        inputs = self.architecture.inputs(setup, observations, masks, self.learned_belief)
-        return PolicyOutput(inputs.rows, inputs.actions, *self._outputs(setup, inputs))
+    def forward(self, setup: Setup, observations: Array, action_masks: Array) -> PolicyOutput:
+        inputs = self.network.inputs(setup, observations, action_masks, self.learned_belief)
+        outputs = self._outputs(setup, inputs)
+        return PolicyOutput(inputs.rows, inputs.actions, outputs.logits, outputs.values)
 
     def worths(self, setup: Setup, games: Array, seat: int) -> Array:
         earned = single.earnings(games, np.full(len(games), seat), self.shaping)
         return np.add(earned, self._values(setup, games))
 
-    def network_keys(self) -> dict[str, Any]:
-        """The `network` section of a config that trains such an agent."""
-        return {"kind": self.architecture.kind, "width": self.architecture.width}
-
     def save(self, folder: Path, **facts: Any) -> None:
-        keys = self.network_keys() | ({"belief": True} if self.learned_belief else {})
-        facts = {"network": keys.pop("kind"), **keys, **facts}
-        write_policy(folder, self.trained_on, self.weights, facts)
+        keys = self.network.config_keys()
+        description = {"network": keys.pop("kind"), **keys}
+        if self.learned_belief:
+            description["belief"] = True
+        write_policy(folder, self.trained_on, self.weights, description | facts)
 
     @classmethod
     def load(cls, folder: Path, name: str, deterministic: bool = False) -> "NeuralAgent":
+        """Load the built-in network that `save` wrote into `folder`, as an agent called `name`."""
         description, setup = read_description(folder, name)
-        with reading(folder):
-            if description["network"] not in KINDS:
-                raise unknown("network", description["network"], (*KINDS, "lookahead"))
-            width = whole_number("width", description["width"], 4, MAX_WIDTH)
-        architecture, weights = Architecture(description["network"], width), read_weights(folder)
-        shapes = architecture.shapes(setup)
-        if description.get("belief") and architecture.takes_belief(setup):
+        with reporting_damage(folder):
+            kind = description["network"]
+            if not isinstance(kind, str) or kind not in BUILT_IN_NETWORKS:
+                raise unknown("network", kind, [*BUILT_IN_NETWORKS, "lookahead"])
+            width = whole_number("width", description["width"], MIN_WIDTH, MAX_WIDTH)
+        network = BUILT_IN_NETWORKS[kind](width)
+        weights = read_weights(folder)
+        shapes = network.shapes(setup)
+        if description.get("belief") and network.takes_belief(setup):
             shapes |= belief.shapes(setup)
         check_weights(weights, shapes, folder)
-        return cls(name, setup, architecture, weights, deterministic)
+        return cls(name, setup, network, weights, deterministic)
 
 
 class Scorers:
-    """What compiled code needs to choose as an agent would, kept while the agent stays the same."""
+    """A cache of the `Scorer`s with which agents can play inside the compiled game loop."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
-        self._kept: dict[int, tuple[list[Any], Scorer | None]] = {}
+        # For each agent's index, the objects that its scorer was made from, and that scorer.
+        self._cache: dict[int, tuple[list[Any], Scorer | None]] = {}
 
-    def of(self, place: int, agent: Agent) -> Scorer | None:
-        """None unless the agent at this place is a scorer and no more."""
+    def of(self, index: int, agent: Agent) -> Scorer | None:
+        """Return a `Scorer` that chooses as the agent does, or None if it must be asked in Python.
+
+        Only a plain `NeuralAgent` with the network `scorer` and no learned belief has one. It is
+        cached under `index`, and made again when the agent or one of its weights is replaced.
+        """
         if type(agent) is not NeuralAgent or len(agent.weights) != len(Weights._fields):
             return None
-        parts = [agent.architecture, agent.deterministic, *agent.weights.values()]
-        if place not in self._kept or not all(map(operator.is_, parts, self._kept[place][0])):
-            self._kept[place] = parts, self._made(agent)
-        return self._kept[place][1]
+        sources = [agent.network, agent.deterministic, *agent.weights.values()]
+        if index not in self._cache or not all(map(operator.is_, sources, self._cache[index][0])):
+            self._cache[index] = sources, self._new_scorer(agent)
+        return self._cache[index][1]
 
-    def _made(self, agent: NeuralAgent) -> Scorer | None:
-        if (weights := agent.architecture.compiled(self._setup, agent.weights)) is None:
+    def _new_scorer(self, agent: NeuralAgent) -> Scorer | None:
+        if not isinstance(agent.network, ScorerNetwork):
             return None
-        return Scorer(weights, Layers.of(weights), Buffers.of(self._setup), not agent.deterministic)
+        weights = agent.network.compiled_weights(self._setup, agent.weights)
+        if weights is None:
+            return None
+        activations = Activations.for_weights(weights)
+        buffers = InputBuffers.for_setup(self._setup)
+        return Scorer(weights, activations, buffers, samples=not agent.deterministic)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy starts empty, since copied arrays would no longer share their memory."""
+        """Make a copy start empty, since copied buffers would no longer share their memory."""
         return Scorers, (self._setup,)

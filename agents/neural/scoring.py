@@ -1,7 +1,8 @@
-"""The scoring network in compiled code, one decision at a time.
+"""The network `scorer` in compiled code, one decision at a time.
 
-A call costs next to nothing, so the network can play inside a game's loop as a scripted agent
-does, and what it says of a decision does not depend on the others in the batch.
+It computes what `ScorerNetwork.compute` does. A call has almost no overhead, so the network can
+play inside the compiled game loop as a scripted agent does, and its output for a decision does not
+depend on the rest of the batch. Compiled code cannot allocate, so callers pass in every buffer.
 """
 
 from collections.abc import Mapping
@@ -20,11 +21,15 @@ from twelve.envs.jit.matrices import multiply
 from twelve.envs.jit.records import bytes_of, fill
 from twelve.envs.options import Setup
 
-MAX_WIDTH = 192  # wider weights do not stay in the cache from one decision to the next
-UNSOUND = -1  # in place of an action: the network gives NaN or infinity
+# Wider weights do not stay in the processor's cache from one decision to the next.
+MAX_COMPILED_WIDTH = 192
+UNSOUND = -1  # `choose` returns this in place of an action if a logit is NaN or infinite.
+_TINY = 1e-300  # Keeps a logarithm finite.
 
 
 class Weights(NamedTuple):
+    """The scorer's weights, under the names that `ScorerNetwork.shapes` gives them."""
+
     input: Array
     input_bias: Array
     trunk: Array
@@ -41,36 +46,50 @@ class Weights(NamedTuple):
     logit_bias: Array
 
     @classmethod
-    def among(
+    def from_arrays(
         cls, arrays: Mapping[str, Array], shapes: Mapping[str, tuple[int, ...]]
     ) -> "Weights | None":
-        """None unless they are fit for compiled code, which checks no bounds."""
-        found = []
+        """Return None if a shape or dtype is wrong, since compiled code checks no bounds."""
+        weights = []
         for name in cls._fields:
             array = arrays[name]
             if array.shape != shapes[name] or array.dtype != np.float32:
                 return None
-            found.append(array if array.flags.carray else array.copy())
-        return cls(*found)
+            weights.append(array if array.flags.carray else array.copy())
+        return cls(*weights)
 
 
-class Layers(NamedTuple):
-    """Room for what one decision's layers give."""
+class Activations(NamedTuple):
+    """Buffers for the output of each layer in one decision."""
 
-    first: Array
+    input: Array
     trunk: Array
     context: Array
-    scored: Array
+    action: Array
     hidden: Array
 
     @classmethod
-    def of(cls, weights: Weights) -> "Layers":
-        width, half, quarter = map(len, (weights.trunk, weights.hidden, weights.logit))
+    def for_weights(cls, weights: Weights) -> "Activations":
+        """Return buffers that fit these weights."""
+        width = len(weights.trunk)
+        half = len(weights.hidden)
+        quarter = len(weights.logit)
         return cls(*(np.empty(size, np.float32) for size in (width, width, half, half, quarter)))
 
 
-class Buffers(NamedTuple):
-    """Room for one decision's inputs: the records that features write, and the same as floats."""
+class InputBuffers(NamedTuple):
+    """Buffers for one decision's inputs, and the constants that are needed to fill them.
+
+    Attributes:
+        rules: One game record, of which only the options are read.
+        groups: Each action's group, which selects a row of the weight `group`.
+        actions: The legal actions.
+        summary: One record with the decision's features.
+        features: A record with the features of each legal action.
+        scratch: One record of working space for the game's `describe`.
+        summary_floats: The memory of `summary` as a vector of floats.
+        feature_floats: The memory of `features` as a matrix of floats.
+    """
 
     rules: Array
     groups: Array
@@ -82,73 +101,77 @@ class Buffers(NamedTuple):
     feature_floats: Array
 
     @classmethod
-    def of(cls, setup: Setup) -> "Buffers":
-        sizes = features_of(setup.game.name)
-        summary = np.empty(sizes.summary.size, np.float32)
-        features = np.empty((setup.action_count, sizes.action.size), np.float32)
+    def for_setup(cls, setup: Setup) -> "InputBuffers":
+        """Return buffers that fit this game."""
+        declared = features_of(setup.game.name)
+        summary_floats = np.empty(declared.summary.size, np.float32)
+        feature_floats = np.empty((setup.action_count, declared.action.size), np.float32)
         return cls(
-            setup.blank,
-            sizes.groups,
-            np.empty(setup.action_count, np.int64),
-            np.frombuffer(summary, sizes.summary.dtype),
-            np.frombuffer(features, sizes.action.dtype),
-            np.empty(1, sizes.scratch.dtype),
-            summary,
-            features,
+            rules=setup.blank,
+            groups=declared.groups,
+            actions=np.empty(setup.action_count, np.int64),
+            summary=np.frombuffer(summary_floats, declared.summary.dtype),
+            features=np.frombuffer(feature_floats, declared.action.dtype),
+            scratch=np.empty(1, declared.scratch.dtype),
+            summary_floats=summary_floats,
+            feature_floats=feature_floats,
         )
 
 
 class Scorer(NamedTuple):
-    """All that `choose` needs. Each thread must have its own."""
+    """All that `choose` needs. It holds buffers, so each thread must have its own."""
 
     weights: Weights
-    layers: Layers
-    buffers: Buffers
-    samples: bool
+    activations: Activations
+    buffers: InputBuffers
+    samples: bool  # Whether to sample an action, or else take the one with the largest logit.
 
 
 @inlined
-def _activate(sums: Array, bias: Array) -> None:
+def _add_bias_and_relu(sums: Array, bias: Array) -> None:
     for index in range(len(sums)):
         total = sums[index] + bias[index]
-        sums[index] = np.float32(0) if total < 0 else total  # NaN stays NaN
+        sums[index] = np.float32(0) if total < 0 else total  # Written so that NaN stays NaN.
 
 
 @inlined
-def _output(values: Array, weight: Array, bias: Array) -> float:
+def _scalar_output(hidden: Array, weight: Array, bias: Array) -> float:
+    """Apply a linear layer that has one output."""
     total = np.float32(0)
-    for index in range(len(values)):
-        total += values[index] * weight[index, 0]
+    for index in range(len(hidden)):
+        total += hidden[index] * weight[index, 0]
     return total + bias[0]  # type: ignore[no-any-return]
 
 
 @inlined
-def _read_summary(weights: Weights, layers: Layers, summary: Array) -> None:
-    multiply(summary, weights.input, layers.first)
-    _activate(layers.first, weights.input_bias)
-    multiply(layers.first, weights.trunk, layers.trunk)
-    _activate(layers.trunk, weights.trunk_bias)
-    multiply(layers.trunk, weights.context, layers.context)
-    for index in range(len(layers.context)):
-        layers.context[index] += weights.context_bias[index]
+def _read_summary(weights: Weights, activations: Activations, summary: Array) -> None:
+    """Compute a decision's `trunk` and `context`."""
+    multiply(summary, weights.input, activations.input)
+    _add_bias_and_relu(activations.input, weights.input_bias)
+    multiply(activations.input, weights.trunk, activations.trunk)
+    _add_bias_and_relu(activations.trunk, weights.trunk_bias)
+    multiply(activations.trunk, weights.context, activations.context)
+    for index in range(len(activations.context)):
+        activations.context[index] += weights.context_bias[index]
 
 
 @inlined
-def _logit(weights: Weights, layers: Layers, group: int, features: Array) -> float:
-    """Of one action in the decision whose summary was read last."""
-    multiply(features, weights.action, layers.scored)
-    for index in range(len(layers.scored)):
-        layers.first[index] = layers.context[index] + weights.group[group, index]
-    _activate(layers.scored, layers.first)
-    multiply(layers.scored, weights.hidden, layers.hidden)
-    _activate(layers.hidden, weights.hidden_bias)
-    return _output(layers.hidden, weights.logit, weights.logit_bias)
+def _logit(weights: Weights, activations: Activations, group: int, features: Array) -> float:
+    """Return the logit of one action in the decision whose summary was read last."""
+    multiply(features, weights.action, activations.action)
+    # The first layer's buffer is free by now, so it holds this action's bias.
+    for index in range(len(activations.action)):
+        activations.input[index] = activations.context[index] + weights.group[group, index]
+    _add_bias_and_relu(activations.action, activations.input)
+    multiply(activations.action, weights.hidden, activations.hidden)
+    _add_bias_and_relu(activations.hidden, weights.hidden_bias)
+    return _scalar_output(activations.hidden, weights.logit, weights.logit_bias)
 
 
 @kernel
 def score_all(
     weights: Weights,
-    layers: Layers,
+    activations: Activations,
     summary: Array,
     rows: Array,
     groups: Array,
@@ -156,25 +179,37 @@ def score_all(
     logits: Array,
     values: Array,
 ) -> None:
+    """Fill `logits` and `values` for a batch. The four arrays before them are as in `Inputs`."""
     entry = 0
     for row in range(len(summary)):
-        _read_summary(weights, layers, summary[row])
-        values[row] = _output(layers.trunk, weights.value, weights.value_bias)
+        _read_summary(weights, activations, summary[row])
+        values[row] = _scalar_output(activations.trunk, weights.value, weights.value_bias)
         while entry < len(rows) and rows[entry] == row:
-            logits[entry] = _logit(weights, layers, groups[entry], features[entry])
+            logits[entry] = _logit(weights, activations, groups[entry], features[entry])
             entry += 1
 
 
 @compiled
 def gumbel(noise: np.uint64, action: int) -> float:
-    """With this added to each logit, the largest is a sample of their softmax."""
-    return -float(np.log(-np.log(fraction(derive(noise, action)) + 1e-300)))
+    """Return a Gumbel variate that follows from a decision's 64 random bits and the action.
+
+    With one added to each logit, the action with the largest sum is a sample from their softmax.
+    """
+    uniform = fraction(derive(noise, action))
+    return -float(np.log(-np.log(uniform + _TINY)))
 
 
 @inlined
 def choose(game: State, sight: Sight, scorer: Scorer, noise: np.uint64) -> int:
-    """The action for the seat to move, from its sight alone. `sight` is scratch space."""
-    weights, layers, buffers, samples = scorer
+    """Return the action of the seat to move, or `UNSOUND`.
+
+    Args:
+        game: The game record. Only the seat's observation and legal actions reach the network.
+        sight: A buffer for that observation, as a record of bytes.
+        scorer: The network.
+        noise: The random bits with which to sample.
+    """
+    weights, activations, buffers, samples = scorer
     engine.see(game, game.seat, sight)
     actions = buffers.actions[: game.legal_count]
     features: Any = buffers.features[: len(actions)]
@@ -186,16 +221,18 @@ def choose(game: State, sight: Sight, scorer: Scorer, noise: np.uint64) -> int:
     hooks.describe(
         sight, buffers.rules[0], actions, buffers.summary[0], features, buffers.scratch[0]
     )
-    _read_summary(weights, layers, buffers.summary_floats)
-    best_action, best_rating = UNSOUND, -np.inf
+
+    _read_summary(weights, activations, buffers.summary_floats)
+    best_action = UNSOUND
+    best_logit = -np.inf
     for index in range(len(actions)):
         action = actions[index]
-        rating = float(
-            _logit(weights, layers, buffers.groups[action], buffers.feature_floats[index])
-        )
-        if not np.isfinite(rating):
+        group = buffers.groups[action]
+        logit = float(_logit(weights, activations, group, buffers.feature_floats[index]))
+        if not np.isfinite(logit):
             return UNSOUND
-        rating += gumbel(noise, action) if samples else 0.0
-        if rating > best_rating:
-            best_action, best_rating = action, rating
+        logit += gumbel(noise, action) if samples else 0.0
+        if logit > best_logit:
+            best_action = action
+            best_logit = logit
     return best_action

@@ -1,7 +1,11 @@
-"""The two files of a trained agent, whatever its kind: a description in JSON, and safetensors."""
+"""Writing and reading a trained agent's two files, whatever its kind.
+
+policy.json describes the agent, and policy.safetensors holds its weights. Neither is a pickle, so
+reading them runs no code.
+"""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from json import JSONDecodeError
 from pathlib import Path
@@ -17,17 +21,32 @@ from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, write_atomically
 
-FORMAT, FORMAT_VERSION = "twelve-policy", 1  # the version fixes the networks' features too
-DESCRIPTION_FILE, WEIGHTS_FILE = "policy.json", "policy.safetensors"
+FORMAT = "twelve-policy"
+FORMAT_VERSION = 1  # It also covers the features that the networks read.
+DESCRIPTION_FILE = "policy.json"
+WEIGHTS_FILE = "policy.safetensors"
+
 Arrays: TypeAlias = dict[str, Array]
+Shapes: TypeAlias = dict[str, tuple[int, ...]]
 
 
-def packed(arrays: Arrays, facts: dict[str, Any] | None = None) -> bytes:
-    """safetensors reads an array's memory as it lies, which would scramble a transposed one."""
-    ordered = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    # Under one key, since several would be written in any order.
-    metadata = {"facts": json.dumps({"checksum": _checksum(ordered), **(facts or {})})}
-    return safetensors.numpy.save(ordered, metadata)
+def with_prefix(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
+    """Return the arrays with `prefix` before each name, so that several sets can share a file."""
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def under_prefix(prefix: str, arrays: Mapping[str, Array]) -> Arrays:
+    """Return the arrays whose names start with `prefix`, with it removed."""
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+
+
+def safetensors_bytes(arrays: Arrays, facts: dict[str, Any] | None = None) -> bytes:
+    """Return a safetensors file of the arrays, whose metadata has their checksum and `facts`."""
+    # safetensors copies an array's memory as it lies, which would scramble a transposed array.
+    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    # Everything goes under one key, since safetensors writes several keys in no fixed order.
+    metadata = {"facts": json.dumps({"checksum": _checksum(contiguous), **(facts or {})})}
+    return safetensors.numpy.save(contiguous, metadata)
 
 
 def _checksum(arrays: Arrays) -> str:
@@ -35,17 +54,26 @@ def _checksum(arrays: Arrays) -> str:
 
 
 def read_arrays(file: Path) -> Arrays:
-    """Checked against their checksum, if the file has one."""
+    """Read a safetensors file, and check the arrays against its checksum if it has one."""
     with safetensors.safe_open(file, "np") as content:
         arrays = {name: content.get_tensor(name) for name in content.keys()}  # noqa: SIM118
-        checksum = json.loads((content.metadata() or {}).get("facts", "{}")).get("checksum")
+        metadata = content.metadata() or {}
+    checksum = json.loads(metadata.get("facts", "{}")).get("checksum")
     if checksum not in (None, _checksum(arrays)):
         raise TwelveError(f"{file} is damaged: it does not match its checksum")
     return arrays
 
 
 def write_policy(folder: Path, setup: Setup, weights: Arrays, facts: dict[str, Any]) -> None:
-    """`facts` name the `network`, and may add anything else, such as the training cost."""
+    """Write both files into `folder`.
+
+    Args:
+        folder: The agent's folder, which is made if it is missing.
+        setup: The game, player count and options that the agent was trained with.
+        weights: Its weights by name.
+        facts: More keys for policy.json. They must include `network`, and may add anything else,
+            such as the cost of training.
+    """
     description = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
@@ -55,12 +83,13 @@ def write_policy(folder: Path, setup: Setup, weights: Arrays, facts: dict[str, A
         **facts,
     }
     folder.mkdir(parents=True, exist_ok=True)
-    write_atomically(folder / WEIGHTS_FILE, packed(weights))
+    write_atomically(folder / WEIGHTS_FILE, safetensors_bytes(weights))
     write_atomically(folder / DESCRIPTION_FILE, json.dumps(description, indent=2) + "\n")
 
 
 @contextmanager
-def reading(folder: Path) -> Iterator[None]:
+def reporting_damage(folder: Path) -> Iterator[None]:
+    """Turn the errors of reading a malformed policy into a `TwelveError` that names its folder."""
     try:
         yield
     except (KeyError, TypeError, OSError, SafetensorError, JSONDecodeError) as error:
@@ -68,22 +97,25 @@ def reading(folder: Path) -> Iterator[None]:
 
 
 def read_description(folder: Path, name: str) -> tuple[dict[str, Any], Setup]:
-    """All of policy.json, and the table that the agent `name` was trained at."""
+    """Return policy.json, and the setup that the agent was trained on. Errors call it `name`."""
     description = read_json(folder / DESCRIPTION_FILE, FORMAT, FORMAT_VERSION)
-    with reading(folder):
+    with reporting_damage(folder):
         setup = Setup(description["game"], **description["options"])
         setup.game.check_version(description["env_version"], f"agent {name!r}")
     return description, setup
 
 
 def read_weights(folder: Path) -> Arrays:
-    with reading(folder):
+    """Return the weights of the agent in `folder`, by name."""
+    with reporting_damage(folder):
         return read_arrays(folder / WEIGHTS_FILE)
 
 
-def check_weights(weights: Arrays, shapes: dict[str, tuple[int, ...]], folder: Path) -> None:
-    is_sound = all(array.dtype == np.float32 for array in weights.values())
-    if {name: array.shape for name, array in weights.items()} != shapes or not is_sound:
+def check_weights(weights: Arrays, shapes: Shapes, folder: Path) -> None:
+    """Raise `TwelveError` unless the weights are finite float32 arrays of exactly these shapes."""
+    actual_shapes = {name: array.shape for name, array in weights.items()}
+    are_float32 = all(array.dtype == np.float32 for array in weights.values())
+    if actual_shapes != shapes or not are_float32:
         raise TwelveError(f"the weights in {folder} do not fit the network in {DESCRIPTION_FILE}")
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise TwelveError(f"the weights in {folder} hold NaN or infinity: its training diverged")

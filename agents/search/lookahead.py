@@ -1,4 +1,9 @@
-"""Lookahead as a trained policy, alone or added to a scorer's logits."""
+"""The lookahead agent, a trained policy that plays out the rest of its own turn before it moves.
+
+`expectimax.py` rates each legal action: it plays the turn to its end in the engine, and a learned
+value judges the position there. A rating is the number of points that the seat expects to gain on
+its opponents. This module turns ratings into a policy, and stores and loads it.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,13 +13,14 @@ import numpy as np
 
 from twelve.agents.features.categorical import LANES
 from twelve.agents.neural import belief
-from twelve.agents.neural.network import Architecture
-from twelve.agents.neural.policy import MAX_WIDTH, NeuralAgent, Policy, PolicyOutput
+from twelve.agents.neural.policy import MAX_WIDTH, MIN_WIDTH, NeuralAgent, Policy, PolicyOutput
+from twelve.agents.neural.scorer_network import ScorerNetwork
 from twelve.agents.neural.storage import (
     check_weights,
     read_description,
     read_weights,
-    reading,
+    reporting_damage,
+    under_prefix,
     write_policy,
 )
 from twelve.agents.roster import lookahead_of
@@ -26,15 +32,24 @@ from twelve.envs.observing import sights_in
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError, whole_number
 
-KIND = "lookahead"  # as policy.json names its network
-VALUE, PRIOR = "value", "prior/"  # how the names of its weights start
+KIND = "lookahead"  # What policy.json has under the key `network`.
+VALUE_NAME = "value"  # What the names of the value's weights start with.
+PRIOR_PREFIX = "prior/"
 MAX_SHARPNESS = 1e6
 
 
 class LookaheadAgent(Policy):
-    """An action's logit is `sharpness` times its rating, plus the prior's logit if there is one.
+    """A policy whose logit for an action is `sharpness` times its rating, plus the prior's logit.
 
-    Its value is the best action's rating: the points that it expects to gain on its rivals.
+    Its value for a decision is the rating of the action with the largest logit.
+
+    Args:
+        name: What results call it.
+        trained_on: The game, player count and options that it was trained with.
+        weights: Those of the value, of the belief about the opponents' cards and, optionally, of
+            a prior. The prior is a `scorer` network, whose names start with `PRIOR_PREFIX`.
+        sharpness: How many logits one point of rating is worth.
+        deterministic: Whether it takes the action with the largest logit instead of sampling.
     """
 
     usual_simulations = 120
@@ -48,67 +63,79 @@ class LookaheadAgent(Policy):
         deterministic: bool = False,
     ) -> None:
         super().__init__(name, trained_on, weights, deterministic)
-        self.sharpness, self.width = float(sharpness), len(weights[f"{VALUE}_bias"])
+        self.sharpness = float(sharpness)
+        self.width = len(weights[f"{VALUE_NAME}_bias"])
         self.prior: NeuralAgent | None = None
-        if own := {k.removeprefix(PRIOR): v for k, v in weights.items() if k.startswith(PRIOR)}:
-            architecture = Architecture("scorer", len(own["trunk"]))
-            self.prior = NeuralAgent(name, trained_on, architecture, own)
+        if prior_weights := under_prefix(PRIOR_PREFIX, weights):
+            network = ScorerNetwork(width=len(prior_weights["trunk"]))
+            self.prior = NeuralAgent(name, trained_on, network, prior_weights)
 
     def _settings(self) -> tuple[Any, ...]:
         return self.deterministic, self.sharpness
 
-    def ratings(self, setup: Setup, observations: Array, masks: Array) -> Array:
-        """In points, by decision and action, with -inf for an illegal action."""
-        ratings = np.full(masks.shape, -np.inf)
-        value = lookahead_of(setup.game.name).features.network(VALUE, self.weights)
-        networks = value, belief.network_of(setup, self.weights)
-        sights = sights_in(setup, observations)
-        rate_actions(setup.blank, sights, masks, *networks, workspace(setup), ratings)
+    def ratings(self, setup: Setup, observations: Array, action_masks: Array) -> Array:
+        """Return the ratings in points, in the shape of `action_masks`, with -inf if illegal."""
+        ratings = np.full(action_masks.shape, -np.inf)
+        rate_actions(
+            setup.blank,
+            sights_in(setup, observations),
+            action_masks,
+            lookahead_of(setup.game.name).features.network(VALUE_NAME, self.weights),
+            belief.network_of(setup, self.weights),
+            workspace(setup),
+            ratings,
+        )
         return ratings
 
-    def forward(self, setup: Setup, observations: Array, masks: Array) -> PolicyOutput:
-        ratings = self.ratings(setup, observations, masks)
-        rows, actions = map(np.ascontiguousarray, masks.nonzero())
-        logits = np.full(masks.shape, -np.inf, np.float32)
-        # From the best rating down, so that float32 keeps the differences that matter.
+    def forward(self, setup: Setup, observations: Array, action_masks: Array) -> PolicyOutput:
+        ratings = self.ratings(setup, observations, action_masks)
+        rows, actions = map(np.ascontiguousarray, action_masks.nonzero())
+        # Subtract the best rating first, so that float32 keeps the differences that matter.
         gaps = ratings[rows, actions] - ratings.max(axis=1)[rows]
+        logits = np.full(action_masks.shape, -np.inf, np.float32)
         logits[rows, actions] = self.sharpness * gaps
         if self.prior is not None:
-            logits[rows, actions] += self.prior.forward(setup, observations, masks).logits
-        values = ratings[np.arange(len(masks)), logits.argmax(axis=1)]
+            logits[rows, actions] += self.prior.forward(setup, observations, action_masks).logits
+        values = ratings[np.arange(len(action_masks)), logits.argmax(axis=1)]
         return PolicyOutput(rows, actions, logits[rows, actions], values)
 
     def worths(self, setup: Setup, games: Array, seat: int) -> Array:
         scores = single.outcomes(games).scores
+        # The seat's score less the mean of its opponents' scores.
         leads = (scores[:, seat] * setup.players - scores.sum(axis=1)) / (setup.players - 1)
-        results = np.where(
-            games["status"] == Status.TERMINATED, standings(setup, games)[:, seat], 0
-        )
-        points: Array = leads + results + self._values(setup, games)
+        has_ended = games["status"] == Status.TERMINATED
+        win_points = np.where(has_ended, standings(setup, games)[:, seat], 0)
+        points: Array = leads + win_points + self._values(setup, games)
         return lookahead_of(setup.game.name).point_worth * points
 
     def save(self, folder: Path, **facts: Any) -> None:
-        own = {"network": KIND, "width": self.width, "sharpness": self.sharpness}
-        prior = {"prior_width": self.prior.architecture.width} if self.prior else {}
-        write_policy(folder, self.trained_on, self.weights, own | prior | facts)
+        description = {"network": KIND, "width": self.width, "sharpness": self.sharpness}
+        if self.prior is not None:
+            description["prior_width"] = self.prior.network.config_keys()["width"]
+        write_policy(folder, self.trained_on, self.weights, description | facts)
 
     @classmethod
     def load(cls, folder: Path, name: str, deterministic: bool = False) -> "LookaheadAgent":
+        """Load what `save` wrote into `folder`, as an agent called `name`."""
         description, setup = read_description(folder, name)
-        with reading(folder):
+        with reporting_damage(folder):
             width = whole_number("width", description["width"], LANES, MAX_WIDTH)
-            if width % LANES or not 0 < (sharpness := description["sharpness"]) <= MAX_SHARPNESS:
+            sharpness = description["sharpness"]
+            if width % LANES or not 0 < sharpness <= MAX_SHARPNESS:
                 raise TwelveError(f"the policy in {folder} has an impossible width or sharpness")
-        shapes = lookahead_of(setup.game.name).features.shapes(VALUE, width) | belief.shapes(setup)
+        shapes = lookahead_of(setup.game.name).features.shapes(VALUE_NAME, width)
+        shapes |= belief.shapes(setup)
         if "prior_width" in description:
-            width = whole_number("prior_width", description["prior_width"], 4, MAX_WIDTH)
-            shapes |= {PRIOR + k: v for k, v in Architecture("scorer", width).shapes(setup).items()}
-        check_weights(weights := read_weights(folder), shapes, folder)
+            prior_width = description["prior_width"]
+            prior = ScorerNetwork(whole_number("prior_width", prior_width, MIN_WIDTH, MAX_WIDTH))
+            shapes |= {PRIOR_PREFIX + key: shape for key, shape in prior.shapes(setup).items()}
+        weights = read_weights(folder)
+        check_weights(weights, shapes, folder)
         return cls(name, setup, weights, sharpness, deterministic)
 
 
-def network_in(agent: object) -> NeuralAgent | None:
-    """What PPO can go on from: a network itself, or a lookahead agent's prior."""
+def neural_agent_in(agent: object) -> NeuralAgent | None:
+    """Return the part of an agent that PPO can train further: itself, its prior, or None."""
     if isinstance(agent, LookaheadAgent):
         return agent.prior
     return agent if isinstance(agent, NeuralAgent) else None

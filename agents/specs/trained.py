@@ -1,4 +1,8 @@
-"""The agent in a trained folder. Only a class that the user names is ever imported."""
+"""Loading the trained agent in a folder, whatever kind its policy.json describes.
+
+The folder may be a stranger's, so it never causes an import. If the agent needs a class of its
+author's, the user must name that class.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -7,7 +11,7 @@ import numpy as np
 
 from twelve.agents.base import Agent
 from twelve.agents.neural.policy import NeuralAgent
-from twelve.agents.neural.storage import read_description, read_weights
+from twelve.agents.neural.storage import Arrays, read_description, read_weights
 from twelve.agents.search import lookahead
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
@@ -16,60 +20,88 @@ from twelve.support.user_code import imported_class, is_class_name
 
 
 def load_policy(folder: Path, name: str, deterministic: bool, network: str | None) -> Agent:
-    """`network` is the user's word for the class, and the stored name is only a hint."""
+    """Load the trained agent in `folder`.
+
+    Args:
+        folder: The folder with policy.json and policy.safetensors.
+        name: What results and errors call the agent.
+        deterministic: Whether it takes its likeliest action instead of sampling.
+        network: The `module:Class` that the user has named, if any. It need not be the stored
+            name, since the class may have been moved.
+
+    Raises:
+        TwelveError: If the files are damaged, or `network` is missing, needless or does not fit.
+    """
     description, setup = read_description(folder, name)
-    agent = _described_agent(folder, description, setup, name, deterministic, network)
+    stored_network = description.get("network")
+    if not is_class_name(stored_network):
+        if network is not None:
+            raise TwelveError(f"{folder} holds a built-in network, so leave out network={network}")
+        agent = _load_built_in(folder, description, name, deterministic)
+    elif network is None:
+        raise TwelveError(
+            f"{folder} was trained with a class of its author's, which is imported only if you "
+            f"name it; if you trust that code, name the agent {name}:network={stored_network}"
+        )
+    else:
+        agent = _load_with_class(folder, description, setup, name, deterministic, network)
     agent._loaded_from = folder.resolve(), description
     return agent
 
 
-def _described_agent(
+def _load_built_in(
+    folder: Path, description: dict[str, Any], name: str, deterministic: bool
+) -> Agent:
+    if description.get("network") == lookahead.KIND:
+        return lookahead.LookaheadAgent.load(folder, name, deterministic)
+    agent = NeuralAgent.load(folder, name, deterministic)
+    agent.shaping = _stored_shaping(description, folder)
+    return agent
+
+
+def _load_with_class(
     folder: Path,
     description: dict[str, Any],
     setup: Setup,
     name: str,
     deterministic: bool,
-    network: str | None,
+    class_name: str,
 ) -> Agent:
-    if not is_class_name(stored := description.get("network")):
-        if network is not None:
-            raise TwelveError(f"{folder} holds a built-in network, so leave out network={network}")
-        if stored == lookahead.KIND:
-            return lookahead.LookaheadAgent.load(folder, name, deterministic)
-        return _with_shaping(NeuralAgent.load(folder, name, deterministic), description, folder)
-    if network is None:
-        raise TwelveError(
-            f"{folder} was trained with a class of its author's, which is imported only if you "
-            f"name it; if you trust that code, name the agent {name}:network={stored}"
-        )
+    """Load with a user's class, which is a torch module or the agent of a user's learner."""
     with process_state_restored():
-        kind, weights = imported_class(network, "network"), read_weights(folder)
-        if issubclass(kind, Agent):
-            return _built_from(kind, weights, name, deterministic)
-        from twelve.agents.neural.own import ModuleAgent, OwnNetwork  # torch is slow to import
+        user_class = imported_class(class_name, "network")
+        weights = read_weights(folder)
+        if issubclass(user_class, Agent):
+            return _agent_from_weights(user_class, weights, name, deterministic)
+        from twelve.agents.neural.own import ModuleAgent, OwnNetwork  # Torch is slow to import.
     try:
-        arguments, answers = dict(description["arguments"]), np.array(description["answers"], float)
+        arguments = dict(description["arguments"])
+        answers = np.array(description["answers"], float)
     except (KeyError, TypeError, ValueError) as error:
         raise TwelveError(f"the policy in {folder} is not a torch network's: {error!r}") from error
-    agent = ModuleAgent(name, OwnNetwork(network, kind, arguments, setup), weights, deterministic)
+    network = OwnNetwork(class_name, user_class, arguments)
+    agent = ModuleAgent(name, setup, network, weights, deterministic)
     agent.check_answers(answers)
-    return _with_shaping(agent, description, folder)
-
-
-def _with_shaping(agent: NeuralAgent, description: dict[str, Any], folder: Path) -> NeuralAgent:
-    """The first release did not store it."""
-    shaping = description.get("shaping", agent.shaping)
-    if not isinstance(shaping, int | float) or not 0 <= shaping < np.inf:
-        raise TwelveError(f"the policy in {folder} is damaged: its shaping is {shaping!r}")
-    agent.shaping = float(shaping)
+    agent.shaping = _stored_shaping(description, folder)
     return agent
 
 
-def _built_from(kind: Any, weights: Any, name: str, deterministic: bool) -> Agent:
+def _stored_shaping(description: dict[str, Any], folder: Path) -> float:
+    """Return the dense reward's weight in training. Policies from release 0.1.0 do not have it."""
+    shaping = description.get("shaping", NeuralAgent.shaping)
+    if not isinstance(shaping, int | float) or not 0 <= shaping < np.inf:
+        raise TwelveError(f"the policy in {folder} is damaged: its shaping is {shaping!r}")
+    return float(shaping)
+
+
+def _agent_from_weights(agent_class: Any, weights: Arrays, name: str, deterministic: bool) -> Agent:
     if deterministic:
-        raise TwelveError(f"agent {name!r} is no torch network, and so cannot be deterministic")
+        raise TwelveError(
+            f"agent {name!r} is not a torch network, so it cannot be deterministic; leave that "
+            "option out"
+        )
     try:
-        agent: Agent = kind(weights)
+        agent: Agent = agent_class(weights)
     except Exception as error:
         raise TwelveError(f"cannot load agent {name!r}: {error!r}") from error
     agent.name = name

@@ -6,8 +6,7 @@ import torch
 from helpers import TABLES, entity_agent, python
 
 import twelve
-from twelve.agents.neural.network import Inputs
-from twelve.training.models.policy import BuiltInNetwork
+from twelve.agents.neural.inputs import converted
 
 
 def some_step(game, players):
@@ -22,10 +21,10 @@ def some_step(game, players):
 def test_it_plays_as_it_learns_and_every_weight_counts(game, players):
     agent, (setup, observations, masks) = entity_agent(game), some_step(game, players)
     played = agent.forward(setup, observations, masks)
-    network = BuiltInNetwork(agent.architecture, setup)
-    network.load(module := network.build(), agent.weights)
-    inputs = Inputs(*map(torch.from_numpy, agent.architecture.inputs(setup, observations, masks)))
-    logits, values = network.forward(module, inputs)
+    network = agent.network
+    network.load(module := network.build(setup), agent.weights)
+    inputs = converted(network.inputs(setup, observations, masks), torch.from_numpy)
+    logits, values = network.forward(setup, module, inputs)
     assert logits.detach().numpy() == pytest.approx(played.logits, rel=1e-3, abs=1e-3)
     assert values.detach().numpy() == pytest.approx(played.values, rel=1e-3, abs=1e-3)
     (logits.sum() + values.sum()).backward()

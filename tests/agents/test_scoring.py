@@ -7,8 +7,8 @@ import pytest
 
 import twelve
 from twelve.agents.neural.backend import NUMPY
-from twelve.agents.neural.network import Architecture
 from twelve.agents.neural.policy import NeuralAgent, Scorers
+from twelve.agents.neural.scorer_network import ScorerNetwork
 from twelve.envs.options import Setup
 from twelve.evaluation.results.deals import play_deals
 from twelve.support.errors import TwelveError
@@ -19,21 +19,21 @@ class Asked(NeuralAgent):
 
 
 def untrained(setup, width, seed=0, kind=NeuralAgent, deterministic=False):
-    architecture, random = Architecture("scorer", width), np.random.default_rng(seed)
+    network, random = ScorerNetwork(width), np.random.default_rng(seed)
     weights = {
         name: random.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
-        for name, shape in architecture.shapes(setup).items()
+        for name, shape in network.shapes(setup).items()
     }
-    return kind(f"net-{seed}", setup, architecture, weights, deterministic)
+    return kind(f"net-{seed}", setup, network, weights, deterministic)
 
 
 @pytest.mark.parametrize("width", [4, 13, 64, 96, 128, 191, 200])
 def test_it_computes_what_the_plain_network_does(width):
     games = twelve.batch("brothers", 16, seed=0)
     step, agent = games.reset(), untrained(games.setup, width)
-    inputs = agent.architecture.inputs(games.setup, step.observation, step.action_mask)
-    played = agent.architecture.play(games.setup, agent.weights, inputs)
-    plain = agent.architecture.forward(games.setup, agent.weights, inputs, NUMPY)
+    inputs = agent.network.inputs(games.setup, step.observation, step.action_mask)
+    played = agent.network.play(games.setup, agent.weights, inputs)
+    plain = agent.network.compute(games.setup, agent.weights, inputs, NUMPY)
     np.testing.assert_allclose(np.concatenate(played), np.concatenate(plain), atol=1e-5)
 
 

@@ -15,7 +15,8 @@ from torch import nn
 
 import twelve
 from twelve.agents.neural.network import scorer_inputs
-from twelve.agents.neural.own import ModuleAgent, OwnNetwork, arrays_of
+from twelve.agents.neural.own import ModuleAgent, OwnNetwork
+from twelve.agents.neural.torch_backend import arrays_of
 from twelve.agents.roster import features_of
 from twelve.agents.specs.names import may_run_code
 from twelve.analysis import record_games
@@ -216,10 +217,10 @@ def test_nan_stops_the_run_and_keeps_the_last_good_checkpoint():
 def test_a_network_is_given_the_named_features():
     seen = []
     kind = network_with(lambda n, y, x: seen.append(x) or (y[x.rows, 0], y[:, 0]), True)
-    network = OwnNetwork("it", kind, {}, Setup("labors"))
+    network, setup = OwnNetwork("it", kind, {}), Setup("labors")
     env = twelve.env("labors")
     env.reset(seed=0)
-    ModuleAgent("it", network, arrays_of(network.build())).act(env)
+    ModuleAgent("it", setup, network, arrays_of(network.build(setup))).act(env)
     inputs, features = seen[-1], features_of("labors")
     assert inputs.actions.tolist() == env.last()[0]["action_mask"].nonzero()[0].tolist()
     assert inputs.features.shape == (len(inputs.actions), features.action.size)

@@ -324,7 +324,7 @@ def test_divergence_is_named_and_the_last_good_checkpoint_is_kept(command):
     rising = "--set ppo.final_learning_rate=1e9 --set evaluation.every=128"
     command(f"train tiny.yaml --out run {rising}", fails="diverged after step 128")
     assert max(abs(each).max() for each in load_file("run/resume.safetensors").values()) < 100
-    assert twelve.agent("run", "brothers", 3).architecture.width == 8
+    assert twelve.agent("run", "brothers", 3).network.width == 8
     command("train tiny.yaml --set ppo.learning_rate=1e9", fails="lower ppo.learning_rate")
 
 

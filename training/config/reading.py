@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from twelve.agents.search.lookahead import LookaheadAgent, network_in
+from twelve.agents.search.lookahead import LookaheadAgent, neural_agent_in
 from twelve.agents.specs.names import may_run_code
 from twelve.support.configuration import override, read_mapping
 from twelve.support.errors import TwelveError
@@ -66,9 +66,9 @@ def with_initial_network(config: TrainConfig) -> TrainConfig:
             return config  # which the learner refuses
         own = {"width": initial.width, "sharpness": initial.sharpness}
         return config.changed(lookahead=own | config.lookahead.model_dump(exclude_unset=True))
-    if (network := network_in(initial)) is None:
+    if (network := neural_agent_in(initial)) is None:
         return config
-    given, theirs = config.network.model_dump(exclude_unset=True), network.network_keys()
+    given, theirs = config.network.model_dump(exclude_unset=True), network.network.config_keys()
     if given.get("kind", theirs["kind"]) != theirs["kind"]:
         return config
     return config.changed(network=theirs | given)

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from twelve.agents.features.categorical import LANES
-from twelve.agents.neural.network import KINDS
+from twelve.agents.neural.kinds import BUILT_IN_NETWORKS
 from twelve.agents.neural.policy import MAX_WIDTH
 from twelve.agents.search.lookahead import MAX_SHARPNESS
 from twelve.agents.specs.names import with_placeholders
@@ -98,7 +98,7 @@ class NetworkConfig(Section):
     @field_validator("kind")
     @classmethod
     def _check_kind(cls, name: str) -> str:
-        return _built_in_or_class(name, KINDS)
+        return _built_in_or_class(name, BUILT_IN_NETWORKS)
 
     @property
     def is_own(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from twelve.agents.neural.storage import packed, read_arrays
+from twelve.agents.neural.storage import read_arrays, safetensors_bytes
 from twelve.support.errors import TwelveError
 from twelve.support.files import check_format, write_atomically
 from twelve.training.league import League
@@ -33,7 +33,7 @@ def save(path: Path, learner: Learner, league: League, progress: Progress) -> No
         raise TwelveError(f"a learner's state must have no name that starts with {_LEAGUE!r}")
     arrays = state | {_LEAGUE + name: array for name, array in snapshots.items()}
     facts = {"format": FORMAT, "version": FORMAT_VERSION, "league": league_facts}
-    write_atomically(path, packed(arrays, facts | asdict(progress)))
+    write_atomically(path, safetensors_bytes(arrays, facts | asdict(progress)))
 
 
 def facts_in(path: Path) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from twelve.agents.base import Agent
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays
 from twelve.agents.roster import lookahead_of
-from twelve.agents.search.lookahead import PRIOR, VALUE, LookaheadAgent, network_in
+from twelve.agents.search.lookahead import PRIOR_PREFIX, VALUE_NAME, LookaheadAgent, neural_agent_in
 from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError
 from twelve.support.process import one_blas_thread
@@ -45,7 +45,7 @@ class LookaheadLearner(Learner):
         super().__init__(config, agents)
         self._setup = config.setup
         self._value = EmbeddingModel(
-            VALUE, lookahead_of(config.game).features, config.lookahead.width
+            VALUE_NAME, lookahead_of(config.game).features, config.lookahead.width
         )
         self._noise = NoiseModel(lookahead_of(config.game).features)
         self._belief = BeliefModel(self._setup)
@@ -53,8 +53,8 @@ class LookaheadLearner(Learner):
         if config.initial_policy is not None:
             self._go_on_from(agents[config.initial_policy])
         if config.lookahead.prior is not None:
-            self._prior = prior = network_in(agents[config.lookahead.prior])
-            if prior is None or prior.network_keys()["kind"] != "scorer":
+            self._prior = prior = neural_agent_in(agents[config.lookahead.prior])
+            if prior is None or prior.network.config_keys()["kind"] != "scorer":
                 raise TwelveError(f"lookahead.prior {config.lookahead.prior!r} is not a scorer")
 
     def _go_on_from(self, initial: Agent) -> None:
@@ -67,8 +67,8 @@ class LookaheadLearner(Learner):
             raise TwelveError(
                 f"initial_policy {initial.name!r} has lookahead.width={initial.width}, not {width}"
             )
-        self._value.take_up(initial.weights)
-        self._belief.take_up(initial.weights)
+        self._value.load_weights(initial.weights)
+        self._belief.load_weights(initial.weights)
         self._prior = initial.prior
 
     def begin(self, step: int, league: League) -> None:
@@ -139,7 +139,7 @@ class LookaheadLearner(Learner):
         }
 
     def weights(self) -> Arrays:
-        prior = {PRIOR + k: v for k, v in self._prior.weights.items()} if self._prior else {}
+        prior = {PRIOR_PREFIX + k: v for k, v in self._prior.weights.items()} if self._prior else {}
         return self._value.weights() | self._belief.weights() | prior
 
     def agent(self, weights: Arrays) -> LookaheadAgent:

@@ -1,1 +1,1 @@
-"""Torch models that more than one learner trains."""
+"""Torch code that several learners share."""

@@ -84,7 +84,7 @@ class EmbeddingModel:
         tensors = self._rows, self._plain_bias(), self._output
         return dict(zip(self._named, map(_copied, tensors), strict=True))
 
-    def take_up(self, weights: Mapping[str, Array]) -> None:
+    def load_weights(self, weights: Mapping[str, Array]) -> None:
         """Go on from what `weights` returned. The frequencies must still be zeros."""
         for name, weight in self._named.items():
             weight.detach().copy_(torch.tensor(weights[name]))
@@ -97,7 +97,7 @@ class EmbeddingModel:
         return state
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self.take_up(state)
+        self.load_weights(state)
         self._frequencies.copy_(torch.tensor(state[f"{self._name}_frequencies"]))
         for name, weight in self._named.items():
             if f"{name}/step" in state:

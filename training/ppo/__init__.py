@@ -1,1 +1,1 @@
-"""The default learner: sb3-contrib's MaskablePPO."""
+"""The default learner, `ppo`, which runs sb3-contrib's MaskablePPO."""

@@ -1,4 +1,4 @@
-"""A critic that sees the hidden cards while the actor does not."""
+"""The env for `network.critic: state`, in which the critic sees hidden cards and the actor not."""
 
 from typing import Any
 
@@ -10,9 +10,10 @@ from twelve.envs.jit.compiled import Array
 
 
 class CriticVecEnv(TwelveVecEnv):
-    """Each observation is followed by the same one with open hands, which begins `state()`.
+    """A `VecEnv` that appends to each observation what the seat would see with open hands.
 
-    SB3 has one input for actor and critic. `TwelvePolicy` takes the halves apart again.
+    Stable-Baselines3 has one input for the actor and the critic, so the two travel together and
+    `TwelvePolicy` splits them again. The second half equals the start of `state()`.
     """
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -21,8 +22,8 @@ class CriticVecEnv(TwelveVecEnv):
         self.observation_space = spaces.Box(0, highs, dtype=np.float32)
 
     def observe_rows(self, rows: Array) -> tuple[Array, Array]:
-        observations, masks = super().observe_rows(rows)
+        observations, action_masks = super().observe_rows(rows)
         self.runner.games["open_hands"] = True
-        uncovered, _ = super().observe_rows(rows)
+        open_observations, _ = super().observe_rows(rows)
         self.runner.games["open_hands"] = self.setup.open_hands
-        return np.hstack([observations, uncovered]), masks
+        return np.hstack([observations, open_observations]), action_masks

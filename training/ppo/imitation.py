@@ -1,4 +1,4 @@
-"""A warm start: learn to copy a scripted, search or neural teacher at every seat."""
+"""The warm start: before PPO, the policy learns to copy a teacher that plays in every seat."""
 
 from collections.abc import Iterator
 
@@ -9,29 +9,43 @@ from twelve.agents.base import Agent, consult
 from twelve.envs.batch import Batch
 from twelve.training.ppo.policy import TwelvePolicy
 
-_GAMES = 512
+_BATCH_SIZE = 512  # Each of this many games gives one decision to each gradient step.
 _LEARNING_RATE = 3e-3
-_ENTROPY = 0.3  # leaves PPO something to explore
+_ENT_COEF = 0.3  # High, so that the policy still explores when PPO begins.
 
 
 def imitate(
     policy: TwelvePolicy, teacher: Agent, done: int, total: int, seed: int
 ) -> Iterator[int]:
-    """Learn from one batch of fresh decisions at a time, yielding how many have been seen."""
-    setup, random = policy.setup, np.random.default_rng([seed, done])
-    games = Batch(setup.game.name, _GAMES, int(random.integers(2**63)), **setup.rule_options)
+    """Train the policy by behavior cloning, on fresh decisions at each step.
+
+    Args:
+        policy: The policy, whose weights are changed in place.
+        teacher: Any agent.
+        done: The number of decisions that were imitated before a run was resumed.
+        total: The number of decisions at which to stop.
+        seed: The run's seed.
+
+    Yields:
+        The number of decisions imitated so far, after each gradient step.
+    """
+    setup = policy.setup
+    rng = np.random.default_rng([seed, done])
+    games = Batch(setup.game.name, _BATCH_SIZE, int(rng.integers(2**63)), **setup.rule_options)
     step = games.reset()
     optimizer = torch.optim.Adam(policy.parameters(), _LEARNING_RATE)
     while done < total:
-        noise = random.integers(2**64, size=_GAMES, dtype=np.uint64)
+        noise = rng.integers(2**64, size=_BATCH_SIZE, dtype=np.uint64)
         actions = consult(teacher, games, with_figures=False, noise=noise).actions
-        example = (step.observation, actions, step.action_mask)
-        _, log_probs, entropy = policy.evaluate_actions(
-            *(torch.tensor(x, device=policy.device) for x in example)
+        _, log_prob, entropy = policy.evaluate_actions(
+            torch.tensor(step.observation, device=policy.device),
+            torch.tensor(actions, device=policy.device),
+            torch.tensor(step.action_mask, device=policy.device),
         )
+        loss = (-log_prob - _ENT_COEF * entropy).mean()
         optimizer.zero_grad()
-        (-log_probs - _ENTROPY * entropy).mean().backward()  # type: ignore[no-untyped-call]
+        loss.backward()  # type: ignore[no-untyped-call]
         optimizer.step()
         step = games.step(actions)
-        done += _GAMES
+        done += _BATCH_SIZE
         yield done

@@ -1,56 +1,53 @@
-"""A user's own network in the place of a built-in one."""
-
-from typing import Any
+"""The MaskablePPO policy for a user's own `torch.nn.Module`."""
 
 import numpy as np
-from torch import Tensor
+from torch import nn
 
-from twelve.agents.neural.network import Inputs
-from twelve.agents.neural.own import ModuleAgent, OwnNetwork, arrays_of
-from twelve.agents.neural.storage import Arrays
+from twelve.agents.neural.inputs import AnyInputs
+from twelve.agents.neural.network import Outputs
+from twelve.agents.neural.own import OwnNetwork
+from twelve.agents.neural.storage import Arrays, under_prefix, with_prefix
+from twelve.agents.neural.torch_backend import arrays_of
 from twelve.training.learner import Diverged
 from twelve.training.ppo.policy import TwelvePolicy
 
-_OWN = "own/"
+_PREFIX = "own/"  # In a checkpoint, this keeps the module's names apart from the state critic's.
 
 
 class OwnPolicy(TwelvePolicy):
-    """`weights` holds only the critic of hidden cards, if there is one."""
+    """A policy that keeps the user's module in `module`, and only the state critic in `weights`.
 
-    def __init__(self, *spaces_and_schedule: Any, network: OwnNetwork, **others: Any) -> None:
-        self.network = network
-        super().__init__(*spaces_and_schedule, **others)
+    The module may compute anything, so its outputs are checked at every call.
+    """
 
-    def _build_player(self) -> dict[str, tuple[int, ...]]:
-        self.network.check()
-        self.module = self.network.build()
-        return {}
+    network: OwnNetwork
 
-    def _outputs(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        logits, values = self.network.forward(self.module, inputs)
-        for name, numbers in (("logits", logits), ("values", values)):
-            if not numbers.isfinite().all():
-                raise Diverged(f"network {self.network.name!r} gives NaN or infinite {name}")
-        return logits, values
+    def _adopt(self, module: nn.Module) -> None:
+        self.module = module
 
-    def check_weights(self) -> None:
-        super().check_weights()
-        # Sound weights can still lead to NaN, as under a logarithm.
-        if not np.isfinite(self.network.answers(self.module)).all():
-            raise Diverged(f"network {self.network.name!r} gives NaN or infinity")
+    def _outputs(self, inputs: AnyInputs) -> Outputs:
+        outputs = self.network.forward(self.setup, self.module, inputs)
+        for name, tensor in (("logits", outputs.logits), ("values", outputs.values)):
+            if not tensor.isfinite().all():
+                raise Diverged(f"network {self.network.kind!r} gives NaN or infinite {name}")
+        return outputs
 
-    def arrays(self) -> Arrays:
-        return super().arrays() | {_OWN + k: v for k, v in self.playing_arrays().items()}
+    def check_not_diverged(self) -> None:
+        super().check_not_diverged()
+        # Finite weights can still lead to NaN, for example under a logarithm.
+        if not np.isfinite(self.network.sample_outputs(self.setup, self.module)).all():
+            raise Diverged(f"network {self.network.kind!r} gives NaN or infinity")
 
-    def load_arrays(self, arrays: Arrays) -> None:
-        super().load_arrays({k: v for k, v in arrays.items() if not k.startswith(_OWN)})
-        self.load_playing({k[len(_OWN) :]: v for k, v in arrays.items() if k.startswith(_OWN)})
+    def checkpoint_weights(self) -> Arrays:
+        return super().checkpoint_weights() | with_prefix(_PREFIX, self.agent_weights())
 
-    def playing_arrays(self) -> Arrays:
+    def load_checkpoint_weights(self, weights: Arrays) -> None:
+        critic = {name: array for name, array in weights.items() if not name.startswith(_PREFIX)}
+        super().load_checkpoint_weights(critic)
+        self.load_agent_weights(under_prefix(_PREFIX, weights))
+
+    def agent_weights(self) -> Arrays:
         return arrays_of(self.module)
 
-    def load_playing(self, weights: Arrays) -> None:
+    def load_agent_weights(self, weights: Arrays) -> None:
         self.network.load(self.module, weights)
-
-    def agent(self, name: str, weights: Arrays) -> ModuleAgent:
-        return self.network.agent(name, weights)

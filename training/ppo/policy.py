@@ -1,4 +1,9 @@
-"""The networks of `twelve.agents.neural.network` as a policy for sb3-contrib's MaskablePPO."""
+"""A `Network` as a policy for sb3-contrib's MaskablePPO.
+
+With `network.critic: state`, each observation has a second half that shows the hidden cards. Only
+a separate perceptron, the state critic, reads that half. Its output is added to the network's
+value while training, and the stored agent leaves it out.
+"""
 
 from itertools import pairwise
 from typing import Any
@@ -11,31 +16,48 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from twelve.agents.neural import belief
-from twelve.agents.neural.network import Architecture, Inputs, score
+from twelve.agents.neural.inputs import AnyInputs, Inputs, converted, per_decision
+from twelve.agents.neural.network import Network, Outputs
+from twelve.agents.neural.own import neural_agent
 from twelve.agents.neural.policy import NeuralAgent
-from twelve.agents.neural.storage import Arrays
+from twelve.agents.neural.scorer_network import ScorerNetwork, compiled_outputs
+from twelve.agents.neural.storage import Arrays, Shapes
+from twelve.agents.neural.torch_backend import arrays_of, load_arrays, new_weights
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 from twelve.training.learner import Diverged
-from twelve.training.models.policy import (
-    TORCH,
-    check_weights,
-    log_softmax_by_row,
-    new_adam,
-    new_weights,
-    row_maxima,
-    row_sums,
-)
-from twelve.training.ppo.rollouts import Described
+from twelve.training.models.legal_actions import log_softmax_by_row, row_maxima, row_sums
+from twelve.training.models.optimizer import check_not_diverged, new_adam
+from twelve.training.ppo.rollouts import EncodedBatch
 
-_CRITIC = ("critic_input", "critic_trunk", "critic_value")
+_CRITIC_LAYERS = ("critic_input", "critic_trunk", "critic_value")
+# One training sample in this many learns without the state critic. Otherwise the network's own
+# value, which the stored agent uses alone, could drift from the true one.
+_CRITIC_DROPOUT_PERIOD = 4
+
+
+def _as_array(data: Any) -> Any:
+    return data.cpu().numpy() if isinstance(data, Tensor) else data
 
 
 class TwelvePolicy(MaskableActorCriticPolicy):
-    """Works on the legal actions alone, which are a few of many.
+    """A policy for a built-in network, which computes logits only for the legal actions.
 
-    It builds no torch distribution, so no sharp policy can fail that class's simplex check.
+    It builds no `torch.distributions` object, whose check that the probabilities sum to 1 can fail
+    for a nearly deterministic policy.
+
+    Args:
+        observation_space: That of the env. It is twice as long if there is a state critic.
+        action_space: That of the env.
+        lr_schedule: The learning rate, by the share of the run that remains.
+        setup: The game with its player count and options.
+        network: The network to train.
+        critic_width: The width of the state critic, if there is one.
+
+    Attributes:
+        weights: The trainable weights of the network and of the state critic.
+        belief_weights: A learned belief for the network's inputs, which is trained separately.
     """
 
     def __init__(
@@ -44,98 +66,122 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
         setup: Setup,
-        architecture: Architecture,
+        network: Network,
+        critic_width: int,
     ) -> None:
-        self.setup, self.architecture = setup, architecture
-        self._last: tuple[Array, Described] | None = None  # `forward`'s masks and inputs
-        self.belief: Arrays = {}  # if there is one, it is learned apart from these weights
+        self.setup = setup
+        self.network = network
+        self.belief_weights: Arrays = {}
+        self._critic_width = critic_width
+        # The action masks of the latest call to `forward`, and the batch that it encoded.
+        self._latest: tuple[Array, EncodedBatch] | None = None
         super().__init__(observation_space, action_space, lr_schedule)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.weights = nn.ParameterDict()  # first, since a checkpoint has the moments in this order
-        shapes = self._build_player()
+        # This is registered first, since a checkpoint numbers Adam's moments in parameter order.
+        self.weights = nn.ParameterDict()
+        self.network.validate(self.setup)
+        self._adopt(self.network.build(self.setup))
         if self.observation_space.shape != (self.setup.observation_size,):
-            summary = self._inputs(np.zeros((0, self.setup.observation_size), np.float32)).summary
-            widths = (summary.shape[1], self.architecture.width, self.architecture.width // 2, 1)
-            for name, pair in zip(_CRITIC, pairwise(widths), strict=True):
-                shapes |= {name: pair, f"{name}_bias": pair[1:]}
-        self.weights.update(new_weights(shapes))
+            self.weights.update(new_weights(self._critic_shapes()))
         self.optimizer = new_adam(list(self.parameters()), lr_schedule(1))
 
-    def _build_player(self) -> dict[str, tuple[int, ...]]:
-        """Returns the shapes of the weights that `_outputs` needs."""
-        return self.architecture.shapes(self.setup)
+    def _adopt(self, module: Any) -> None:
+        """Make the module that the network has built a part of this policy."""
+        self.weights.update(module)
 
-    def _outputs(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        if not torch.is_grad_enabled() and self.device.type == "cpu":
-            weights = {name: weight.detach().numpy() for name, weight in self.weights.items()}
-            if compiled := self.architecture.compiled(self.setup, weights):
-                logits, values = score(compiled, Inputs(*(each.numpy() for each in inputs)))
-                return torch.from_numpy(logits), torch.from_numpy(values)
-        return self.architecture.forward(self.setup, self.weights, inputs, TORCH)  # type: ignore[arg-type]
+    def _critic_shapes(self) -> Shapes:
+        no_observations = np.zeros((0, self.setup.observation_size), np.float32)
+        input_size = per_decision(self._inputs(no_observations)).shape[1]
+        sizes = (input_size, self._critic_width, self._critic_width // 2, 1)
+        shapes: Shapes = {}
+        for name, (size_in, size_out) in zip(_CRITIC_LAYERS, pairwise(sizes), strict=True):
+            shapes[name] = (size_in, size_out)
+            shapes[f"{name}_bias"] = (size_out,)
+        return shapes
 
-    def _inputs(self, observations: Array, masks: Array | None = None) -> Inputs:
-        if masks is None:
-            masks = np.zeros((len(observations), self.setup.action_count), np.int8)
-        seen, legal = np.ascontiguousarray(observations), np.ascontiguousarray(masks, np.int8)
-        return self.architecture.inputs(self.setup, seen, legal, self.belief)
+    def _inputs(self, observations: Array, action_masks: Array | None = None) -> AnyInputs:
+        """Return the network's inputs. Without masks, they are good only for the values."""
+        if action_masks is None:
+            action_masks = np.zeros((len(observations), self.setup.action_count), np.int8)
+        observations = np.ascontiguousarray(observations)
+        action_masks = np.ascontiguousarray(action_masks, np.int8)
+        return self.network.inputs(self.setup, observations, action_masks, self.belief_weights)
 
-    def _describe(self, observations: Any, masks: Any = None) -> Described:
-        seen, legal = (
-            each.cpu().numpy() if isinstance(each, Tensor) else each
-            for each in (observations, masks)
+    def _encode(self, observations: Any, action_masks: Any = None) -> EncodedBatch:
+        observations, critic_inputs = np.hsplit(
+            _as_array(observations), [self.setup.observation_size]
         )
-        own, hidden = np.hsplit(seen, [self.setup.observation_size])
-        uncovered = self._inputs(hidden).summary if hidden.size else hidden
-        return Described(self._inputs(own, legal), uncovered)
+        if critic_inputs.size:
+            critic_inputs = per_decision(self._inputs(critic_inputs))
+        return EncodedBatch(self._inputs(observations, _as_array(action_masks)), critic_inputs)
 
-    def described(self, observations: Array, masks: Array) -> Described:
-        """For a rollout's step. `forward` has just worked it out, unless a callback has played."""
-        if self._last is not None and self._last[0] is masks:
-            return self._last[1]
-        return self._describe(observations, masks)
+    def encode_step(self, observations: Array, action_masks: Array) -> EncodedBatch:
+        """Encode a rollout's step, reusing `forward`'s work unless a callback has played since."""
+        if self._latest is not None and self._latest[0] is action_masks:
+            return self._latest[1]
+        return self._encode(observations, action_masks)
 
-    def _hidden_value(self, uncovered: Tensor) -> Tensor:
-        """What the hidden cards add to the value."""
-        values = uncovered
-        for name in _CRITIC:
-            values = torch.addmm(self.weights[f"{name}_bias"], values, self.weights[name])
-            values = values if name == _CRITIC[-1] else values.relu_()
-        if self.training:
-            # Every fourth sample learns without it, so the agent's own value stays a true one.
-            return values[:, 0] * (torch.arange(len(values), device=self.device) % 4 > 0)
-        return values[:, 0]
+    def _outputs(self, inputs: AnyInputs) -> Outputs:
+        """Run the network on tensors. Without gradients, a scorer runs faster in compiled code."""
+        can_use_numpy = not torch.is_grad_enabled() and self.device.type == "cpu"
+        if can_use_numpy and isinstance(self.network, ScorerNetwork):
+            arrays = {name: weight.detach().numpy() for name, weight in self.weights.items()}
+            if compiled_weights := self.network.compiled_weights(self.setup, arrays):
+                outputs = compiled_outputs(compiled_weights, Inputs(*map(Tensor.numpy, inputs)))
+                return Outputs(torch.from_numpy(outputs.logits), torch.from_numpy(outputs.values))
+        return self.network.forward(self.setup, self.weights, inputs)
 
-    def _assess(self, described: Described) -> tuple[Inputs, Tensor, Tensor]:
-        """The inputs, each legal action's log-probability, and each decision's value."""
-        inputs = Inputs(*(torch.from_numpy(each).to(self.device) for each in described.inputs))
-        logits, values = self._outputs(inputs)
-        if described.uncovered.size:
-            uncovered = torch.from_numpy(described.uncovered).to(self.device)
-            values = values + self._hidden_value(uncovered)
-        return inputs, log_softmax_by_row(logits, inputs.rows, len(values)), values
+    def _state_critic(self, critic_inputs: Tensor) -> Tensor:
+        """Return what knowing the hidden cards adds to each decision's value."""
+        hidden = critic_inputs
+        for name in _CRITIC_LAYERS:
+            hidden = torch.addmm(self.weights[f"{name}_bias"], hidden, self.weights[name])
+            if name != _CRITIC_LAYERS[-1]:
+                hidden = hidden.relu_()
+        values = hidden[:, 0]
+        if not self.training:
+            return values
+        is_kept = torch.arange(len(values), device=self.device) % _CRITIC_DROPOUT_PERIOD > 0
+        return values * is_kept
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+    def _evaluate(self, batch: EncodedBatch) -> tuple[AnyInputs, Tensor, Tensor]:
+        """Return the inputs as tensors, each legal action's log-probability, and the values."""
+        inputs = converted(batch.inputs, self._tensor)
+        outputs = self._outputs(inputs)
+        values = outputs.values
+        if batch.critic_inputs.size:
+            values = values + self._state_critic(self._tensor(batch.critic_inputs))
+        return inputs, log_softmax_by_row(outputs.logits, inputs.rows, len(values)), values
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """Choose an action for each observation. Return the actions, values and log-probs."""
         if action_masks is None:
             raise ValueError("this policy needs action masks")
-        self._last = action_masks, self._describe(obs, np.reshape(action_masks, (len(obs), -1)))
-        inputs, log_probs, values = self._assess(self._last[1])
+        batch = self._encode(obs, np.reshape(action_masks, (len(obs), -1)))
+        self._latest = (action_masks, batch)
+        inputs, log_probs, values = self._evaluate(batch)
         if log_probs.isnan().any():
             raise Diverged("the policy's probabilities are NaN")
-        ratings = log_probs
-        if not deterministic:
-            ratings = log_probs - torch.empty_like(log_probs).exponential_().log()
-        is_best = ratings == row_maxima(ratings, inputs.rows, len(values))
-        candidates = torch.arange(len(ratings), device=self.device) * is_best
-        chosen = candidates.new_zeros(len(values)).scatter_reduce_(
-            0, inputs.rows, candidates, "amax"
-        )
+        scores = log_probs
+        if not deterministic:  # With Gumbel noise, the best score is a sample of the policy.
+            scores = log_probs - torch.empty_like(log_probs).exponential_().log()
+        # This is an argmax within each decision: the largest index at which the score is best.
+        is_best = scores == row_maxima(scores, inputs.rows, len(values))
+        indices = torch.arange(len(scores), device=self.device) * is_best
+        chosen = indices.new_zeros(len(values)).scatter_reduce_(0, inputs.rows, indices, "amax")
         return inputs.actions[chosen], values[:, None], log_probs[chosen]
 
     def obs_to_tensor(self, observation: Any) -> tuple[Tensor, bool]:
-        """A callback's own env has no hidden cards, which only the critic would read."""
+        """Return the observations as a batch, and whether they were given as one.
+
+        They may lack the state critic's half, as those of a callback's evaluation env do.
+        """
         tensor = torch.as_tensor(observation, dtype=torch.float32, device=self.device)
         if tensor.shape[-1:] not in ((self.setup.observation_size,), self.observation_space.shape):
             raise TwelveError(f"these observations are not those of {self.setup}")
@@ -144,40 +190,46 @@ class TwelvePolicy(MaskableActorCriticPolicy):
     def _predict(
         self, observation: Any, deterministic: bool = False, action_masks: Any = None
     ) -> Tensor:
-        return self.forward(observation, deterministic, action_masks)[0]
+        actions, _, _ = self.forward(observation, deterministic, action_masks)
+        return actions
 
     def evaluate_actions(
-        self, obs: Tensor | Described, actions: Tensor, action_masks: Tensor | None = None
+        self, obs: Tensor | EncodedBatch, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        described = obs if isinstance(obs, Described) else self._describe(obs, action_masks)
-        inputs, log_probs, values = self._assess(described)
-        taken = log_probs[inputs.actions == actions[inputs.rows]]
-        return values, taken, row_sums(-log_probs * log_probs.exp(), inputs.rows, len(values))
+        """Return each decision's value, the log-probability of its action, and its entropy."""
+        batch = obs if isinstance(obs, EncodedBatch) else self._encode(obs, action_masks)
+        inputs, log_probs, values = self._evaluate(batch)
+        log_prob = log_probs[inputs.actions == actions[inputs.rows]]
+        entropy = row_sums(-log_probs * log_probs.exp(), inputs.rows, len(values))
+        return values, log_prob, entropy
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self._assess(self._describe(obs))[2][:, None]
+        _, _, values = self._evaluate(self._encode(obs))
+        return values[:, None]
 
-    def check_weights(self) -> None:
-        check_weights(self)
+    def check_not_diverged(self) -> None:
+        """Raise `Diverged` if the weights can no longer be used."""
+        check_not_diverged(self)
 
-    def arrays(self) -> Arrays:
-        own = {name: weight.detach().cpu().numpy().copy() for name, weight in self.weights.items()}
-        return own | self.belief
+    def checkpoint_weights(self) -> Arrays:
+        """Return copies of all weights: the network's, the state critic's and the belief's."""
+        return arrays_of(self.weights) | self.belief_weights
 
-    def load_arrays(self, arrays: Arrays) -> None:
-        own = {k: torch.tensor(v) for k, v in arrays.items() if k not in belief.part_of(arrays)}
-        self.weights.load_state_dict(own)
+    def load_checkpoint_weights(self, weights: Arrays) -> None:
+        """Load what `checkpoint_weights` returned, except the belief, which has its own trainer."""
+        belief_weights = belief.part_of(weights)
+        trained = {name: array for name, array in weights.items() if name not in belief_weights}
+        load_arrays(self.weights, trained)
 
-    def playing_arrays(self) -> Arrays:
-        """An agent leaves the critic of hidden cards behind."""
-        return {key: array for key, array in self.arrays().items() if not key.startswith(_CRITIC)}
+    def agent_weights(self) -> Arrays:
+        """Return copies of the weights that an agent plays with, so not the state critic's."""
+        weights = self.checkpoint_weights()
+        return {name: weights[name] for name in weights if not name.startswith(_CRITIC_LAYERS)}
 
-    def load_playing(self, weights: Arrays) -> None:
-        self.load_arrays(self.arrays() | weights)
-
-    def agent(self, name: str, weights: Arrays) -> NeuralAgent:
-        return NeuralAgent(name, self.setup, self.architecture, weights)
+    def load_agent_weights(self, weights: Arrays) -> None:
+        """Load an agent's weights, and leave the state critic as it is."""
+        self.load_checkpoint_weights(self.checkpoint_weights() | weights)
 
     def snapshot(self, name: str) -> NeuralAgent:
-        """`agent_for` takes this for the model, so that a callback can evaluate its own."""
-        return self.agent(name, self.playing_arrays())
+        """Return the policy as an agent. This lets a callback pass its model to `evaluate`."""
+        return neural_agent(name, self.setup, self.network, self.agent_weights())

@@ -1,4 +1,4 @@
-"""A rollout keeps what the network was given, so that the update need not work it out again."""
+"""A rollout buffer that keeps the network's inputs, so that the update need not recompute them."""
 
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple
@@ -6,64 +6,93 @@ from typing import Any, NamedTuple
 import numpy as np
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 
-from twelve.agents.neural.network import Inputs
+from twelve.agents.neural.inputs import AnyInputs
 from twelve.envs.jit.compiled import Array
 
 
-class Described(NamedTuple):
-    """A batch of decisions as the networks take them."""
+class EncodedBatch(NamedTuple):
+    """A batch of decisions in the form that the policy computes with.
 
-    inputs: Inputs
-    uncovered: Array  # the summaries with open hands; no columns unless the critic sees those
+    Attributes:
+        inputs: The network's inputs. Their first field has an entry for each decision. The others
+            have one for each legal action, and `rows` says which decision that belongs to.
+        critic_inputs: That first field as it would be with open hands. It has no columns unless
+            the critic sees the hidden cards.
+    """
+
+    inputs: AnyInputs
+    critic_inputs: Array
 
     @classmethod
-    def joined(cls, batches: Sequence["Described"]) -> "Described":
-        inputs, uncovered = zip(*batches, strict=True)
-        firsts = np.cumsum([0, *map(len, uncovered[:-1])])
-        moved = (
-            each._replace(rows=each.rows + first)
-            for each, first in zip(inputs, firsts, strict=True)
-        )
-        whole = Inputs(*map(np.concatenate, zip(*moved, strict=True)))
-        return cls(whole, np.concatenate(uncovered))
+    def concatenate(cls, batches: Sequence["EncodedBatch"]) -> "EncodedBatch":
+        """Return one batch with the decisions of all, in order."""
+        renumbered = []
+        first_row = 0
+        for inputs, critic_inputs in batches:
+            renumbered.append(inputs._replace(rows=inputs.rows + first_row))
+            first_row += len(critic_inputs)
+        fields = [np.concatenate(parts) for parts in zip(*renumbered, strict=True)]
+        all_critic_inputs = np.concatenate([batch.critic_inputs for batch in batches])
+        return cls(type(batches[0].inputs)(*fields), all_critic_inputs)
 
-    def chosen(self, decisions: Array) -> "Described":
-        summary, rows, *by_action = self.inputs
-        sizes = np.bincount(rows, minlength=len(summary))
-        ends, counts = sizes.cumsum()[decisions], sizes[decisions]
+    def select(self, decisions: Array) -> "EncodedBatch":
+        """Return a batch of the decisions at these indices, each with its legal actions."""
+        by_decision, rows, *by_action = self.inputs
+        all_counts = np.bincount(rows, minlength=len(by_decision))
+        counts = all_counts[decisions]  # Of legal actions.
         new_rows = np.arange(len(decisions)).repeat(counts)
-        entries = np.arange(len(new_rows)) + (ends - counts.cumsum())[new_rows]
-        taken = (each.take(entries, axis=0) for each in by_action)
-        inputs = Inputs(summary.take(decisions, axis=0), new_rows, *taken)
-        return Described(inputs, self.uncovered.take(decisions, axis=0))
+        # A decision's legal actions lie together, so they all move by the same distance.
+        shifts = all_counts.cumsum()[decisions] - counts.cumsum()
+        entries = np.arange(len(new_rows)) + shifts[new_rows]
+        fields = [by_decision.take(decisions, axis=0), new_rows]
+        fields += [field.take(entries, axis=0) for field in by_action]
+        inputs = type(self.inputs)(*fields)
+        return EncodedBatch(inputs, self.critic_inputs.take(decisions, axis=0))
 
 
-class DescribedBuffer(MaskableRolloutBuffer):
-    """Its samples have a `Described` for observations and masks. Callbacks still find those."""
+class EncodedRolloutBuffer(MaskableRolloutBuffer):
+    """A buffer whose samples hold an `EncodedBatch` in place of observations and action masks.
 
-    def __init__(self, plain: Any, describe: Callable[[Array, Any], Described]) -> None:
-        spaces = plain.observation_space, plain.action_space
-        others = plain.device, plain.gae_lambda, plain.gamma, plain.n_envs
-        super().__init__(plain.buffer_size, *spaces, *others)
-        self._describe = describe
+    It still stores the observations and masks, since callbacks may read them.
+
+    Args:
+        replaced: The model's own buffer, whose settings are copied.
+        encode: Returns the `EncodedBatch` for one step's observations and action masks.
+    """
+
+    def __init__(self, replaced: Any, encode: Callable[[Array, Any], EncodedBatch]) -> None:
+        super().__init__(
+            replaced.buffer_size,
+            replaced.observation_space,
+            replaced.action_space,
+            replaced.device,
+            replaced.gae_lambda,
+            replaced.gamma,
+            replaced.n_envs,
+        )
+        self._encode = encode
 
     def reset(self) -> None:
-        self._steps: list[Described] = []
+        self._steps: list[EncodedBatch] = []
         super().reset()
 
-    def add(self, *arguments: Any, action_masks: Array | None = None, **others: Any) -> None:
-        self._steps.append(self._describe(arguments[0], action_masks))
-        super().add(*arguments, action_masks=action_masks, **others)
+    def add(self, *arguments: Any, action_masks: Array | None = None, **keywords: Any) -> None:
+        observations = arguments[0]
+        self._steps.append(self._encode(observations, action_masks))
+        super().add(*arguments, action_masks=action_masks, **keywords)
 
     def get(  # type: ignore[override]
         self, batch_size: int
     ) -> Generator[MaskableRolloutBufferSamples, None, None]:
-        self._steps = [rollout := Described.joined(self._steps)]
-        # SB3 numbers the samples env by env, and they are kept step by step.
-        envs, steps = np.divmod(np.random.permutation(self.values.size), self.buffer_size)  # noqa: NPY002
+        rollout = EncodedBatch.concatenate(self._steps)
+        self._steps = [rollout]  # Frees the memory of the separate steps.
+        # Shuffle as the base class does. It numbers the samples env by env, whereas they are kept
+        # step by step here.
+        permutation = np.random.permutation(self.values.size)  # noqa: NPY002
+        envs, steps = np.divmod(permutation, self.buffer_size)
         order = steps * self.n_envs + envs
-        columns = self.actions, self.values, self.log_probs, self.advantages, self.returns
+        columns = (self.actions, self.values, self.log_probs, self.advantages, self.returns)
         for start in range(0, len(order), batch_size):
-            batch = order[start : start + batch_size]
-            tensors = (self.to_torch(each.reshape(-1)[batch], copy=False) for each in columns)
-            yield MaskableRolloutBufferSamples(rollout.chosen(batch), *tensors, None)  # type: ignore[arg-type, call-arg]
+            indices = order[start : start + batch_size]
+            tensors = [self.to_torch(column.reshape(-1)[indices], copy=False) for column in columns]
+            yield MaskableRolloutBufferSamples(rollout.select(indices), *tensors, None)  # type: ignore[arg-type, call-arg]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,10 +12,11 @@ import torch
 from torch import Tensor
 
 from twelve.agents.base import Agent, has_user_code
-from twelve.agents.neural.network import Inputs
-from twelve.agents.neural.own import arrays_of
-from twelve.agents.neural.policy import NeuralAgent, PolicyOutput
-from twelve.agents.neural.storage import Arrays
+from twelve.agents.neural.inputs import AnyInputs, ObservationInputs, converted
+from twelve.agents.neural.network import Network
+from twelve.agents.neural.policy import PolicyOutput
+from twelve.agents.neural.storage import Arrays, under_prefix, with_prefix
+from twelve.agents.neural.torch_backend import arrays_of
 from twelve.envs.batch import Step
 from twelve.envs.jit.compiled import Array
 from twelve.envs.rollout import Rollout
@@ -27,16 +27,18 @@ from twelve.training.config.schema import SeedPurpose, TrainConfig
 from twelve.training.global_state import device_for
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Update
-from twelve.training.models.policy import Network, check_weights, log_softmax_by_row, new_adam
-from twelve.training.policy_gradient import (
-    PolicyGradientLearner,
-    check_memory,
-    in_section,
-    network_for,
+from twelve.training.models.legal_actions import log_softmax_by_row
+from twelve.training.models.optimizer import (
+    check_not_diverged,
+    new_adam,
     optimizer_state,
     restore_optimizer,
-    section_of,
-    with_remedies,
+)
+from twelve.training.policy_gradient import (
+    POLICY_PREFIX,
+    PolicyGradientLearner,
+    check_memory,
+    suggesting_remedies,
 )
 from twelve.training.selfplay.games import TrainingGames
 
@@ -55,13 +57,13 @@ class Actor:
     def tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self._device)
 
-    def assess(self, observations: Array, masks: Array) -> tuple[Inputs, Tensor, Tensor]:
+    def assess(self, observations: Array, masks: Array) -> tuple[AnyInputs, Tensor, Tensor]:
         """The inputs as arrays, each legal action's log-probability, and each decision's value."""
-        arrays = self.network.encoding.inputs(self.network.setup, observations, masks)
-        inputs = Inputs(*map(self.tensor, arrays))
-        if observations.dtype == np.uint8:  # they reach a GPU as bytes
-            inputs = inputs._replace(summary=inputs.summary.float().mul_(self._scales))
-        logits, values = self.network.forward(self.module, inputs)
+        arrays = self.network.inputs(self.games.setup, observations, masks)
+        inputs = converted(arrays, self.tensor)
+        if isinstance(inputs, ObservationInputs):  # they reach a GPU as bytes
+            inputs = inputs._replace(observations=inputs.observations.float().mul_(self._scales))
+        logits, values = self.network.forward(self.games.setup, self.module, inputs)
         return arrays, log_softmax_by_row(logits, inputs.rows, len(values)), values
 
     def _act(self, step: Step) -> dict[str, Array]:
@@ -92,7 +94,7 @@ class Actor:
             own = np.flatnonzero(rollout.column("is_own"))
         finals, final_values = rollout.final_observation, np.zeros(0)
         if len(finals):  # a game that was cut off is worth what the critic says
-            no_actions = np.zeros((len(finals), self.network.setup.action_count), np.int8)
+            no_actions = np.zeros((len(finals), self.games.setup.action_count), np.int8)
             final_values = self.assess(finals, no_actions)[2].cpu().numpy()
         advantages, returns = rollout.advantages(gamma, gae_lambda, final_values)
         advantages = (advantages - advantages[own].mean()) / (advantages[own].std() + 1e-8)
@@ -122,21 +124,21 @@ class SelfPlayLearner(PolicyGradientLearner):
         for key in ("critic", "belief"):
             if getattr(config.network, key) not in (None, False, "observation"):
                 raise TwelveError(f"learner 'selfplay' has no use for network.{key}; leave it out")
-        self._network, self._setups = network_for(config), config.selfplay_setups()
-        self._network.check()
-        self.module = self._network.build().to(device_for(config))
+        self._setups = config.selfplay_setups()
+        self.network.validate(self.setup)
+        self.module = self.network.build(self.setup).to(device_for(config))
         self._parameters = [each for each in self.module.parameters() if each.requires_grad]
         self._optimizer = new_adam(self._parameters, config.ppo.learning_rate)
         if initial := self.initial_agent():
             if initial.learned_belief:
                 raise TwelveError(f"initial_policy {initial.name!r} has a belief, which needs ppo")
-            self._network.load(self.module, initial.weights)
+            self.network.load(self.module, initial.weights)
         players = [self.agent(self.weights()), *(agents[name] for name in config.opponents)]
         for setup in self._setups:
             for agent in players:
                 agent.check(setup)
         # The scorer's features are computed from floats.
-        self._dtype = np.dtype(np.float32 if self._network.encoding.kind == "scorer" else np.uint8)
+        self._dtype = np.dtype(np.float32 if self.network.uses_features else np.uint8)
         largest = max(setup.observation_size for setup in self._setups)
         check_memory(config, largest * self._dtype.itemsize + config.setup.action_count)
         # A user's code need not be safe in threads, so it gets torch's own threads instead.
@@ -152,8 +154,7 @@ class SelfPlayLearner(PolicyGradientLearner):
                 seed = self.config.derived_seed(SeedPurpose.TRAINING, step, setup.players, thread)
                 games = TrainingGames(setup, size, seed, self._dtype)
                 games.meet(*league.others())
-                network = replace(self._network, setup=setup)
-                self._actors[-1].append(Actor(network, self.module, games))
+                self._actors[-1].append(Actor(self.network, self.module, games))
 
     def update(self, step: int, league: League) -> Update:
         ppo, scheduled = self.config.ppo, self.schedules(self.config, step)
@@ -165,7 +166,7 @@ class SelfPlayLearner(PolicyGradientLearner):
         collect = partial(
             Actor.collect, steps=ppo.n_steps, gamma=scheduled["gamma"], gae_lambda=ppo.gae_lambda
         )
-        with with_remedies(), self._in_threads() as each_thread:
+        with suggesting_remedies(), self._in_threads() as each_thread:
             self.module.eval()
             tables = [each_thread(collect, actors) for actors in self._actors]
             self.module.train()
@@ -176,7 +177,7 @@ class SelfPlayLearner(PolicyGradientLearner):
                 gradients, parts = zip(*each_thread(gradient, minibatch), strict=True)
                 self._descend(sum(gradients[1:], gradients[0]))
                 losses.append(torch.stack(parts).sum(dim=0))
-            check_weights(self.module)
+            check_not_diverged(self.module)
         means = torch.stack(losses).mean(dim=0).tolist()
         metrics = scheduled | dict(zip(_LOSSES, means, strict=True))
         results = [result for games in all_games for result in games.take_results()]
@@ -242,15 +243,12 @@ class SelfPlayLearner(PolicyGradientLearner):
     def weights(self) -> Arrays:
         return arrays_of(self.module)
 
-    def agent(self, weights: Arrays) -> NeuralAgent:
-        return self._network.agent("policy", weights)
-
     def state(self) -> Arrays:
-        return in_section("policy", self.weights()) | optimizer_state(self._optimizer)
+        return with_prefix(POLICY_PREFIX, self.weights()) | optimizer_state(self._optimizer)
 
     def restore(self, state: Arrays) -> None:
-        self._network.load(self.module, section_of("policy", state))
-        check_weights(self.module)
+        self.network.load(self.module, under_prefix(POLICY_PREFIX, state))
+        check_not_diverged(self.module)
         restore_optimizer(self._optimizer, state)
 
 
