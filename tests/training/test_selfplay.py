@@ -15,7 +15,7 @@ import twelve
 from twelve.training.config.loading import LoadedConfig
 from twelve.training.loop import Loop
 from twelve.training.runs import learner_for
-from twelve.training.selfplay.learner import Actor
+from twelve.training.selfplay.learner import SelfPlayLearner
 
 TINY = """
 game: brothers
@@ -72,10 +72,10 @@ def test_a_seed_repeats_its_weights_and_leaves_torch_as_it_was(threads):
 def test_the_gradients_of_a_minibatchs_parts_add_up_to_its_own():
     with learner_for(LoadedConfig(twelve.load_config("tiny.yaml"))) as learner:
         Loop(learner, Path()).begin()
-        whole = learner._actors[0][0].collect(16, 0.9, 0.9)
-        size = len(whole.decisions)
+        whole = learner._collect(learner._actors[0][0], gamma=0.9)
+        size = len(whole.indices)
         gradient, (_, _, divergence) = learner._gradient(whole, size, 0.1)
-        parts = [learner._gradient(part, size, 0.1)[0] for part in whole.minibatches(3)]
+        parts = [learner._gradient(part, size, 0.1)[0] for part in whole.split(3)]
     assert torch.allclose(sum(parts), gradient, atol=1e-5) and gradient.norm() > 0.01
     assert divergence == pytest.approx(0, abs=1e-6)  # it learns from the policy that played
 
@@ -102,13 +102,13 @@ def test_a_users_network_trains_and_is_loaded_by_its_name(command):
 
 
 def test_it_trains_at_every_player_count_that_it_is_given(monkeypatch):
-    seen, collect = set(), Actor.collect
+    seen, collect = set(), SelfPlayLearner._collect
 
-    def noting(actor, **terms):
+    def noting(learner, actor, gamma):
         seen.add((actor.games.players, actor.games.setup.max_turns, actor.games.shaping))
-        return collect(actor, **terms)
+        return collect(learner, actor, gamma)
 
-    monkeypatch.setattr(Actor, "collect", noting)
+    monkeypatch.setattr(SelfPlayLearner, "_collect", noting)
     run("run", "selfplay.players=[2, 9]", "selfplay.turns_a_seat=5", "shaping.weight=0.5")
     assert seen == {(2, 10, 0.5), (9, 30, 0.5)}
     assert any(row.get("truncated_share") for row in metrics("run"))

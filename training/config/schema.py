@@ -297,15 +297,6 @@ class TrainConfig(Section):
     def setup(self) -> Setup:
         return Setup(self.game, players=self.players, **self.options)
 
-    def selfplay_setups(self) -> list[Setup]:
-        """The tables that the learner `selfplay` trains at."""
-        setups = []
-        for players in dict.fromkeys(self.selfplay.players or [self.setup.players]):
-            table = Setup(self.game, players=players, **self.options)
-            turns = min(table.max_turns, self.selfplay.turns_a_seat * table.players)
-            setups.append(Setup(self.game, **table.options | {"max_turns": turns}))
-        return setups
-
     def source_names(self) -> list[str]:
         """Return the names of the agents that the run imitates or begins from."""
         teacher = self.warm_start.teacher if self.warm_start else None

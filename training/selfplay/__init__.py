@@ -1,1 +1,1 @@
-"""The learner `selfplay`: PPO in every seat at once."""
+"""The learner `selfplay`, which runs PPO on the decisions of every seat at once."""
