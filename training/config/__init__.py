@@ -1,1 +1,1 @@
-"""A run's config: its keys, and reading it from a user's file or from a run's folder."""
+"""A training run's config: its keys, reading and storing it, and loading what it names."""

@@ -1,4 +1,8 @@
-"""Loading the agents and classes that a config names."""
+"""Loading the agents and classes that a config names.
+
+A run records the identity of each, which is a digest of its code, options and weights. When the
+run is resumed, that shows whether any of them has changed.
+"""
 
 import copy
 import operator
@@ -17,7 +21,8 @@ from twelve.support.user_code import imported_class, is_class_name
 from twelve.training.config.schema import TrainConfig
 
 
-def _source(config: TrainConfig, name: str) -> Any:
+def _object_or_name(config: TrainConfig, name: str) -> Any:
+    """Return the Python object that was given for this name, or else the name itself."""
     if name not in config.objects and is_placeholder(name):
         raise TwelveError(f"agent {name} was a Python object; give it to load_config again")
     return config.objects.get(name, name)
@@ -25,7 +30,7 @@ def _source(config: TrainConfig, name: str) -> Any:
 
 def named_agent(config: TrainConfig, name: str) -> Agent:
     """Return the agent that has this name in the config."""
-    return agent_for(_source(config, name), config.setup)
+    return agent_for(_object_or_name(config, name), config.setup)
 
 
 def own_classes(config: TrainConfig) -> dict[str, type]:
@@ -39,16 +44,18 @@ def own_classes(config: TrainConfig) -> dict[str, type]:
 
 
 class LoadedConfig:
-    """A config with everything that it names, as that was at one moment. It can go to a worker.
+    """A config with all of its agents and classes loaded. It can be pickled for a worker.
+
+    They are loaded once, so a file that is edited later changes no run that uses this object.
 
     Args:
-        config: The config.
-        stored_identities: Those in a run that is resumed. `champion` then stays the champion that
-            the run began with.
+        config: The config whose names are to be loaded.
+        stored_identities: The identities in a run that is resumed. The name `champion` then means
+            the champion that the run began with, even if a newer one has been released.
 
     Attributes:
-        config: The config, whose objects are now its classes.
-        specs: Each agent, by its name in the config.
+        config: The config. Its `objects` are now the user's classes, and no longer the agents.
+        specs: Each agent with its identity, by its name in the config.
         identities: The identity of each agent and class, from before any of them played.
     """
 
@@ -58,29 +65,39 @@ class LoadedConfig:
         names = config.agent_names()
         champions = None
         if stored_identities is not None:
-            champions = {n: stored_identities.get(n) for n in names if is_latest_champion(n)}
+            champions = {
+                name: stored_identities.get(name) for name in names if is_latest_champion(name)
+            }
         classes = own_classes(config)
         self.config = config.with_objects(classes)
-        self.specs = {n: AgentSpec(_source(config, n), config.setup, champions) for n in names}
+        self.specs = {
+            name: AgentSpec(_object_or_name(config, name), config.setup, champions)
+            for name in names
+        }
         self.identities = {name: spec.identity for name, spec in self.specs.items()}
-        self.identities |= {name: identity_in_parts(kind) for name, kind in classes.items()}
+        for name, user_class in classes.items():
+            self.identities[name] = identity_in_parts(user_class)
         self._short_matches: dict[str, str] = {}  # The seeds of one config share this dict.
         self._gives_copies = False
 
     def for_seed(self, seed: int) -> Self:
-        """Return the same for one of several seeds, which meets fresh copies of the agents."""
+        """Return a copy for one of several seeds. Its run plays with fresh copies of the agents."""
         loaded = copy.copy(self)
         loaded.config = self.config.changed(seed=seed)
         loaded._gives_copies = True
         return loaded
 
     def agents(self) -> dict[str, Agent]:
-        """Return the agents that a learner plays with."""
-        specs = self.specs.items()
-        return {name: spec.copy() if self._gives_copies else spec.agent for name, spec in specs}
+        """Return the agents for a learner, by their names in the config."""
+        if self._gives_copies:
+            return {name: spec.copy() for name, spec in self.specs.items()}
+        return {name: spec.agent for name, spec in self.specs.items()}
 
     def short_matches(self) -> Mapping[str, str]:
-        """Return a short match of each of the user's agents. It is played only once."""
+        """Return a digest of a few games by each of the user's agents, played at the first call.
+
+        An agent's play can change while its identity does not, so a resumed run compares these too.
+        """
         for name, spec in self.specs.items():
             if spec.is_checked and name not in self._short_matches:
                 self._short_matches[name] = short_match(spec)
@@ -88,24 +105,25 @@ class LoadedConfig:
 
     @property
     def can_be_sent(self) -> bool:
-        """Whether a worker can get all of its agents."""
+        """Whether all of its agents can be sent to a worker process."""
         return all(spec.can_be_sent for spec in self.specs.values())
 
     def __copy__(self) -> Self:
+        """Make a plain shallow copy. The default one would go through `__getstate__`."""
         loaded = object.__new__(type(self))
         vars(loaded).update(vars(self))
         return loaded
 
     def __getstate__(self) -> dict[str, Any]:
-        classes = {name: _SentClass(kind) for name, kind in self.config.objects.items()}
+        classes = {name: _SentClass(user_class) for name, user_class in self.config.objects.items()}
         return vars(self) | {"config": self.config.with_objects(classes)}
 
 
 class _SentClass:
-    """Unpickles as a user's class, just as it is in this process."""
+    """A wrapper that unpickles as a user's class, even on a worker that cannot import it."""
 
-    def __init__(self, kind: type) -> None:
-        self._parcel = parcel_of(kind)
+    def __init__(self, user_class: type) -> None:
+        self._parcel = parcel_of(user_class)  # A picklable function that returns the class.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return operator.call, (self._parcel,)

@@ -1,4 +1,4 @@
-"""Configs from files, with the changes that a user gives."""
+"""Reading a config from a YAML file, with the changes that a user gives."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,41 +13,59 @@ from twelve.support.run_files import RUN_FILE
 from twelve.support.user_code import is_class_name
 from twelve.training.config.loading import named_agent
 from twelve.training.config.schema import NAMING_KEYS, TrainConfig
-from twelve.training.config.stored import set_argument, upgraded
+from twelve.training.config.stored import CONFIG_FILE, set_argument, upgraded
 
-_BROUGHT = {"network": ("kind", "width", "arguments"), "lookahead": ("width",)}
+# The keys in each section that the weights of an initial policy determine.
+_MODEL_KEYS = {"network": ("kind", "width", "arguments"), "lookahead": ("width",)}
 
 
 def read_config(
     source: str | Path, assignments: Sequence[str], values: dict[str, Any]
 ) -> TrainConfig:
+    """Read a config, and change it by `key=value` texts and then by `values`."""
     mapping = upgraded(read_mapping(source))
-    given: dict[str, Any] = {}
-    override(given, assignments)
-    if (given | values).get("initial_policy"):  # it brings its own network, and needs no warm start
-        mapping["warm_start"] = None
-        for section, keys in _BROUGHT.items():
-            if isinstance(mapping.get(section), dict):
-                mapping[section] = {k: v for k, v in mapping[section].items() if k not in keys}
+    changes: dict[str, Any] = {}
+    override(changes, assignments)
+    if (changes | values).get("initial_policy"):
+        _drop_start_and_model(mapping)
     override(mapping, assignments)
     config = TrainConfig.of(mapping | values, source)
     refuse_stored_code(source, config, [*assignments, *values])
     return with_initial_network(config)
 
 
+def _drop_start_and_model(mapping: dict[str, Any]) -> None:
+    """Remove what an initial policy replaces. It has its own network, and needs no warm start."""
+    mapping["warm_start"] = None
+    for name, model_keys in _MODEL_KEYS.items():
+        section = mapping.get(name)
+        if isinstance(section, dict):
+            mapping[name] = {key: section[key] for key in section if key not in model_keys}
+
+
 def refuse_stored_code(source: str | Path, config: TrainConfig, changes: Iterable[str]) -> None:
-    """The config in a run's folder may be a stranger's, so only the user's `changes` name code."""
+    """Refuse to import code that only the config.yaml in a run's folder names.
+
+    That run may be a stranger's, so the user has to name the code again.
+
+    Args:
+        source: The file that the config was read from.
+        config: The config, with the user's changes.
+        changes: Those changes, as keys or as `key=value` texts.
+
+    Raises:
+        TwelveError: If there is such code. The message gives the arguments to add.
+    """
     file = user_path(source)
-    if not (file.name == "config.yaml" and file.with_name(RUN_FILE).exists()):
+    if file.name != CONFIG_FILE or not file.with_name(RUN_FILE).exists():
         return
-    given, arguments = {change.partition("=")[0].strip() for change in changes}, []
+    changed_keys = {change.partition("=")[0].strip() for change in changes}
+    mapping = config.model_dump()
+    arguments = []
     for key in NAMING_KEYS:
-        value: Any = config.model_dump()
-        for part in key.split("."):
-            value = value and value[part]
-        names = [value] if isinstance(value, str) else value or []
-        is_code = any(may_run_code(name) or is_class_name(name) for name in names)
-        if is_code and not given & {key, key.partition(".")[0]}:
+        section = key.partition(".")[0]
+        value = _value_at(mapping, key)
+        if _names_code(value) and key not in changed_keys and section not in changed_keys:
             arguments.append(set_argument(key, value))
     if arguments:
         raise TwelveError(
@@ -56,19 +74,40 @@ def refuse_stored_code(source: str | Path, config: TrainConfig, changes: Iterabl
         )
 
 
+def _value_at(mapping: dict[str, Any], dotted_key: str) -> Any:
+    """Return the value of a key such as `warm_start.teacher`, or None if its section is off."""
+    value: Any = mapping
+    for key in dotted_key.split("."):
+        if value is None:
+            return None
+        value = value[key]
+    return value
+
+
+def _names_code(value: str | Iterable[str] | None) -> bool:
+    if value is None:
+        return False
+    names = [value] if isinstance(value, str) else value
+    return any(may_run_code(name) or is_class_name(name) for name in names)
+
+
 def with_initial_network(config: TrainConfig) -> TrainConfig:
-    """The keys of `network`, or of `lookahead`, default to those of the `initial_policy`."""
+    """Fill the unset keys of `network`, or of `lookahead`, from the config's `initial_policy`.
+
+    If that policy does not suit the config, nothing changes, and the learner refuses it later.
+    """
     if config.initial_policy is None:
         return config
     initial = named_agent(config, config.initial_policy)
-    if config.learner == "lookahead":
+    if config.trained_section == "lookahead":
         if not isinstance(initial, LookaheadAgent):
-            return config  # which the learner refuses
-        own = {"width": initial.width, "sharpness": initial.sharpness}
-        return config.changed(lookahead=own | config.lookahead.model_dump(exclude_unset=True))
-    if (network := neural_agent_in(initial)) is None:
+            return config
+        inherited = {"width": initial.width, "sharpness": initial.sharpness}
+        return config.changed(lookahead=inherited | config.lookahead.model_dump(exclude_unset=True))
+
+    neural_agent = neural_agent_in(initial)
+    if neural_agent is None:
         return config
-    given, theirs = config.network.model_dump(exclude_unset=True), network.network.config_keys()
-    if given.get("kind", theirs["kind"]) != theirs["kind"]:
-        return config
-    return config.changed(network=theirs | given)
+    inherited = neural_agent.network.config_keys()
+    merged = inherited | config.network.model_dump(exclude_unset=True)
+    return config.changed(network=merged) if merged["kind"] == inherited["kind"] else config

@@ -1,4 +1,8 @@
-"""Configs as run folders keep them, from this release or an earlier one."""
+"""The config that a run's folder keeps.
+
+This writes it, reads one from an older release, and tells a user whose config differs from it
+which arguments would resume the run.
+"""
 
 import io
 import json
@@ -14,15 +18,33 @@ from twelve.support.user_code import is_class_name
 from twelve.support.values import Bare
 from twelve.training.config.schema import TrainConfig
 
-# Only a resolved config spells out all of these.
-_RESOLVED_KEYS = {
-    *("game", "players", "options", "steps", "opponents", "initial_policy", "warm_start", "league"),
-    *("network", "ppo", "shaping", "evaluation", "checkpoint_seconds", "threads", "device"),
+CONFIG_FILE = "config.yaml"
+
+# A run stores every key, whereas a config that a person wrote hardly has all of these.
+_ALWAYS_STORED_KEYS = {
+    "game",
+    "players",
+    "options",
+    "steps",
+    "opponents",
+    "initial_policy",
+    "warm_start",
+    "league",
+    "network",
+    "ppo",
+    "shaping",
+    "evaluation",
+    "checkpoint_seconds",
+    "threads",
+    "device",
 }
+# These hold a mapping whose keys the user chooses, so `--set` has to replace it as a whole.
+_FREE_MAPPINGS = ("opponents", "options", "settings", "arguments")
+_KEYS_WITH_FLAGS = ("steps", "seed")
 
 
 class _Representer(RoundTripRepresenter):
-    """Spells out `null`, since a bare key is a section with its defaults."""
+    """Writes None as `null`. A key with no value would mean a section with its defaults."""
 
 
 _Representer.add_representer(
@@ -31,44 +53,53 @@ _Representer.add_representer(
 
 
 def config_yaml(config: TrainConfig) -> str:
-    writer, text = YAML(), io.StringIO()
+    """Return the config as YAML, with every key spelled out."""
+    writer = YAML()
     writer.Representer = _Representer
+    text = io.StringIO()
     writer.dump(config.model_dump(), text)
     return text.getvalue()
 
 
 def upgraded(mapping: dict[str, Any]) -> dict[str, Any]:
-    """Release 0.1.0 stored a section that was off as a bare key, and let a run have two starts."""
-    if not mapping.keys() >= _RESOLVED_KEYS:
+    """Return a config that release 0.1.0 stored in today's form. Any other keeps its meaning.
+
+    That release wrote a section that was off as a key with no value, which is parsed as `Bare`. It
+    also let a run have both an initial policy and a warm start.
+    """
+    if not mapping.keys() >= _ALWAYS_STORED_KEYS:
         return mapping
     mapping = {key: None if isinstance(value, Bare) else value for key, value in mapping.items()}
-    return mapping | {"warm_start": None} if mapping["initial_policy"] else mapping
+    if mapping["initial_policy"]:
+        mapping["warm_start"] = None
+    return mapping
 
 
 def stored_config(mapping: dict[str, Any]) -> dict[str, Any]:
-    """A manifest's config, with the default of each key that was added since it was written."""
+    """Return the config in a run.json, with defaults for the keys that later releases added."""
     return validated(TrainConfig, upgraded(mapping), "the stored config").model_dump()
 
 
 def how_to_resume(stored: dict[str, Any], wanted: dict[str, Any]) -> str:
-    """The arguments that turn the config `wanted` back into the one that a run was started with."""
+    """Return advice with the arguments that turn the config `wanted` back into `stored`."""
     return "to resume it, give " + " ".join(_arguments(stored, wanted))
 
 
 def _arguments(stored: dict[str, Any], wanted: dict[str, Any], prefix: str = "") -> Iterator[str]:
-    for key, value in wanted.items():
-        before = stored[key]
-        if before == value:
+    for key, wanted_value in wanted.items():
+        stored_value = stored[key]
+        if stored_value == wanted_value:
             continue
-        is_section = isinstance(before, dict) and isinstance(value, dict)
-        if is_section and key not in ("opponents", "options", "settings", "arguments"):
-            yield from _arguments(before, value, f"{key}.")
-        elif key in ("steps", "seed"):
-            yield f"--{key} {before}"
+        are_mappings = isinstance(stored_value, dict) and isinstance(wanted_value, dict)
+        if are_mappings and key not in _FREE_MAPPINGS:
+            yield from _arguments(stored_value, wanted_value, f"{key}.")
+        elif key in _KEYS_WITH_FLAGS:
+            yield f"--{key} {stored_value}"
         else:
-            yield set_argument(prefix + key, before)
+            yield set_argument(prefix + key, stored_value)
 
 
 def set_argument(key: str, value: Any) -> str:
+    """Return the `--set` argument that gives a key this value, quoted for a shell."""
     text = value if is_class_name(value) else json.dumps(value)
     return "--set " + shlex.quote(f"{key}={text}")
