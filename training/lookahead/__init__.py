@@ -1,1 +1,1 @@
-"""The learner behind lookahead agents: temporal differences between the ends of a seat's turns."""
+"""The learner `lookahead`, which learns the value of the position at the end of a seat's turn."""

@@ -1,5 +1,12 @@
-"""TD(λ) for a lookahead agent's value, and its belief learned from the same games."""
+"""The learner `lookahead`, which trains a lookahead agent's value by TD(λ).
 
+The value predicts the points that a seat will gain on its opponents after an ending, which is the
+position at the end of its turn. `play.py` collects a target for each ending. It also plays twins,
+which are copies of a game that try another action under the same luck, and a second loss fits the
+gap between the two. The agent's belief about the opponents' cards learns from the same games.
+"""
+
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -7,7 +14,8 @@ import torch
 
 from twelve.agents.base import Agent
 from twelve.agents.neural.policy import NeuralAgent
-from twelve.agents.neural.storage import Arrays
+from twelve.agents.neural.scorer_network import ScorerNetwork
+from twelve.agents.neural.storage import Arrays, with_prefix
 from twelve.agents.roster import lookahead_of
 from twelve.agents.search.lookahead import PRIOR_PREFIX, VALUE_NAME, LookaheadAgent, neural_agent_in
 from twelve.envs.jit.compiled import Array
@@ -17,53 +25,84 @@ from twelve.training.config.schema import SeedPurpose, TrainConfig
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Learner, Update
 from twelve.training.lookahead.noise import NoiseModel
-from twelve.training.lookahead.play import Moment, TargetCollector, Targets
+from twelve.training.lookahead.play import StepTargets, TargetCollector, Targets
 from twelve.training.models.belief import BeliefModel
 from twelve.training.models.embedding import EmbeddingModel
 
-_GAMES, _STEPS = 256, 48  # of one update
+_GAME_COUNT = 256
+_STEPS_PER_UPDATE = 48  # Decisions in each game.
 _BATCH_SIZE = 256
-_MAX_LOSS = 1e6  # in squared points
+_MAX_LOSS = 1e6  # In squared points. A larger loss counts as divergence.
 
 
-def _traced(errors: Array, moments: list[Moment], td_lambda: float, players: int) -> Array:
-    """Each ending's own error, plus a fading share of the later ones of its seat."""
-    later, stop = np.zeros((_GAMES, players)), len(errors)
-    for moment in reversed(moments):
-        later[moment.broken] = 0
-        for targets in (moment.by_results, moment.by_ratings):
-            own = errors[stop - len(targets.rows) : stop]
-            own += td_lambda * targets.discounts * later[targets.rows, targets.seats]
-            later[targets.rows, targets.seats], stop = own, stop - len(own)
+def _concatenated(steps: list[StepTargets]) -> Targets:
+    """Return all of a rollout's targets, in the order in which they became known."""
+    parts = []
+    for step in steps:
+        parts += [step.bootstrapped, step.terminal]
+    return Targets(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _lambda_errors(
+    deltas: Array, steps: list[StepTargets], td_lambda: float, players: int
+) -> Array:
+    """Return each ending's λ-return less its value, from the one-step TD errors `deltas`.
+
+    That is the ending's own TD error plus a decaying sum of the later ones of the same seat, as in
+    GAE. `deltas` is in the order of `_concatenated(steps)`.
+    """
+    errors = deltas.copy()
+    next_errors = np.zeros((_GAME_COUNT, players))  # That of each seat's next ending.
+    stop = len(errors)
+    for step in reversed(steps):
+        next_errors[step.cut_rows] = 0
+        for targets in (step.terminal, step.bootstrapped):
+            start = stop - len(targets.rows)
+            decay = td_lambda * targets.discounts
+            errors[start:stop] += decay * next_errors[targets.rows, targets.seats]
+            next_errors[targets.rows, targets.seats] = errors[start:stop]
+            stop = start
     return errors
 
 
+def _twin_pairs(targets: Targets) -> tuple[Array, Array]:
+    """Return the indices of the two endings in each pair from a game and its twin."""
+    order = np.argsort(targets.twin_keys, kind="stable")
+    pair_starts = np.flatnonzero(np.diff(targets.twin_keys[order]) == 0)
+    return order[pair_starts], order[pair_starts + 1]
+
+
 class LookaheadLearner(Learner):
+    """Trains the value and the belief. A prior, whose logits the agent adds, stays as it is."""
+
     keys = ("opponents", "league", "initial_policy", "lookahead")
 
     def __init__(self, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
         super().__init__(config, agents)
         self._setup = config.setup
-        self._value = EmbeddingModel(
-            VALUE_NAME, lookahead_of(config.game).features, config.lookahead.width
-        )
-        self._noise = NoiseModel(lookahead_of(config.game).features)
+        features = lookahead_of(config.game).features
+        self._value = EmbeddingModel(VALUE_NAME, features, config.lookahead.width)
+        self._noise = NoiseModel(features)
         self._belief = BeliefModel(self._setup)
-        self._prior: NeuralAgent | None = None  # which stays as it is
+        self._prior: NeuralAgent | None = None
         if config.initial_policy is not None:
-            self._go_on_from(agents[config.initial_policy])
+            self._start_from(agents[config.initial_policy])
         if config.lookahead.prior is not None:
-            self._prior = prior = neural_agent_in(agents[config.lookahead.prior])
-            if prior is None or prior.network.config_keys()["kind"] != "scorer":
-                raise TwelveError(f"lookahead.prior {config.lookahead.prior!r} is not a scorer")
+            self._prior = neural_agent_in(agents[config.lookahead.prior])
+            if self._prior is None or not isinstance(self._prior.network, ScorerNetwork):
+                raise TwelveError(
+                    f"lookahead.prior {config.lookahead.prior!r} is not a scorer; name an agent "
+                    "that was trained with network.kind=scorer"
+                )
 
-    def _go_on_from(self, initial: Agent) -> None:
+    def _start_from(self, initial: Agent) -> None:
         if not isinstance(initial, LookaheadAgent):
             raise TwelveError(
                 f"initial_policy {initial.name!r} has no lookahead to go on from; "
                 "a scorer can be the lookahead.prior"
             )
-        if initial.width != (width := self.config.lookahead.width):
+        width = self.config.lookahead.width
+        if initial.width != width:
             raise TwelveError(
                 f"initial_policy {initial.name!r} has lookahead.width={initial.width}, not {width}"
             )
@@ -73,74 +112,95 @@ class LookaheadLearner(Learner):
 
     def begin(self, step: int, league: League) -> None:
         seed = self.config.derived_seed(SeedPurpose.TRAINING, step)
-        current = len(self.config.opponents)  # the league lists it after them
+        # The league lists the current policy right after the fixed opponents.
+        current_index = len(self.config.opponents)
         with one_blas_thread():
-            self._collector = TargetCollector(self._setup, _GAMES, seed, league, current)
+            self._collector = TargetCollector(self._setup, _GAME_COUNT, seed, league, current_index)
 
     def update(self, step: int, league: League) -> Update:
-        collector, metrics = self._collector, self.schedules(self.config, step)
+        collector = self._collector
+        scheduled = self.schedules(self.config, step)
+        gamma = self.config.lookahead.gamma
         agent = self.agent(self.weights())
         collector.follow_league()
         with one_blas_thread():
-            moments = [collector.step(agent, self.config.lookahead.gamma) for _ in range(_STEPS)]
-        metrics |= self._learn_value(moments, metrics["td_lambda"], metrics["learning_rate"])
+            steps = [collector.step(agent, gamma) for _ in range(_STEPS_PER_UPDATE)]
+
+        losses = self._learn_value(steps, scheduled["td_lambda"], scheduled["learning_rate"])
+        metrics = scheduled | losses
         remaining = 1 - step / self.config.steps
         metrics["belief_loss"] = self._belief.learn_from(collector.runner.games, remaining)
         if collector.wins:
             metrics["training_win_rate"] = float(np.mean(collector.wins))
             collector.wins.clear()
-        return Update(_GAMES * _STEPS, metrics)
+        return Update(_GAME_COUNT * _STEPS_PER_UPDATE, metrics)
 
     def _learn_value(
-        self, moments: list[Moment], td_lambda: float, rate: float
+        self, steps: list[StepTargets], td_lambda: float, learning_rate: float
     ) -> dict[str, float]:
-        parts = [each for moment in moments for each in (moment.by_ratings, moment.by_results)]
-        targets = Targets(*map(np.concatenate, zip(*parts, strict=True)))
+        """Take one pass over a rollout's targets, and return the mean losses."""
+        targets = _concatenated(steps)
         if not len(targets.points):
             return {}
+
+        # Each ending's value should be its λ-return.
         with torch.no_grad():
-            values = self._value(targets.features).numpy()
-        errors = _traced(targets.points - values, moments, td_lambda, self._setup.players)
-        returns = torch.tensor(values + errors).float()
-        order = np.argsort(targets.marks, kind="stable")
-        is_twin = np.flatnonzero(np.diff(targets.marks[order]) == 0)
-        firsts, seconds = order[is_twin], order[is_twin + 1]
+            old_values = self._value(targets.cases).numpy()
+        deltas = targets.points - old_values
+        errors = _lambda_errors(deltas, steps, td_lambda, self._setup.players)
+        returns = torch.tensor(old_values + errors).float()
+
+        # The values of twins should differ as their one-step targets do.
+        firsts, seconds = _twin_pairs(targets)
         gaps = torch.tensor(targets.points[firsts] - targets.points[seconds]).float()
 
-        variances = self._noise.variances(targets.features)
-        variances *= (1 / variances).mean()  # so that the average weight is 1
+        # Each squared error is divided by its predicted variance, scaled so that the weights
+        # average 1.
+        variances = self._noise.variances(targets.cases)
+        variances *= (1 / variances).mean()
         gap_variances = (variances[firsts] + variances[seconds]) / 2
-        self._noise.learn_from(targets.features, errors)
+        self._noise.learn_from(targets.cases, errors)
 
-        count, losses = -(-len(returns) // _BATCH_SIZE), []
-        batches = (np.array_split(torch.randperm(len(x)).numpy(), count) for x in (returns, gaps))
-        for alone, paired in zip(*batches, strict=True):
-            cases = targets.features[np.concatenate([alone, firsts[paired], seconds[paired]])]
-            sizes = [len(alone), len(paired), len(paired)]
-            own, first, second = torch.split(self._value(cases), sizes)
-            value_loss = ((own - returns[alone]).square() / variances[alone]).mean()
-            gap_errors = (first - second - gaps[paired]).square() / gap_variances[paired]
-            gap_loss = gap_errors.sum() / max(len(paired), 1)
-            self._value.improve(cases, value_loss + gap_loss, rate)
+        batch_count = math.ceil(len(returns) / _BATCH_SIZE)
+        ending_batches = np.array_split(torch.randperm(len(returns)).numpy(), batch_count)
+        pair_batches = np.array_split(torch.randperm(len(gaps)).numpy(), batch_count)
+        losses = []
+        for endings, pairs in zip(ending_batches, pair_batches, strict=True):
+            # One forward pass serves both losses.
+            cases = targets.cases[np.concatenate([endings, firsts[pairs], seconds[pairs]])]
+            sizes = [len(endings), len(pairs), len(pairs)]
+            values, first_values, second_values = torch.split(self._value(cases), sizes)
+            value_loss = ((values - returns[endings]).square() / variances[endings]).mean()
+            gap_errors = first_values - second_values - gaps[pairs]
+            gap_loss = (gap_errors.square() / gap_variances[pairs]).sum() / max(len(pairs), 1)
+            self._value.improve(cases, value_loss + gap_loss, learning_rate)
             losses.append((value_loss.item(), gap_loss.item()))
-        means = np.mean(losses, axis=0)
-        if not means[0] < _MAX_LOSS:
+
+        mean_value_loss, mean_gap_loss = np.mean(losses, axis=0)
+        if not mean_value_loss < _MAX_LOSS:  # Written with `not`, so that NaN fails too.
             raise Diverged(
                 "the value's errors are huge. Start anew with a lower lookahead.learning_rate"
             )
-        return {"value_loss": means[0], "gap_loss": means[1]}
+        return {"value_loss": mean_value_loss, "gap_loss": mean_gap_loss}
 
     @classmethod
     def schedules(cls, config: TrainConfig, step: int) -> dict[str, float]:
-        settings, done = config.lookahead.model_dump(), min(step / config.steps, 1.0)
+        settings = config.lookahead
+        progress = min(step / config.steps, 1.0)
+
+        def linear(start: float, end: float) -> float:
+            return start + progress * (end - start)
+
         return {
-            name: settings[name] + done * (settings[f"final_{name}"] - settings[name])
-            for name in ("learning_rate", "td_lambda")
+            "learning_rate": linear(settings.learning_rate, settings.final_learning_rate),
+            "td_lambda": linear(settings.td_lambda, settings.final_td_lambda),
         }
 
     def weights(self) -> Arrays:
-        prior = {PRIOR_PREFIX + k: v for k, v in self._prior.weights.items()} if self._prior else {}
-        return self._value.weights() | self._belief.weights() | prior
+        weights = self._value.weights() | self._belief.weights()
+        if self._prior is not None:
+            weights |= with_prefix(PRIOR_PREFIX, self._prior.weights)
+        return weights
 
     def agent(self, weights: Arrays) -> LookaheadAgent:
         return LookaheadAgent("policy", self._setup, weights, self.config.lookahead.sharpness)

@@ -1,7 +1,8 @@
-"""How noisy each target is, so that the value can learn most from the calm ones.
+"""A model of how noisy the value's target is in each position, so that noisy targets count less.
 
 A round in which a Labor or the game may be decided is many times as noisy as a quiet one. The
-weights depend on the position alone and never on the luck that followed, so they bias nothing.
+variance is predicted from the position alone, never from the luck that followed it, so weighting
+the targets by it adds no bias.
 """
 
 import torch
@@ -11,25 +12,36 @@ from twelve.agents.features.categorical import CategoricalSet
 from twelve.envs.jit.compiled import Array
 from twelve.training.models.embedding import EmbeddingModel
 
-_WIDTH, _LEARNING_RATE, _BATCHES = 8, 2e-3, 4
-_WIDEST = 4.0  # of the log variance
-_LEAST_VARIANCE = 0.05  # in squared points
+_WIDTH = 8
+_LEARNING_RATE = 2e-3
+_BATCH_COUNT = 4
+_MAX_LOG_VARIANCE = 4.0
+_MIN_VARIANCE = 0.05  # In squared points.
 
 
 class NoiseModel(EmbeddingModel):
-    """Its number is the log of a target's variance."""
+    """A model whose output is the log of a target's variance.
+
+    Its methods take positions as `cases`, which has each categorical feature's case in a row.
+    """
 
     def __init__(self, features: CategoricalSet) -> None:
         super().__init__("noise", features, _WIDTH)
 
+    def _log_variances(self, cases: Array) -> Tensor:
+        return self(cases).clamp(-_MAX_LOG_VARIANCE, _MAX_LOG_VARIANCE)
+
     def variances(self, cases: Array) -> Tensor:
+        """Return the predicted variance of the target in each position."""
         with torch.no_grad():
-            return self(cases).clamp(-_WIDEST, _WIDEST).exp() + _LEAST_VARIANCE
+            return self._log_variances(cases).exp() + _MIN_VARIANCE
 
     def learn_from(self, cases: Array, errors: Array) -> None:
-        squares = torch.tensor(errors).float().square()
-        for batch in torch.randperm(len(errors)).chunk(_BATCHES):
-            chosen = cases[batch.numpy()]
-            logs = self(chosen).clamp(-_WIDEST, _WIDEST)
-            # The errors' negative log likelihood, if they were normal.
-            self.improve(chosen, (squares[batch] / logs.exp() + logs).mean(), _LEARNING_RATE)
+        """Take one pass over the positions and the errors that the value made in them."""
+        squared_errors = torch.tensor(errors).float().square()
+        for batch in torch.randperm(len(errors)).chunk(_BATCH_COUNT):
+            batch_cases = cases[batch.numpy()]
+            log_variances = self._log_variances(batch_cases)
+            # Up to constants, this is the negative log likelihood of normal errors.
+            loss = (squared_errors[batch] / log_variances.exp() + log_variances).mean()
+            self.improve(batch_cases, loss, _LEARNING_RATE)

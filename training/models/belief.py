@@ -1,4 +1,9 @@
-"""Learning a belief from play. The truth is the example's answer, and never among its features."""
+"""Training the belief, which predicts what each opponent holds from one seat's observation.
+
+A secret is a kind of card in Labors, or a brother who may be a Favorite in Brothers. Examples come
+from the games that a learner is playing. The true state gives an example its label, and is never
+among its features. `agents/neural/belief.py` uses the trained weights.
+"""
 
 from typing import NamedTuple
 
@@ -15,65 +20,97 @@ from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.options import Setup
 from twelve.training.models.embedding import EmbeddingModel
 
-_LEARNING_RATE, _BATCH_SIZE, _BATCHES = 0.02, 2048, 8
+_LEARNING_RATE = 0.02
+_MIN_LEARNING_RATE_SHARE = 0.05
+_BATCH_SIZE = 2048
+_MAX_BATCHES = 8  # In one call of `learn_from`.
 
 
 class Examples(NamedTuple):
-    """An entry for each open question: does this opponent hold that secret?"""
+    """An entry for each pair of an opponent and a secret about which the seat is uncertain.
+
+    Attributes:
+        features: The case of each categorical feature.
+        uniform: The probability that the opponent holds a copy, if the unseen ones were dealt at
+            random. The model learns a correction to this.
+        held: How many of the unseen copies the opponent truly holds.
+        copies: How many unseen copies there are.
+    """
 
     features: Array
-    uniform: Array  # the chance after a uniform deal
+    uniform: Array
     held: Array
     copies: Array
 
 
 @kernel
-def _gather(games: Array, sight: Array, secrets: int, examples: Examples) -> int:
+def _fill_examples(games: Array, sight: Array, secret_count: int, examples: Examples) -> int:
+    """Write the examples and return their number. `sight` is a buffer for one observation."""
     count = 0
     for row in range(len(games)):
         game: State = games[row]
+        if game.status != Status.PLAYING:
+            continue
         engine.see(game, game.seat, sight[0])
-        for opponent in range(game.players - 1 if game.status == Status.PLAYING else 0):
+        for opponent in range(game.players - 1):
             holder = left_of(game, game.seat, opponent + 1)
-            for secret in range(secrets):
-                chance = hooks.describe_secret(
+            for secret in range(secret_count):
+                uniform = hooks.describe_secret(
                     sight[0], game, opponent, secret, examples.features[count]
                 )
                 held, copies = hooks.share_held(game, game.seat, holder, secret)
-                examples.uniform[count] = chance
-                examples.held[count], examples.copies[count] = held, copies
-                count += 0 < chance < 1
+                examples.uniform[count] = uniform
+                examples.held[count] = held
+                examples.copies[count] = copies
+                # Keep it only if it is uncertain; else the next overwrites it. This has no branch.
+                count += 0 < uniform < 1
     return count
 
 
 def examples_in(setup: Setup, games: Array) -> Examples:
-    """From the point of view of each game's seat to move."""
+    """Return the examples for the seat to move in each of the game records."""
     secrets = secrets_of(setup.game.name)
-    most = len(games) * (setup.players - 1) * secrets.number
-    features, numbers = (
-        np.zeros((most, len(secrets.features.cases)), np.int32),
-        np.zeros((3, most), "f4"),
-    )
-    examples = Examples(np.frombuffer(features, secrets.features.dtype), *numbers)
-    count = _gather(games, setup.new_sight(), secrets.number, examples)
-    return Examples(features[:count], *numbers[:, :count])
+    capacity = len(games) * (setup.players - 1) * secrets.number
+    cases = np.zeros((capacity, len(secrets.features.cases)), np.int32)
+    uniform, held, copies = np.zeros((3, capacity), np.float32)
+    # The game's code fills in records with named fields, which share their memory with `cases`.
+    records = np.frombuffer(cases, secrets.features.dtype)
+    buffers = Examples(records, uniform, held, copies)
+    count = _fill_examples(games, setup.new_sight(), secrets.number, buffers)
+    return Examples(cases[:count], uniform[:count], held[:count], copies[:count])
 
 
 class BeliefModel(EmbeddingModel):
+    """The model whose output is added to the log odds of a uniform deal."""
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(belief.NAME, secrets_of(setup.game.name).features, belief.WIDTH)
         self._setup = setup
 
     def learn_from(self, games: Array, remaining: float) -> float:
-        """Returns the log loss for a copy. The steps shrink with the run's `remaining` share."""
-        features, *numbers = examples_in(self._setup, games)
-        if not len(features):
+        """Take a few gradient steps on the current positions of some games.
+
+        Args:
+            games: The game records, which hold the true states.
+            remaining: The share of the run that remains. The learning rate falls with it.
+
+        Returns:
+            The mean log loss for one unseen copy, or NaN if nothing was uncertain.
+        """
+        examples = examples_in(self._setup, games)
+        if not len(examples.features):
             return np.nan
-        losses, rate = [], _LEARNING_RATE * max(remaining, 0.05)
-        for batch in torch.split(torch.randperm(len(features)), _BATCH_SIZE)[:_BATCHES]:
-            uniform, held, copies = (torch.from_numpy(each)[batch] for each in numbers)
-            cases = features[batch.numpy()]
+        learning_rate = _LEARNING_RATE * max(remaining, _MIN_LEARNING_RATE_SHARE)
+        batches = torch.split(torch.randperm(len(examples.features)), _BATCH_SIZE)
+        losses = []
+        for batch in batches[:_MAX_BATCHES]:
+            cases = examples.features[batch.numpy()]
+            uniform = torch.from_numpy(examples.uniform)[batch]
+            held = torch.from_numpy(examples.held)[batch]
+            copies = torch.from_numpy(examples.copies)[batch]
             logits = uniform.logit() + self(cases)
-            total = binary_cross_entropy_with_logits(logits, held / copies, copies, reduction="sum")
-            losses.append(self.improve(cases, total / copies.sum(), rate))
+            total_loss = binary_cross_entropy_with_logits(
+                logits, target=held / copies, weight=copies, reduction="sum"
+            )
+            losses.append(self.improve(cases, total_loss / copies.sum(), learning_rate))
         return float(np.mean(losses))
