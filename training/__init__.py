@@ -1,1 +1,1 @@
-"""Runs, the self-play league and exploiters, and a folder for each built-in learner."""
+"""Training: the run loop, the league of opponents, seeds, ablations, exploiters and learners."""

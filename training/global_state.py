@@ -1,4 +1,4 @@
-"""Learners draw from the global generators, so a run borrows them and gives them back."""
+"""The process-wide settings that training uses: the device, threads and global generators."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,12 +9,15 @@ from twelve.support.errors import TwelveError
 from twelve.support.process import global_generators_kept, seed_global_generators, torch_threads
 from twelve.training.config.schema import SeedPurpose, TrainConfig
 
-_GPU_WIDTH = 512  # below this, copying the compiled features to a GPU is likely to cost more
+# For a narrower network, copying its inputs to a GPU is likely to cost more than the GPU saves.
+_MIN_GPU_WIDTH = 512
 
 
 def device_for(config: TrainConfig) -> str:
+    """Return the torch device to train on, and raise `TwelveError` if it is not available."""
     if config.device == "auto":
-        return "cuda" if config.network.width >= _GPU_WIDTH and torch.cuda.is_available() else "cpu"
+        is_wide = config.network.width >= _MIN_GPU_WIDTH
+        return "cuda" if is_wide and torch.cuda.is_available() else "cpu"
     backend = {"cuda": torch.cuda, "mps": torch.backends.mps}.get(config.device)
     if backend and not backend.is_available():
         raise TwelveError(f"device is {config.device}, but torch finds no GPU; use auto or cpu")
@@ -23,8 +26,8 @@ def device_for(config: TrainConfig) -> str:
 
 @contextmanager
 def globals_borrowed(config: TrainConfig) -> Iterator[None]:
-    """Set torch's thread count and seed random, NumPy and torch, and restore them afterwards."""
-    device_for(config)  # a missing GPU must show before anything is written
+    """Set torch's thread count and seed `random`, NumPy and torch, and restore them afterwards."""
+    device_for(config)  # A missing GPU must be reported before anything is written.
     with global_generators_kept(), torch_threads(config.threads), torch.enable_grad():
         seed_global_generators(config.derived_seed(SeedPurpose.INITIALIZATION))
         yield

@@ -1,4 +1,8 @@
-"""The opponents of a run: fixed agents and, in a league, the policy itself and its snapshots."""
+"""The opponents that a learner trains against.
+
+These are the config's fixed `opponents`. If the config has a `league` section, they also include
+the policy with its latest weights, and snapshots of its earlier weights.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
@@ -6,20 +10,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from twelve.agents.base import Agent
-from twelve.agents.neural.storage import Arrays
+from twelve.agents.neural.storage import Arrays, with_prefix
 from twelve.training.config.schema import TrainConfig
 
 if TYPE_CHECKING:
     from twelve.agents.arena.vec_env import TwelveVecEnv
 
-_MEMORY = 0.995  # of a snapshot's running win rate, for each game
+_CURRENT = "current"  # The slot for the latest weights. The others are past-0, past-1 and so on.
+_WIN_RATE_DECAY = 0.995  # For each game, in the moving average of the wins against a snapshot.
+_EVEN_WIN_RATE = 0.5
+# A snapshot's priority is the square of this less the learner's win rate against it. It is above 1
+# so that even a snapshot that always loses is sometimes met.
+_PRIORITY_OFFSET = 1.05
 
 
-class _Shares(Mapping[Any, float]):
-    """A dict cannot hold an agent that has no hash, as a dataclass has not."""
+class _AgentWeights(Mapping[Any, float]):
+    """A mapping from agents to weights. Unlike a dict, it takes agents that cannot be hashed."""
 
     def __init__(self, agents: list[Agent], weights: list[float]) -> None:
-        self._agents, self._weights = agents, dict(zip(map(id, agents), weights, strict=True))
+        self._agents = agents
+        self._weights = dict(zip(map(id, agents), weights, strict=True))
 
     def __getitem__(self, agent: Agent) -> float:
         return self._weights[id(agent)]
@@ -32,99 +42,163 @@ class _Shares(Mapping[Any, float]):
 
 
 class League:
-    """Snapshots live in a fixed number of slots, so each place in `agents()` keeps its meaning."""
+    """A run's opponents, and how often to meet each. The run makes it and hands it to the learner.
+
+    A learner calls `seat` to put them into a `VecEnv`, or reads `agents` and `weights` to deal its
+    own games. It reports each result to `record`. The policy's versions occupy a fixed number of
+    slots, so an index into `agents()` keeps its meaning for the whole run.
+
+    Args:
+        config: The run's config.
+        agents: Every agent that the config names, by that name.
+        weights: The learner's weights at the start.
+        make_agent: The learner's `agent` method, which makes an agent from weights.
+
+    Attributes:
+        snapshots: The weights in each slot that has had a snapshot taken into it.
+        win_rates: The learner's recent win rate against each of those slots.
+        last_snapshot_step: The step at which the latest snapshot was taken.
+    """
 
     def __init__(
         self,
         config: TrainConfig,
         agents: Mapping[str, Agent],
         weights: Arrays,
-        agent_with: Callable[[Arrays], Agent],
+        make_agent: Callable[[Arrays], Agent],
     ) -> None:
-        """`agents` are those that the config names. The last two are the learner's."""
-        self._agent_with, self._weight_names = agent_with, list(weights)
-        self._shares, self._rules = config.opponents, config.league
-        self._fixed = [agents[name] for name in config.opponents]
-        self._prefix = "league:"  # results come back by name, so no other agent may share one
-        while any(agent.name.startswith(self._prefix) for agent in self._fixed):
+        self._settings = config.league
+        self._make_agent = make_agent
+        self._weight_names = list(weights)
+        self._fixed_agents = [agents[name] for name in config.opponents]
+        self._fixed_weights = list(config.opponents.values())
+        # Results are reported by an agent's name, so no fixed opponent may be named like a slot.
+        self._prefix = "league:"
+        while any(agent.name.startswith(self._prefix) for agent in self._fixed_agents):
             self._prefix += ":"
-        self._selves: dict[str, Agent] = {}
-        self._seated_at: TwelveVecEnv | None = None
+        self._seated_env: TwelveVecEnv | None = None
         self.snapshots: dict[str, Arrays] = {}
-        self.learner_rates: dict[str, float] = {}  # against each slot that holds a snapshot
+        self.win_rates: dict[str, float] = {}
         self.last_snapshot_step = 0
-        if self._rules is not None:
-            for slot in ["current", *(f"past-{slot}" for slot in range(self._rules.pool))]:
+
+        self._slots: dict[str, Agent] = {}
+        self._past_slots: list[str] = []
+        if self._settings is not None:
+            self._past_slots = [f"past-{number}" for number in range(self._settings.pool)]
+            for slot in [_CURRENT, *self._past_slots]:
                 self._fill(slot, weights)
 
     def _fill(self, slot: str, weights: Arrays) -> None:
-        self._selves[slot] = agent = self._agent_with(weights)
+        agent = self._make_agent(weights)
         agent.name = self._prefix + slot
+        self._slots[slot] = agent
 
     def agents(self) -> list[Agent]:
-        return [*self._fixed, *self._selves.values()]
+        """Return the fixed opponents and then, with a league, the current policy and snapshots."""
+        return [*self._fixed_agents, *self._slots.values()]
 
     def weights(self) -> list[float]:
-        """How often each of `agents()` is to be met."""
-        fixed = np.array(list(self._shares.values()), float)
-        if self._rules is None:
+        """Return how often to meet each of `agents()`. The numbers need not add up to 1.
+
+        The more a snapshot beats the learner, the more often it is met.
+        """
+        fixed = np.array(self._fixed_weights, float)
+        if self._settings is None:
             return list(fixed)
-        current, past = self._rules.current, self._rules.past
-        fixed *= (1 - current - past) / (fixed.sum() or 1)
-        # The more a snapshot beats the learner, the more often it is met.
-        threats = np.array(
-            [(1.05 - self.learner_rates.get(slot, 1.05)) ** 2 for slot in self._selves]
-        )
-        threats[0] = 0 if self.learner_rates else 1
-        selves = past * threats / threats.sum()
-        selves[0] += current
-        return [*fixed, *selves]
+        fixed *= (1 - self._settings.current - self._settings.past) / (fixed.sum() or 1)
+
+        priorities = np.zeros(len(self._slots))
+        for index, slot in enumerate(self._slots):
+            if slot in self.win_rates:
+                priorities[index] = (_PRIORITY_OFFSET - self.win_rates[slot]) ** 2
+        if not self.win_rates:  # Until the first snapshot, the current policy gets their share.
+            priorities[0] = 1
+        by_slot = self._settings.past * priorities / priorities.sum()
+        by_slot[0] += self._settings.current
+        return [*fixed, *by_slot]
 
     def others(self) -> tuple[list[Agent], list[float]]:
-        """The agents but the policy itself, each with its share. The rest of the games are its."""
-        agents, weights = self.agents(), self.weights()
-        kept = [i for i, agent in enumerate(agents) if agent is not self._selves.get("current")]
-        return [agents[i] for i in kept], [weights[i] / (sum(weights) or 1) for i in kept]
+        """Return the opponents other than the current policy, for a learner that plays itself.
+
+        Returns:
+            Those agents, and each one's share of all games. The remaining games are self-play.
+        """
+        weights = self.weights()
+        total = sum(weights) or 1
+        agents = []
+        shares = []
+        for agent, weight in zip(self.agents(), weights, strict=True):
+            if agent is not self._slots.get(_CURRENT):
+                agents.append(agent)
+                shares.append(weight / total)
+        return agents, shares
 
     def seat(self, env: "TwelveVecEnv") -> None:
-        """Make these the opponents in `env`. Call it before `reset`, and before each rollout."""
+        """Make these agents an env's opponents. Call it before `reset` and before each rollout.
+
+        Args:
+            env: What `twelve.vec_env` returned.
+        """
         agents = self.agents()
-        if env is not self._seated_at:
-            env.opponents, self._seated_at = _Shares(agents, self.weights()), env
+        if env is not self._seated_env:
+            env.opponents = _AgentWeights(agents, self.weights())
+            self._seated_env = env
             return
-        # In place, or each game in progress would keep an old policy, with its own forward pass.
-        env.seating.agents[:] = env.runner.agents[: len(agents)] = agents
+        # Replace them in place. Otherwise each game in progress would keep its old version of the
+        # policy, and every such version would need a forward pass of its own.
+        env.seating.agents[:] = agents
+        env.runner.agents[: len(agents)] = agents
         env.seating.set_weights(self.weights())
 
     def record(self, opponent: str, win: float) -> None:
-        """Count the learner's win reward in a game against the agent of that name."""
+        """Count the result of one game.
+
+        Args:
+            opponent: The opponent's name, as in a `VecEnv`'s `info["opponent"]`.
+            win: The learner's win reward, as in `info["win"]`.
+        """
         slot = opponent.removeprefix(self._prefix)
-        if slot != opponent and slot in self.learner_rates:
-            self.learner_rates[slot] += (1 - _MEMORY) * (win - self.learner_rates[slot])
+        if opponent.startswith(self._prefix) and slot in self.win_rates:
+            self.win_rates[slot] += (1 - _WIN_RATE_DECAY) * (win - self.win_rates[slot])
 
     def follow(self, weights: Arrays, step: int) -> None:
-        """Take up the learner's latest weights. A new snapshot replaces the most beaten one."""
-        if self._rules is None:
+        """Update the current policy, and take a snapshot if one is due. The run calls this.
+
+        A snapshot goes into an unused slot, or else replaces the one that the learner beats most.
+
+        Args:
+            weights: The learner's latest weights.
+            step: The number of decisions that it has learned from.
+        """
+        if self._settings is None:
             return
-        self._fill("current", weights)
-        if step - self.last_snapshot_step >= self._rules.snapshot_every:
-            rates = self.learner_rates
-            slot = max(list(self._selves)[1:], key=lambda name: rates.get(name, np.inf))
-            self._fill(slot, weights)
-            self.snapshots[slot], self.last_snapshot_step = weights, step
-            rates[slot] = min(rates.values(), default=0.5)
+        self._fill(_CURRENT, weights)
+        if step - self.last_snapshot_step < self._settings.snapshot_every:
+            return
+        slot = max(self._past_slots, key=lambda slot: self.win_rates.get(slot, np.inf))
+        self._fill(slot, weights)
+        self.snapshots[slot] = weights
+        self.last_snapshot_step = step
+        # Until there are results, assume that it is as strong as the strongest snapshot so far.
+        self.win_rates[slot] = min(self.win_rates.values(), default=_EVEN_WIN_RATE)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        facts = {"rates": self.learner_rates, "last_snapshot_step": self.last_snapshot_step}
-        arrays = {
-            f"{slot}/{name}": array
-            for slot, weights in self.snapshots.items()
-            for name, array in weights.items()
-        }
+        """Return what a checkpoint keeps: plain values for JSON, and the snapshots' weights."""
+        facts = {"rates": self.win_rates, "last_snapshot_step": self.last_snapshot_step}
+        arrays: Arrays = {}
+        for slot, weights in self.snapshots.items():
+            arrays |= with_prefix(f"{slot}/", weights)
         return facts, arrays
 
     def restore(self, facts: dict[str, Any], arrays: Arrays) -> None:
-        self.learner_rates, self.last_snapshot_step = facts["rates"], facts["last_snapshot_step"]
-        for slot in self.learner_rates:
+        """Load a checkpoint.
+
+        Args:
+            facts: The plain values that `state` returned.
+            arrays: The weights that it returned.
+        """
+        self.win_rates = facts["rates"]
+        self.last_snapshot_step = facts["last_snapshot_step"]
+        for slot in self.win_rates:
             self.snapshots[slot] = {name: arrays[f"{slot}/{name}"] for name in self._weight_names}
             self._fill(slot, self.snapshots[slot])

@@ -1,4 +1,9 @@
-"""A learner's updates, with the league, evaluation, metrics and checkpoints between them."""
+"""The training loop: a learner's updates, with evaluation, logging and saving between them.
+
+It saves two things. The resume checkpoint is one file with the whole state of training, which is
+replaced every `checkpoint_seconds`. A policy is an agent's two files: each evaluation stores one
+under checkpoints/, and the best so far also at the top of the run's folder.
+"""
 
 import time
 from collections.abc import Iterator
@@ -16,30 +21,36 @@ from twelve.support.errors import TwelveError, whole_number
 from twelve.support.process import seed_global_generators
 from twelve.support.run_files import CHECKPOINT_FILE
 from twelve.support.user_code import is_class_name
-from twelve.training.config.schema import SeedPurpose
+from twelve.training.config.schema import MAX_COUNT, SeedPurpose
 from twelve.training.folder import checkpoint
 from twelve.training.folder.metrics import MetricsLog
 from twelve.training.league import League
 from twelve.training.learner import Diverged, Learner
 
+Curve = tuple[tuple[int, float], ...]  # The step and the win rate against `greedy`, by evaluation.
+
 
 class Loop:
-    """Building one writes nothing."""
+    """Trains a learner into a folder. Nothing is written before `run` is called."""
 
     def __init__(self, learner: Learner, folder: Path, show_progress: bool = True) -> None:
-        self.learner, self.config, self.folder = learner, learner.config, folder
+        self.learner = learner
+        self.config = learner.config
+        self.folder = folder
         self.league = League(self.config, learner.agents, learner.weights(), learner.agent)
         self.progress = checkpoint.Progress()
-        self._is_quiet = not show_progress
+        self._show_progress = show_progress
         self._provenance = _provenance_at_start(learner)
-        self._curve: tuple[tuple[int, float], ...] = ()
+        self._curve: Curve = ()
 
     def run(self) -> Iterator[None]:
-        """Train from the folder's checkpoint, if any, pausing after each new one."""
-        if (file := self.folder / CHECKPOINT_FILE).exists():
-            self.progress = checkpoint.restore(file, self.learner, self.league)
+        """Train, from the folder's resume checkpoint if it has one. Yield after each new one."""
+        if (self.folder / CHECKPOINT_FILE).exists():
+            self.progress = checkpoint.restore(
+                self.folder / CHECKPOINT_FILE, self.learner, self.league
+            )
         self._saved_at = time.monotonic()
-        self._started_at = self._saved_at - self.progress.seconds
+        self._started_at = self._saved_at - self.progress.seconds  # As if it had never stopped.
         with self._explaining_divergence():
             yield from self._warm_up()
             self.begin()
@@ -60,31 +71,33 @@ class Loop:
         if self.config.warm_start is None:
             return
         total = self.config.warm_start.decisions
-        with tqdm(desc="imitating", total=total, disable=self._is_quiet) as bar:
-            for seen in self.learner.warm_up(self.progress.imitated):
-                self._sound_weights()
-                self.progress.imitated = seen
-                bar.update(min(seen, total) - bar.n)
+        with tqdm(desc="imitating", total=total, disable=not self._show_progress) as bar:
+            for imitated in self.learner.warm_up(self.progress.imitated):
+                self._checked_weights()
+                self.progress.imitated = imitated
+                bar.update(min(imitated, total) - bar.n)
                 yield from self._checkpoint_if_due()
 
     def begin(self) -> None:
-        """Seed from the step count, so that a resumed run does not repeat its draws."""
+        """Prepare the first update. Seeds depend on the step, so a resumed run repeats no draws."""
         step = self.progress.step
         seed_global_generators(self.config.derived_seed(SeedPurpose.TRAINING, step) % 2**32)
-        self.league.follow(self._sound_weights(), step)
+        self.league.follow(self._checked_weights(), step)
         self.learner.begin(step, self.league)
 
     def update(self) -> dict[str, float] | None:
-        """One update's metrics, or None if the learner stops."""
-        if (update := self.learner.update(self.progress.step, self.league)) is None:
+        """Run one update and return its finite metrics, or None if the learner stops the run."""
+        update = self.learner.update(self.progress.step, self.league)
+        if update is None:
             return None
         steps, metrics = update
-        weights = self._sound_weights()
-        self.progress.step += whole_number("an update's steps", steps, 1, 10**12)
+        weights = self._checked_weights()
+        self.progress.step += whole_number("an update's steps", steps, 1, MAX_COUNT)
         self.league.follow(weights, self.progress.step)
         return {name: float(value) for name, value in metrics.items() if np.isfinite(value)}
 
-    def _sound_weights(self) -> Arrays:
+    def _checked_weights(self) -> Arrays:
+        """Return the learner's weights, and raise `Diverged` if any is NaN."""
         weights = self.learner.weights()
         for name, array in weights.items():
             if np.isnan(array).any():
@@ -92,62 +105,76 @@ class Loop:
         return weights
 
     def _learn(self) -> Iterator[None]:
-        config, progress = self.config, self.progress
+        progress = self.progress
+        total = self.config.steps
         log = MetricsLog(self.folder, progress.step, progress.metrics_bytes)
         self._curve = curve_in(logged_metrics(self.folder))
         with tqdm(
             desc="training",
-            total=config.steps,
-            initial=min(progress.step, config.steps),
+            total=total,
+            initial=min(progress.step, total),
             unit="step",
             unit_scale=True,
             mininterval=1,
-            disable=self._is_quiet,
+            disable=not self._show_progress,
         ) as bar:
-            while progress.step < config.steps:
-                if (metrics := self.update()) is None:
-                    self._keep(self._sound_weights(), is_best=progress.best_win_rate < 0)
+            while progress.step < total:
+                metrics = self.update()
+                if metrics is None:
+                    # The learner has stopped. Its weights are the best only if there are no others.
+                    has_no_policy = progress.best_win_rate < 0
+                    self._store_policy(self._checked_weights(), is_best=has_no_policy)
                     yield from self._checkpoint_if_due()
                     return
-                is_last = progress.step >= config.steps
-                if is_last or progress.step - progress.evaluated_step >= config.evaluation.every:
+                is_due = progress.step - progress.evaluated_step >= self.config.evaluation.every
+                if is_due or progress.step >= total:
                     metrics |= self._evaluate()
                     bar.set_postfix(win_rate=f"{metrics['win_rate']:.3f}", refresh=False)
-                seconds = time.monotonic() - self._started_at
-                progress.metrics_bytes = log.add(progress.step, seconds, metrics)
+                progress.metrics_bytes = log.add(progress.step, self._seconds(), metrics)
                 self.learner.logged(progress.step, metrics)
-                bar.update(min(progress.step, config.steps) - bar.n)
+                bar.update(min(progress.step, total) - bar.n)
                 yield from self._checkpoint_if_due()
-        if progress.evaluated_step < progress.step:  # it was shortened to where it stood
+        # A run that was shortened to the step that it had reached still needs its last evaluation.
+        if progress.evaluated_step < progress.step:
             self._evaluate()
             yield from self._checkpoint_if_due()
 
+    def _seconds(self) -> float:
+        return time.monotonic() - self._started_at
+
     def _evaluate(self) -> dict[str, float]:
-        """Play the judges, keep this checkpoint, and make it the run's policy if it is the best."""
-        config, progress, weights = self.config, self.progress, self.learner.weights()
-        agent, judges = self.learner.agent(weights), config.evaluation.opponents
-        terms: dict[str, Any] = {
-            "games": config.evaluation.games,
-            "seed": config.derived_seed(SeedPurpose.CHOOSING_CHECKPOINT),
-        }
-        terms |= config.setup.rule_options
-        rates = {
-            name: evaluate(config.game, agent, self.learner.agents[name], **terms).win_rate().value
-            for name in dict.fromkeys(judges)
-        }
-        mean = float(np.mean([rates[name] for name in judges]))
-        metrics = {"win_rate": mean, **{f"win_rate/{name}": rate for name, rate in rates.items()}}
-        self._curve += curve_in([metrics | {"step": progress.step}])
-        self._keep(weights, is_best=mean >= progress.best_win_rate)
-        progress.best_win_rate = max(mean, progress.best_win_rate)
-        progress.evaluated_step = progress.step
+        """Play the evaluation's opponents, store the policy, and return its win rates."""
+        config = self.config
+        weights = self.learner.weights()
+        agent = self.learner.agent(weights)
+        win_rates = {}
+        for name in dict.fromkeys(config.evaluation.opponents):
+            match = evaluate(
+                config.game,
+                agent,
+                self.learner.agents[name],
+                games=config.evaluation.games,
+                seed=config.derived_seed(SeedPurpose.CHOOSING_CHECKPOINT),
+                **config.setup.rule_options,
+            )
+            win_rates[name] = match.win_rate().value
+        # An opponent that is listed twice plays once and counts twice.
+        mean = float(np.mean([win_rates[name] for name in config.evaluation.opponents]))
+        metrics = {"win_rate": mean}
+        metrics |= {f"win_rate/{name}": win_rate for name, win_rate in win_rates.items()}
+
+        self._curve += curve_in([metrics | {"step": self.progress.step}])
+        self._store_policy(weights, is_best=mean >= self.progress.best_win_rate)
+        self.progress.best_win_rate = max(mean, self.progress.best_win_rate)
+        self.progress.evaluated_step = self.progress.step
         return metrics
 
-    def _keep(self, weights: Arrays, is_best: bool) -> None:
+    def _store_policy(self, weights: Arrays, is_best: bool) -> None:
+        """Store the weights under checkpoints/, and also as the run's policy if they are best."""
         step = self.progress.step
         facts: dict[str, Any] = {
             "steps": step,
-            "seconds": round(time.monotonic() - self._started_at),
+            "seconds": round(self._seconds()),
             "threads": self.config.threads,
         }
         checkpoint_folder = self.folder / "checkpoints" / f"{step:012d}"
@@ -155,26 +182,31 @@ class Loop:
         self._record_provenance(checkpoint_folder, curve=())
         if is_best:
             self.learner.store(weights, self.folder, facts)
-        # An earlier policy that stays the best was still chosen with all of these steps.
+        # Even if an earlier policy stays the best, it has now been chosen from a longer run.
         self._record_provenance(self.folder, self._curve)
-        self._saved_at = -np.inf  # the checkpoint must not lag behind the best policy
+        # Make the resume checkpoint due at once, so that it never lags behind the best policy.
+        self._saved_at = -np.inf
 
-    def _record_provenance(self, folder: Path, curve: tuple[tuple[int, float], ...]) -> None:
+    def _record_provenance(self, folder: Path, curve: Curve) -> None:
+        """Add to a policy.json how the policy was trained, which the benchmark reports."""
         step = self.progress.step
-        has_start = self.config.initial_policy or self.config.lookahead.prior
-        decisions = read_description(folder, str(folder))[0].get("steps", step)
-        counts = {"decisions": None if has_start else decisions, "run_decisions": step}
-        self._provenance.model_copy(update=counts | {"curve": curve}).write_into(folder)
+        description, _ = read_description(folder, str(folder))
+        decisions = description.get("steps", step)
+        if self.config.initial_policy or self.config.lookahead.prior:
+            decisions = None  # Not known, since the run began with weights that had learned before.
+        update = {"decisions": decisions, "run_decisions": step, "curve": curve}
+        self._provenance.model_copy(update=update).write_into(folder)
 
     def _checkpoint_if_due(self) -> Iterator[None]:
         now = time.monotonic()
         if now - self._saved_at >= self.config.checkpoint_seconds:
-            self.progress.seconds, self._saved_at = now - self._started_at, now
+            self.progress.seconds = now - self._started_at
+            self._saved_at = now
             checkpoint.save(self.folder / CHECKPOINT_FILE, self.learner, self.league, self.progress)
             yield
 
 
 def _provenance_at_start(learner: Learner) -> Provenance:
-    config = learner.config
-    sources = [learner.agents[name] for name in config.source_names()]
-    return provenance_at_start(learner.agents.values(), sources, is_class_name(config.learner))
+    sources = [learner.agents[name] for name in learner.config.source_names()]
+    is_own_learner = is_class_name(learner.config.learner)
+    return provenance_at_start(learner.agents.values(), sources, is_own_learner)

@@ -1,4 +1,4 @@
-"""A training run from start to finish, and its folder."""
+"""One training run from start to finish: `load_config`, `train`, and the run's final results."""
 
 import json
 import sys
@@ -26,7 +26,7 @@ from twelve.support.run_files import RESULTS_FILE, RUN_VERSION
 from twelve.training.config.loading import LoadedConfig
 from twelve.training.config.reading import read_config
 from twelve.training.config.schema import SeedPurpose, TrainConfig
-from twelve.training.config.stored import config_yaml
+from twelve.training.config.stored import CONFIG_FILE, config_yaml
 from twelve.training.folder.manifest import claim_run, length_notice, load_for
 from twelve.training.learner import Learner, learner_class
 
@@ -34,19 +34,28 @@ RESULTS_FORMAT = "twelve-run-results"
 
 
 def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainConfig:
-    """A YAML file or a shipped config's name, changed by `key=value` texts and then by `values`.
+    """Read and check a training config, with any changes.
 
-    Where a key names an agent or a class, `values` may hold the object itself. An `initial_policy`
-    among the changes takes the place of the file's warm start and network.
+    If a change sets `initial_policy`, that replaces the file's warm start and network.
+
+    Args:
+        source: A YAML file, or the name of a shipped config, such as "labors" or "brothers".
+        *assignments: Changes as `key=value` texts, as `--set` takes them. A dot reaches into a
+            section, as in "ppo.gamma=0.99".
+        **values: Changes that replace whole top-level keys. They are applied last. Where a key
+            names an agent or a class, the value may be the object itself.
+
+    Returns:
+        The config, for `train` or `train_seeds`.
+
+    Raises:
+        TwelveError: If the file cannot be read, or a key or value is invalid. Also if `source` is
+            the config.yaml of a run and names code that the changes do not name again.
+
+    Example:
+        >>> config = twelve.load_config("brothers", "ppo.gamma=0.99", steps=1_000_000)
     """
     return read_config(source, assignments, values)
-
-
-def refuse_to_overwrite(folder: Path, resume: bool) -> None:
-    if holds_work(folder) and not resume:
-        raise TwelveError(
-            f"{folder} already exists; add --resume to go on, or choose another --out"
-        )
 
 
 def train(
@@ -58,16 +67,46 @@ def train(
     callbacks: Any = None,
     same_agents: bool = False,
 ) -> list[dict[str, Any]]:
-    """Train into `folder`, and return the best policy's match against each baseline, each as the
-    dict that `Match.to_json` gives.
+    """Train a policy into a folder, whose path then names an agent.
 
-    `callbacks` are Stable-Baselines3's. If one stops the run, there are no matches yet.
+    The global random generators and torch's thread count are left as they were.
+
+    Args:
+        config: What `load_config` returned.
+        folder: The folder for the policy, the checkpoints and the metrics.
+        resume: Whether to go on with the run that is in `folder`, if there is one. A config with
+            more `steps` extends it.
+        show_progress: Whether to show progress bars.
+        callbacks: A Stable-Baselines3 callback or a list of them, for the learner `ppo`.
+        same_agents: Resume though an agent in the config does not repeat its stored games.
+
+    Returns:
+        The best policy's match against each scripted baseline that the benchmark does not hold
+        out, as the dict that `Match.to_json` gives. The list is empty if a callback stopped the
+        run.
+
+    Raises:
+        TwelveError: If `folder` holds work and `resume` is false, if the run in it has another
+            config or other agents, if the learner cannot use the config, or if training diverges.
+
+    Example:
+        >>> config = twelve.load_config("brothers", steps=1_000_000)
+        >>> matches = twelve.train(config, "runs/mine")
+        >>> agent = twelve.agent("runs/mine", "brothers")
     """
     folder = user_path(folder)
     refuse_to_overwrite(folder, resume)
     execution = Execution(same_agents=same_agents, show_progress=show_progress)
     train_loaded(load_for(config, folder), folder, execution, callbacks)
     return results_of(folder) if (folder / RESULTS_FILE).exists() else []
+
+
+def refuse_to_overwrite(folder: Path, resume: bool) -> None:
+    """Raise `TwelveError` if the folder holds work that the user has not asked to resume."""
+    if holds_work(folder) and not resume:
+        raise TwelveError(
+            f"{folder} already exists; add --resume to go on, or choose another --out"
+        )
 
 
 def train_loaded(
@@ -81,9 +120,9 @@ def train_loaded(
 
 @contextmanager
 def learner_for(loaded: LoadedConfig) -> Iterator[Learner]:
-    """Give a new learner, which has the global generators while the context lasts."""
+    """Yield a new learner. While the context lasts, the global generators follow the run's seed."""
     with process_state_restored():
-        from twelve.training.global_state import globals_borrowed  # torch is slow to import
+        from twelve.training.global_state import globals_borrowed  # Torch is slow to import.
 
         config = loaded.config
         agents = loaded.agents()
@@ -94,44 +133,60 @@ def learner_for(loaded: LoadedConfig) -> Iterator[Learner]:
 def train_in_stages(
     loaded: LoadedConfig, folder: Path, execution: Execution, callbacks: Any = None
 ) -> Generator[None, None, None]:
-    """Start or resume the run in `folder`, pausing whenever it has a new checkpoint."""
+    """Start or resume the run in `folder`, and yield whenever it has saved a checkpoint."""
     config = loaded.config
-    loaded.short_matches()  # They must come before the agents' generators follow this run's seed.
+    # The games that check a user's agents must not depend on this run's seed, so they come first.
+    loaded.short_matches()
     with learner_for(loaded) as learner, answers_logged(folder / ANSWERS_FILE):
         from twelve.training.loop import Loop
 
         if callbacks:
             learner.attach(callbacks)
         loop = Loop(learner, folder, execution.show_progress)
-        check = partial(_check_network, learner, folder)
+        check = partial(_check_own_network, learner, folder)
         with claim_run(folder, loaded, execution.same_agents, check=check) as former_steps:
             if former_steps is not None:
-                print(length_notice(folder, config, former_steps), file=sys.stderr)
+                _notify(length_notice(folder, config, former_steps))
             if (folder / RESULTS_FILE).exists():
-                print(f"{folder} is already finished; more --steps extend it", file=sys.stderr)
+                _notify(f"{folder} is already finished; more --steps extend it")
                 return
-            write_atomically(folder / "config.yaml", config_yaml(config))
+            write_atomically(folder / CONFIG_FILE, config_yaml(config))
             yield from loop.run()
-            if (step := loop.progress.step) < config.steps:
-                print(f"{folder} was stopped at step {step}, and can resume", file=sys.stderr)
-            else:
-                _write_results(learner, folder, loaded.identities)
-                if former_steps is not None and (best := policy_step(folder)) != step:
-                    notice = f"the policy in {folder} is from step {best}: no later one won more"
-                    print(notice, file=sys.stderr)
+
+            last_step = loop.progress.step
+            if last_step < config.steps:
+                _notify(f"{folder} was stopped at step {last_step}, and can resume")
+                return
+            _write_results(learner, folder, loaded.identities)
+            if former_steps is not None:
+                best_step = policy_step(folder)
+                if best_step != last_step:
+                    _notify(
+                        f"the policy in {folder} is from step {best_step}: no later one won more"
+                    )
+
+
+def _notify(message: str) -> None:
+    print(message, file=sys.stderr)
 
 
 def policy_step(folder: Path) -> int | None:
-    """The step of the checkpoint that is the run's policy."""
-    return read_description(folder, str(folder))[0].get("steps")
+    """Return the step of the checkpoint that was chosen as the run's policy."""
+    description, _ = read_description(folder, str(folder))
+    return description.get("steps")
 
 
-def _check_network(learner: Learner, folder: Path) -> None:
-    """A user's class may compute something else though its file is the same."""
-    if learner.config.network.is_own and (folder / DESCRIPTION_FILE).exists():
-        agent: Any = _stored_agent(learner, folder, str(folder))
-        if answers := read_description(folder, str(folder))[0].get("answers"):
-            agent.check_answers(np.array(answers))
+def _check_own_network(learner: Learner, folder: Path) -> None:
+    """Refuse to resume if a user's network no longer gives the outputs that its policy stored.
+
+    A class can compute something else though its file is the same, as when it imports a helper.
+    """
+    if not learner.config.network.is_own or not (folder / DESCRIPTION_FILE).exists():
+        return
+    agent: Any = _stored_agent(learner, folder, str(folder))
+    description, _ = read_description(folder, str(folder))
+    if answers := description.get("answers"):
+        agent.check_answers(np.array(answers))
 
 
 def _stored_agent(learner: Learner, folder: Path, name: str) -> Agent:
@@ -141,23 +196,33 @@ def _stored_agent(learner: Learner, folder: Path, name: str) -> Agent:
 
 
 def best_policy(loaded: LoadedConfig, folder: Path, name: str) -> Agent:
-    """The agent of the run that the config made, whatever its learner and network."""
+    """Return the run's policy as an agent called `name`.
+
+    The config's own learner builds it, so this works for a user's learner and network too.
+    """
     with learner_for(loaded) as learner:
         return _stored_agent(learner, folder, name)
 
 
 def _write_results(learner: Learner, folder: Path, identities: dict[str, str]) -> None:
-    config, policy = learner.config, _stored_agent(learner, folder, "policy")
-    # Fresh deals: the best checkpoint was picked on others.
-    terms: dict[str, Any] = {
-        "games": config.evaluation.final_games,
-        "seed": config.derived_seed(SeedPurpose.FINAL_RESULTS),
-    }
-    matches = [
-        evaluate(config.game, policy, name, **terms, **config.setup.rule_options).to_json()
-        for name in ROSTERS[config.game].names
-        if name not in held_out_names(config.game)  # A row would invite tuning against it.
-    ]
+    """Play the run's policy against the scripted baselines, and write results.json."""
+    config = learner.config
+    policy = _stored_agent(learner, folder, "policy")
+    matches = []
+    for baseline in ROSTERS[config.game].names:
+        # The benchmark holds some baselines out. A result would invite tuning against them.
+        if baseline in held_out_names(config.game):
+            continue
+        match = evaluate(
+            config.game,
+            policy,
+            baseline,
+            games=config.evaluation.final_games,
+            # These are other games than those on which the policy was chosen as the best.
+            seed=config.derived_seed(SeedPurpose.FINAL_RESULTS),
+            **config.setup.rule_options,
+        )
+        matches.append(match.to_json())
     document = {
         "format": RESULTS_FORMAT,
         "version": RUN_VERSION,
@@ -169,4 +234,5 @@ def _write_results(learner: Learner, folder: Path, identities: dict[str, str]) -
 
 
 def results_of(folder: Path) -> list[dict[str, Any]]:
+    """Return the matches in a finished run's results.json."""
     return list(read_json(folder / RESULTS_FILE, RESULTS_FORMAT, RUN_VERSION)["matches"])

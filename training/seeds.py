@@ -1,4 +1,8 @@
-"""One config trained under several seeds, into `seed-N` folders that a tournament aggregates."""
+"""Training one config with several seeds, in parallel processes or on a Ray cluster.
+
+Each seed is an ordinary run, in a subfolder `seed-N`. Together they make a method, which matches
+and tournaments judge as a whole.
+"""
 
 import sys
 import tempfile
@@ -24,136 +28,13 @@ from twelve.training.config.schema import TrainConfig
 from twelve.training.folder import mirror
 from twelve.training.folder.manifest import claim_run, length_notice, load_for, read_manifest
 from twelve.training.learner import learner_class
-from twelve.training.runs import learner_for, refuse_to_overwrite, results_of, train_in_stages
-
-
-class Method(NamedTuple):
-    """A config, and the folder of its seeds."""
-
-    loaded: LoadedConfig
-    folder: Path
-    varied: Mapping[str, Any] = {}  # what sets it apart in an ablation
-
-
-class _Job(NamedTuple):
-    """One seed's run."""
-
-    loaded: LoadedConfig
-    folder: Path
-    same_agents: bool
-
-    @property
-    def config(self) -> TrainConfig:
-        return self.loaded.config
-
-    def stages(self, folder: Path) -> Generator[None, None, None]:
-        return train_in_stages(self.loaded, folder, Execution(same_agents=self.same_agents))
-
-
-@contextmanager
-def _naming_seed(config: TrainConfig) -> Iterator[None]:
-    try:
-        yield
-    except TwelveError as error:
-        raise TwelveError(f"seed {config.seed}: {error}") from error
-
-
-def _train_here(job: _Job) -> None:
-    with _naming_seed(job.config), closing(job.stages(job.folder)) as stages:
-        for _ in stages:
-            pass
-
-
-def _pack(job: _Job) -> tuple[_Job, mirror.Files]:
-    return job, mirror.needed_to_resume(job.folder)
-
-
-def _train_elsewhere(packed: tuple[_Job, mirror.Files]) -> Iterator[mirror.Files]:
-    """On a worker without the job's folder: yields what changed, at each checkpoint and the end."""
-    job, files = packed
-    with tempfile.TemporaryDirectory() as name, _naming_seed(job.config):
-        scratch = Path(name)
-        mirror.write(scratch, files)
-        changes = mirror.Changes(scratch)
-        with closing(job.stages(scratch)) as stages:
-            for _ in stages:
-                yield changes.take()
-        yield changes.take()
-
-
-def _on_ray(jobs: list[_Job], address: str) -> Generator[None, None, None]:
-    """Keep each job's folder up to date, and yield as each finishes."""
-    tasks = {job.folder: partial(_pack, job) for job in jobs}
-    cores = max(job.config.threads for job in jobs)
-    gpus = int(any(job.config.device == "cuda" for job in jobs))
-    stages = stages_on_ray(_train_elsewhere, tasks, address, cores, gpus)
-    with closing(stages):
-        for folder, files in stages:
-            mirror.write(folder, files)
-            if RESULTS_FILE in files:
-                yield
-
-
-def load_method(
-    config: TrainConfig,
-    folder: Path,
-    seeds: Sequence[int],
-    execution: Execution,
-    varied: Mapping[str, Any] | None = None,
-) -> Method:
-    """Load and check a config, so that a fault shows before any folder is tied to it."""
-    if not seeds or len(set(seeds)) < len(seeds):
-        raise TwelveError(f"the seeds must differ, and there must be some: {seeds}")
-    loaded = load_for(config, folder, "seeds")
-    learner_class(loaded.config)
-    for seed in seeds:
-        config.changed(seed=seed)
-    if execution.ray is None or config.device in ("auto", "cpu"):  # Only Ray's nodes need a GPU.
-        with learner_for(loaded):
-            pass
-    refuse_misnamed_seeds(folder)
-    for run in sorted(folder.glob(f"seed-*/{RUN_FILE}")):
-        stored = read_manifest(run.parent)["config"]
-        if stored["steps"] != config.steps and stored["seed"] not in seeds:
-            raise TwelveError(
-                f"the seeds in {folder} are extended together; add {stored['seed']} to --seeds"
-            )
-    return Method(loaded, folder, varied or {})
-
-
-@process_state_restored()
-def train_methods(methods: Sequence[Method], seeds: Sequence[int], execution: Execution) -> None:
-    """Train what is missing of each seed of each method."""
-    same_agents = execution.same_agents
-    jobs = []
-    with ExitStack() as stack:
-        for loaded, folder, varied in methods:
-            facts: dict[str, Any] = {"varied": varied} if varied else {}
-            claim = claim_run(folder, loaded, same_agents, "seeds", **facts)
-            if (former_steps := stack.enter_context(claim)) is not None:
-                print(length_notice(folder, loaded.config, former_steps), file=sys.stderr)
-            jobs += [_Job(loaded.for_seed(s), folder / f"seed-{s}", same_agents) for s in seeds]
-        for job in jobs:
-            job.folder.mkdir(exist_ok=True)  # so a tournament misses no seed that never started
-            if (job.folder / RUN_FILE).exists():
-                with claim_run(job.folder, job.loaded, same_agents):  # checks it, and resizes it
-                    pass
-        jobs = [job for job in jobs if not (job.folder / RESULTS_FILE).exists()]
-        if not jobs:
-            return
-        if execution.ray is None:
-            finished = run_tasks(_train_here, jobs, _worker_count(jobs, execution.workers))
-        else:
-            finished = _on_ray(jobs, execution.ray)
-        with closing(finished):
-            for _ in tqdm(finished, "seeds", len(jobs), disable=not execution.show_progress):
-                pass
-
-
-def _worker_count(jobs: list[_Job], wanted: int | None) -> int:
-    if wanted is None and all(job.loaded.can_be_sent for job in jobs):
-        wanted = core_count() // max(job.config.threads for job in jobs)
-    return min(wanted or 1, len(jobs))
+from twelve.training.runs import (
+    learner_for,
+    refuse_to_overwrite,
+    results_of,
+    train_in_stages,
+    train_loaded,
+)
 
 
 def train_seeds(
@@ -167,9 +48,171 @@ def train_seeds(
     workers: int | None = None,
     same_agents: bool = False,
 ) -> dict[int, list[dict[str, Any]]]:
-    """Train each seed into `folder`, by default on every core. Gives what `train` does, by seed."""
+    """Train a config once with each seed, into the subfolders `seed-N` of a folder.
+
+    Args:
+        config: What `load_config` returned. Its own `seed` is not used.
+        seeds: The seeds, which must all differ.
+        folder: The folder for all of the runs. Its path then names the method in `evaluate`.
+        resume: Whether to go on with the runs that are in `folder`. A config with more `steps`
+            extends them, and then `seeds` must include them all.
+        ray: The address of a Ray cluster to train on, or "local".
+        show_progress: Whether to show a bar of the finished seeds.
+        workers: The number of seeds to train at once. By default, as many as the cores allow.
+        same_agents: Resume though an agent in the config does not repeat its stored games.
+
+    Returns:
+        For each seed, what `train` returns.
+
+    Raises:
+        TwelveError: If there are no seeds or one is repeated, or for any reason that `train` has.
+
+    Example:
+        >>> config = twelve.load_config("brothers", steps=1_000_000)
+        >>> matches = twelve.train_seeds(config, [0, 1, 2], "runs/sweep")
+    """
     folder = user_path(folder)
     refuse_to_overwrite(folder, resume)
     execution = Execution(workers, ray, same_agents, show_progress)
     train_methods([load_method(config, folder, seeds, execution)], seeds, execution)
     return {seed: results_of(folder / f"seed-{seed}") for seed in seeds}
+
+
+class Method(NamedTuple):
+    """A config, and the folder that holds its seeds."""
+
+    loaded: LoadedConfig
+    folder: Path
+    varied: Mapping[str, Any] = {}  # In an ablation, its value for each of the varied keys.
+
+
+def load_method(
+    config: TrainConfig,
+    folder: Path,
+    seeds: Sequence[int],
+    execution: Execution,
+    varied: Mapping[str, Any] | None = None,
+) -> Method:
+    """Load a config and check it, so that any fault shows before a folder is written for it."""
+    if not seeds or len(set(seeds)) < len(seeds):
+        raise TwelveError(f"the seeds must differ, and there must be some: {seeds}")
+    loaded = load_for(config, folder, "seeds")
+    learner_class(loaded.config)  # Checks the keys.
+    for seed in seeds:
+        config.changed(seed=seed)  # Checks the seed.
+    # Build a learner as a trial, unless it needs a GPU that only the cluster's nodes may have.
+    if execution.ray is None or config.device in ("auto", "cpu"):
+        with learner_for(loaded):
+            pass
+    refuse_misnamed_seeds(folder)
+    for run_file in sorted(folder.glob(f"seed-*/{RUN_FILE}")):
+        stored = read_manifest(run_file.parent)["config"]
+        if stored["steps"] != config.steps and stored["seed"] not in seeds:
+            raise TwelveError(
+                f"the seeds in {folder} are extended together; add {stored['seed']} to --seeds"
+            )
+    return Method(loaded, folder, varied or {})
+
+
+class _Job(NamedTuple):
+    """One seed's run."""
+
+    loaded: LoadedConfig
+    folder: Path
+    same_agents: bool
+
+
+@process_state_restored()
+def train_methods(methods: Sequence[Method], seeds: Sequence[int], execution: Execution) -> None:
+    """Train each method with each seed. Runs that are finished are skipped, and others resumed."""
+    same_agents = execution.same_agents
+    jobs = []
+    with ExitStack() as locks:
+        for loaded, folder, varied in methods:
+            facts: dict[str, Any] = {"varied": varied} if varied else {}
+            claim = claim_run(folder, loaded, same_agents, "seeds", **facts)
+            former_steps = locks.enter_context(claim)
+            if former_steps is not None:
+                print(length_notice(folder, loaded.config, former_steps), file=sys.stderr)
+            for seed in seeds:
+                jobs.append(_Job(loaded.for_seed(seed), folder / f"seed-{seed}", same_agents))
+        for job in jobs:
+            _prepare_folder(job)
+        unfinished = [job for job in jobs if not (job.folder / RESULTS_FILE).exists()]
+        if unfinished:
+            _run_jobs(unfinished, execution)
+
+
+def _prepare_folder(job: _Job) -> None:
+    # Make it now, so that a tournament notices a seed that never started.
+    job.folder.mkdir(exist_ok=True)
+    if (job.folder / RUN_FILE).exists():
+        # Claiming a run checks it. If its length has changed, that also makes it unfinished.
+        with claim_run(job.folder, job.loaded, job.same_agents):
+            pass
+
+
+def _run_jobs(jobs: list[_Job], execution: Execution) -> None:
+    if execution.ray is None:
+        finished = run_tasks(_train_in_folder, jobs, _worker_count(jobs, execution.workers))
+    else:
+        finished = _train_on_ray(jobs, execution.ray)
+    with closing(finished):
+        for _ in tqdm(finished, "seeds", len(jobs), disable=not execution.show_progress):
+            pass
+
+
+def _most_threads(jobs: list[_Job]) -> int:
+    return max(job.loaded.config.threads for job in jobs)
+
+
+def _worker_count(jobs: list[_Job], requested: int | None) -> int:
+    """Return the number of processes. By default that fills the cores, if agents can be sent."""
+    if requested is None and all(job.loaded.can_be_sent for job in jobs):
+        requested = core_count() // _most_threads(jobs)
+    return min(requested or 1, len(jobs))
+
+
+@contextmanager
+def _naming_seed(job: _Job) -> Iterator[None]:
+    """Put the job's seed before the message of any `TwelveError`."""
+    try:
+        yield
+    except TwelveError as error:
+        raise TwelveError(f"seed {job.loaded.config.seed}: {error}") from error
+
+
+def _train_in_folder(job: _Job) -> None:
+    with _naming_seed(job):
+        train_loaded(job.loaded, job.folder, Execution(same_agents=job.same_agents))
+
+
+def _train_on_ray(jobs: list[_Job], address: str) -> Generator[None, None, None]:
+    """Train on a cluster, copy each checkpoint into its job's folder, and yield as a job ends."""
+    # A task is made anew if its worker dies, so it then starts from the latest copied checkpoint.
+    tasks = {job.folder: partial(_with_resume_files, job) for job in jobs}
+    gpus = int(any(job.loaded.config.device == "cuda" for job in jobs))
+    stages = stages_on_ray(_train_in_scratch_folder, tasks, address, _most_threads(jobs), gpus)
+    with closing(stages):
+        for folder, files in stages:
+            mirror.write(folder, files)
+            if RESULTS_FILE in files:
+                yield
+
+
+def _with_resume_files(job: _Job) -> tuple[_Job, mirror.Files]:
+    return job, mirror.needed_to_resume(job.folder)
+
+
+def _train_in_scratch_folder(task: tuple[_Job, mirror.Files]) -> Iterator[mirror.Files]:
+    """Train on a node that cannot see the job's folder, and yield the files to copy back to it."""
+    job, files = task
+    with tempfile.TemporaryDirectory() as name, _naming_seed(job):
+        scratch = Path(name)
+        mirror.write(scratch, files)
+        changes = mirror.Changes(scratch)
+        stages = train_in_stages(job.loaded, scratch, Execution(same_agents=job.same_agents))
+        with closing(stages):
+            for _ in stages:
+                yield changes.take()
+        yield changes.take()

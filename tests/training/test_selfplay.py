@@ -153,7 +153,7 @@ def test_a_league_gives_its_snapshots_their_share_and_hears_the_results():
     agents, shares = loop.league.others()
     assert [agent.name for agent in agents] == ["greedy", "league:past-0"]
     assert shares == pytest.approx([0.25, 0.5])
-    assert loop.league.learner_rates["past-0"] != 0.5
+    assert loop.league.win_rates["past-0"] != 0.5
 
 
 def test_its_policy_is_exploited_by_itself_and_by_maskable_ppo(command):

@@ -130,9 +130,7 @@ def test_a_checkpoint_restores_the_optimizer_and_the_league(tiny, tmp_path):
     assert checkpoint.restore(tmp_path / "a", second.learner, second.league) == first.progress
     checkpoint.save(tmp_path / "b", second.learner, second.league, first.progress)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    assert (
-        second.league.weights() == first.league.weights() and len(second.league.learner_rates) == 2
-    )
+    assert second.league.weights() == first.league.weights() and len(second.league.win_rates) == 2
 
 
 def test_the_league_favors_the_snapshots_that_win(tiny):

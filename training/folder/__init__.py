@@ -1,1 +1,1 @@
-"""All that a run writes, and what it takes to resume from there."""
+"""A training run's folder: choosing it, the files in it, and resuming from them."""

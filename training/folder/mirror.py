@@ -1,34 +1,41 @@
-"""Copies of a run's files, between its folder and a worker that shares no disk with it."""
+"""Copying a run's files between its folder and a cluster worker that shares no disk with it."""
 
 from pathlib import Path
 
 from twelve.support.files import write_atomically
 from twelve.support.run_files import CHECKPOINT_FILE, RESULTS_FILE, RUN_FILE
 
-Files = dict[str, bytes]  # by path within the folder
-# The manifest makes a folder a run. The checkpoint, and then the results, vouch for the rest.
-_WRITING_ORDER = {RUN_FILE: -1, CHECKPOINT_FILE: 1, RESULTS_FILE: 2}
+Files = dict[str, bytes]  # Each file's content, by its path within the folder.
+
+_NOT_HIDDEN = "[!.]*"  # Leaves out the lock and half-written files.
+# run.json is written first, since it marks the folder as a run. Most files have rank 0. The resume
+# checkpoint implies that those are there, and results.json that everything is, so they come last.
+_WRITING_RANKS = {RUN_FILE: -1, CHECKPOINT_FILE: 1, RESULTS_FILE: 2}
 
 
 def needed_to_resume(folder: Path) -> Files:
-    """All but the past checkpoints and TensorBoard's events, which a run only adds to."""
-    return {file.name: file.read_bytes() for file in folder.glob("[!.]*") if file.is_file()}
+    """Return the top-level files. A run only adds to its subfolders, so a worker needs none."""
+    return {file.name: file.read_bytes() for file in folder.glob(_NOT_HIDDEN) if file.is_file()}
 
 
 def write(folder: Path, files: Files) -> None:
-    """In an order that leaves a run that can resume, wherever it is cut short."""
-    for name in sorted(files, key=lambda name: _WRITING_ORDER.get(name, 0)):
+    """Write the files, in an order that leaves a run that can resume wherever it is interrupted."""
+    for name in sorted(files, key=lambda name: _WRITING_RANKS.get(name, 0)):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / name, files[name])
 
 
 class Changes:
+    """Reads the files that a worker must send back from its copy of a run's folder."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._taken: set[Path] = set()
+        self._sent_policies: set[Path] = set()
 
     def take(self) -> Files:
-        """Every file but the past checkpoints that were taken before, which never change."""
-        files = {file for file in self._folder.rglob("[!.]*") if file.is_file()} - self._taken
-        self._taken |= {file for file in files if file.is_relative_to(self._folder / "checkpoints")}
+        """Return every file. Those under checkpoints/ never change, so each comes only once."""
+        files = {file for file in self._folder.rglob(_NOT_HIDDEN) if file.is_file()}
+        files -= self._sent_policies
+        checkpoints = self._folder / "checkpoints"
+        self._sent_policies |= {file for file in files if file.is_relative_to(checkpoints)}
         return {file.relative_to(self._folder).as_posix(): file.read_bytes() for file in files}

@@ -1,4 +1,4 @@
-"""Where a run goes when no folder is named: runs/labors, runs/labors-2 and so on."""
+"""Choosing a run's folder when the user names none: runs/labors, then runs/labors-2 and so on."""
 
 import re
 from collections.abc import Iterator
@@ -19,25 +19,33 @@ _RUNS = Path("runs")
 def run_folder(
     out: Path | None, stem: str, config: TrainConfig, resume: bool, kind: str = "run"
 ) -> Iterator[Path]:
-    """`out`, or the folder to resume, or a new one, which is given up if nothing is written."""
+    """Yield the folder to train into. A new one is removed again if nothing is written into it.
+
+    Args:
+        out: The folder that the user named. If there is one, it is used.
+        stem: What the folder's name starts with, such as the config's name.
+        config: The config, by which a folder to resume is recognized.
+        resume: Whether to look for a folder to resume before making a new one.
+        kind: What the folder holds: "run", "seeds" or "ablation".
+    """
     if out is None and resume:
-        out = _to_resume(stem, config, kind)
+        out = _folder_to_resume(stem, config, kind)
     if out is not None:
         yield out
         return
-    had_runs = _RUNS.exists()
-    folder = _reserve(stem)
+    had_runs_folder = _RUNS.exists()
+    folder = _new_folder(stem)
     try:
         yield folder
     finally:
-        with suppress(OSError):  # only an empty folder can be removed
+        with suppress(OSError):  # `rmdir` fails unless the folder is empty.
             folder.rmdir()
-            if not had_runs:
+            if not had_runs_folder:
                 _RUNS.rmdir()
 
 
-def _reserve(stem: str) -> Path:
-    """Of several commands that start together, only one succeeds in making each folder."""
+def _new_folder(stem: str) -> Path:
+    """Make the first free folder. `mkdir` is atomic, so no two commands get the same one."""
     _RUNS.mkdir(exist_ok=True)
     for number in count(1):
         folder = _RUNS / (stem if number == 1 else f"{stem}-{number}")
@@ -47,27 +55,40 @@ def _reserve(stem: str) -> Path:
     return folder
 
 
-def _to_resume(stem: str, config: TrainConfig, kind: str) -> Path | None:
-    """The last folder with `config`, or with other steps, or the last, which says what differs."""
-    numbered = [
-        (int(match[1] or 1), folder)
-        for folder in _RUNS.glob("*")
-        if (match := re.fullmatch(rf"{re.escape(stem)}(?:-(\d+))?", folder.name))
-        and folder.is_dir()
-        and holds_work(folder)
-    ]
-    folders = [folder for _, folder in sorted(numbered)]
-    steps = {folder: _steps_if_alike(folder, config, kind) for folder in folders}
-    same = [folder for folder in folders if steps[folder] == config.steps]
-    shorter = [folder for folder in folders if 0 < steps[folder] < config.steps]
-    folders = same or shorter or [folder for folder in folders if steps[folder]] or folders
-    return folders[-1] if folders else None
+def _used_folders(stem: str) -> list[Path]:
+    """Return the folders with this stem that hold work, in the order of their numbers."""
+    numbered = []
+    for folder in _RUNS.glob("*"):
+        match = re.fullmatch(rf"{re.escape(stem)}(?:-(\d+))?", folder.name)
+        if match and folder.is_dir() and holds_work(folder):
+            numbered.append((int(match[1] or 1), folder))
+    return [folder for _, folder in sorted(numbered)]
 
 
-def _steps_if_alike(folder: Path, config: TrainConfig, kind: str) -> int:
-    """The folder's steps if nothing else differs from `config`, and otherwise 0."""
-    if not (manifest := read_manifest(folder, kind)):  # a folder of another kind
-        return 0
-    stored = stored_config({"seed": config.seed} | manifest["config"])  # "seeds" store no seed
-    meaning = config.model_dump(exclude={"steps", *PLACE_KEYS})
-    return stored["steps"] if meaning.items() <= stored.items() else 0
+def _folder_to_resume(stem: str, config: TrainConfig, kind: str) -> Path | None:
+    """Return the latest of the folders that fit the config best, or None if there are none.
+
+    The best has the same config, the next best a shorter run of it, and then a longer one. Failing
+    those it is any folder, since the error from resuming that tells the user what differs.
+    """
+    folders = _used_folders(stem)
+    lengths = {}
+    for folder in folders:
+        steps = _steps_if_same_config(folder, config, kind)
+        if steps is not None:
+            lengths[folder] = steps
+    same = [folder for folder, steps in lengths.items() if steps == config.steps]
+    shorter = [folder for folder, steps in lengths.items() if steps < config.steps]
+    candidates = same or shorter or list(lengths) or folders
+    return candidates[-1] if candidates else None
+
+
+def _steps_if_same_config(folder: Path, config: TrainConfig, kind: str) -> int | None:
+    """Return the folder's `steps`, or None if it differs in a key that a resume cannot change."""
+    manifest = read_manifest(folder, kind)
+    if not manifest:  # The folder is of another kind.
+        return None
+    # A folder of several seeds stores no seed, so any seed fits it.
+    stored = stored_config({"seed": config.seed} | manifest["config"])
+    must_match = config.model_dump(exclude={"steps", *PLACE_KEYS})
+    return stored["steps"] if must_match.items() <= stored.items() else None

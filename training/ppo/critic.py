@@ -1,4 +1,4 @@
-"""The env for `network.critic: state`, in which the critic sees hidden cards and the actor not."""
+"""The env for `network.critic: state`, where only the critic sees the hidden cards."""
 
 from typing import Any
 

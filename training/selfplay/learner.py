@@ -299,7 +299,10 @@ class SelfPlayLearner(PolicyGradientLearner):
         return torch.cat([gradient.reshape(-1) for gradient in gradients]), logged
 
     def _optimizer_step(self, gradient: Tensor) -> None:
-        """Clip the gradient's norm and step. One vector is quick, and the other threads wait."""
+        """Clip the gradient's norm, and take a step of Adam.
+
+        The gradient is one vector, which is quicker to clip while the other threads stand idle.
+        """
         gradient *= (self.config.ppo.max_grad_norm / gradient.norm()).clamp(max=1)
         pieces = torch.split(gradient, [parameter.numel() for parameter in self._parameters])
         for parameter, piece in zip(self._parameters, pieces, strict=True):
@@ -332,7 +335,7 @@ def _report_results(experiences: Sequence[Experience], league: League) -> dict[s
 
 
 def _game_length_metrics(experiences: Sequence[Experience], steps: int) -> dict[str, float]:
-    """Return a learner's seat's decisions in a game, and the share of games that were cut off."""
+    """Return the mean decisions that a seat makes in a game, and the share of games cut off."""
     terminated = 0
     truncated = 0
     for experience in experiences:
