@@ -1,4 +1,4 @@
-# One policy for every table of Brothers, by self-play from random weights.
+# Trains one policy for Brothers at every player count, by self-play from random weights.
 game: brothers
 players: 4
 learner: selfplay
@@ -16,5 +16,5 @@ ppo:
   gamma: 0.99
   gae_lambda: 0.75
 shaping: {final_weight: 0.2, final_gamma: 0.995}
-# Only the last checkpoint is evaluated, so no opponent selects anything.
+# Only the last checkpoint is evaluated, so games against `greedy` do not choose the policy.
 evaluation: {every: 1e12, games: 200, final_games: 1000}

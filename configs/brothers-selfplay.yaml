@@ -1,4 +1,5 @@
-# Learns Brothers from the observation alone: random weights, no teacher and no scripted opponent.
+# Learns Brothers by self-play from random weights. It reads the raw observation, and has no teacher
+# and no scripted opponent.
 game: brothers
 players: 4
 learner: selfplay
@@ -14,5 +15,5 @@ ppo:
   final_ent_coef: 0.002
   gamma: 0.99
   gae_lambda: 0.7
-# Only the last checkpoint is evaluated, so play against `greedy` selects nothing.
+# Only the last checkpoint is evaluated, so games against `greedy` do not choose the policy.
 evaluation: {every: 1e12, games: 200, final_games: 1000}

@@ -1,4 +1,5 @@
-# `twelve train brothers`. docs/training.md lists every key.
+# The config of `twelve train brothers`: imitate `greedy`, and then run PPO against it.
+# docs/training.md lists every key.
 game: brothers
 players: 4
 steps: 3e6

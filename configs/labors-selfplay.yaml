@@ -1,4 +1,5 @@
-# Learns Labors from the observation alone: random weights, no teacher and no scripted opponent.
+# Learns Labors by self-play from random weights. It reads the raw observation, and has no teacher
+# and no scripted opponent.
 game: labors
 players: 2
 learner: selfplay
@@ -17,5 +18,5 @@ ppo:
   gae_lambda: 0.7
   vf_coef: 3
 shaping: {weight: 3, final_gamma: 0.992}
-# Only the last checkpoint is evaluated, so play against `greedy` selects nothing.
+# Only the last checkpoint is evaluated, so games against `greedy` do not choose the policy.
 evaluation: {every: 1e12, games: 200, final_games: 1000}

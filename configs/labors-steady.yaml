@@ -1,5 +1,6 @@
-# Slower than labors.yaml, and not tuned to one network. It stands in for that config when you
-# change the network or the initial policy, and PPO exploiters use it.
+# PPO for Labors with settings that suit any network, and so slower than labors.yaml. Start from
+# this config to train another network, or to go on from an initial policy. For an exploiter that
+# uses PPO, give `--config labors-steady`.
 game: labors
 players: 2
 steps: 4e6

@@ -1,4 +1,6 @@
-# `twelve train labors`. docs/training.md lists every key.
+# The config of `twelve train labors`: imitate `greedy`, and then run PPO against it. It is tuned
+# for this narrow scorer; for another network, start from labors-steady.yaml. docs/training.md lists
+# every key.
 game: labors
 players: 2
 steps: 5e6

@@ -1,3 +1,4 @@
+# `twelve tournament tournament-brothers`: the first champion and the scripted agents, at 4 players.
 game: brothers
 players: 4
 agents: [champion-v1, greedy, bluffer, hoarder, schemer]

@@ -1,4 +1,5 @@
-# The champion of 2 to 7-player Brothers goes on from the first one. `schemer` is held out.
+# The champion of Brothers for 2 to 7 players. It starts from the weights of `champion-v1`. It never
+# meets `schemer`, which is held out as a fair test.
 game: brothers
 players: 4
 steps: 10e6

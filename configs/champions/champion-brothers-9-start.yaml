@@ -1,6 +1,6 @@
-# The first stage of `champion-brothers-9`. It goes on from the first champion, and a short horizon
-# teaches it to bring a crowded game among its own kind to an end. Those games are long, so a small
-# share of them is enough.
+# The first stage of `champion-brothers-9`, which starts from the weights of `champion-v1`. A low
+# gamma teaches it to bring a 9-player game against its own copies to an end. Those games are long,
+# so a small share of them gives enough decisions.
 game: brothers
 players: 9
 options: {max_turns: 1500}

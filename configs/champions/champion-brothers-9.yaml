@@ -1,6 +1,7 @@
-# The champion of 8 and 9-player Brothers goes on from `champion-brothers-9-start`, which must be
-# trained before. A long horizon wins back the games that haste lost. With much less play among its
-# own kind, the deadlocks return. `schemer` is held out.
+# The champion of Brothers for 8 and 9 players. Train `champion-brothers-9-start` first. That stage
+# learned to hurry, which loses some games, and the high gamma here wins them back. With a much
+# smaller `league.current`, games against its own copies stall again. It never meets `schemer`,
+# which is held out as a fair test.
 game: brothers
 players: 9
 options: {max_turns: 3000}

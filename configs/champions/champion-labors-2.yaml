@@ -1,5 +1,6 @@
-# The champion of 2-player Labors learns a lookahead from random weights, while the first champion's
-# scorer is added to it. `planner` is held out.
+# The champion of Labors for 2 players. It learns a lookahead value from random weights, while the
+# logits of `champion-v1` are added to its own as a fixed prior. It never meets `planner`, which is
+# held out as a fair test.
 game: labors
 players: 2
 learner: lookahead

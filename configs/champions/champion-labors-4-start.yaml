@@ -1,5 +1,5 @@
-# The first half of `champion-labors-4`. It goes on from the lookahead of `champion-labors-2`, which
-# must be trained before, with the first champion's 4-player scorer.
+# The first stage of `champion-labors-4`. Train `champion-labors-2` first: this starts from its
+# lookahead value, with the 4-player weights of `champion-v1` as the prior.
 game: labors
 players: 4
 learner: lookahead

@@ -1,5 +1,6 @@
-# The champion of 3 and 4-player Labors goes on from `champion-labors-4-start`, which must be trained
-# before. It looks further ahead, since a card is held for longer at a full table. `planner` is held out.
+# The champion of Labors for 3 and 4 players. Train `champion-labors-4-start` first. Its gamma and
+# lambda are higher than in that stage, since a card is held for longer with more players. It never
+# meets `planner`, which is held out as a fair test.
 game: labors
 players: 4
 learner: lookahead

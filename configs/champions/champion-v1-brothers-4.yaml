@@ -1,4 +1,5 @@
-# The first champion of 4-player Brothers. `schemer` is held out.
+# `champion-v1` for Brothers, trained with 4 players. It never meets `schemer`, which is held out as
+# a fair test.
 game: brothers
 players: 4
 steps: 8e6

@@ -1,4 +1,5 @@
-# The first champion of 2-player Labors. `planner` is held out.
+# `champion-v1` for Labors with 2 players. It never meets `planner`, which is held out as a fair
+# test.
 game: labors
 players: 2
 steps: 50e6

@@ -1,4 +1,5 @@
-# The first champion of 4-player Labors goes on from the 2-player one. `planner` is held out.
+# `champion-v1` for Labors with 4 players. It starts from the 2-player weights. It never meets
+# `planner`, which is held out as a fair test.
 game: labors
 players: 4
 steps: 14e6
