@@ -12,12 +12,14 @@ from twelve.agents.specs.spec import specs_of
 from twelve.envs.core.chance import checked_seed
 from twelve.envs.options import Setup
 from twelve.evaluation.entrants import runs_of
-from twelve.evaluation.match_results import Match, Tally
+from twelve.evaluation.match_results import Match
 from twelve.evaluation.replays import Replay, replays_of
-from twelve.evaluation.results.deals import MAX_GAMES, Lineup, PlayedGames, deals_in, places_of
+from twelve.evaluation.results.deals import MAX_GAMES, PlayedGames, deals_in
+from twelve.evaluation.results.lineups import Lineup, places_of
 from twelve.evaluation.results.playing import play_lineups
 from twelve.evaluation.results.schedule import Schedule
 from twelve.evaluation.results.store import Store
+from twelve.evaluation.tallies import Tally
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.execution import Execution
 from twelve.support.files import user_path

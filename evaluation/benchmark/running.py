@@ -22,13 +22,14 @@ from twelve.evaluation.benchmark.scores import rate_of
 from twelve.evaluation.benchmark.suite import Scenario, Suite, opponent, suite_of
 from twelve.evaluation.comparisons import difference
 from twelve.evaluation.entrants import runs_of
-from twelve.evaluation.match_results import ByDeal, Tally, total_of
 from twelve.evaluation.matches import Method
-from twelve.evaluation.results.deals import Lineup, deals_in
+from twelve.evaluation.results.deals import deals_in
+from twelve.evaluation.results.lineups import Lineup
 from twelve.evaluation.results.playing import play_lineups
 from twelve.evaluation.results.schedule import Schedule
 from twelve.evaluation.results.store import Store
 from twelve.evaluation.statistics.intervals import Estimate
+from twelve.evaluation.tallies import ByDeal, Tally, total_of
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.execution import Execution
 from twelve.support.files import user_path

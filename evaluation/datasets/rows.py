@@ -10,7 +10,8 @@ from twelve.envs.core.state import State
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.jit.records import bytes_of, fill
 from twelve.envs.options import Setup
-from twelve.evaluation.results.deals import Chunk, PlayedGames
+from twelve.evaluation.results.chunks import Chunk
+from twelve.evaluation.results.deals import PlayedGames
 
 BLOCK_ROWS = 8192
 # By a deal's last digit. Deals are independent, so this is as good as a draw, and has exact shares.

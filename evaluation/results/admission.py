@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from twelve.agents.specs.spec import AgentSpec
-from twelve.evaluation.results.deals import Lineup
 from twelve.evaluation.results.known_agents import AgentChanged, KnownAgents
 from twelve.evaluation.results.labels import stored_checksums
+from twelve.evaluation.results.lineups import Lineup
 from twelve.evaluation.results.playing_again import (
     StoredGames,
     action_checksums,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from twelve.evaluation.results.deals import Lineup
+from twelve.evaluation.results.lineups import Lineup
 from twelve.support.configuration import differences
 from twelve.support.errors import TwelveError
 

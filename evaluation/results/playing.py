@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from twelve.evaluation.results.admission import admit_agents
-from twelve.evaluation.results.deals import GAMES_AT_ONCE, Chunk, Lineup, PlayedGames
+from twelve.evaluation.results.chunks import Chunk
+from twelve.evaluation.results.deals import PlayedGames
+from twelve.evaluation.results.lineups import GAMES_AT_ONCE, Lineup
 from twelve.evaluation.results.playing_again import action_checksums
 from twelve.evaluation.results.rows import as_parquet, played_in
 from twelve.evaluation.results.schedule import Schedule

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from twelve.agents.base import Agent
 from twelve.agents.specs.spec import AgentSpec
-from twelve.evaluation.results.deals import Chunk, Lineup, PlayedGames, deals_in
+from twelve.evaluation.results.chunks import Chunk
+from twelve.evaluation.results.deals import PlayedGames, deals_in
+from twelve.evaluation.results.lineups import Lineup
 
 GAMES_PLAYED_AGAIN = 128
 _SHORT_MATCH_SEED = 0x73686F7274  # Runs store what this gives, so it cannot change.

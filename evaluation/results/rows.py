@@ -14,7 +14,8 @@ import pyarrow.parquet as pq
 
 from twelve.agents.asking import Assessment
 from twelve.agents.notes import Note
-from twelve.evaluation.results.deals import Chunk, PlayedGames
+from twelve.evaluation.results.chunks import Chunk
+from twelve.evaluation.results.deals import PlayedGames
 from twelve.evaluation.results.labels import Label
 from twelve.support.errors import TwelveError
 

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from twelve.agents.specs.spec import AgentSpec
-from twelve.evaluation.results.deals import Chunk, Lineup, deals_in
+from twelve.evaluation.results.chunks import Chunk
+from twelve.evaluation.results.deals import deals_in
 from twelve.evaluation.results.labels import Label
+from twelve.evaluation.results.lineups import Lineup
 
 
 @dataclass(frozen=True)

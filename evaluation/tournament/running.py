@@ -9,7 +9,7 @@ from twelve.agents.specs.names import with_placeholders
 from twelve.agents.specs.spec import AgentSpec, specs_of
 from twelve.evaluation.entrants import entrants
 from twelve.evaluation.match_results import trained_elsewhere
-from twelve.evaluation.results.deals import Lineup
+from twelve.evaluation.results.lineups import Lineup
 from twelve.evaluation.results.playing import play_lineups
 from twelve.evaluation.results.schedule import Schedule
 from twelve.evaluation.results.store import Header, Store, seat_key

@@ -15,7 +15,6 @@ from twelve.agents.notes import Counts, total
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import tables_in_words
 from twelve.evaluation.comparisons import COLUMNS, compare
-from twelve.evaluation.match_results import ByDeal
 from twelve.evaluation.replays import Replay, replays_of
 from twelve.evaluation.results.deals import deals_in
 from twelve.evaluation.results.labels import Label
@@ -33,6 +32,7 @@ from twelve.evaluation.statistics.intervals import (
     paired_difference,
     win_rate,
 )
+from twelve.evaluation.tallies import ByDeal
 from twelve.evaluation.tournament.config import TournamentConfig
 from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import user_path

@@ -13,8 +13,8 @@ from helpers import highest, lowest, wait_for
 from own_agents import Careless, First
 
 import twelve
+from twelve.evaluation.datasets import files as dataset_files
 from twelve.evaluation.datasets import rows as dataset_rows
-from twelve.evaluation.datasets import writing as datasets
 from twelve.evaluation.datasets.writing import write_dataset
 from twelve.evaluation.matches import evaluate
 from twelve.support.configuration import parse_yaml
@@ -175,7 +175,7 @@ def test_a_missing_file_is_written_again_and_a_reader_can_tell_until_then(tmp_pa
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(datasets, "blocks", fail)
+        patch.setattr(dataset_files, "blocks", fail)
         write()
     assert not (tmp_path / "_SUCCESS").exists()
     assert len(seen) == 4 and all(name.endswith(".parquet") for name in seen)  # nothing partial

@@ -10,7 +10,7 @@ from own_agents import Careless, First
 
 import twelve
 from twelve.analysis import record_games
-from twelve.evaluation.results.deals import Chunk
+from twelve.evaluation.results.chunks import Chunk
 
 RULES = {"brothers": 3, "max_turns": 30}
 

@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from twelve.agents.answer_log import ANSWERS_FILE, answers_logged
@@ -21,9 +20,9 @@ from twelve.page.opinions import Onlooker, Opinion, ask_at, may_remember
 from twelve.page.players import HUMAN
 from twelve.play.opponents import OpponentCheck, opponents_of, seated
 from twelve.play.pacing import Pace
+from twelve.play.save_files import _held, _new_file, _numbered_file
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.files import write_atomically
-from twelve.support.folders import InUse, lock
 
 _TRIAL_SEED = 2**63 - 12  # one that nobody picks for a real game
 
@@ -188,41 +187,3 @@ def _dealt(setup: Setup, seed: int | None) -> Replay:
     env = TwelveEnv(setup.game.name, **setup.rule_options)
     env.reset(seed)
     return Replay.of(env)
-
-
-class _Exists(TwelveError):
-    """The file holds a game already, or something else."""
-
-
-@contextmanager
-def _held(path: Path) -> Iterator[Path]:
-    """The lock is a file beside the game's, which is replaced at every save."""
-    real = path.resolve()
-    lock_file = real.with_name(f".{real.name}.lock")
-    with lock(path, lock_file):
-        try:
-            yield path
-        finally:
-            with suppress(OSError):  # Windows removes it as the lock is released
-                lock_file.unlink()
-
-
-@contextmanager
-def _new_file(path: Path) -> Iterator[Path]:
-    with ExitStack() as stack:
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(_held(path))
-        if path.exists():  # perhaps only since the first look
-            raise _Exists(f"{path} already exists; use --resume, or another name")
-        yield path
-
-
-@contextmanager
-def _numbered_file(folder: Path, game: str) -> Iterator[Path]:
-    with ExitStack() as stack:
-        for number in count(1):
-            with suppress(InUse, _Exists):
-                path = stack.enter_context(_new_file(folder / f"{game}-{number}.json"))
-                break
-        yield path
