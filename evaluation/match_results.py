@@ -1,9 +1,14 @@
-"""What a match found."""
+"""`Match`, the result of `twelve.evaluate`: win rates with intervals, as JSON or as data frames.
+
+In a match, the first agent takes one seat and its opponents fill the rest. A deal is one shuffle,
+played once in each rotation of the seats. The first agent may be a method, which has one trained
+run for each training seed. Every run then plays the same deals.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +18,7 @@ from twelve.agents.specs.spec import AgentSpec
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.evaluation.comparisons import Comparison, compare, difference
+from twelve.evaluation.results.lineups import agent_index_by_place
 from twelve.evaluation.statistics.intervals import (
     Estimate,
     anytime_mean,
@@ -26,158 +32,286 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def trained_elsewhere(spec: AgentSpec) -> Setup | None:
-    home = getattr(spec.agent, "trained_on", None)
-    return home if isinstance(home, Setup) and home.rules != spec.setup.rules else None
+def other_training_setup(spec: AgentSpec) -> Setup | None:
+    """Return the setup that an agent was trained on, if that had other players or rules."""
+    trained_on = getattr(spec.agent, "trained_on", None)
+    if isinstance(trained_on, Setup) and trained_on.rules != spec.setup.rules:
+        return trained_on
+    return None
+
+
+class _Points(NamedTuple):
+    """An agent's mean final points, and its mean lead over the best other player."""
+
+    mean_score: float
+    mean_margin: float
+
+
+@dataclass(frozen=True)
+class _AgentSummary:
+    """The figures that a report gives for one agent, or for one run of a method."""
+
+    name: str
+    identity: str
+    win_rate: Estimate
+    counts: Counts | None = None
+    points: _Points | None = None
+    trained_at: Setup | None = None
+    runs: Sequence["_AgentSummary"] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        document: dict[str, Any] = {
+            "agent": self.name,
+            "identity": self.identity,
+            "win_rate": self.win_rate.value,
+            "low": self.win_rate.low,
+            "high": self.win_rate.high,
+        }
+        if self.counts:
+            document["counts"] = self.counts
+        if self.points is not None:
+            document |= self.points._asdict()
+        if self.trained_at is not None:
+            document["trained_at"] = self.trained_at.description
+        if self.runs:
+            document["seeds"] = [run.to_json() for run in self.runs]
+        return document
 
 
 @dataclass(frozen=True)
 class Match:
-    """The results of `evaluate`. An `index` counts the agents as they were given.
+    """The results of `twelve.evaluate`.
 
-    If the first is a method, its win rate is the interquartile mean of its runs', and the other
-    figures are over the games of all runs.
+    Agents are numbered as they were given, so the evaluated agent is 0 and the opponents follow.
+    If agent 0 is a method with several training seeds, its win rate is the interquartile mean of
+    its runs' win rates. All other figures are then over the games of all its runs.
+
+    Attributes:
+        setup: The game, with its player count and options.
+        seed: The seed of the deals.
+        names: Each agent's name.
+        identities: Each agent's identity, which is a digest of its code, weights and options.
+        trained_at: For each agent, the setup that it was trained on if that had other players or
+            rules, and otherwise None.
+        by_deal: Each agent's mean win reward in each deal. Shape (deals, agents).
+        owners: The agent that each of the players was. One opponent in a game of four players
+            gives [0, 1, 1, 1].
+        scores: Each game's final points, with the players in the order of `owners`. Shape (games,
+            players). It is None in a game without points.
+        counts: What each agent has counted, such as a chat model's calls and tokens.
+        games: The number of games.
+        truncated: How many games `max_turns` cut off. Nobody wins those.
+        shared_wins: How many games had several winners.
+        no_winner: How many games finished with no winner.
+        mean_turns: The mean length of a game.
+        runs: The name and identity of each run of agent 0. A single agent is one run.
+        by_run: The mean win reward of each run of agent 0 in each deal. Shape (runs, deals).
+        anytime: Whether `until_decided` was set. The intervals are then wider ones, which stay
+            valid though the match stopped because of its own result.
+        rival: The `Match` of the agent that was given as `compare`, or None.
+
+    Example:
+        >>> match = twelve.evaluate("labors", "thief", "greedy", compare="greedy")
+        >>> print(match.win_rate(), match.comparison.verdict)
     """
 
     setup: Setup
     seed: int
     names: list[str]
     identities: list[str]
-    trained_at: list[Setup | None]  # for an agent that learned at another table than this
-    by_deal: Array  # [deal, named agent] -> mean win reward over rotations and seats
-    owners: Array  # which named agent has each place in the lineup
-    scores: Array | None  # [game, place in the lineup] -> final points, in a game that has them
+    trained_at: list[Setup | None]
+    by_deal: Array
+    owners: Array
+    scores: Array | None
     counts: list[Counts]
-    """What each agent has counted, such as a chat model's replaced answers, calls and tokens."""
     games: int
     truncated: int
     shared_wins: int
-    no_winner: int  # finished, and nobody won
+    no_winner: int
     mean_turns: float
-    runs: list[tuple[str, str]]  # the name and identity of each of the first agent's
-    by_run: Array  # [run, deal] -> the first agent's mean win reward
-    anytime: bool  # whether it stopped on its own result, which its intervals then allow for
+    runs: list[tuple[str, str]]
+    by_run: Array
+    anytime: bool
     rival: "Match | None"
-    """The match of the agent that was compared."""
 
     @classmethod
     def of(
         cls,
         seed: int,
-        method: str | None,
-        runs: Sequence[tuple[AgentSpec, ByDeal]],
-        field: Sequence[AgentSpec],
-        owners: Array,
+        name: str,
+        runs: Sequence[AgentSpec],
+        results: Sequence[ByDeal],
+        opponents: Sequence[AgentSpec],
         anytime: bool = False,
         rival: "Match | None" = None,
     ) -> "Match":
-        named, setup = [runs[0][0], *field], runs[0][0].setup
-        rewards, counts, scores = map(np.stack, zip(*(each[:3] for _, each in runs), strict=True))
-        by_agent = [rewards[..., owners == index].mean(axis=(0, 2)) for index in range(len(named))]
-        truncated, shared, unwon, turns = counts.sum(axis=(0, 1)).tolist()
-        name, identity = named[0].name, named[0].identity
-        if len(runs) > 1:
-            name = method or f"{name} and {len(runs) - 1} more"
-            identity = digest(*(spec.identity for spec, _ in runs))
+        """Build the match in which the agent or method `name` had these `results`, one a run."""
+        setup = runs[0].setup
+        specs = [runs[0], *opponents]
+        owners = np.array(agent_index_by_place(len(opponents), setup.players))
+        rewards = np.stack([result.rewards for result in results])  # Shape (runs, deals, players).
+        scores = np.stack([result.scores for result in results])
+        games = rewards.size  # A deal has as many games as there are players.
+        identity = digest(*(run.identity for run in runs)) if len(runs) > 1 else runs[0].identity
+
+        rewards_by_agent = []
+        counts_by_agent = []
+        for index in range(len(specs)):
+            is_agent = owners == index
+            places = np.flatnonzero(is_agent)
+            rewards_by_agent.append(rewards[..., is_agent].mean(axis=(0, 2)))
+            counts_by_agent.append(total(result.counts_at(places) for result in results))
+
         return cls(
             setup=setup,
             seed=seed,
-            names=[name, *(spec.name for spec in field)],
-            identities=[identity, *(spec.identity for spec in field)],
-            trained_at=list(map(trained_elsewhere, named)),
-            by_deal=np.stack(by_agent, axis=1),
+            names=[name, *(spec.name for spec in opponents)],
+            identities=[identity, *(spec.identity for spec in opponents)],
+            trained_at=[other_training_setup(spec) for spec in specs],
+            by_deal=np.stack(rewards_by_agent, axis=1),
             owners=owners,
             scores=scores.reshape(-1, setup.players) if setup.game.has_scores else None,
-            counts=[
-                total(each.total_at(np.flatnonzero(owners == index)) for _, each in runs)
-                for index in range(len(named))
-            ],
-            games=rewards.size,
-            truncated=truncated,
-            shared_wins=shared,
-            no_winner=unwon,
-            mean_turns=turns / rewards.size,
-            runs=[(spec.name, spec.identity) for spec, _ in runs],
+            counts=counts_by_agent,
+            games=games,
+            truncated=sum(int(result.truncated.sum()) for result in results),
+            shared_wins=sum(int(result.shared_wins.sum()) for result in results),
+            no_winner=sum(int(result.no_winner.sum()) for result in results),
+            mean_turns=sum(int(result.turns.sum()) for result in results) / games,
+            runs=[(run.name, run.identity) for run in runs],
             by_run=rewards[..., 0],
             anytime=anytime,
             rival=rival,
         )
 
     def __repr__(self) -> str:
-        """Short, since a notebook shows it, and the arrays have a row for each deal."""
+        # A notebook shows this, and the dataclass's own would print every array.
         verdict = f" {self.comparison.verdict}" if self.comparison else ""
         played = f"{self.games:,} games of {self.setup}"
         return f"<Match: {self.names[0]} wins {self.win_rate()} in {played}.{verdict}>"
 
     def win_rate(self, index: int = 0) -> Estimate:
-        """The mean win reward, with its 95% interval."""
-        if index == 0 and len(self.runs) > 1:
+        """Return an agent's mean win reward, in which a truncated game counts 0.
+
+        Args:
+            index: 0 for the evaluated agent, 1 for the first opponent, and so on.
+
+        Returns:
+            The win rate as `value`, with the `low` and `high` ends of its 95% interval.
+        """
+        if self._is_method(index):
             return interquartile_win_rate(self.by_run)
         by_deal = self.by_deal[:, index]
         return anytime_mean(by_deal, 0.0, 1.0) if self.anytime else win_rate(by_deal)
 
     def gain_over(self, other: "Match") -> Estimate:
-        """The first agents' paired difference, when both matches had the same seed and field."""
+        """Return how much more often this match's evaluated agent won than another match's did.
+
+        The difference is taken deal by deal, so luck that both shared cancels.
+
+        Args:
+            other: A match with the same seed, opponents and number of games.
+
+        Returns:
+            The difference of the win rates, with its 95% interval.
+
+        Raises:
+            TwelveError: If the two matches have different numbers of deals.
+        """
         if self.by_run.shape[1] != other.by_run.shape[1]:
             raise TwelveError("a paired difference needs two matches with as many deals")
         return difference(self.by_run, other.by_run)
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        """The difference from the agent that was compared, and the verdict."""
-        if (rival := self.rival) is None:
+        """The difference from the agent given as `compare`, with a verdict. None without one."""
+        if self.rival is None:
             return None
-        return compare(self.by_run, rival.by_run, (self.names[0], rival.names[0]), self.anytime)
-
-    def _result(self, index: int) -> dict[str, Any]:
-        result = _rated(self.names[index], self.identities[index], self.win_rate(index))
-        if self.counts[index]:
-            result["counts"] = self.counts[index]
-        if self.scores is not None:
-            places = np.flatnonzero(self.owners == index)
-            rivals = [np.delete(self.scores, place, axis=1).max(axis=1).mean() for place in places]
-            own = float(self.scores[:, places].mean())
-            result |= {"mean_score": own, "mean_margin": own - float(np.mean(rivals))}
-        if (elsewhere := self.trained_at[index]) is not None:
-            result["trained_at"] = elsewhere.description
-        if index == 0 and len(self.runs) > 1:
-            runs = zip(self.runs, map(win_rate, self.by_run), strict=True)
-            result["seeds"] = [_rated(*run, rate) for run, rate in runs]
-        return result
+        names = (self.names[0], self.rival.names[0])
+        return compare(self.by_run, self.rival.by_run, names, self.anytime)
 
     def to_json(self) -> dict[str, Any]:
-        """The table, the counts, each agent's identity and figures, and any comparison."""
-        counts = ("games", "truncated", "shared_wins", "no_winner", "mean_turns")
+        """Return the match as `twelve evaluate --json` prints it.
+
+        Returns:
+            A dict with the setup, the seed and the counts of games. Its `results` list has each
+            agent's identity and figures. With `compare`, there is also a `comparison`.
+        """
         report = {
             **self.setup.description,
-            "seed": str(self.seed),  # as text, since many JSON readers round numbers above 2^53
-            **{key: getattr(self, key) for key in counts},
-            "results": list(map(self._result, range(len(self.names)))),
+            "seed": str(self.seed),  # Many JSON readers round numbers above 2^53.
+            "games": self.games,
+            "truncated": self.truncated,
+            "shared_wins": self.shared_wins,
+            "no_winner": self.no_winner,
+            "mean_turns": self.mean_turns,
+            "results": [self._summary(index).to_json() for index in range(len(self.names))],
         }
         if self.rival and self.comparison:
-            report["comparison"] = self.rival._result(0) | self.comparison.to_json()
+            report["comparison"] = self.rival._summary(0).to_json() | self.comparison.to_json()
         return report
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row for the agent, and one for the compared agent that also has the comparison."""
+        """Return a data frame with a row for the evaluated agent, and one for any compared agent.
+
+        Returns:
+            A frame indexed by `agent`, with `win_rate`, `low`, `high` and the number of `seeds`.
+            The compared agent's row also has the `difference` and the `verdict`.
+        """
         import pandas as pd
 
-        sides = filter(None, (self, self.rival))
-        rows = [each._result(0) | each.counts[0] | {"seeds": len(each.runs)} for each in sides]
-        rows[-1] |= self.comparison.to_row() if self.comparison else {}
-        return pd.DataFrame(rows).set_index("agent").drop(columns="counts", errors="ignore")
+        rows = []
+        for match in self._with_rival():
+            row = match._summary(0).to_json()
+            row.pop("counts", None)  # Each count gets a column of its own instead.
+            rows.append(row | match.counts[0] | {"seeds": len(match.runs)})
+        if self.comparison:
+            rows[-1] |= self.comparison.to_row()
+        return pd.DataFrame(rows).set_index("agent")
 
     def runs_frame(self) -> "pd.DataFrame":
-        """A row for each run of the agent and of the compared one."""
+        """Return a data frame with a row for each run of the evaluated and the compared method.
+
+        Returns:
+            A frame with `method`, the run's name as `agent`, `identity`, `win_rate`, `low` and
+            `high`.
+        """
         import pandas as pd
 
-        return pd.DataFrame(
-            {"method": each.names[0], **_rated(*run, win_rate(by_deal))}
-            for each in filter(None, (self, self.rival))
-            for run, by_deal in zip(each.runs, each.by_run, strict=True)
+        rows = []
+        for match in self._with_rival():
+            rows += [{"method": match.names[0], **run.to_json()} for run in match._run_summaries()]
+        return pd.DataFrame(rows)
+
+    def _is_method(self, index: int) -> bool:
+        return index == 0 and len(self.runs) > 1
+
+    def _with_rival(self) -> list["Match"]:
+        return [self] if self.rival is None else [self, self.rival]
+
+    def _summary(self, index: int) -> _AgentSummary:
+        return _AgentSummary(
+            name=self.names[index],
+            identity=self.identities[index],
+            win_rate=self.win_rate(index),
+            counts=self.counts[index],
+            points=self._points(index),
+            trained_at=self.trained_at[index],
+            runs=self._run_summaries() if self._is_method(index) else (),
         )
 
+    def _run_summaries(self) -> list[_AgentSummary]:
+        return [
+            _AgentSummary(name, identity, win_rate(by_deal))
+            for (name, identity), by_deal in zip(self.runs, self.by_run, strict=True)
+        ]
 
-def _rated(name: str, identity: str, rate: Estimate) -> dict[str, Any]:
-    figures = dict(zip(("win_rate", "low", "high"), rate, strict=True))
-    return {"agent": name, "identity": identity, **figures}
+    def _points(self, index: int) -> _Points | None:
+        if self.scores is None:
+            return None
+        places = np.flatnonzero(self.owners == index)
+        best_of_others = []
+        for place in places:
+            others = np.delete(self.scores, place, axis=1)
+            best_of_others.append(others.max(axis=1).mean())
+        mean_score = float(self.scores[:, places].mean())
+        return _Points(mean_score, mean_score - float(np.mean(best_of_others)))

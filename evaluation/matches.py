@@ -1,21 +1,24 @@
-"""Matches: one agent among opponents, with every deal played in every rotation of the seats."""
+"""`twelve.evaluate`, which measures how often one agent wins against given opponents.
 
-from collections.abc import Callable, Iterator, Sequence
+A deal is one shuffle with its dice. Each deal is played once in every rotation of the seats, so
+that luck falls on all agents alike. A lineup is the agents of one game. A match has one lineup for
+each agent or training run that it measures, all with the same opponents.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeAlias
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from twelve.agents.specs.loading import AgentLike
 from twelve.agents.specs.spec import specs_of
 from twelve.envs.core.chance import checked_seed
 from twelve.envs.options import Setup
-from twelve.evaluation.entrants import runs_of
+from twelve.evaluation.entrants import AgentOrRuns, Entrant, Runs, entrants_of, runs_of
 from twelve.evaluation.match_results import Match
 from twelve.evaluation.replays import Replay, replays_of
 from twelve.evaluation.results.deals import MAX_GAMES, PlayedGames, deals_in
-from twelve.evaluation.results.lineups import Lineup, places_of
+from twelve.evaluation.results.lineups import Lineup
 from twelve.evaluation.results.playing import play_lineups
 from twelve.evaluation.results.schedule import Schedule
 from twelve.evaluation.results.store import Store
@@ -24,28 +27,21 @@ from twelve.support.errors import TwelveError, whole_number
 from twelve.support.execution import Execution
 from twelve.support.files import user_path
 
-Method: TypeAlias = "AgentLike | Sequence[AgentLike]"  # an agent, or one for each training seed
-GAMES = 1000
-NEGLIGIBLE = 0.005  # `until_decided` gives up on a difference that is known as closely as this
-
-
-def match_setup(game: str, **options: Any) -> Setup:
-    setup = Setup(game, **options)
-    if setup.shaping or setup.on_illegal != "raise":
-        raise TwelveError(
-            "a match or dataset counts wins and stops at an illegal action, so it takes neither "
-            'reward="shaped" nor on_illegal="terminate"'
-        )
-    return setup
+DEFAULT_GAMES = 1000
+_FINEST_PRECISION = 1e-4
+_DEFAULT_PRECISION = 0.005  # `until_decided` gives up once a difference is known this closely.
+# A match that may stop early checks again after a twelfth more deals, and at least four more.
+_CHECK_DIVISOR = 12
+_MIN_DEALS_BETWEEN_CHECKS = 4
 
 
 def evaluate(
     game: str,
-    agent: Method,
+    agent: AgentOrRuns,
     *opponents: AgentLike,
     games: int | None = None,
     seed: int = 0,
-    compare: "Method | None" = None,
+    compare: "AgentOrRuns | None" = None,
     precision: float | None = None,
     until_decided: bool = False,
     folder: str | Path | None = None,
@@ -56,109 +52,222 @@ def evaluate(
     ray: str | None = None,
     **options: Any,
 ) -> Match:
-    """Seat `agent` once, fill the other seats from `opponents` in order, and count wins.
+    """Play an agent against opponents, and return the win rates with their 95% intervals.
 
-    `compare` is put in the same seat, field and deals. Either may be a folder of seeds or a list of
-    runs. There are 1,000 `games`, unless `precision` or `until_decided` says when to stop, and then
-    `games` is a cap. A `folder` stores the games, and only those that it lacks are played.
+    Every deal (a shuffle with its dice) is played once in each rotation of the seats.
 
-    `on_replay` is called with each game of `agent`. By default your own objects play, in this
-    process. With `workers` or `ray`, copies of them do. `options` are those of the game.
+    Args:
+        game: "labors" or "brothers".
+        agent: The agent to measure, which takes one seat. It is anything that `twelve.agent`
+            takes. To measure a training method, give a folder of seeds or a list with one agent
+            for each seed.
+        *opponents: The agents in the other seats, in order. They repeat if there are more seats.
+        games: How many games each measured agent or seed plays, rounded up to a multiple of the
+            players. The default is 1,000. With `precision` or `until_decided` it is only an upper
+            limit, and by default there is none.
+        seed: Decides the deals and all that the agents draw at random.
+        compare: A second agent or method, which plays the same deals against the same opponents.
+            The result's `comparison` then has the difference.
+        precision: Stop once the interval reaches no further than this on each side. With
+            `compare`, that is the interval of the difference.
+        until_decided: Stop once it is clear whether `agent` or `compare` is better, or else once
+            their difference is known to `precision`, which is 0.005 by default.
+        folder: Where to store the games. Only games that it lacks are played.
+        same_agents: Reuse the games in `folder` though an agent does not repeat them.
+        on_replay: Called with a `Replay` of each game of `agent`.
+        show_progress: Whether to show a progress bar.
+        workers: The number of processes in which copies of the agents play. By default the agents
+            themselves play, in this process.
+        ray: The address of a Ray cluster to play on, or "local".
+        **options: The game's options, such as `players` and `max_turns`.
+
+    Returns:
+        A `Match`, with each agent's results.
+
+    Raises:
+        TwelveError: If an argument is invalid, if an agent cannot be loaded or fails in a game, or
+            if `folder` holds other work.
+
+    Example:
+        >>> match = twelve.evaluate("brothers", "champion", "greedy", games=2000, players=5)
+        >>> print(match.win_rate())
     """
     setup = match_setup(game, **options)
     seed = int(checked_seed(seed))
     execution = Execution(workers, ray, same_agents, show_progress)
-    methods = [runs_of(each, game) for each in (agent, compare) if each is not None]
-    is_enough = _stopping_rule(precision, until_decided, [len(runs) for _, runs in methods])
-    default_games = GAMES if is_enough is None else MAX_GAMES
-    games = whole_number("games", default_games if games is None else games, 1, MAX_GAMES)
+    sides = [runs_of(agent, game)]
+    if compare is not None:
+        sides.append(runs_of(compare, game))
+    should_stop = _stopping_rule(precision, until_decided, sides)
+    if games is None:
+        games = DEFAULT_GAMES if should_stop is None else MAX_GAMES
+    games = whole_number("games", games, 1, MAX_GAMES)
     store = None if folder is None else Store(user_path(folder), "match")
 
-    sources = [run for _, runs in methods for run in runs]
-    stored_identities = store.identities(setup.players) if store else None
-    specs = specs_of([*sources, *opponents], setup, stored_identities)
-    field = specs[len(sources) :]
-    lineups = [Lineup.of(spec, field) for spec in specs[: len(sources)]]
-    first_name, first_runs = methods[0]
-    own_lineups = lineups[: len(first_runs)]
-    rival_lineups = lineups[len(first_runs) :]
-    tallies = {lineup: Tally() for lineup in lineups}
-    owners = np.array(places_of(len(opponents), setup.players))
-
-    def match_after(deals: int) -> Match:
-        def of(name: str | None, side: list[Lineup], rival: Match | None = None) -> Match:
-            runs = [(lineup.specs[0], tallies[lineup].first(deals)) for lineup in side]
-            return Match.of(seed, name, runs, field, owners, until_decided, rival)
-
-        rival = of(methods[1][0], rival_lineups) if rival_lineups else None
-        return of(first_name, own_lineups, rival)
-
+    scoreboard = _Scoreboard(setup, seed, sides, opponents, store, anytime=until_decided)
     schedule = Schedule(
-        dict.fromkeys(lineups, games),
+        dict.fromkeys(scoreboard.tallies, games),
         seed,
         record=on_replay is not None,
         assess=on_replay is not None,
-        may_stop=is_enough is not None,
+        may_stop=should_stop is not None,
     )
-    deals = deals_in(games, setup.players)
-    looks = _looks(deals)
-    next_look = next(looks)
-    held_back: list[tuple[Lineup, int, PlayedGames]] = []  # Until it is known how many deals count.
+    most_deals = deals_in(games, setup.players)
     with play_lineups(schedule, execution, store) as results:
-        for lineup, played in results:
-            if on_replay and lineup in own_lineups:
-                held_back.append((lineup, tallies[lineup].deals, played))
-            tallies[lineup].add(played)
-            reached = min(tally.deals for tally in tallies.values())
-            while is_enough and next_look < deals and next_look <= reached:
-                if is_enough(match_after(next_look)):
-                    deals = next_look
-                else:
-                    next_look = next(looks)
-            if on_replay and (is_enough is None or reached >= deals):
-                _hand_over(held_back, deals, on_replay)
-            if reached >= deals:
-                break
-    return match_after(deals)
+        deals = _collect(results, scoreboard, most_deals, should_stop, on_replay)
+    return scoreboard.match_after(deals)
+
+
+def match_setup(game: str, **options: Any) -> Setup:
+    """Return the game with these options, refusing those that make no sense when counting wins."""
+    setup = Setup(game, **options)
+    if setup.shaping or setup.on_illegal != "raise":
+        raise TwelveError(
+            "a match or dataset counts wins and stops at an illegal action, so it takes neither "
+            'reward="shaped" nor on_illegal="terminate"'
+        )
+    return setup
+
+
+class _Scoreboard:
+    """Loads the agents of a match, and keeps the results so far.
+
+    Attributes:
+        tallies: The deals that each lineup has played.
+        evaluated_lineups: The lineups of the first side. The others are those of `compare`.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        seed: int,
+        sides: list[Runs],
+        opponents: Sequence[AgentLike],
+        store: Store | None,
+        anytime: bool,
+    ) -> None:
+        self._seed = seed
+        self._anytime = anytime
+        sources = [source for side in sides for source in side.sources]
+        stored_identities = store.identities(setup.players) if store else None
+        specs = specs_of([*sources, *opponents], setup, stored_identities)
+        runs = specs[: len(sources)]
+        self._opponents = specs[len(sources) :]
+        self._sides = entrants_of(sides, runs)
+        self._lineups = {run: Lineup.of(run, self._opponents) for run in runs}
+        self.tallies = {lineup: Tally() for lineup in self._lineups.values()}
+        self.evaluated_lineups = [self._lineups[run] for run in self._sides[0].runs]
+
+    @property
+    def finished_deals(self) -> int:
+        """The number of deals that every lineup has played."""
+        return min(tally.deals for tally in self.tallies.values())
+
+    def match_after(self, deals: int) -> Match:
+        """Return the results of the first so many deals."""
+        compared = self._match_of(self._sides[1], deals) if len(self._sides) > 1 else None
+        return self._match_of(self._sides[0], deals, compared)
+
+    def _match_of(self, side: Entrant, deals: int, compared: Match | None = None) -> Match:
+        results = [self.tallies[self._lineups[run]].first(deals) for run in side.runs]
+        return Match.of(
+            self._seed, side.name, side.runs, results, self._opponents, self._anytime, compared
+        )
+
+
+class _RecordedChunk(NamedTuple):
+    """Some consecutive deals whose replays have not been handed to the caller yet."""
+
+    lineup: Lineup
+    first_deal: int
+    played: PlayedGames
+
+
+def _collect(
+    results: Iterable[tuple[Lineup, PlayedGames]],
+    scoreboard: _Scoreboard,
+    deals: int,
+    should_stop: Callable[[Match], bool] | None,
+    on_replay: Callable[[Replay], object] | None,
+) -> int:
+    """Add results to the scoreboard until the match is over, and return how many deals count.
+
+    That is `deals`, unless the match stops early. Deals that were played past the stop are ignored.
+    """
+    checks = _deals_to_check_at(deals)
+    next_check = next(checks)
+    recorded: list[_RecordedChunk] = []
+    for lineup, played in results:
+        tally = scoreboard.tallies[lineup]
+        if on_replay and lineup in scoreboard.evaluated_lineups:
+            recorded.append(_RecordedChunk(lineup, tally.deals, played))
+        tally.add(played)
+
+        while should_stop and next_check < deals and next_check <= scoreboard.finished_deals:
+            if should_stop(scoreboard.match_after(next_check)):
+                deals = next_check
+            else:
+                next_check = next(checks)
+
+        is_over = scoreboard.finished_deals >= deals
+        # In a match that may stop early, replays wait until it is known which deals count.
+        if on_replay and (is_over or should_stop is None):
+            _send_replays(recorded, deals, on_replay)
+            recorded.clear()
+        if is_over:
+            break
+    return deals
+
+
+def _send_replays(
+    recorded: list[_RecordedChunk], deals: int, on_replay: Callable[[Replay], object]
+) -> None:
+    """Call `on_replay` with each recorded game that belongs to the match's first `deals`."""
+    for lineup, first_deal, played in recorded:
+        names = [spec.name for spec in lineup.specs]
+        identities = [spec.identity for spec in lineup.specs]
+        games = max(deals - first_deal, 0) * lineup.setup.players
+        for replay in islice(replays_of(lineup.setup, played, names, identities), games):
+            on_replay(replay)
 
 
 def _stopping_rule(
-    precision: float | None, until_decided: bool, runs: list[int]
+    precision: float | None, until_decided: bool, sides: list[Runs]
 ) -> Callable[[Match], bool] | None:
+    """Return a function that says whether a match may stop, or None if it plays all its games."""
     if precision is None and not until_decided:
         return None
-    if precision is not None and not (isinstance(precision, float) and 1e-4 <= precision < 1):
-        raise TwelveError(f"precision must be a number from 0.0001 to below 1, not {precision!r}")
-    if until_decided and len(runs) == 1:
-        raise TwelveError("until-decided is about a difference, so it needs an agent to compare")
-    if max(runs) > 1:
+    is_in_range = isinstance(precision, float) and _FINEST_PRECISION <= precision < 1
+    if precision is not None and not is_in_range:
         raise TwelveError(
-            "precision and until-decided are for single agents, since no number of games settles "
-            "how seeds vary; give the games, and the verdict says if more would help"
+            f"precision must be a number from {_FINEST_PRECISION} to below 1, not {precision!r}"
         )
+    if until_decided and len(sides) == 1:
+        raise TwelveError("until-decided is about a difference, so it needs an agent to compare")
+    if any(len(side.sources) > 1 for side in sides):
+        raise TwelveError(
+            "precision and until-decided are for single agents, since more games cannot remove the "
+            "differences between training seeds; set the number of games instead"
+        )
+    widest_interval = 2 * (precision or _DEFAULT_PRECISION)
 
-    def is_enough(match: Match) -> bool:
-        found = match.comparison
-        _, low, high = found.difference if found else match.win_rate()
-        is_decided = until_decided and found is not None and found.decided
-        return is_decided or high - low <= 2 * (precision or NEGLIGIBLE)
+    def should_stop(match: Match) -> bool:
+        comparison = match.comparison
+        if until_decided and comparison is not None and comparison.decided:
+            return True
+        estimate = comparison.difference if comparison else match.win_rate()
+        return estimate.high - estimate.low <= widest_interval
 
-    return is_enough
+    return should_stop
 
 
-def _looks(deals: int) -> Iterator[int]:
-    """After how many deals to ask whether they suffice, whoever plays them and in what chunks."""
-    look = 0
+def _deals_to_check_at(most_deals: int) -> Iterator[int]:
+    """Yield the numbers of deals after which a match checks whether it may stop.
+
+    They are fixed in advance, so that where a match stops does not depend on the workers.
+    """
+    deals = 0
     while True:
-        yield (look := min(look + max(look // 12, 4), deals))
-
-
-def _hand_over(
-    held: list[tuple[Lineup, int, PlayedGames]], deals: int, on_replay: Callable[[Replay], object]
-) -> None:
-    for lineup, first, played in held:
-        names, identities = zip(*((spec.name, spec.identity) for spec in lineup.specs), strict=True)
-        replays = replays_of(lineup.setup, played, names, identities)
-        for replay in islice(replays, max(deals - first, 0) * len(names)):
-            on_replay(replay)
-    held.clear()
+        step = max(deals // _CHECK_DIVISOR, _MIN_DEALS_BETWEEN_CHECKS)
+        deals = min(deals + step, most_deals)
+        yield deals

@@ -1,4 +1,9 @@
-"""How a policy was trained. A run records this in the policy itself, for the benchmark to read."""
+"""Records how a policy was trained: for how long, from what start, and against whom.
+
+A run writes this provenance into each policy that it saves, so it follows the policy when that is
+copied. The benchmark reads it to see whether the policy kept to a training budget, and whether it
+met an opponent that is reserved for testing.
+"""
 
 import json
 from collections.abc import Iterable
@@ -26,12 +31,14 @@ class Provenance(BaseModel, frozen=True):
     """What is known of a policy's training. None stands for what is not known.
 
     Attributes:
-        decisions: The decisions that it has learned from, if it began with random weights.
-        run_decisions: Those of the whole run that chose it as its best checkpoint.
+        decisions: How many decisions it has learned from, if it began with random weights.
+        run_decisions: How many the whole run used. This can be more, since a run keeps its best
+            checkpoint and not its last.
         from_scratch: Whether it had no teacher, no earlier policy and no trained prior.
-        agents_met: The identity of each agent that it, or what it began from, trained against,
-            imitated or was chosen by.
-        is_complete: Whether it can have met no other agents.
+        agents_met: The identity (a digest) of each agent that was its opponent in training, its
+            teacher, or its opponent when checkpoints were chosen. Those that its teacher or its
+            starting policy met are included.
+        is_complete: Whether `agents_met` is certain to list them all.
         curve: The run's steps and win rates against `greedy`.
     """
 
@@ -66,9 +73,11 @@ def agents_in(agent: Agent) -> list[Agent]:
 def provenance_of(agent: Agent) -> Provenance:
     """Return what is known of any agent's training."""
     if isinstance(agent, GuidedSearch):
-        own = provenance_of(agent.policy)
-        borrows_belief = not agent.policy.learned_belief
-        return own.model_copy(update={"from_scratch": False}) if borrows_belief else own
+        provenance = provenance_of(agent.policy)
+        if agent.policy.learned_belief:
+            return provenance
+        # The search guesses the hidden cards with a model that this policy did not learn itself.
+        return provenance.model_copy(update={"from_scratch": False})
     is_champion = isinstance(agent, Policy) and bool(agent.edition)
     if is_champion or (isinstance(agent, BuiltIn) and not isinstance(agent, Policy)):
         return Provenance(is_complete=True)
@@ -77,11 +86,13 @@ def provenance_of(agent: Agent) -> Provenance:
         if "provenance" in description:
             return validated(Provenance, description["provenance"], folder / DESCRIPTION_FILE)
         return _from_older_run(folder, description)
-    loaded = [each for each in agents_in(agent) if each._loaded_from is not None]
-    return Provenance(
-        decisions=getattr(agent, "decisions_trained", None),
-        agents_met=tuple(met for each in loaded for met in provenance_of(each).agents_met),
-    )
+    # A user's agent has met at least those whom the trained policies inside it have met.
+    agents_met: list[str] = []
+    for part in agents_in(agent):
+        if part._loaded_from is not None:
+            agents_met += provenance_of(part).agents_met
+    decisions = getattr(agent, "decisions_trained", None)
+    return Provenance(decisions=decisions, agents_met=tuple(agents_met))
 
 
 def provenance_at_start(
@@ -96,19 +107,21 @@ def provenance_at_start(
     """
     met = [identity_of(part) for agent in agents for part in agents_in(agent)]
     inherited = [provenance_of(source) for source in sources]
-    met += [identity for each in inherited for identity in each.agents_met]
+    met += [identity for provenance in inherited for identity in provenance.agents_met]
     return Provenance(
         from_scratch=not sources,
         agents_met=tuple(sorted(set(met))),
-        is_complete=not is_own_learner and all(each.is_complete for each in inherited),
+        is_complete=not is_own_learner and all(source.is_complete for source in inherited),
     )
 
 
 def logged_metrics(folder: Path) -> list[dict[str, Any]]:
-    """Return the whole rows of a run's metrics."""
+    """Return the rows of a run's metrics file, without a last line that is only half written."""
     file = folder / METRICS_FILE
-    *lines, _ = file.read_bytes().split(b"\n") if file.exists() else [b""]
-    return [json.loads(line) for line in lines]
+    if not file.exists():
+        return []
+    whole_lines = file.read_bytes().split(b"\n")[:-1]
+    return [json.loads(line) for line in whole_lines]
 
 
 def curve_in(rows: Iterable[dict[str, Any]]) -> tuple[tuple[int, float], ...]:
@@ -117,7 +130,7 @@ def curve_in(rows: Iterable[dict[str, Any]]) -> tuple[tuple[int, float], ...]:
 
 
 def _from_older_run(folder: Path, description: dict[str, Any]) -> Provenance:
-    """Releases up to 0.3.0 wrote none into the policy, so the run around it has to tell."""
+    """Work out a policy's provenance from its run's files. Releases up to 0.3.0 stored none."""
     is_checkpoint = folder.parent.name == "checkpoints"
     run_folder = folder.parents[1] if is_checkpoint else folder
     run = Manifest(run_folder, "run", RUN_VERSION)
@@ -125,16 +138,19 @@ def _from_older_run(folder: Path, description: dict[str, Any]) -> Provenance:
         return Provenance()
     config = run["config"]
     rows = logged_metrics(run_folder)
-    run_decisions = decisions = description.get("steps", 0)
+    decisions = description.get("steps", 0)
+    run_decisions = decisions
     if not is_checkpoint:
         planned = config["steps"] if (run_folder / RESULTS_FILE).exists() else 0
-        run_decisions = max(decisions, planned, rows[-1]["step"] if rows else 0)
-    starts = [config["initial_policy"], config.get("lookahead", {}).get("prior")]
-    sources = list(filter(None, [*starts, (config["warm_start"] or {}).get("teacher")]))
+        logged = rows[-1]["step"] if rows else 0
+        run_decisions = max(decisions, planned, logged)
+    starting_policies = [config["initial_policy"], config.get("lookahead", {}).get("prior")]
+    teacher = (config["warm_start"] or {}).get("teacher")
+    sources = [name for name in (*starting_policies, teacher) if name]
     names = [*config["opponents"], *config["evaluation"]["opponents"], *sources]
     are_built_in = all(name.partition(":")[0] in ("greedy", *champions.NAMES) for name in sources)
     return Provenance(
-        decisions=None if any(starts) else decisions,
+        decisions=None if any(starting_policies) else decisions,
         run_decisions=run_decisions,
         from_scratch=not sources,
         agents_met=tuple(run.get("identities", {}).get(name, name) for name in names),

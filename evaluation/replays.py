@@ -1,9 +1,11 @@
-"""Games as small files that play again exactly. See docs/replays.md."""
+"""`Replay`, a game stored as its start and its actions, from which it can be played again exactly.
+
+A replay is saved as a small JSON file. See docs/replays.md.
+"""
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -17,7 +19,6 @@ from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.agents.specs.names import may_run_code
 from twelve.envs import positions
 from twelve.envs.aec import TwelveEnv
-from twelve.envs.core import single
 from twelve.envs.core.chance import checked_seed
 from twelve.envs.options import Setup
 from twelve.envs.render import narration
@@ -27,61 +28,107 @@ from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path, write_new
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from twelve.page.replay_page import ReplayPage
 
-FORMAT, FORMAT_VERSION = "twelve-replay", 1
+FORMAT = "twelve-replay"
+FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Replay:
-    """A game, finished or not. Building one checks that every action is legal."""
+    """One game, finished or not, which can be saved, narrated, stepped through or shown as a page.
+
+    Get one from `Replay.of`, `Replay.load` or `twelve.analysis.record_games`. Building one plays
+    the game through, to check that every action is legal.
+
+    Attributes:
+        setup: The game, with its player count and options.
+        start: The seed that dealt the game, or the position that it started from as a dict.
+        actions: The actions of all seats, in order.
+        agents: The name of the agent in each seat. It is empty if they are not known.
+        identities: A digest of the code and weights of the agent in each seat, where it is known.
+        assessments: The probabilities and value that an agent gave for a decision, by that
+            decision's index in `actions`.
+        agent_records: In a game saved by `twelve play`, further facts for checking the opponents
+            when it is resumed, such as the addresses of their chat servers.
+        notes: What the agents noted at their decisions, such as a chat model's answers.
+
+    Raises:
+        TwelveError: If an action is illegal, or the other fields do not fit the game.
+
+    Example:
+        >>> from twelve import analysis
+        >>> replay = analysis.record_games("labors", "thief", "greedy", games=2)[0]
+        >>> replay.save("game.json")
+        >>> lines = twelve.Replay.load("game.json").narrate("player_0")
+    """
 
     setup: Setup
-    start: int | dict[str, Any]  # a seed or a whole position
+    start: int | dict[str, Any]
     actions: Sequence[int]
-    agents: Sequence[str] = ()  # by seat
-    identities: Sequence[str | None] = ()  # by seat, where they are known
-    assessments: Mapping[int, Assessment] = field(default_factory=dict)  # by index in `actions`
-    # In a person's game, what `KnownAgents` keeps of the opponents besides their identities.
+    agents: Sequence[str] = ()
+    identities: Sequence[str | None] = ()
+    assessments: Mapping[int, Assessment] = field(default_factory=dict)
     agent_records: Mapping[str, Any] = field(default_factory=dict)
-    notes: Sequence[Note] = field(default_factory=list)  # such as a chat model's transcript
+    notes: Sequence[Note] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if {len(self.agents), len(self.identities)} - {0, self.setup.players}:
-            raise TwelveError(
-                f"a replay names one agent for each of the {self.setup.players} seats"
-            )
-        unplaced = {(note["step"], note["seat"]) for note in self.notes}
-        for index, (env, _) in enumerate(self.steps()):
-            if unplaced:
-                unplaced.discard((index, env.seat_of(env.agent_selection)))
-            odds = self.assessments[index].probabilities if index in self.assessments else None
-            if odds is not None and len(odds) != env.games["legal_count"][0]:
-                raise TwelveError(f"decision {index} has probabilities for other actions")
-        for step, seat in unplaced:
+        players = self.setup.players
+        if len(self.agents) not in (0, players) or len(self.identities) not in (0, players):
+            raise TwelveError(f"a replay names one agent for each of the {players} seats")
+        unmatched_notes = {(note["step"], note["seat"]) for note in self.notes}
+        for step, (env, _) in enumerate(self.steps()):
+            if unmatched_notes:
+                unmatched_notes.discard((step, env.seat_of(env.agent_selection)))
+            if step in self.assessments:
+                probabilities = self.assessments[step].probabilities
+                if probabilities is not None and len(probabilities) != env.games["legal_count"][0]:
+                    raise TwelveError(f"decision {step} has probabilities for other actions")
+        if unmatched_notes:
+            step, seat = next(iter(unmatched_notes))
             raise TwelveError(f"decision {step} has a note of seat {seat}, which did not make it")
 
     @classmethod
     def of(cls, env: Any, agents: Sequence[str | Agent] = ()) -> Self:
-        """The game so far in an AEC or Gymnasium env, with agents or their names by seat."""
-        table: TwelveEnv = getattr(env.unwrapped, "aec", env.unwrapped)
-        start = stored(table.setup, table.require_start())
-        names = [each.name if isinstance(each, Agent) else str(each) for each in agents]
-        identities = [_identity(each, table.setup) for each in agents]
-        notes = list(notes_in(table.story))
-        return cls(table.setup, start, list(table.actions), names, identities, notes=notes)
+        """Return the game that an environment has played so far.
 
-    def _start(self) -> int | bytes:
+        Args:
+            env: One of Twelve's PettingZoo or Gymnasium environments, which may be wrapped.
+            agents: The agent in each seat, or a name for it.
+
+        Returns:
+            The replay, which does not change as `env` plays on.
+
+        Raises:
+            TwelveError: If `env` has not been reset, or `agents` is not one for each seat.
+        """
+        aec_env: TwelveEnv = getattr(env.unwrapped, "aec", env.unwrapped)
+        setup = aec_env.setup
+        return cls(
+            setup=setup,
+            start=stored(setup, aec_env.require_start()),
+            actions=list(aec_env.actions),
+            agents=[agent.name if isinstance(agent, Agent) else str(agent) for agent in agents],
+            identities=[_identity_if_known(agent, setup) for agent in agents],
+            notes=list(notes_in(aec_env.story)),
+        )
+
+    def _engine_start(self) -> int | bytes:
+        """Return the start as the engine takes it: a seed, or the bytes of a game's state."""
         if isinstance(self.start, dict):
             return positions.load(self.setup, self.start, np.uint64(0)).tobytes()
         return int(checked_seed(self.start))
 
     def steps(self) -> Iterator[tuple[TwelveEnv, int | None]]:
-        """One env, standing before each action in turn, and at last with None."""
+        """Play the game again, one decision at a time.
+
+        Yields:
+            A PettingZoo environment, and the action that is taken next in it. After the last
+            action it comes once more, with None. It is the same object each time, so clone it to
+            keep a position.
+        """
         env = TwelveEnv(self.setup.game.name, **self.setup.rule_options)
-        env.begin(self._start())
+        env.begin(self._engine_start())
         for index, action in enumerate(self.actions):
             if env.is_over:
                 raise TwelveError(
@@ -92,13 +139,23 @@ class Replay:
         yield env, None
 
     def env(self) -> TwelveEnv:
-        """An environment standing where the replay stops."""
-        *_, (env, _) = self.steps()
+        """Return a new PettingZoo environment in which all the actions have been played."""
+        *_, last_step = self.steps()
+        env, _ = last_step
         return env
 
     def narrate(self, viewer: str = "all") -> list[str]:
+        """Tell the game in words.
+
+        Args:
+            viewer: A seat such as "player_1" for only what it saw, or "all" for every secret.
+
+        Returns:
+            Lines of text, which name the players and then tell what happened.
+        """
         seats = zip(narration.seat_names(len(self.agents)), self.agents, strict=True)
-        return [*(f"{seat} is {agent}." for seat, agent in seats), *self.env().log(viewer)]
+        introductions = [f"{seat} is {agent}." for seat, agent in seats]
+        return [*introductions, *self.env().log(viewer)]
 
     def page(
         self,
@@ -106,11 +163,23 @@ class Replay:
         review: "AgentLike | None" = None,
         agents: Sequence[AgentLike] = (),
     ) -> "ReplayPage":
-        """The game as a web page, which can be saved or shown in a notebook.
+        """Return the game as a self-contained web page.
 
-        With a seat as `viewer`, it holds that point of view and nothing else. `review` is an agent
-        that goes over the decisions: the viewer's, else the person's if one played, else all.
-        `agents` are some that played, for figures that the replay does not hold.
+        Args:
+            viewer: A seat such as "player_1" for a page that holds only what that seat knew, or
+                "all" for every point of view.
+            review: An agent that goes over the decisions and lists mistakes. It reviews the seat
+                given as `viewer`. With "all", it reviews the person if one played, and otherwise
+                every seat.
+            agents: Agents that played in this game. They are asked again for any probabilities
+                and values that the replay does not hold.
+
+        Returns:
+            The page. A notebook shows it, `save(path)` writes it, and its `notes` say which seats
+            have no probabilities or values.
+
+        Raises:
+            TwelveError: If the game has over 50,000 decisions, or one of `agents` did not play.
         """
         from twelve.page.replay_page import ReplayPage
 
@@ -120,137 +189,177 @@ class Replay:
         return self.page()._repr_html_()
 
     def events(self) -> list[dict[str, Any]]:
-        chronicle = Chronicle(self.setup, self._start())
+        """Return everything that happened in the game, secrets included.
+
+        Returns:
+            A dict for each event, with its `turn`, `seat`, `agent` and name (`event`). `subjects`
+            names the cards or other pieces involved, and `subject` is the first of them. `other`
+            is a seat that was stolen from or looked at, and `number` counts points or cards.
+        """
+        chronicle = Chronicle(self.setup, self._engine_start())
         chronicle.follow(self.actions)
         return [
             {
-                "turn": each.turn,
-                "seat": each.seat,
-                "agent": self.agents[each.seat] if self.agents else None,
-                "event": each.event,
-                "subject": each.subjects[0] if each.subjects else None,
-                "subjects": each.subjects,
-                "other": each.other,
-                "number": each.number,
+                "turn": event.turn,
+                "seat": event.seat,
+                "agent": self.agents[event.seat] if self.agents else None,
+                "event": event.event,
+                "subject": event.subjects[0] if event.subjects else None,
+                "subjects": event.subjects,
+                "other": event.other,
+                "number": event.number,
             }
-            for each in chronicle.game_events
+            for event in chronicle.game_events
         ]
 
     def to_json(self) -> dict[str, Any]:
+        """Return the content of the replay's file as a dict, with its checksum."""
         game = self.setup.game
-        document = {
+        document: dict[str, Any] = {
             "format": FORMAT,
             "version": FORMAT_VERSION,
             "game": game.name,
             "env_version": game.version,
             "options": self.setup.rule_options,
             "agents": list(self.agents),
-            # As text, since many JSON readers round numbers above 2^53.
-            **(
-                {"position": self.start}
-                if isinstance(self.start, dict)
-                else {"seed": str(self.start)}
-            ),
-            "actions": " ".join(game.action_names[action] for action in self.actions),
         }
-        figures = self.assessments.items()
+        if isinstance(self.start, dict):
+            document["position"] = self.start
+        else:
+            document["seed"] = str(self.start)  # Many JSON readers round numbers above 2^53.
+        document["actions"] = " ".join(game.action_names[action] for action in self.actions)
         optional = {
             "identities": list(self.identities) if any(self.identities) else None,
             "agent_records": dict(self.agent_records),
-            "probabilities": {
-                str(index): " ".join(map(str, odds)) for index, (odds, _) in figures if odds
-            },
-            "values": {str(index): value for index, (_, value) in figures if value is not None},
+            **_assessments_to_json(self.assessments),
             "notes": list(self.notes),
         }
         document |= {key: value for key, value in optional.items() if value}
         return {**document, "checksum": _checksum(document)}
 
     def text(self) -> str:
+        """Return the text of the replay's JSON file."""
         return json.dumps(self.to_json(), indent=1) + "\n"
 
     def save(self, path: str | Path) -> None:
-        """Write a new file. An existing one is never overwritten."""
+        """Write the replay as a JSON file.
+
+        Args:
+            path: A file that does not exist yet.
+
+        Raises:
+            TwelveError: If the file exists. A replay never overwrites one.
+        """
         write_new(user_path(path), self.text())
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
+        """Read a replay from a file.
+
+        Args:
+            path: A file written by `save`, `twelve evaluate --record` or `twelve play`.
+
+        Returns:
+            The replay.
+
+        Raises:
+            TwelveError: If the file is missing, edited, damaged or for another version of the
+                game's rules.
+        """
         document = read_json(user_path(path), FORMAT, FORMAT_VERSION)
-        if document.pop("checksum", None) != _checksum(document):
+        stored_checksum = document.pop("checksum", None)
+        if stored_checksum != _checksum(document):
             raise TwelveError(f"{path} was edited or damaged: it does not match its checksum")
         try:
-            setup = Setup(document["game"], **document["options"])
-            setup.game.check_version(document["env_version"], "it")
-            actions = positions.indices(
-                document["actions"].split(), setup.game.action_names, "action"
-            )
-            start = document["position"] if "position" in document else int(document["seed"])
-            names = [str(name) for name in document["agents"]]
-            identities = [each and str(each) for each in document.get("identities", ())]
-            return cls(
-                setup,
-                start,
-                actions,
-                names,
-                identities,
-                _assessments(document),
-                dict(document.get("agent_records", {})),
-                [
-                    new_note(int(each.pop("step")), int(each.pop("seat")), each)
-                    for each in document.get("notes", ())
-                ],
-            )
+            return cls._from_json(document)
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             reason = error if isinstance(error, TwelveError) else repr(error)
             raise TwelveError(f"{path} cannot be replayed: {reason}") from error
+
+    @classmethod
+    def _from_json(cls, document: dict[str, Any]) -> Self:
+        setup = Setup(document["game"], **document["options"])
+        setup.game.check_version(document["env_version"], "it")
+        actions = positions.indices(document["actions"].split(), setup.game.action_names, "action")
+        return cls(
+            setup=setup,
+            start=document["position"] if "position" in document else int(document["seed"]),
+            actions=actions,
+            agents=[str(name) for name in document["agents"]],
+            identities=[identity and str(identity) for identity in document.get("identities", ())],
+            assessments=_assessments_from_json(document),
+            agent_records=dict(document.get("agent_records", {})),
+            notes=[_note_from_json(entries) for entries in document.get("notes", ())],
+        )
+
+
+def as_replay(source: Replay | str | Path) -> Replay:
+    """Return a replay as it is, or load it from a file."""
+    return source if isinstance(source, Replay) else Replay.load(source)
 
 
 def replays_of(
     setup: Setup, played: PlayedGames, names: Sequence[str], identities: Sequence[str | None]
 ) -> Iterator[Replay]:
-    """The recorded games of a lineup, whose agents are given by place."""
-    by_seat = played.seats.reshape(-1, setup.players).argsort(axis=1).tolist()
+    """Yield a replay of each game of a match that was played with its actions recorded.
+
+    `names` and `identities` list the agents in the order that they were given in. Each replay has
+    them in the order that they sat in.
+    """
+    agents_by_seat = played.seats.reshape(-1, setup.players).argsort(axis=1).tolist()
     for game, actions in enumerate(played.actions or ()):
-        seated = [[each[place] for place in by_seat[game]] for each in (names, identities)]
-        seed, figures = int(played.seeds.flat[game]), played.assessments.get(game, {})
-        notes = played.notes.get(game, [])
-        yield Replay(setup, seed, list(actions), *seated, figures, notes=notes)  # type: ignore[arg-type, call-arg, misc]
+        yield Replay(
+            setup=setup,
+            start=int(played.seeds.flat[game]),
+            actions=list(actions),
+            agents=[names[agent] for agent in agents_by_seat[game]],
+            identities=[identities[agent] for agent in agents_by_seat[game]],
+            assessments=played.assessments.get(game, {}),
+            notes=played.notes.get(game, []),
+        )
 
 
-def _identity(agent: str | Agent, setup: Setup) -> str | None:
-    """A name may be any label, such as a person's, and is no reason to run code."""
+def _identity_if_known(agent: str | Agent, setup: Setup) -> str | None:
+    """Return the identity of an agent, or of the built-in or trained agent that a name stands for.
+
+    A name may be a mere label, such as a person's name, so no module is imported for it.
+    """
     if isinstance(agent, Agent):
         return identity_of(agent)
-    with suppress(TwelveError):
+    try:
         return None if may_run_code(str(agent)) else identity_of(agent_for(agent, setup))
-    return None
+    except TwelveError:
+        return None
 
 
-def _assessments(document: dict[str, Any]) -> dict[int, Assessment]:
-    odds, values = document.get("probabilities", {}), document.get("values", {})
-    return {
-        int(index): Assessment(
-            [*map(float, odds[index].split())] if index in odds else None,
-            float(values[index]) if index in values else None,
-        )
-        for index in {**odds, **values}
-    }
+def _assessments_to_json(assessments: Mapping[int, Assessment]) -> dict[str, Any]:
+    probabilities = {}
+    values = {}
+    for step, assessment in assessments.items():
+        if assessment.probabilities:
+            probabilities[str(step)] = " ".join(map(str, assessment.probabilities))
+        if assessment.value is not None:
+            values[str(step)] = assessment.value
+    return {"probabilities": probabilities, "values": values}
+
+
+def _assessments_from_json(document: dict[str, Any]) -> dict[int, Assessment]:
+    texts = document.get("probabilities", {})
+    values = document.get("values", {})
+    assessments = {}
+    for step in {**texts, **values}:
+        probabilities = [float(word) for word in texts[step].split()] if step in texts else None
+        value = float(values[step]) if step in values else None
+        assessments[int(step)] = Assessment(probabilities, value)
+    return assessments
+
+
+def _note_from_json(entries: dict[str, Any]) -> Note:
+    step = int(entries.pop("step"))
+    seat = int(entries.pop("seat"))
+    return new_note(step, seat, entries)
 
 
 def _checksum(document: dict[str, Any]) -> str:
-    """Against accidents. An edit may leave every action legal and still tell another game."""
+    """Return a checksum against accidental edits, which could leave every action legal."""
     return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def events_frame(replays: Iterable[Replay | str | Path]) -> "pd.DataFrame":
-    """One row for each event of each game, secrets included. `win` is that seat's final reward."""
-    import pandas as pd
-
-    rows = []
-    for index, source in enumerate(replays):
-        replay = source if isinstance(source, Replay) else Replay.load(source)
-        wins = single.final_rewards(replay.env().games)
-        rows += [{"game": index, **event, "win": wins[event["seat"]]} for event in replay.events()]
-    if not rows:
-        raise TwelveError("there are no games to load")
-    return pd.DataFrame(rows).astype({"other": "Int64", "number": "Int64"})

@@ -1,4 +1,8 @@
-"""Checking that the `seed-N` folders side by side are whole runs of one config."""
+"""Checks a folder of seeds, whose subfolders `seed-0`, `seed-1` and so on are training runs.
+
+Statistics treat those runs as independent samples of one method. So each must be complete, have a
+seed of its own, and otherwise have the same config as the rest.
+"""
 
 import json
 import re
@@ -14,16 +18,17 @@ from twelve.support.folders import Manifest
 from twelve.support.run_files import PLACE_KEYS, RESULTS_FILE, RUN_FILE, RUN_VERSION, SEEDS_FILE
 
 _SEED_NAME = re.compile(r"seed-(0|[1-9]\d*)")
-_USERS_KEYS = ("opponents", "options", "settings", "arguments")  # A user chooses their keys.
+# The user chooses the keys within these sections, so one that only one run has is a difference.
+_FREE_FORM_SECTIONS = ("opponents", "options", "settings", "arguments")
 
 
 def is_seed_folder(folder: Path) -> bool:
-    """Return whether the folder stands among training seeds, whatever it holds itself."""
+    """Return whether this is a `seed-*` folder of a set of training runs, even an empty one."""
     if not folder.name.startswith("seed-") or not folder.is_dir():
         return False
-    return (folder.parent / SEEDS_FILE).exists() or any(
-        folder.parent.glob(f"seed-*/{DESCRIPTION_FILE}")
-    )
+    if (folder.parent / SEEDS_FILE).exists():
+        return True
+    return any(folder.parent.glob(f"seed-*/{DESCRIPTION_FILE}"))
 
 
 def refuse_misnamed_seeds(parent: Path) -> None:
@@ -48,57 +53,71 @@ def _refuse_copies(folders: list[Path]) -> None:
 def check_seeds(folders: list[Path]) -> None:
     """Refuse seed folders that are copies, incomplete or of another config than the rest."""
     _refuse_copies(folders)
+    # Bare policies are enough. But if one folder has a run's own files, all must have them.
     needed = [DESCRIPTION_FILE, WEIGHTS_FILE]
-    needed += [
-        name for name in (RUN_FILE, RESULTS_FILE) if any((f / name).exists() for f in folders)
-    ]
+    for name in (RUN_FILE, RESULTS_FILE):
+        if any((folder / name).exists() for folder in folders):
+            needed.append(name)
     for folder in folders:
-        if missing := [name for name in needed if not (folder / name).exists()]:
+        missing = [name for name in needed if not (folder / name).exists()]
+        if missing:
             raise TwelveError(
                 f"{folder} lacks {' and '.join(missing)}; copy the whole run there, or move the "
                 "folder away"
             )
-    if RUN_FILE not in needed:
-        return
+    if RUN_FILE in needed:
+        _refuse_other_configs(folders)
+
+
+def _refuse_other_configs(folders: list[Path]) -> None:
+    """Refuse a run whose config differs from the most common one among `folders`."""
     runs = {folder: Manifest(folder, "run", RUN_VERSION) for folder in folders}
-    recipes = {folder: json.dumps(_recipe(run), sort_keys=True) for folder, run in runs.items()}
-    counts = Counter(recipes.values())
-    usual = max(folders, key=lambda folder: counts[recipes[folder]])
+    configs = {
+        folder: json.dumps(_method_config(run), sort_keys=True) for folder, run in runs.items()
+    }
+    counts = Counter(configs.values())
+    usual = max(folders, key=lambda folder: counts[configs[folder]])
     for folder, run in runs.items():
         if changes := _differences(runs[usual], run):
             raise _not_a_seed(folder, f"its config is not that of {usual}: {'; '.join(changes)}")
 
 
-def _recipe(run: Manifest) -> dict[str, Any]:
+def _method_config(run: Manifest) -> dict[str, Any]:
     """Return the keys of a run's config that all seeds of a method share."""
     config = {key: value for key, value in run["config"].items() if key not in PLACE_KEYS}
     del config["seed"]
-    if config["initial_policy"]:  # The first release also kept a warm start then.
+    if config["initial_policy"]:  # Release 0.1.0 stored an unused warm start beside it.
         del config["warm_start"]
     return config
 
 
 def _differences(first: Manifest, second: Manifest) -> list[str]:
-    """Two releases may have trained them, so only what both stored in the same form counts."""
-    one, other = _recipe(first), _recipe(second)
-    changes = differences(_shared_keys(one, other), _shared_keys(other, one))
+    """Describe how two runs' configs and opponents differ.
+
+    Different releases may have trained them, so only what both stored in the same form counts.
+    """
+    first_config = _method_config(first)
+    second_config = _method_config(second)
+    changes = differences(
+        _shared_keys(first_config, second_config), _shared_keys(second_config, first_config)
+    )
     for name, identity in first.get("identities", {}).items():
-        theirs = second.get("identities", {}).get(name, identity)
-        if (
-            theirs != identity
-            and are_comparable(theirs, identity)
-            and are_comparable(identity, theirs)
-        ):
+        other = second.get("identities", {}).get(name, identity)
+        have_same_form = are_comparable(other, identity) and are_comparable(identity, other)
+        if have_same_form and other != identity:
             changes.append(f"{name} was another agent")
     return changes
 
 
 def _shared_keys(config: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+    """Return `config` without the keys that `other` lacks, at any depth."""
     shared = {}
     for key in config.keys() & other.keys():
         is_section = isinstance(config[key], dict) and isinstance(other[key], dict)
-        is_section &= key not in _USERS_KEYS
-        shared[key] = _shared_keys(config[key], other[key]) if is_section else config[key]
+        if is_section and key not in _FREE_FORM_SECTIONS:
+            shared[key] = _shared_keys(config[key], other[key])
+        else:
+            shared[key] = config[key]
     return shared
 
 

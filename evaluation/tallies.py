@@ -1,4 +1,8 @@
-"""A lineup's games, summed up by deal."""
+"""Sums up played games by deal, which is all that win rates and their intervals need.
+
+A lineup is the agents of one game, and a place is an index into it. A deal is one shuffle, which
+the lineup plays once in each rotation of the seats.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
@@ -13,55 +17,88 @@ from twelve.evaluation.results.lineups import Lineup
 
 
 class ByDeal(NamedTuple):
-    """All that tables need of a lineup's games."""
+    """A summary of one lineup's games. The first axis of every array is the deal.
 
-    rewards: Array  # [deal, place] -> the mean win reward over the rotations
-    counts: Array  # [deal] -> the games truncated, with a shared win and won by nobody, and turns
-    scores: Array  # [deal, rotation, place]
-    noted: Array  # [deal] -> None, or each place's totals of what its agent has noted
+    Attributes:
+        rewards: Each place's mean win reward over the rotations. Shape (deals, places).
+        scores: The final points in each game. Shape (deals, rotations, places).
+        truncated: How many of the deal's games `max_turns` cut off.
+        shared_wins: How many of them had several winners.
+        no_winner: How many of them finished with no winner.
+        turns: The sum of their turns.
+        agent_counts: A list with the totals of what each place's agent counted in its notes, such
+            as a chat model's calls. It is None for a deal without notes.
+    """
+
+    rewards: Array
+    scores: Array
+    truncated: Array
+    shared_wins: Array
+    no_winner: Array
+    turns: Array
+    agent_counts: Array
 
     @classmethod
     def of(cls, played: PlayedGames) -> "ByDeal":
-        winners, truncated = np.count_nonzero(played.rewards, axis=2), played.truncated
-        by_game = truncated, winners > 1, (winners == 0) & ~truncated, played.turns
-        counts = np.stack([each.sum(axis=1) for each in by_game], axis=1)
-        noted, players = np.full(len(counts), None), played.seats.shape[1]
+        """Return the summary of some played deals."""
+        deals, players = played.seeds.shape
+        winners = np.count_nonzero(played.rewards, axis=2)
+        agent_counts = np.full(deals, None)
         for deal in {game // players for game in played.notes}:
-            noted[deal] = [
-                total(
-                    note
-                    for game, seat in enumerate(seats, deal * players)
-                    for note in played.notes.get(game, ())
-                    if note["seat"] == seat
-                )
-                for seats in played.seats[deal].T.tolist()
-            ]
-        return cls(played.rewards.mean(axis=1), counts, played.scores, noted)
+            agent_counts[deal] = [_counts_in_deal(played, deal, place) for place in range(players)]
+        return cls(
+            rewards=played.rewards.mean(axis=1),
+            scores=played.scores,
+            truncated=played.truncated.sum(axis=1),
+            shared_wins=(winners > 1).sum(axis=1),
+            no_winner=((winners == 0) & ~played.truncated).sum(axis=1),
+            turns=played.turns.sum(axis=1),
+            agent_counts=agent_counts,
+        )
 
-    def total_at(self, places: Iterable[int]) -> Counts:
-        """Of what the agents in those places have noted."""
-        deals = [*filter(None, self.noted)]
-        return total(deal[place] for place in places for deal in deals)
+    def counts_at(self, places: Iterable[int]) -> Counts:
+        """Return the totals of what the agents in these places counted, over all deals."""
+        with_notes = [by_place for by_place in self.agent_counts if by_place is not None]
+        return total(by_place[place] for place in places for by_place in with_notes)
 
 
-def total_of(specs: Collection[AgentSpec], played: Mapping[Lineup, ByDeal]) -> Counts:
-    """Of what these agents have noted, in whichever places."""
-    return total(
-        deals.total_at(place for place, spec in enumerate(lineup.specs) if spec in specs)
-        for lineup, deals in played.items()
-    )
+def _counts_in_deal(played: PlayedGames, deal: int, place: int) -> Counts:
+    players = played.seeds.shape[1]
+    notes = []
+    for rotation in range(players):
+        seat = played.seats[deal, rotation, place]
+        game_notes = played.notes.get(deal * players + rotation, ())
+        notes += [note for note in game_notes if note["seat"] == seat]
+    return total(notes)
+
+
+def counts_of_agents(specs: Collection[AgentSpec], played: Mapping[Lineup, ByDeal]) -> Counts:
+    """Return the totals of what these agents counted, in all the lineups that they played in."""
+    by_lineup = []
+    for lineup, by_deal in played.items():
+        places = [place for place, spec in enumerate(lineup.specs) if spec in specs]
+        by_lineup.append(by_deal.counts_at(places))
+    return total(by_lineup)
 
 
 class Tally:
-    """A lineup's deals as they come in."""
+    """Collects one lineup's deals as they are played.
+
+    Attributes:
+        deals: The number of deals so far.
+    """
 
     def __init__(self) -> None:
-        self.deals, self._parts = 0, list[ByDeal]()
+        self.deals = 0
+        self._parts: list[ByDeal] = []
 
     def add(self, played: PlayedGames) -> None:
+        """Add the next deals."""
         self._parts.append(ByDeal.of(played))
         self.deals += len(played.seeds)
 
     def first(self, deals: int) -> ByDeal:
-        self._parts = [whole := ByDeal(*map(np.concatenate, zip(*self._parts, strict=True)))]
-        return ByDeal(*(each[:deals] for each in whole))
+        """Return the summary of the first so many deals."""
+        joined = ByDeal(*(np.concatenate(arrays) for arrays in zip(*self._parts, strict=True)))
+        self._parts = [joined]  # The next call then has fewer parts to join.
+        return ByDeal(*(array[:deals] for array in joined))

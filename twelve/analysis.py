@@ -1,8 +1,8 @@
-"""Loaders that turn runs and games into dataframes, for notebooks."""
+"""Loads training runs and recorded games as pandas data frames, for notebooks."""
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,13 @@ import numpy as np
 import pandas as pd
 
 from twelve.agents.specs.loading import AgentLike
+from twelve.envs.aec import TwelveEnv
 from twelve.envs.brothers.cards import BROTHER_NAMES
+from twelve.envs.core import single
 from twelve.envs.jit.compiled import Array
 from twelve.evaluation.matches import evaluate
-from twelve.evaluation.replays import Replay, events_frame
+from twelve.evaluation.provenance import logged_metrics
+from twelve.evaluation.replays import Replay, as_replay
 from twelve.evaluation.seed_folders import refuse_misnamed_seeds
 from twelve.evaluation.statistics.intervals import Estimate
 from twelve.evaluation.tournament.standings import Standings
@@ -37,46 +40,67 @@ __all__ = [
 
 
 def load_metrics(folder: str | Path) -> pd.DataFrame:
-    """One row for each update of a run, or of every run below a folder.
+    """Load the metrics that training has logged.
 
-    `run` is the run's path within `folder`. `config` is a digest that two runs share when they
-    differ in their seed alone. Each key that an ablation varied has a column.
+    Args:
+        folder: The folder of one run, or any folder with runs below it.
+
+    Returns:
+        A row for each update of each run, with a column for each metric. `run` is the run's path
+        within `folder`, and `seed` is its seed. `config` is a digest that two runs share if they
+        differ only in their seed. Each config key that an ablation varied also has a column.
+
+    Raises:
+        TwelveError: If the folder has no run with an update, if a metrics file is damaged, or if
+            a folder of seeds has a copy of one of its runs.
+
+    Example:
+        >>> metrics = analysis.load_metrics("runs/brothers")
+        >>> plots.learning_curve(metrics)
     """
     root = user_path(folder)
-    # rglob does not enter a link, which may well stand for a run or a folder of seeds.
-    manifests = sorted({*root.glob(RUN_FILE), *root.glob(f"*/**/{RUN_FILE}")})
-    if not manifests:
+    runs = _runs_in(root)
+    if not runs:
         raise TwelveError(f"{folder} holds no training run")
-    for parent in {manifest.parents[1] for manifest in manifests if manifest.parent != root}:
+    for parent in {run.parent for run in runs if run != root}:
         if (parent / SEEDS_FILE).exists():
             refuse_misnamed_seeds(parent)
     rows = []
-    for manifest in manifests:
-        place = manifest.parent
-        name = root.resolve().name if place == root else place.relative_to(root).as_posix()
-        labels = {"run": name, **_labels(place)}
-        if (file := place / METRICS_FILE).exists():  # a warm start comes before the first update
-            *whole_lines, _ = file.read_bytes().split(b"\n")
-            try:
-                rows += [labels | json.loads(line) for line in whole_lines]
-            except ValueError as error:
-                raise TwelveError(f"{file} has a line that is not JSON: {error}") from error
+    for run in runs:
+        name = root.resolve().name if run == root else run.relative_to(root).as_posix()
+        labels = {"run": name, **_run_labels(run)}
+        try:
+            rows += [labels | metrics for metrics in logged_metrics(run)]
+        except ValueError as error:
+            file = run / METRICS_FILE
+            raise TwelveError(f"{file} has a line that is not JSON: {error}") from error
     if not rows:
         raise TwelveError(f"no run in {folder} has made an update yet")
     return pd.DataFrame(rows)
 
 
-def _labels(run: Path) -> dict[str, Any]:
-    stored, seeds = read_manifest(run), read_manifest(run.resolve().parent, "seeds")
-    config = stored_config(stored["config"])
-    meaning = {key: value for key, value in config.items() if key not in ("seed", *PLACE_KEYS)}
-    # A folder of seeds has seen to it that they all met the same agents and classes.
-    agents = [(seeds or stored).get(key) for key in ("identities", "short_matches")]
-    recipe = [stored["env_version"], meaning, stored.get("extended_from"), agents]
+def _runs_in(root: Path) -> list[Path]:
+    """Return the folders of all training runs at or below `root`."""
+    # Unlike rglob, `*/` enters a link, which may well stand for a run or a folder of seeds.
+    manifests = {*root.glob(RUN_FILE), *root.glob(f"*/**/{RUN_FILE}")}
+    return [manifest.parent for manifest in sorted(manifests)]
+
+
+def _run_labels(run: Path) -> dict[str, Any]:
+    """Return the columns that are the same in all of a run's rows: its seed and its config."""
+    run_manifest = read_manifest(run)
+    seeds_manifest = read_manifest(run.resolve().parent, "seeds")  # It is empty for a lone run.
+    config = stored_config(run_manifest["config"])
+    method = {key: value for key, value in config.items() if key not in ("seed", *PLACE_KEYS)}
+    # Runs are of one method only if they met the same opponents. A folder of seeds has checked
+    # that, so its record stands for all its runs.
+    opponents_manifest = seeds_manifest or run_manifest
+    opponents = [opponents_manifest.get(key) for key in ("identities", "short_matches")]
+    recipe = [run_manifest["env_version"], method, run_manifest.get("extended_from"), opponents]
     digest = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:8]
     varied = {
         key: json.dumps(value) if isinstance(value, dict | list) else value
-        for key, value in seeds.get("varied", {}).items()
+        for key, value in seeds_manifest.get("varied", {}).items()
     }
     return {"seed": config["seed"], "config": digest, **varied}
 
@@ -84,53 +108,125 @@ def _labels(run: Path) -> dict[str, Any]:
 def record_games(
     game: str, agent: AgentLike, *opponents: AgentLike, **arguments: Any
 ) -> list[Replay]:
-    """The games of `evaluate`, which takes the same arguments."""
+    """Play a match as `twelve.evaluate` does, and return its games.
+
+    Args:
+        game: "labors" or "brothers".
+        agent: The agent that takes one seat.
+        *opponents: The agents in the other seats.
+        **arguments: Any other arguments of `twelve.evaluate`, such as `games`, `seed` and the
+            game's options.
+
+    Returns:
+        A `Replay` of each game.
+
+    Example:
+        >>> replays = analysis.record_games("brothers", "champion", "greedy", games=100)
+        >>> events = analysis.events_frame(replays)
+    """
     replays: list[Replay] = []
     evaluate(game, agent, *opponents, on_replay=replays.append, **arguments)
     return replays
 
 
+def events_frame(replays: Iterable[Replay | str | Path]) -> pd.DataFrame:
+    """Return a row for each event of each game, secrets included.
+
+    Args:
+        replays: Replays, or the files that they were saved in.
+
+    Returns:
+        A frame with the columns of `Replay.events`. `game` is the index in `replays`, and `win` is
+        the final reward of the event's seat.
+
+    Raises:
+        TwelveError: If there are no events, or a file cannot be loaded.
+    """
+    rows = []
+    for game, source in enumerate(replays):
+        replay = as_replay(source)
+        rewards = single.final_rewards(replay.env().games)
+        for event in replay.events():
+            rows.append({"game": game, **event, "win": rewards[event["seat"]]})
+    if not rows:
+        raise TwelveError("there are no games to load")
+    return pd.DataFrame(rows).astype({"other": "Int64", "number": "Int64"})
+
+
 def estimates_frame(estimates: Mapping[str, Estimate], column: str) -> pd.DataFrame:
-    """A row for each named estimate, with `column`, `low` and `high`, for `plots.intervals`."""
-    return pd.DataFrame(list(estimates.values()), list(estimates), [column, "low", "high"])
+    """Put named estimates into a data frame, as `plots.intervals` needs it.
+
+    Args:
+        estimates: Values with their intervals, such as those of `Match.win_rate`, by name.
+        column: What to call the column of the values.
+
+    Returns:
+        A row for each name, with the columns `column`, `low` and `high`.
+    """
+    columns = [column, "low", "high"]
+    return pd.DataFrame(list(estimates.values()), index=list(estimates), columns=columns)
 
 
 def favorite_auc(scores: Array, is_favorite: Array) -> Array:
-    """The chance that a Favorite has a higher score than a stranger, with ties counted half.
+    """Measure how well some scores pick out a seat's Favorites, the brothers it secretly backs.
 
-    The last axis of both arrays runs over the brothers. 0.5 tells nothing, and 1 tells all.
+    This is the area under the ROC curve: the chance that a Favorite has a higher score than a
+    brother who is not one, with ties counted half.
+
+    Args:
+        scores: A guess for each brother, where higher means likelier. Shape (..., brothers).
+        is_favorite: Whether each really is a Favorite. Shape (..., brothers).
+
+    Returns:
+        An array without the last axis. 0.5 is no better than chance, and 1 is a perfect guess.
     """
-    held = np.asarray(is_favorite, bool)
-    pairs = held[..., :, None] & ~held[..., None, :]
-    values = np.asarray(scores, float)
-    leads = np.sign(values[..., :, None] - values[..., None, :])
-    auc: Array = (leads.mean(axis=(-2, -1), where=pairs) + 1) / 2
+    is_favorite = np.asarray(is_favorite, bool)
+    scores = np.asarray(scores, float)
+    is_favorite_and_other = is_favorite[..., :, None] & ~is_favorite[..., None, :]
+    signs = np.sign(scores[..., :, None] - scores[..., None, :])
+    auc: Array = (signs.mean(axis=(-2, -1), where=is_favorite_and_other) + 1) / 2
     return auc
 
 
 def favorite_clues(replays: Sequence[Replay], turns: Sequence[int]) -> pd.DataFrame:
-    """How far each seat's public attacks and saves have given its Favorites away, in Brothers.
+    """Measure how much each seat's public moves have given its Favorites away, in Brothers.
 
-    An onlooker ranks the twelve brothers by the seat's saves less its attacks. `auc` is that
-    ranking's `favorite_auc`. A game that ends before one of the `turns` counts there as it stood
-    at its end.
+    An onlooker scores each brother by how often the seat has saved him, less how often it has
+    attacked him. The result is the `favorite_auc` of those scores.
+
+    Args:
+        replays: Games of Brothers.
+        turns: The turns at which to measure. A game that is over by then counts as it ended.
+
+    Returns:
+        A row for each game, turn and seat, with `game`, `seat`, `agent`, `turn` and `auc`.
+
+    Raises:
+        TwelveError: If a replay is of another game.
     """
     rows = []
-    for index, replay in enumerate(replays):
+    for game, replay in enumerate(replays):
         if replay.setup.game.name != "brothers":
             raise TwelveError("only Brothers has Favorites")
-        waiting = sorted(turns)
-        for env, action in replay.steps():
-            while waiting and (action is None or env.games["turn"][0] >= waiting[0]):
-                turn = waiting.pop(0)
-                for seat, player in enumerate(env.possible_agents):
-                    view = env.view(player)
-                    scores = np.array(
-                        [view["saves"][0][b] - view["attacks"][0][b] for b in BROTHER_NAMES]
-                    )
-                    auc = float(favorite_auc(scores, np.isin(BROTHER_NAMES, view["favorites"])))
-                    agent = replay.agents[seat] if replay.agents else player
-                    rows.append(
-                        {"game": index, "seat": seat, "agent": agent, "turn": turn, "auc": auc}
-                    )
+        for turn, env in _positions_at(replay, turns):
+            for seat, player in enumerate(env.possible_agents):
+                agent = replay.agents[seat] if replay.agents else player
+                auc = _auc_of_public_moves(env.view(player))
+                rows.append({"game": game, "seat": seat, "agent": agent, "turn": turn, "auc": auc})
     return pd.DataFrame(rows)
+
+
+def _positions_at(replay: Replay, turns: Sequence[int]) -> Iterator[tuple[int, TwelveEnv]]:
+    """Yield each of the turns, with the game at its first decision from then on or at its end."""
+    remaining = sorted(turns)
+    for env, action in replay.steps():
+        is_last = action is None
+        while remaining and (is_last or env.games["turn"][0] >= remaining[0]):
+            yield remaining.pop(0), env
+
+
+def _auc_of_public_moves(view: dict[str, Any]) -> float:
+    saves = view["saves"][0]  # A view lists its own seat first.
+    attacks = view["attacks"][0]
+    scores = np.array([saves[brother] - attacks[brother] for brother in BROTHER_NAMES])
+    return float(favorite_auc(scores, np.isin(BROTHER_NAMES, view["favorites"])))

@@ -1,4 +1,4 @@
-"""Plots for notebooks. They need the `notebooks` extra. Each returns its axes."""
+"""Matplotlib plots of learning curves, intervals and matrices. They need the `notebooks` extra."""
 
 import re
 
@@ -11,7 +11,9 @@ from twelve.envs.render import canvas
 from twelve.evaluation.benchmark.report import Benchmark
 from twelve.evaluation.statistics.intervals import interquartile_mean
 
-_BAND_QUANTILE = 0.985  # at 0.975, two or three skewed seeds would cover only 93% of the time
+# With the usual 0.975, a 95% band over two or three skewed seeds would cover only 93% of the time.
+_BAND_QUANTILE = 0.985
+_BAND_OPACITY = 0.2
 _COLORS = (
     canvas.BLUE,
     canvas.ORANGE,
@@ -23,20 +25,6 @@ _COLORS = (
 )
 
 
-def _axes(axes: Axes | None, height: float = 3.5) -> Axes:
-    if axes is None:
-        axes = plt.subplots(figsize=(6.5, height), layout="constrained")[1]
-        axes.set_prop_cycle(color=_COLORS)
-    return axes
-
-
-def _at_common_steps(seeds: pd.DataFrame) -> pd.DataFrame:
-    """Self-play's rollouts vary in length, so seeds are read at the steps of the shortest one."""
-    curves = [curve.dropna() for _, curve in seeds.items()]
-    steps = min(curves, key=lambda curve: curve.index[-1]).index
-    return pd.DataFrame(np.transpose([np.interp(steps, c.index, c) for c in curves]), steps)
-
-
 def learning_curve(
     metrics: pd.DataFrame,
     column: str = "win_rate",
@@ -44,23 +32,32 @@ def learning_curve(
     axes: Axes | None = None,
     par: float | None = None,
 ) -> Axes:
-    """A line for each config in `load_metrics`: the interquartile mean of its seeds, as far as
-    all have come, in its 95% band. `par` is drawn as a dotted line."""
-    axes = _axes(axes)
+    """Plot a metric over the course of training, with one line for each config.
+
+    With several seeds, the line is their interquartile mean in a 95% band. It ends where the
+    shortest of those runs does.
+
+    Args:
+        metrics: A frame from `analysis.load_metrics` or `Benchmark.curves`.
+        column: The metric to plot.
+        label: A name for the legend. With several configs, each line also names its runs.
+        axes: Where to draw. By default a new figure is made.
+        par: A value to mark with a dotted line, such as the win rate of an equal player.
+
+    Returns:
+        The axes that were drawn on.
+
+    Example:
+        >>> plots.learning_curve(analysis.load_metrics("runs/labors"), par=0.5)
+    """
+    axes = _axes_or_new(axes)
     configs = metrics.dropna(subset=column).groupby("config", sort=False)
+    least, most = (0.0, 1.0) if "win_rate" in column else (-np.inf, np.inf)
     for _, rows in configs:
-        seeds = _at_common_steps(rows.pivot_table(column, "step", ["run", "seed"]))
-        folders = (re.sub(r"/seed-\d+$", "", run) for run in rows["run"].unique())
-        runs = ", ".join(dict.fromkeys(folders)) if len(configs) > 1 else None
-        name = ": ".join(part for part in (label, runs) if part)
-        if seeds.shape[1] < 2:
-            axes.plot(seeds.index, seeds.mean(axis=1), label=name or None)
-            continue
-        bounds = (0.0, 1.0) if "win_rate" in column else (-np.inf, np.inf)
-        found = [interquartile_mean(row, *bounds, _BAND_QUANTILE) for row in seeds.to_numpy()]
-        middle, *band = np.transpose(found)
-        (line,) = axes.plot(seeds.index, middle, label=name or None)
-        axes.fill_between(seeds.index, *band, color=line.get_color(), alpha=0.2)
+        name_parts = [label, _run_folders(rows) if len(configs) > 1 else None]
+        name = ": ".join(part for part in name_parts if part)
+        by_seed = _at_common_steps(rows.pivot_table(column, index="step", columns=["run", "seed"]))
+        _draw_over_seeds(axes, by_seed, name or None, least, most)
     if par is not None:
         axes.axhline(par, color=canvas.MUTED, linestyle=":", label="par")
     axes.set(xlabel="steps", ylabel=column)
@@ -69,19 +66,60 @@ def learning_curve(
     return axes
 
 
+def _run_folders(rows: pd.DataFrame) -> str:
+    """Return the names of these rows' runs, with a folder of seeds named only once."""
+    folders = (re.sub(r"/seed-\d+$", "", run) for run in rows["run"].unique())
+    return ", ".join(dict.fromkeys(folders))
+
+
+def _at_common_steps(by_seed: pd.DataFrame) -> pd.DataFrame:
+    """Interpolate every seed's column at the steps of the seed that ends first.
+
+    Seeds may log at different steps, since the rollouts of self-play vary in length.
+    """
+    curves = [curve.dropna() for _, curve in by_seed.items()]
+    steps = min(curves, key=lambda curve: curve.index[-1]).index
+    interpolated = [np.interp(steps, curve.index, curve) for curve in curves]
+    return pd.DataFrame(np.transpose(interpolated), index=steps)
+
+
+def _draw_over_seeds(
+    axes: Axes, by_seed: pd.DataFrame, label: str | None, least: float, most: float
+) -> None:
+    """Draw one seed as a line, or several as their interquartile mean in a band."""
+    if by_seed.shape[1] < 2:
+        axes.plot(by_seed.index, by_seed.mean(axis=1), label=label)
+        return
+    estimates = [interquartile_mean(row, least, most, _BAND_QUANTILE) for row in by_seed.to_numpy()]
+    mean, low, high = np.transpose(estimates)
+    (line,) = axes.plot(by_seed.index, mean, label=label)
+    axes.fill_between(by_seed.index, low, high, color=line.get_color(), alpha=_BAND_OPACITY)
+
+
 def mean_curves(
     frame: pd.DataFrame, x: str, y: str, by: str, axes: Axes | None = None, par: float | None = None
 ) -> Axes:
-    """A line for each value of `by`, in a band of two standard errors, and a dotted one at `par`.
+    """Plot the mean of one column against another, in a band of two standard errors each way.
 
-    The rows count as independent, so average the games of a deal first.
+    Args:
+        frame: The data. Its rows count as independent samples, so first average any games that
+            were played on the same deal.
+        x: The column for the horizontal axis.
+        y: The column to average.
+        by: The column whose values each get a line.
+        axes: Where to draw. By default a new figure is made.
+        par: A value of `y` to mark with a dotted line.
+
+    Returns:
+        The axes that were drawn on.
     """
-    axes = _axes(axes)
+    axes = _axes_or_new(axes)
     for label, rows in frame.groupby(by, sort=False):
         curve = rows.groupby(x)[y].agg(["mean", "sem"])
         (line,) = axes.plot(curve.index, curve["mean"], marker="o", markersize=3, label=str(label))
-        low, high = curve["mean"] - 2 * curve["sem"], curve["mean"] + 2 * curve["sem"]
-        axes.fill_between(curve.index, low, high, color=line.get_color(), alpha=0.2)
+        low = curve["mean"] - 2 * curve["sem"]
+        high = curve["mean"] + 2 * curve["sem"]
+        axes.fill_between(curve.index, low, high, color=line.get_color(), alpha=_BAND_OPACITY)
     if par is not None:
         axes.axhline(par, color=canvas.MUTED, linestyle=":")
     axes.set(xlabel=x, ylabel=y)
@@ -92,12 +130,23 @@ def mean_curves(
 def intervals(
     table: pd.DataFrame, column: str, par: float | None = None, axes: Axes | None = None
 ) -> Axes:
-    """A dot and a bar for each row of a table with `low` and `high`, such as ratings."""
-    axes = _axes(axes, 1 + 0.28 * len(table))
-    rows = np.arange(len(table))[::-1]
-    axes.hlines(rows, table["low"], table["high"], color=canvas.BLUE)
-    axes.plot(table[column], rows, "o", color=canvas.BLUE, markersize=4)
-    axes.set_yticks(rows, [str(name) for name in table.index], parse_math=False)
+    """Plot each row of a table as a dot on a horizontal bar, with the first row at the top.
+
+    Args:
+        table: A frame with the bars' ends in `low` and `high`, such as `Standings.leaderboard()`.
+            Its index gives the labels.
+        column: The column with the dots' values.
+        par: A value to mark with a dotted line.
+        axes: Where to draw. By default a new figure is made.
+
+    Returns:
+        The axes that were drawn on.
+    """
+    axes = _axes_or_new(axes, height=1 + 0.28 * len(table))
+    heights = np.arange(len(table))[::-1]
+    axes.hlines(heights, table["low"], table["high"], color=canvas.BLUE)
+    axes.plot(table[column], heights, "o", color=canvas.BLUE, markersize=4)
+    axes.set_yticks(heights, [str(name) for name in table.index], parse_math=False)
     axes.set_xlabel(column)
     if par is not None:
         axes.axvline(par, color=canvas.MUTED, linestyle=":")
@@ -105,30 +154,59 @@ def intervals(
 
 
 def benchmark(result: Benchmark, axes: Axes | None = None) -> Axes:
-    """Each agent's core score, in orange, among the references. `result.curves()` has how they
-    learned, for `learning_curve`."""
+    """Plot the core scores of your agents in orange, among the reference results in blue.
+
+    To plot how they learned, pass `result.curves()` to `learning_curve`.
+
+    Args:
+        result: What `twelve.run_benchmark` or `twelve.Benchmark.load` returned.
+        axes: Where to draw. By default a new figure is made.
+
+    Returns:
+        The axes that were drawn on.
+    """
     table = result.table()
     axes = intervals(table, "score", axes=axes)
-    own = table.assign(row=axes.get_yticks())[~table["is_reference"]]
-    axes.hlines(own["row"], own["low"], own["high"], color=canvas.ORANGE)
-    axes.plot(own["score"], own["row"], "o", color=canvas.ORANGE)
-    for end in (0, 1):
-        axes.axvline(end, color=canvas.MUTED, linestyle=":")
+    scored = table.assign(height=axes.get_yticks())[~table["is_reference"]]
+    axes.hlines(scored["height"], scored["low"], scored["high"], color=canvas.ORANGE)
+    axes.plot(scored["score"], scored["height"], "o", color=canvas.ORANGE)
+    for end_of_scale in (0, 1):
+        axes.axvline(end_of_scale, color=canvas.MUTED, linestyle=":")
     axes.set(title=result.suite.name, xlabel="score: random has 0, and champion-v2 has 1")
     return axes
 
 
 def heat_map(matrix: pd.DataFrame, center: float = 0.5, axes: Axes | None = None) -> Axes:
-    """A matrix such as cross-play: orange below `center` and purple above."""
-    axes = _axes(axes, 1.6 + 0.45 * len(matrix))
+    """Plot a matrix as colored cells, each with its value written in it.
+
+    Args:
+        matrix: A frame of numbers, such as `Standings.cross_play()`.
+        center: The value that is white. Lower ones are orange, and higher ones are purple.
+        axes: Where to draw. By default a new figure is made.
+
+    Returns:
+        The axes that were drawn on.
+    """
+    axes = _axes_or_new(axes, height=1.6 + 0.45 * len(matrix))
     values = matrix.to_numpy()
-    reach = max(np.abs(values - center).max(), 1e-9)
-    axes.imshow(values, cmap="PuOr", vmin=center - reach, vmax=center + reach, aspect="auto")
+    half_range = max(np.abs(values - center).max(), 1e-9)  # A color scale must not be empty.
+    axes.imshow(
+        values, cmap="PuOr", vmin=center - half_range, vmax=center + half_range, aspect="auto"
+    )
     for (row, column), value in np.ndenumerate(values):
-        color = "white" if abs(value - center) > 0.6 * reach else "black"
+        is_dark_cell = abs(value - center) > 0.6 * half_range
+        color = "white" if is_dark_cell else "black"
         axes.text(column, row, f"{value:.2f}", ha="center", va="center", color=color)
     axes.set_xticks(
         range(values.shape[1]), matrix.columns, rotation=30, ha="right", parse_math=False
     )
     axes.set_yticks(range(len(values)), matrix.index, parse_math=False)
+    return axes
+
+
+def _axes_or_new(axes: Axes | None, height: float = 3.5) -> Axes:
+    """Return `axes`, or if that is None those of a new figure that is `height` inches high."""
+    if axes is None:
+        _, axes = plt.subplots(figsize=(6.5, height), layout="constrained")
+        axes.set_prop_cycle(color=_COLORS)
     return axes

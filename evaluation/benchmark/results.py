@@ -1,20 +1,24 @@
-"""One agent's results on a suite, and their JSON."""
+"""Computes an agent's scorecard from the games that it has played on the benchmark.
+
+A suite is one game's benchmark, and a scenario is one test in it. The core scenarios use the usual
+rules, and the transfer scenarios use other player counts or rules. A run is one training seed.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
 
 from twelve.agents.identity import digest
 from twelve.agents.notes import Counts
 from twelve.agents.specs.spec import AgentSpec
 from twelve.envs.jit.compiled import Array
-from twelve.evaluation.benchmark.scores import Scored, rate_of, worst_case
+from twelve.evaluation.benchmark.scorecards import CannotPlay, RunScore, ScenarioScore, Scorecard
+from twelve.evaluation.benchmark.scores import MeanScore, win_rate_of_runs, worst_case
 from twelve.evaluation.benchmark.suite import Suite
 from twelve.evaluation.provenance import Provenance, provenance_of
 from twelve.evaluation.statistics.intervals import Estimate
 
-BUDGET = 10_000_000  # The decisions that the 10M track allows.
-_LAST_ROLLOUT = 1.01  # A run ends with a whole rollout, a little past its steps.
+BUDGET = 10_000_000  # The training decisions that the "10M" track allows.
+_BUDGET_TOLERANCE = 1.01  # A run finishes its last rollout, and so ends a little past its steps.
 
 
 @dataclass(frozen=True)
@@ -25,87 +29,96 @@ class AgentResult:
         suite: The suite that it played.
         name: What the results call it.
         runs: The agent of each training seed.
-        wins: For each scenario, the mean win reward by run and deal.
-        cannot_play: For each other scenario that it tried, why it failed.
+        wins: For each scenario that it played, the mean win rewards. Shape (runs, deals).
         counts: What it counted in all its games, such as a chat model's calls.
-        unscored: Further figures by their key in the JSON, which enter no score.
+        cannot_play: For each other scenario that it tried, why it failed.
+        effect_on_field: As in `Scorecard`.
+        truncated_in_self_play: As in `Scorecard`.
     """
 
     suite: Suite
     name: str
     runs: list[AgentSpec]
     wins: dict[str, Array]
+    counts: Counts
     cannot_play: dict[str, str] = field(default_factory=dict)
-    counts: Counts = field(default_factory=dict)
-    unscored: dict[str, Estimate] = field(default_factory=dict)
+    effect_on_field: Estimate | None = None
+    truncated_in_self_play: Estimate | None = None
 
     @property
-    def core(self) -> Scored:
-        return Scored.of(self.suite.core, self.wins)
+    def core_score(self) -> MeanScore:
+        """The mean over the core scenarios."""
+        return MeanScore.of(self.suite.core, self.wins)
 
-    @property
-    def transfer_score(self) -> Estimate | None:
-        """The mean over the transfer scenarios, if it played them all."""
-        if not self.suite.transfer.keys() <= self.wins.keys():
-            return None
-        return Scored.of(self.suite.transfer, self.wins).score()
+    def scorecard(self, games: int, seed: int, held_out: Collection[str]) -> Scorecard:
+        """Return all its figures.
 
-    def scenario_score(self, name: str) -> Estimate:
-        return Scored.of({name: self.suite.scenarios[name]}, self.wins).score()
+        Args:
+            games: How many games it played against each set of opponents.
+            seed: The seed of the deals.
+            held_out: The names and identities of the opponents that are reserved for testing.
+        """
+        identities = [run.identity for run in self.runs]
+        runs = self._run_scores(held_out)
+        return Scorecard(
+            agent=self.name,
+            identity=digest(*identities) if len(identities) > 1 else identities[0],
+            score=self.core_score.estimate(),
+            counts=self.counts,
+            worst_case=worst_case({name: self._score_in(name) for name in self.suite.core}),
+            transfer=self._transfer_score(),
+            used_held_out=_any_of([run.used_held_out for run in runs]),
+            scenarios=self._scenario_results(),
+            runs=runs,
+            effect_on_field=self.effect_on_field,
+            truncated_in_self_play=self.truncated_in_self_play,
+            games=games,
+            is_standard=games == self.suite.games and seed == self.suite.seed,
+        )
 
-    def to_json(self, held_out: Collection[str]) -> dict[str, Any]:
-        """Return its part of benchmark.json. `held_out` has names and identities."""
-        runs = [self._run_json(index, held_out) for index in range(len(self.runs))]
-        identities = [spec.identity for spec in self.runs]
-        score = self.core.score()
-        transfer = self.transfer_score
-        return {
-            "agent": self.name,
-            "identity": digest(*identities) if len(identities) > 1 else identities[0],
-            "score": score.value,
-            "low": score.low,
-            "high": score.high,
-            **({"counts": self.counts} if self.counts else {}),
-            "worst_case": worst_case({name: self.scenario_score(name) for name in self.suite.core}),
-            "transfer": transfer and transfer._asdict(),
-            "used_held_out": _any_of([run["used_held_out"] for run in runs]),
-            "scenarios": {
-                name: self._scenario_json(name)
-                for name in self.suite.scenarios
-                if name in self.wins or name in self.cannot_play
-            },
-            "seeds": runs,
-            **{key: estimate._asdict() for key, estimate in self.unscored.items()},
-        }
+    def _score_in(self, scenario: str) -> Estimate:
+        return MeanScore.of({scenario: self.suite.scenarios[scenario]}, self.wins).estimate()
 
-    def _scenario_json(self, name: str) -> dict[str, Any]:
-        if name in self.cannot_play:
-            return {"cannot_play": self.cannot_play[name]}
-        return {
-            "score": self.scenario_score(name)._asdict(),
-            "win_rate": rate_of(self.wins[name])._asdict(),
-        }
+    def _transfer_score(self) -> Estimate | None:
+        if all(name in self.wins for name in self.suite.transfer):
+            return MeanScore.of(self.suite.transfer, self.wins).estimate()
+        return None
 
-    def _run_json(self, index: int, held_out: Collection[str]) -> dict[str, Any]:
-        spec = self.runs[index]
-        provenance = provenance_of(spec.agent)
-        return {
-            "agent": spec.name,
-            "identity": spec.identity,
-            "score": self.core.by_run()[index],
-            "win_rates": {name: float(wins[index].mean()) for name, wins in self.wins.items()},
-            "decisions": provenance.decisions,
-            "track": _track(provenance),
-            "used_held_out": provenance.has_met(held_out),
-            "curve": [list(point) for point in provenance.curve],
-        }
+    def _scenario_results(self) -> dict[str, ScenarioScore | CannotPlay]:
+        results: dict[str, ScenarioScore | CannotPlay] = {}
+        for name in self.suite.scenarios:
+            if name in self.cannot_play:
+                results[name] = CannotPlay(self.cannot_play[name])
+            elif name in self.wins:
+                win_rate = win_rate_of_runs(self.wins[name])
+                results[name] = ScenarioScore(self._score_in(name), win_rate)
+        return results
+
+    def _run_scores(self, held_out: Collection[str]) -> list[RunScore]:
+        scores = self.core_score.by_run()
+        run_scores = []
+        for index, run in enumerate(self.runs):
+            provenance = provenance_of(run.agent)
+            run_score = RunScore(
+                agent=run.name,
+                identity=run.identity,
+                score=scores[index],
+                win_rates={name: float(wins[index].mean()) for name, wins in self.wins.items()},
+                decisions=provenance.decisions,
+                track=_track(provenance),
+                used_held_out=provenance.has_met(held_out),
+                curve=[list(point) for point in provenance.curve],
+            )
+            run_scores.append(run_score)
+        return run_scores
 
 
 def _track(provenance: Provenance) -> str | None:
+    """Return "10M" for training from scratch within the budget, else "open", or None if unknown."""
     if provenance.from_scratch is None:
         return None
     decisions = provenance.run_decisions
-    is_in_budget = decisions is not None and decisions <= BUDGET * _LAST_ROLLOUT
+    is_in_budget = decisions is not None and decisions <= BUDGET * _BUDGET_TOLERANCE
     return "10M" if provenance.from_scratch and is_in_budget else "open"
 
 

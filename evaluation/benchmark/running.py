@@ -1,11 +1,16 @@
-"""Playing a suite."""
+"""`twelve.run_benchmark`, which plays agents through a game's frozen suite of scenarios.
+
+A scenario has a setup (the player count and options) and one or more fields (the opponents in all
+the other seats). The core scenarios share the usual setup, and each transfer scenario has its own.
+A lineup is the agents of one game, and a run is the agent from one training seed.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,32 +21,30 @@ from twelve.agents.specs.spec import AgentSpec, specs_of
 from twelve.envs.core.chance import checked_seed
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
-from twelve.evaluation.benchmark.report import FORMAT_VERSION, Benchmark
+from twelve.evaluation.benchmark.report import FORMAT, FORMAT_VERSION, Benchmark
 from twelve.evaluation.benchmark.results import AgentResult
-from twelve.evaluation.benchmark.scores import rate_of
 from twelve.evaluation.benchmark.suite import Scenario, Suite, opponent, suite_of
 from twelve.evaluation.comparisons import difference
-from twelve.evaluation.entrants import runs_of
-from twelve.evaluation.matches import Method
+from twelve.evaluation.entrants import AgentOrRuns, Entrant, entrants_of, runs_of
 from twelve.evaluation.results.deals import deals_in
 from twelve.evaluation.results.lineups import Lineup
 from twelve.evaluation.results.playing import play_lineups
 from twelve.evaluation.results.schedule import Schedule
 from twelve.evaluation.results.store import Store
-from twelve.evaluation.statistics.intervals import Estimate
-from twelve.evaluation.tallies import ByDeal, Tally, total_of
+from twelve.evaluation.statistics.intervals import Estimate, win_rate
+from twelve.evaluation.tallies import ByDeal, Tally, counts_of_agents
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.execution import Execution
 from twelve.support.files import user_path
 from twelve.support.folders import Manifest
 
-_SELF_PLAY_GAMES = 200  # They are few, since a game that stalls is long.
+_SELF_PLAY_GAMES = 200  # Only a few, since copies of an agent may stall until the turn limit.
 
 
 @remotes_shared()
 def run_benchmark(
     game: str,
-    *agents: Method,
+    *agents: AgentOrRuns,
     folder: str | Path | None = None,
     transfer: bool = False,
     games: int | None = None,
@@ -51,15 +54,18 @@ def run_benchmark(
     ray: str | None = None,
     show_progress: bool = False,
 ) -> Benchmark:
-    """Score agents on the game's frozen suite.
+    """Score agents on the game's benchmark, where `random` has 0 and `champion-v2` has 1.
 
     Args:
         game: "labors" or "brothers".
-        *agents: Each is an agent, a folder of training seeds, or a list with one agent a seed.
+        *agents: The agents to score. To score a training method, give a folder of seeds or a list
+            with one agent for each seed.
         folder: Where to store the games and benchmark.json. Only missing games are played.
         transfer: Whether to add the scenarios with other player counts and rules.
-        games: Fewer games against each field than the suite's, for a slow agent.
-        seed: Other deals than the suite's. The result says so, as it does for fewer games.
+        games: The number of games against each set of opponents. The default is the suite's 2,000,
+            and a slow agent may play fewer.
+        seed: A seed for other shuffles than the suite's. The result then says that it is not
+            standard, as it does for fewer games.
         same_agents: Reuse stored games though an agent does not repeat them.
         workers: The number of processes in which copies of the agents play. By default the
             agents themselves play, in this process.
@@ -67,7 +73,7 @@ def run_benchmark(
         show_progress: Whether to show a progress bar.
 
     Returns:
-        The scores, among the reference results.
+        A `Benchmark`, which shows the scores among the reference results.
 
     Raises:
         TwelveError: If an agent cannot be loaded or fails in a core scenario, or if `folder`
@@ -88,9 +94,11 @@ def run_benchmark(
         execution=Execution(workers, ray, same_agents, show_progress),
     )
     methods = [runs_of(agent, game) for agent in agents]
-    sources = [run for _, runs in methods for run in runs]
-    core = _Seating(Setup(game), suite.core.values(), sources, request.store("core"))
-    entrants = _entrants(methods, core.runs)
+    sources = [source for method in methods for source in method.sources]
+    core = _LoadedAgents(Setup(game), suite.core.values(), sources, request.store("core"))
+    entrants = entrants_of(methods, core.runs)
+    if len({entrant.name for entrant in entrants}) < len(entrants):
+        raise TwelveError("an agent is named twice")
 
     document = {"suite": suite.name, **core.setup.description, "seed": str(request.seed)}
     manifest = None if folder is None else Manifest(user_path(folder), "benchmark", FORMAT_VERSION)
@@ -98,16 +106,15 @@ def run_benchmark(
         if manifest is not None:
             manifest.save()
         results = _play_core(request, core, entrants)
-        for name in suite.transfer if transfer else ():
-            results = [
-                _with_transfer(request, name, entrant, result)
-                for entrant, result in zip(entrants, results, strict=True)
-            ]
+        if transfer:
+            for name in suite.transfer:
+                for index, entrant in enumerate(entrants):
+                    results[index] = _with_transfer(request, name, entrant, results[index])
         document |= _results_json(request, results)
         if manifest is not None:
             manifest |= document
             manifest.save()
-    return Benchmark({"format": "twelve-benchmark", "version": FORMAT_VERSION, **document})
+    return Benchmark({"format": FORMAT, "version": FORMAT_VERSION, **document})
 
 
 @dataclass(frozen=True)
@@ -134,28 +141,16 @@ class _Request:
         return {lineup: tally.first(schedule.deals(lineup)) for lineup, tally in tallies.items()}
 
 
-class _Entrant(NamedTuple):
-    """An agent that is scored, or the runs of a method."""
+class _LoadedAgents:
+    """The scored runs and the opponents of some scenarios, loaded for one setup of the game.
 
-    name: str
-    sources: list[Any]
-    runs: list[AgentSpec]  # As they were loaded for the core scenarios.
-
-
-def _entrants(methods: list[tuple[str | None, list[Any]]], runs: list[AgentSpec]) -> list[_Entrant]:
-    remaining = iter(runs)
-    entrants = []
-    for name, sources in methods:
-        own_runs = [next(remaining) for _ in sources]
-        others = f" and {len(sources) - 1} more" if len(sources) > 1 else ""
-        entrants.append(_Entrant(name or own_runs[0].name + others, sources, own_runs))
-    if len({entrant.name for entrant in entrants}) < len(entrants):
-        raise TwelveError("an agent is named twice")
-    return entrants
-
-
-class _Seating:
-    """The scored runs and the opponents of some scenarios, loaded for one setup of the game."""
+    Attributes:
+        setup: The game, with its player count and options.
+        store: The folder for the games of this setup, if they are stored.
+        fields: The opponents' names in each field of the scenarios.
+        opponents: The loaded opponents, by name.
+        runs: The scored agents, with one for each training seed of a method.
+    """
 
     def __init__(
         self, setup: Setup, scenarios: Iterable[Scenario], sources: list[Any], store: Store | None
@@ -170,15 +165,17 @@ class _Seating:
         self.runs = specs[len(names) :]
 
     def lineup(self, focal: AgentSpec, field: Sequence[str]) -> Lineup:
+        """Return the lineup with `focal` in one seat and the named opponents in the others."""
         return Lineup.of(focal, [self.opponents[name] for name in field])
 
     def scored_lineups(self) -> list[Lineup]:
+        """Return a lineup for each run in each field."""
         return [self.lineup(run, field) for run in self.runs for field in self.fields]
 
     def wins(
         self, played: Mapping[Lineup, ByDeal], runs: Sequence[AgentSpec], scenario: Scenario
     ) -> Array:
-        """Return the mean win reward over the scenario's fields, by run and deal."""
+        """Return the mean win reward over the scenario's fields. Shape (runs, deals)."""
         by_field = []
         for field in scenario.fields:
             by_field.append([played[self.lineup(run, field)].rewards[:, 0] for run in runs])
@@ -186,86 +183,100 @@ class _Seating:
         return wins
 
 
-def _play_core(request: _Request, seating: _Seating, entrants: list[_Entrant]) -> list[AgentResult]:
-    has_mixed_motives = not seating.setup.game.is_zero_sum
+def _play_core(
+    request: _Request, agents: _LoadedAgents, entrants: list[Entrant]
+) -> list[AgentResult]:
+    """Play the core scenarios, and the extra games for a mixed-motive game's unscored figures."""
+    has_mixed_motives = not agents.setup.game.is_zero_sum
     games: dict[Lineup, int] = {}
     if has_mixed_motives:
-        self_play = [Lineup.of(run, [run]) for run in seating.runs]
+        self_play = [Lineup.of(run, [run]) for run in agents.runs]
         games |= dict.fromkeys(self_play, min(request.games, _SELF_PLAY_GAMES))
-        games |= dict.fromkeys(_fields_by_themselves(seating).values(), request.games)
-    games |= dict.fromkeys(seating.scored_lineups(), request.games)
-    played = request.play(games, seating.store)
+        games |= dict.fromkeys(_opponents_alone(agents).values(), request.games)
+    games |= dict.fromkeys(agents.scored_lineups(), request.games)
+    played = request.play(games, agents.store)
 
     results = []
     for name, _, runs in entrants:
-        wins = {key: seating.wins(played, runs, each) for key, each in request.suite.core.items()}
-        unscored = {}
+        wins = {
+            scenario_name: agents.wins(played, runs, scenario)
+            for scenario_name, scenario in request.suite.core.items()
+        }
+        result = AgentResult(request.suite, name, runs, wins, counts_of_agents(runs, played))
         if has_mixed_motives:
-            unscored["effect_on_field"] = _effect_on_field(seating, played, runs)
-            unscored["truncated_in_self_play"] = _truncated_in_self_play(request, played, runs)
-        counts = total_of(runs, played)
-        results.append(AgentResult(request.suite, name, runs, wins, {}, counts, unscored))
+            result = replace(
+                result,
+                effect_on_field=_effect_on_field(agents, played, runs),
+                truncated_in_self_play=_truncated_in_self_play(request, played, runs),
+            )
+        results.append(result)
     return results
 
 
-def _fields_by_themselves(seating: _Seating) -> dict[str, Lineup]:
-    """Return a table full of each opponent that makes up a field alone."""
-    names = [field[0] for field in seating.fields if len(field) == 1]
-    return {name: seating.lineup(seating.opponents[name], [name]) for name in names}
+def _opponents_alone(agents: _LoadedAgents) -> dict[str, Lineup]:
+    """For each field that is a single agent, return the lineup with that agent in every seat."""
+    names = [field[0] for field in agents.fields if len(field) == 1]
+    return {name: agents.lineup(agents.opponents[name], [name]) for name in names}
 
 
 def _effect_on_field(
-    seating: _Seating, played: Mapping[Lineup, ByDeal], runs: list[AgentSpec]
+    agents: _LoadedAgents, played: Mapping[Lineup, ByDeal], runs: list[AgentSpec]
 ) -> Estimate:
     """Return how much more the opponents win beside the agent than beside one of their own."""
 
     def opponents_wins(lineups: Iterable[Lineup]) -> Any:
         return np.mean([played[lineup].rewards[:, 1:] for lineup in lineups], axis=(0, 2))
 
-    alone = _fields_by_themselves(seating)
-    beside = [opponents_wins(seating.lineup(run, [name]) for name in alone) for run in runs]
-    return difference(np.array(beside), opponents_wins(alone.values())[None])
+    alone = _opponents_alone(agents)
+    beside = [opponents_wins(agents.lineup(run, [name]) for name in alone) for run in runs]
+    baseline = opponents_wins(alone.values())
+    return difference(np.array(beside), np.array([baseline]))
 
 
 def _truncated_in_self_play(
     request: _Request, played: Mapping[Lineup, ByDeal], runs: list[AgentSpec]
 ) -> Estimate:
+    """Return the share of the games among copies of a run that reach the turn limit."""
     players = runs[0].setup.players
     deals = deals_in(min(request.games, _SELF_PLAY_GAMES), players)
-    truncated = [played[Lineup.of(run, [run])].counts[:deals, 0] for run in runs]
-    return rate_of(np.mean(truncated, axis=0)[None] / players)
+    truncated = [played[Lineup.of(run, [run])].truncated[:deals] for run in runs]
+    return win_rate(np.mean(truncated, axis=0) / players)
 
 
 def _with_transfer(
-    request: _Request, name: str, entrant: _Entrant, result: AgentResult
+    request: _Request, name: str, entrant: Entrant, result: AgentResult
 ) -> AgentResult:
-    """Add a transfer scenario. The agent has played the core, so a failure is due to the setup."""
+    """Play the transfer scenario `name`, and return `result` with it added.
+
+    The agent has got through the core scenarios, so a failure here means that it cannot play this
+    setup. That is reported in the result, and is not raised.
+    """
     scenario = request.suite.transfer[name]
     store = request.store(name)
     try:
-        seating = _Seating(request.suite.setup(scenario), [scenario], entrant.sources, store)
+        agents = _LoadedAgents(request.suite.setup(scenario), [scenario], entrant.sources, store)
     except TwelveError as error:
         return replace(result, cannot_play=result.cannot_play | {name: str(error)})
-    for run, in_core in zip(seating.runs, entrant.runs, strict=True):
-        run.name = in_core.name  # Entrants that have one name must stay apart in the store.
+    for run, in_core in zip(agents.runs, entrant.runs, strict=True):
+        run.name = in_core.name  # It may have a number that tells it from another entrant.
     try:
-        played = request.play(dict.fromkeys(seating.scored_lineups(), request.games), store)
+        played = request.play(dict.fromkeys(agents.scored_lineups(), request.games), store)
     except AgentError as error:
         return replace(result, cannot_play=result.cannot_play | {name: str(error)})
-    wins = result.wins | {name: seating.wins(played, seating.runs, scenario)}
-    return replace(result, wins=wins, counts=total([result.counts, total_of(seating.runs, played)]))
+    wins = result.wins | {name: agents.wins(played, agents.runs, scenario)}
+    counts = total([result.counts, counts_of_agents(agents.runs, played)])
+    return replace(result, wins=wins, counts=counts)
 
 
 def _results_json(request: _Request, results: list[AgentResult]) -> dict[str, Any]:
-    suite = request.suite
-    held_out = suite.held_out_identities()
-    is_standard = request.games == suite.games and request.seed == suite.seed
-    extent = {"games": request.games, "is_standard": is_standard}
+    """Return each agent's scorecard and each pair's comparison, as benchmark.json has them."""
+    held_out = request.suite.held_out_identities()
+    scorecards = [result.scorecard(request.games, request.seed, held_out) for result in results]
     comparisons = []
     for first, second in combinations(results, 2):
-        comparison = first.core.against(second.core, (first.name, second.name))
+        comparison = first.core_score.compare_with(second.core_score, (first.name, second.name))
         comparisons.append({"first": first.name, "second": second.name} | comparison.to_json())
     return {
-        "results": [result.to_json(held_out) | extent for result in results],
+        "results": [scorecard.to_json() for scorecard in scorecards],
         "comparisons": comparisons,
     }

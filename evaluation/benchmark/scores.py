@@ -1,7 +1,12 @@
-"""From wins to scores, on which `random` has 0 and `champion-v2` has 1."""
+"""Turns win rates into benchmark scores.
+
+A scenario is one test of the benchmark: a set of opponents and game options. Its score is the win
+rate, scaled linearly so that `random` has 0 and `champion-v2` has 1. Wins come as mean win rewards
+with shape (runs, deals), where a run is one training seed's agent and a deal is one shuffle.
+"""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -10,54 +15,80 @@ from twelve.envs.jit.compiled import Array
 from twelve.evaluation.benchmark.suite import Scenario
 from twelve.evaluation.comparisons import Comparison, compare
 from twelve.evaluation.statistics.intervals import (
-    CONFIDENCE,
+    TAIL,
     Estimate,
     interquartile_win_rate,
     win_rate,
 )
 
 
-def rate_of(runs: Array) -> Estimate:
-    """From wins by run and deal."""
-    return interquartile_win_rate(runs) if len(runs) > 1 else win_rate(runs[0])
+def win_rate_of_runs(wins: Array) -> Estimate:
+    """Return a single run's win rate, or the interquartile mean of several runs' win rates."""
+    return interquartile_win_rate(wins) if len(wins) > 1 else win_rate(wins[0])
 
 
-class Scored(NamedTuple):
-    """The mean score of some scenarios is `slope` times a weighted win rate, plus `offset`.
+class MeanScore(NamedTuple):
+    """The mean score over some scenarios, written as `scale` * a win rate + `offset`.
 
-    So a score has the same intervals as a win rate, with the deal as the unit of evidence.
+    In that form it gets its interval, and is compared, in the same way as any win rate.
+
+    Attributes:
+        wins: The weighted mean of the scenarios' win rewards. Shape (runs, deals).
+        scale: The score that one unit of that win rate is worth.
+        offset: The score for never winning.
     """
 
-    wins: Array  # by run and deal
-    slope: float
+    wins: Array
+    scale: float
     offset: float
 
     @classmethod
-    def of(cls, scenarios: Mapping[str, Scenario], wins: Mapping[str, Array]) -> "Scored":
-        zeros, ones = np.transpose([each.scale for each in scenarios.values()])
-        weights = 1 / (ones - zeros) / len(scenarios)
-        # A smaller table plays more deals, so its later ones are averaged with its first.
+    def of(cls, scenarios: Mapping[str, Scenario], wins: Mapping[str, Array]) -> "MeanScore":
+        """Combine the scenarios, whose win rewards are in `wins` under the same names."""
+        random_rates, champion_rates = np.transpose([s.scale for s in scenarios.values()])
+        weights = 1 / (champion_rates - random_rates) / len(scenarios)
         deals = min(wins[name].shape[1] for name in scenarios)
-        folded = [
-            [wins[name][:, n::deals].mean(axis=1) for n in range(deals)] for name in scenarios
-        ]
-        weighted = np.average(folded, 0, weights).T
-        return cls(weighted.clip(0, 1), float(weights.sum()), float(-weights @ zeros))
+        by_scenario = [_folded(wins[name], deals) for name in scenarios]
+        weighted = np.average(by_scenario, axis=0, weights=weights).T
+        return cls(weighted.clip(0, 1), float(weights.sum()), float(-weights @ random_rates))
 
-    def score(self) -> Estimate:
-        return Estimate(*(self.slope * each + self.offset for each in rate_of(self.wins)))
+    def estimate(self) -> Estimate:
+        """Return the score with its 95% interval."""
+        return Estimate(*(self.scale * rate + self.offset for rate in win_rate_of_runs(self.wins)))
 
     def by_run(self) -> list[float]:
-        return list((self.slope * self.wins.mean(axis=1) + self.offset).tolist())
+        """Return each run's score."""
+        return list((self.scale * self.wins.mean(axis=1) + self.offset).tolist())
 
-    def against(self, other: "Scored", names: tuple[str, str]) -> Comparison:
-        return compare(self.wins, other.wins, names, measure="score", scale=self.slope)
+    def compare_with(self, other: "MeanScore", names: tuple[str, str]) -> Comparison:
+        """Return the difference from another agent's score on the same scenarios and deals."""
+        return compare(self.wins, other.wins, names, measure="score", scale=self.scale)
 
 
-def worst_case(scores: Mapping[str, Estimate]) -> dict[str, Any]:
-    """The least of several scores is too low on average, so its upper end allows for them all."""
-    tail, name = (1 - CONFIDENCE) / 2, min(scores, key=lambda name: scores[name].value)
-    stretch = special.ndtri(tail / len(scores)) / special.ndtri(tail)
-    high = min(each.value + stretch * (each.high - each.value) for each in scores.values())
-    low = min(each.low for each in scores.values())
-    return {"scenario": name, **Estimate(scores[name].value, low, float(high))._asdict()}
+def _folded(wins: Array, deals: int) -> list[Array]:
+    """Reduce wins to so many deals, by averaging deal n with deal n + `deals` and so on.
+
+    All scenarios play as many games, so one with fewer players has more deals than the others. The
+    result has the deal as its first axis and the run as its second.
+    """
+    return [wins[:, deal::deals].mean(axis=1) for deal in range(deals)]
+
+
+class WorstCase(NamedTuple):
+    """The scenario with the lowest score, and an estimate of the lowest true score."""
+
+    scenario: str
+    score: Estimate
+
+
+def worst_case(scores: Mapping[str, Estimate]) -> WorstCase:
+    """Return the lowest of the scenarios' scores, with an interval for the true minimum.
+
+    The lowest of several noisy scores is likely to be an unlucky one. So each upper margin is first
+    widened by a Bonferroni correction for the number of scenarios, and then the lowest end counts.
+    """
+    scenario = min(scores, key=lambda name: scores[name].value)
+    widening = special.ndtri(TAIL / len(scores)) / special.ndtri(TAIL)
+    high = min(score.value + widening * (score.high - score.value) for score in scores.values())
+    low = min(score.low for score in scores.values())
+    return WorstCase(scenario, Estimate(scores[scenario].value, low, float(high)))

@@ -1,6 +1,12 @@
-"""Finished games into rows: compiled code plays them again, a block of decisions at a time."""
+"""Turns recorded games into a dataset's rows, with one row for each decision.
+
+The games were stored as seeds and actions only. Compiled code plays them again, and notes at each
+decision what the seat observed and what was really in everyone's hands. It works in blocks of rows,
+so that memory does not grow with the length of the games.
+"""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,107 +20,196 @@ from twelve.evaluation.results.chunks import Chunk
 from twelve.evaluation.results.deals import PlayedGames
 
 BLOCK_ROWS = 8192
-# By a deal's last digit. Deals are independent, so this is as good as a draw, and has exact shares.
+# The split of a deal (a shuffle, with all its games) goes by the last digit of its number. Deals
+# are independent, so this is as good as a random split, and its shares are exact.
 SPLITS = ("train", "validation", "test", *["train"] * 7)
+
+
+class Block(NamedTuple):
+    """The same decisions in both of a dataset's tables."""
+
+    decisions: pa.Table  # What the seat knew and did, and how its game ended.
+    hidden: pa.Table  # What the seat could not know.
+
+
+def blocks(chunk: Chunk, played: PlayedGames) -> Iterator[Block]:
+    """Yield the rows for the recorded games of some deals. There is always at least one block."""
+    assert played.actions is not None
+    replayer = _Replayer(chunk.lineup.setup)
+    all_actions = np.frombuffer(b"".join(played.actions), np.uint8)
+    first_row_of_game = np.cumsum([0, *map(len, played.actions)])
+    for first_row in range(0, max(len(all_actions), 1), BLOCK_ROWS):
+        actions = all_actions[first_row : first_row + BLOCK_ROWS].astype(np.int64)
+        rows = first_row + np.arange(len(actions))
+        games = first_row_of_game.searchsorted(rows, "right") - 1
+        seeds = played.seeds.ravel()[games]
+        steps = rows - first_row_of_game[games]
+        replayed = replayer.replay(seeds, steps, actions)
+
+        key = {
+            "game": chunk.deals.start * chunk.lineup.setup.players + games,
+            "seat": replayed.seats,
+            "decision": replayed.decisions,
+        }
+        secrets = dict(zip(replayer.secret_names, replayed.secrets.T, strict=True))
+        # The seed is a secret because it deals every card. The step is one because it tells how
+        # often the others were asked, and a seat is asked to play a Save only if it holds one.
+        hidden = pa.table({**key, "seed": seeds, "step": steps, **secrets})
+        yield Block(_decisions_table(chunk, played, games, key, replayed, actions), hidden)
+
+
+class _Replayed(NamedTuple):
+    """What playing a block again shows. Each array has one row for each decision."""
+
+    observations: Array
+    action_masks: Array
+    secrets: Array
+    seats: Array
+    turns: Array
+    decisions: Array  # How many decisions the seat had made before this one in its game.
+
+
+def _decisions_table(
+    chunk: Chunk,
+    played: PlayedGames,
+    games: Array,
+    key: dict[str, Array],
+    replayed: _Replayed,
+    actions: Array,
+) -> pa.Table:
+    """Build a block's public table. `games` has each row's game, counted within the chunk."""
+    setup = chunk.lineup.setup
+    # A deal is played once in each rotation of the seats, in which agent `place` of the lineup sits
+    # in seat (place + rotation) % players.
+    deal, rotation = np.divmod(games, setup.players)
+    place = (replayed.seats - rotation) % setup.players
+    deal_numbers = chunk.deals.start + deal
+    columns = {
+        "deal": deal_numbers,
+        "split": pa.array(SPLITS).take(deal_numbers % len(SPLITS)),
+        **key,
+        "turn": replayed.turns,
+        "agent": pa.array([spec.name for spec in chunk.lineup.specs]).take(place),
+        "identity": pa.array([spec.identity for spec in chunk.lineup.specs]).take(place),
+        "observation": _list_column(replayed.observations),
+        "action_mask": _list_column(replayed.action_masks),
+        "action": actions,
+        "outcome": played.payoffs[deal, rotation, place].astype(np.float32),
+        "truncated": played.truncated[deal, rotation],
+    }
+    if setup.game.has_scores:
+        columns["score"] = played.scores[deal, rotation, place]
+    return pa.table(columns)
+
+
+def _list_column(matrix: Array) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
+
+
+class _Replayer:
+    """Plays recorded games again. It keeps the current game, which may span several blocks.
+
+    Attributes:
+        secret_names: The hidden table's column for each secret, such as "opponent_1.hand.kill".
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._games = setup.new_games(1)
+        self._decisions_by_seat = np.zeros(setup.players, np.int64)
+        self._sight = setup.new_sight()
+        offsets = _secret_offsets(setup)
+        self.secret_names = list(offsets)
+        self._secret_offsets = np.array(list(offsets.values()))
+
+    def replay(self, seeds: Array, steps: Array, actions: Array) -> _Replayed:
+        """Play the next actions. Each comes with its game's seed and its index in that game."""
+        setup = self._setup
+        size = len(actions)
+        replayed = _Replayed(
+            observations=np.empty((size, setup.observation_size), np.float32),
+            action_masks=np.empty((size, setup.action_count), np.int8),
+            secrets=np.empty((size, len(self.secret_names)), np.int8),
+            seats=np.empty(size, np.int64),
+            turns=np.empty(size, np.int64),
+            decisions=np.empty(size, np.int64),
+        )
+        _replay(
+            self._games,
+            self._decisions_by_seat,
+            setup.blank,
+            self._sight,
+            setup.carriers,
+            self._secret_offsets,
+            seeds,
+            steps,
+            actions,
+            *replayed,
+        )
+        return replayed
+
+
+def _secret_offsets(setup: Setup) -> dict[str, int]:
+    """Return each secret's column name, and its byte offset in a sight that has all hands open.
+
+    A sight is one seat's observation as a record of bytes. It has fields for what the seat knows
+    each opponent to hold, and with open hands those fields have the truth.
+    """
+    layout = setup.game.layout.slices(setup.players)
+    names_by_part = {"hand": setup.game.kind_names, **setup.game.secrets}
+    offsets = {}
+    for seats_to_the_left in range(setup.players):
+        holder = f"opponent_{seats_to_the_left}." if seats_to_the_left else ""
+        for part, names in names_by_part.items():
+            field = f"{holder}known_{part}" if seats_to_the_left else part
+            for offset, name in enumerate(names, layout[field].start):
+                offsets[f"{holder}{part}.{name}"] = offset
+    return offsets
 
 
 @kernel
 def _replay(
     games: Array,
-    decided: Array,
+    decisions_by_seat: Array,
     blank: Array,
     sight: Array,
     carriers: Array,
-    offsets: Array,
+    secret_offsets: Array,
     seeds: Array,
     steps: Array,
     actions: Array,
     observations: Array,
-    masks: Array,
-    truths: Array,
+    action_masks: Array,
+    secrets: Array,
     seats: Array,
     turns: Array,
     decisions: Array,
 ) -> None:
-    """`games` holds the game in progress between calls, and `decided` its seats' counts."""
+    """Play `actions`, and before each fill in one row of the last six arrays.
+
+    `games` (of length 1) and `decisions_by_seat` carry the current game from call to call. A row
+    whose step is 0 begins a new game from its seed.
+    """
     game: State = games[0]
     for row in range(len(actions)):
         if steps[row] == 0:
             engine.deal(game, blank[0], seeds[row])
             engine.settle(game)
-            fill(decided, 0)
-        seat, open_hands = int(game.seat), game.open_hands
-        seats[row], turns[row], decisions[row] = seat, game.turn, decided[seat]
-        decided[seat] += 1
-        engine.observe(game, seat, sight[0], carriers, observations[row], masks[row])
+            fill(decisions_by_seat, 0)
+        seat = int(game.seat)
+        seats[row] = seat
+        turns[row] = game.turn
+        decisions[row] = decisions_by_seat[seat]
+        decisions_by_seat[seat] += 1
+        engine.observe(game, seat, sight[0], carriers, observations[row], action_masks[row])
+
+        # Look again with all hands open, which puts the secrets into the sight.
+        open_hands = game.open_hands
         game.open_hands = 1
         engine.see(game, seat, sight[0])
         game.open_hands = open_hands
-        facts = bytes_of(sight[0])
-        for index in range(len(offsets)):
-            truths[row, index] = facts[offsets[index]]
+        sight_bytes = bytes_of(sight[0])
+        for index in range(len(secret_offsets)):
+            secrets[row, index] = sight_bytes[secret_offsets[index]]
+
         engine.play(game, actions[row])
-
-
-def _secret_offsets(setup: Setup) -> dict[str, int]:
-    """Each count in the hidden table, and where a sight with all hands open has it."""
-    layout = setup.game.layout.slices(setup.players)
-    secrets = {"hand": setup.game.kind_names, **setup.game.secrets}
-    offsets = {}
-    for places in range(setup.players):
-        holder, known = (f"opponent_{places}.", "known_") if places else ("", "")
-        for part, names in secrets.items():
-            for offset, name in enumerate(names, layout[f"{holder}{known}{part}"].start):
-                offsets[f"{holder}{part}.{name}"] = offset
-    return offsets
-
-
-def _vectors(matrix: Array) -> pa.Array:
-    return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
-
-
-def blocks(chunk: Chunk, played: PlayedGames) -> Iterator[tuple[pa.Table, pa.Table]]:
-    """Rows of the decisions table and of the hidden table. There is always at least one block."""
-    assert played.actions is not None
-    setup, deals = chunk.lineup.setup, chunk.deals
-    players, offsets = setup.players, _secret_offsets(setup)
-    all_actions = np.frombuffer(b"".join(played.actions), np.uint8)
-    starts = np.cumsum([0, *map(len, played.actions)])
-    names = pa.array([spec.name for spec in chunk.lineup.specs])
-    identities = pa.array([spec.identity for spec in chunk.lineup.specs])
-    in_progress = setup.new_games(1), np.zeros(players, np.int64)
-    constants = setup.blank, setup.new_sight(), setup.carriers, np.array([*offsets.values()])
-    for first in range(0, max(len(all_actions), 1), BLOCK_ROWS):
-        actions = all_actions[first : first + BLOCK_ROWS].astype(np.int64)
-        size, rows = len(actions), first + np.arange(len(actions))
-        game = starts.searchsorted(rows, "right") - 1
-        deal, rotation = np.divmod(game, players)
-        seeds, steps = played.seeds[deal, rotation], rows - starts[game]
-        observations = np.empty((size, setup.observation_size), np.float32)
-        masks = np.empty((size, setup.action_count), np.int8)
-        truths = np.empty((size, len(offsets)), np.int8)
-        seats, turns, decisions = np.empty((3, size), np.int64)
-        found = observations, masks, truths, seats, turns, decisions
-        _replay(*in_progress, *constants, seeds, steps, actions, *found)
-
-        place = (seats - rotation) % players
-        key = {"game": deals.start * players + game, "seat": seats, "decision": decisions}
-        scores = {"score": played.scores[deal, rotation, place]} if setup.game.has_scores else {}
-        public = {
-            "deal": deals.start + deal,
-            "split": pa.array(SPLITS).take((deals.start + deal) % len(SPLITS)),
-            **key,
-            "turn": turns,
-            "agent": names.take(place),
-            "identity": identities.take(place),
-            "observation": _vectors(observations),
-            "action_mask": _vectors(masks),
-            "action": actions,
-            "outcome": played.payoffs[deal, rotation, place].astype(np.float32),
-            "truncated": played.truncated[deal, rotation],
-            **scores,
-        }
-        # The seed deals every card. The step tells how often the others were asked, and a seat is
-        # asked to save only if it holds a Save.
-        hidden = {**key, "seed": seeds, "step": steps, **dict(zip(offsets, truths.T, strict=True))}
-        yield pa.table(public), pa.table(hidden)

@@ -1,9 +1,11 @@
-"""Datasets: a row for each decision of many games, with the hidden truth in a table of its own.
+"""`twelve.write_dataset`, which plays games and writes a Parquet row for each decision.
 
-Each chunk of deals is one Parquet file in each table, so a kill loses only the chunks in flight.
+A lineup is the agents of one game. A deal is one shuffle, which is played once in each rotation of
+the seats. Deals are played in chunks, and each chunk gets files of its own, so work can resume.
 """
 
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,19 +16,9 @@ from twelve.agents.answer_log import ANSWERS_FILE
 from twelve.agents.specs.loading import AgentLike
 from twelve.agents.specs.spec import specs_of
 from twelve.envs.core.chance import checked_seed, derived_seeds
-from twelve.evaluation.datasets.files import (
-    DECISIONS,
-    FINISHED_FILE,
-    HIDDEN,
-    _check_files,
-    _finish,
-    _is_written,
-    _prepare,
-    _stored_games,
-    _write,
-)
-from twelve.evaluation.matches import GAMES, match_setup
-from twelve.evaluation.results.chunks import Chunk
+from twelve.evaluation.datasets import files
+from twelve.evaluation.matches import DEFAULT_GAMES, match_setup
+from twelve.evaluation.results.chunks import Chunk, games_per_chunk
 from twelve.evaluation.results.deals import MAX_GAMES, deals_in
 from twelve.evaluation.results.known_agents import KnownAgents, has_answers
 from twelve.evaluation.results.lineups import Lineup
@@ -39,15 +31,25 @@ from twelve.support.folders import Manifest
 from twelve.support.workers import run_tasks
 
 DATASET_VERSION = 2
-# A chunk's actions are in memory at once, so it has fewer games where they may be very long.
-_FEWEST_GAMES, _MOST_GAMES, _MOST_TURNS = 16, 256, 2**22
-_PIECES = 16  # for the cores to share, if an agent's speed is unknown
-# Under a seed, so that no match with that seed tests a policy on deals that it has learned from.
+# All of a chunk's actions are in memory at once, so it has fewer games if they may be very long.
+_MAX_TURNS_PER_CHUNK = 2**22
+_MIN_GAMES_PER_CHUNK = 16
+_MAX_GAMES_PER_CHUNK = 256
+_CHUNKS_AT_UNKNOWN_SPEED = 16  # An agent may be slow, so even a small job is split among cores.
+# A dataset derives its deals from the seed with this index, and a match does not. So a match with
+# the same seed never tests a policy on the deals that it learned from.
 _DATASET_STREAM = 2**41
 
 
 class Dataset(NamedTuple):
-    """A finished dataset: two folders of Parquet files, whose rows correspond one to one."""
+    """A finished dataset, which is two folders of Parquet files whose rows correspond one to one.
+
+    Attributes:
+        decisions: The folder with each decision's observation, action mask, action and outcome.
+        hidden: The folder with what the seat could not know, such as the others' hands.
+        games: The number of games.
+        rows: The number of decisions.
+    """
 
     decisions: Path
     hidden: Path
@@ -55,73 +57,47 @@ class Dataset(NamedTuple):
     rows: int
 
 
-def _admit_agents(
-    manifest: Manifest, lineup: Lineup, written: list[Chunk], same_agents: bool
-) -> None:
-    """Record the agents, and check them if they have played here."""
-    folder, names = manifest.folder, manifest["agents"]
-    # The manifest has a list of identities, and `KnownAgents` has them by name.
-    manifest["identities"] = dict(zip(names, manifest.get("identities", ()), strict=False))
-    known = KnownAgents(manifest, folder, same_agents)
-    specs = dict.fromkeys(lineup.specs)
-    for spec in specs if written else ():
-        known.check_identity(spec.name, spec.name, spec.identity)
-    for chunk in written:
-        _check_files(folder, chunk, manifest.get("has_unlabelled_files", False))
-    for spec in specs:
-        match = short_match(spec) if spec.is_checked and not lineup.can_play_again else None
-        if not written:
-            known.add(spec.name, spec, match)
-        elif spec.is_checked and lineup.can_play_again:
-            known.check(spec.name, spec, (_stored_games(folder, chunk) for chunk in written))
-        else:
-            known.check(spec.name, spec, short_match=match)
-        known.check_servers(spec.name, spec, bool(written) or has_answers(folder / ANSWERS_FILE))
-    manifest["identities"] = [manifest["identities"][name] for name in names]
-
-
-def _deals_per_file(lineup: Lineup, games: int) -> int:
-    setup = lineup.setup
-    affordable = min(max(_MOST_TURNS // setup.max_turns, _FEWEST_GAMES), _MOST_GAMES)
-    games_at_once = min(affordable, lineup.games_at_once(unknown=games // _PIECES))
-    return min(max(games_at_once // setup.players, 1), deals_in(games, setup.players))
-
-
-def _write_missing(folder: Path, chunks: list[Chunk], games: int, execution: Execution) -> None:
-    """Play and write `chunks`, which complete a dataset of so many `games`."""
-    lineup = chunks[0].lineup
-    (folder / FINISHED_FILE).unlink(missing_ok=True)
-    workers = 1 if lineup.in_flight else min(execution.workers or 1, len(chunks))
-    tasks = ((folder.absolute(), chunk) for chunk in chunks)
-    written = games - sum(len(chunk.deals) for chunk in chunks) * lineup.setup.players
-    bar = tqdm(
-        desc="writing",
-        total=games,
-        initial=written,
-        unit="game",
-        disable=not execution.show_progress,
-    )
-    with bar, closing(run_tasks(_write, tasks, workers)) as results:
-        for count in results:
-            bar.update(count)
-
-
 def write_dataset(
     game: str,
     agent: AgentLike,
     *opponents: AgentLike,
     folder: str | Path,
-    games: int = GAMES,
+    games: int = DEFAULT_GAMES,
     seed: int = 0,
     same_agents: bool = False,
     workers: int | None = None,
     show_progress: bool = False,
     **options: Any,
 ) -> Dataset:
-    """Seat the agents as `evaluate` does, and write what `folder` still lacks of their games.
+    """Play games, and write every seat's decisions as Parquet files for offline learning.
 
-    By default your own objects play, in this process. With `workers`, copies of them play on that
-    many cores. `options` are those of the game.
+    Every deal (a shuffle with its dice) is played once in each rotation of the seats. To resume
+    after an interruption, call it again with the same arguments.
+
+    Args:
+        game: "labors" or "brothers".
+        agent: The agent that takes one seat. It is anything that `twelve.agent` takes.
+        *opponents: The agents in the other seats, in order. They repeat if there are more seats.
+        folder: Where to write. It must be empty, or hold this same dataset.
+        games: The number of games, rounded up to a multiple of the players.
+        seed: Decides the deals, which differ from those of `twelve.evaluate` with the same seed.
+        same_agents: Keep the files that are already there though an agent does not repeat them.
+        workers: The number of processes in which copies of the agents play. By default the agents
+            themselves play, in this process.
+        show_progress: Whether to show a progress bar.
+        **options: The game's options, such as `players` and `max_turns`.
+
+    Returns:
+        A named tuple with the folders `decisions` and `hidden`, and the numbers of `games` and
+        `rows`.
+
+    Raises:
+        TwelveError: If an argument is invalid, if an agent cannot be loaded or fails in a game, or
+            if `folder` holds other work or a damaged file.
+
+    Example:
+        >>> dataset = twelve.write_dataset("labors", "greedy", "thief", folder="data", games=20)
+        >>> decisions = pandas.read_parquet(dataset.decisions)
     """
     setup = match_setup(game, **options)
     folder = user_path(folder)
@@ -132,8 +108,9 @@ def write_dataset(
     stored = dict(zip(manifest.get("agents", ()), manifest.get("identities", ()), strict=True))
     specs = specs_of([agent, *opponents], setup, stored)
     lineup = Lineup.of(specs[0], specs[1:])
-    for spec in specs if execution.uses_other_processes and not lineup.in_flight else ():
-        spec.require_sendable()
+    if execution.uses_other_processes and not lineup.in_flight:
+        for spec in specs:
+            spec.require_sendable()
 
     deals = range(deals_in(games, setup.players))
     total_games = len(deals) * setup.players
@@ -159,11 +136,72 @@ def write_dataset(
             )
             for start in deals[::deals_per_file]
         ]
-        written = [chunk for chunk in chunks if _is_written(folder, chunk)]
+        written = [chunk for chunk in chunks if files.is_written(folder, chunk)]
+        missing = [chunk for chunk in chunks if not files.is_written(folder, chunk)]
         _admit_agents(manifest, lineup, written, same_agents)
         manifest.save()
-        _prepare(folder, lineup)
-        if missing := [chunk for chunk in chunks if not _is_written(folder, chunk)]:
+        files.prepare_folder(folder, setup)
+        if missing:
             _write_missing(folder, missing, total_games, execution)
-        rows = _finish(folder, [chunk.deals for chunk in chunks])
-    return Dataset(folder / DECISIONS, folder / HIDDEN, total_games, rows)
+        rows = files.finish_folder(folder, chunks)
+    return Dataset(folder / files.DECISIONS, folder / files.HIDDEN, total_games, rows)
+
+
+def _deals_per_file(lineup: Lineup, games: int) -> int:
+    """Return the size of a chunk, which must fit in memory and suit the agents' speed."""
+    setup = lineup.setup
+    by_memory = _MAX_TURNS_PER_CHUNK // setup.max_turns
+    by_memory = min(max(by_memory, _MIN_GAMES_PER_CHUNK), _MAX_GAMES_PER_CHUNK)
+    by_speed = games_per_chunk(lineup, if_unknown=games // _CHUNKS_AT_UNKNOWN_SPEED)
+    deals = max(min(by_memory, by_speed) // setup.players, 1)
+    return min(deals, deals_in(games, setup.players))
+
+
+def _admit_agents(
+    manifest: Manifest, lineup: Lineup, written: list[Chunk], same_agents: bool
+) -> None:
+    """Record the agents in the manifest. If chunks are `written` already, check both against it."""
+    folder = manifest.folder
+    names = manifest["agents"]
+    # A dataset's manifest has the identities as a list, and `KnownAgents` needs them by name.
+    manifest["identities"] = dict(zip(names, manifest.get("identities", ()), strict=False))
+    known = KnownAgents(manifest, folder, same_agents)
+    specs = list(dict.fromkeys(lineup.specs))
+    if written:
+        for spec in specs:
+            known.check_identity(spec.name, spec.name, spec.identity)
+    for chunk in written:
+        files.check_files(folder, chunk, manifest.get("has_unlabelled_files", False))
+    for spec in specs:
+        # A user's agent is checked by playing written games again, or else by a short match.
+        match = short_match(spec) if spec.is_checked and not lineup.can_play_again else None
+        if not written:
+            known.add(spec.name, spec, match)
+        elif spec.is_checked and lineup.can_play_again:
+            known.check(spec.name, spec, (files.stored_games(folder, chunk) for chunk in written))
+        else:
+            known.check(spec.name, spec, short_match=match)
+        known.check_servers(spec.name, spec, bool(written) or has_answers(folder / ANSWERS_FILE))
+    manifest["identities"] = [manifest["identities"][name] for name in names]
+
+
+def _write_missing(
+    folder: Path, chunks: list[Chunk], total_games: int, execution: Execution
+) -> None:
+    """Play and write `chunks`, which complete a dataset of `total_games`."""
+    lineup = chunks[0].lineup
+    (folder / files.FINISHED_FILE).unlink(missing_ok=True)
+    # A chat model's limits on requests hold only within one process.
+    workers = 1 if lineup.in_flight else min(execution.workers or 1, len(chunks))
+    missing_games = sum(len(chunk.deals) for chunk in chunks) * lineup.setup.players
+    bar = tqdm(
+        desc="writing",
+        total=total_games,
+        initial=total_games - missing_games,
+        unit="game",
+        disable=not execution.show_progress,
+    )
+    write = partial(files.write_chunk, folder.absolute())
+    with bar, closing(run_tasks(write, chunks, workers)) as results:
+        for games in results:
+            bar.update(games)

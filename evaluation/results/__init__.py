@@ -1,1 +1,1 @@
-"""The one store behind matches, tournaments and benchmarks, and playing what it lacks."""
+"""Plays and stores the games of matches, tournaments and benchmarks. Start at playing.py."""

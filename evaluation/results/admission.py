@@ -1,4 +1,12 @@
-"""Checking a command's agents against those that played a store's games."""
+"""Checks that the agents of a match or tournament are those that played its stored games.
+
+An agent's identity, a digest of its code and weights, is compared first. A user's agent can change
+in ways that no digest shows, so some of its stored games are also played again.
+
+An agent counts as joining from when it is added to an existing folder until a command with it
+finishes. If it changes in that time, its games are set aside and it starts over. A user can then
+fix a new agent that crashed, without losing the other agents' games.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,14 +21,19 @@ from twelve.evaluation.results.playing_again import (
     outcome_checksums,
     short_match,
 )
-from twelve.evaluation.results.rows import played_in
+from twelve.evaluation.results.rows import games_from_rows
 from twelve.evaluation.results.schedule import Schedule
-from twelve.evaluation.results.store import Piece, Store, seat_key
+from twelve.evaluation.results.store import Store, StoredDeals, agent_key
 from twelve.evaluation.results.upgrades import check_first_weights
 
 
 def admit_agents(schedule: Schedule, store: Store, same_agents: bool) -> None:
     """Record the new agents in an opened store, and check those that have games there.
+
+    Args:
+        schedule: The games that are wanted, with their agents.
+        store: The folder, which the caller has opened.
+        same_agents: Whether to accept an agent that has its old identity but plays differently.
 
     Raises:
         TwelveError: If an agent is not the one that played.
@@ -30,24 +43,24 @@ def admit_agents(schedule: Schedule, store: Store, same_agents: bool) -> None:
     for spec in schedule.specs:
         if store.has_games(spec.name, spec.setup.players):
             check_first_weights(store.manifest, _key(spec), spec, store.folder)
-            with _replacing_if_joining(spec, store):
+            with _starting_over_if_joining(spec, store):
                 known.check_identity(_key(spec), spec.name, spec.identity)
 
     # Joining agents come last, so that no difference in their games is blamed on the others.
-    unchecked = {spec for spec in schedule.specs if store.is_joining(spec.name)}
-    for spec in sorted(schedule.specs, key=unchecked.__contains__):
-        unchecked.discard(spec)
-        _admit(spec, schedule, store, known, unchecked)
+    unchecked_joiners = {spec for spec in schedule.specs if store.is_joining(spec.name)}
+    for spec in sorted(schedule.specs, key=lambda spec: spec in unchecked_joiners):
+        unchecked_joiners.discard(spec)
+        _admit(spec, schedule, store, known, unchecked_joiners)
     store.manifest.save()
 
 
 def _key(spec: AgentSpec) -> str:
-    return seat_key(spec.name, spec.setup.players)
+    return agent_key(spec.name, spec.setup.players)
 
 
 @contextmanager
-def _replacing_if_joining(spec: AgentSpec, store: Store) -> Iterator[None]:
-    """A joining agent may have failed and been mended, which must not cost others their games."""
+def _starting_over_if_joining(spec: AgentSpec, store: Store) -> Iterator[None]:
+    """Catch `AgentChanged` for an agent that is joining, and set its games aside."""
     try:
         yield
     except AgentChanged:
@@ -57,17 +70,26 @@ def _replacing_if_joining(spec: AgentSpec, store: Store) -> Iterator[None]:
 
 
 def _admit(
-    spec: AgentSpec, schedule: Schedule, store: Store, known: KnownAgents, unchecked: set[AgentSpec]
+    spec: AgentSpec,
+    schedule: Schedule,
+    store: Store,
+    known: KnownAgents,
+    unchecked_joiners: set[AgentSpec],
 ) -> None:
+    """Check one agent by its play if it has games in the store, and otherwise record it."""
     players = spec.setup.players
-    lineups = [each for each in schedule.lineups if spec in each.specs] if spec.is_checked else []
-    match = None if all(each.can_play_again for each in lineups) else short_match(spec)
+    lineups = []  # Those in which its play has to be checked. A built-in agent has none.
+    if spec.is_checked:
+        lineups = [lineup for lineup in schedule.lineups if spec in lineup.specs]
+    # Where a lineup cannot be played again, a short match against greedy stands in for it.
+    repeatable = [lineup for lineup in lineups if lineup.can_play_again]
+    match = short_match(spec) if len(repeatable) < len(lineups) else None
+
     if store.has_games(spec.name, players):
-        usable = [each for each in lineups if each.can_play_again]
-        usable = [each for each in usable if unchecked.isdisjoint(each.specs)]
-        with _replacing_if_joining(spec, store):
+        usable = [lineup for lineup in repeatable if unchecked_joiners.isdisjoint(lineup.specs)]
+        with _starting_over_if_joining(spec, store):
             known.check(_key(spec), spec, _stored_games(usable, schedule, store), match)
-    has_games = store.has_games(spec.name, players)
+    has_games = store.has_games(spec.name, players)  # They may just have been set aside.
     if not has_games:
         known.add(_key(spec), spec, match)
     known.check_servers(_key(spec), spec, has_games or store.has_answers(spec.name, players))
@@ -76,21 +98,28 @@ def _admit(
 def _stored_games(
     lineups: list[Lineup], schedule: Schedule, store: Store
 ) -> Iterator[StoredGames] | None:
-    """Return the lineups' stored chunks in the order of their play, or None if there are none."""
-    found = [
-        (lineup, piece)
-        for lineup in lineups
-        for piece in store.pieces(schedule.label(lineup), schedule.deals(lineup))
-    ]
-    found.sort(key=lambda pair: pair[1].file_deals.start)
-    return (_read(lineup, piece, schedule, store) for lineup, piece in found) if found else None
+    """Return the lineups' stored chunks in the order of their play, or None if there are none.
+
+    A file is read only when the iterator reaches it.
+    """
+    files: list[tuple[Lineup, StoredDeals]] = []
+    for lineup in lineups:
+        for stored in store.stored_deals(schedule.label(lineup), schedule.deals(lineup)):
+            files.append((lineup, stored))
+    if not files:
+        return None
+    files.sort(key=lambda pair: pair[1].file_deals.start)
+    return (_read_whole_file(lineup, stored, schedule, store) for lineup, stored in files)
 
 
-def _read(lineup: Lineup, piece: Piece, schedule: Schedule, store: Store) -> StoredGames:
-    rows = store.rows(schedule.label(lineup), piece._replace(deals=piece.file_deals))
-    chunk = schedule.chunk(lineup, piece.file_deals)
+def _read_whole_file(
+    lineup: Lineup, stored: StoredDeals, schedule: Schedule, store: Store
+) -> StoredGames:
+    rows = store.rows(schedule.label(lineup), stored._replace(deals=stored.file_deals))
+    chunk = schedule.chunk(lineup, stored.file_deals)
     if checksums := stored_checksums(rows.schema):
         return StoredGames(chunk, checksums)
-    played = played_in(rows, lineup.setup.players)
+    # An older release's file has no checksums, so they are computed from what it does have.
+    played = games_from_rows(rows, lineup.setup.players)
     checksums_of = action_checksums if played.actions else outcome_checksums
     return StoredGames(chunk, checksums_of(played), checksums_of)

@@ -1,4 +1,7 @@
-"""The label in each Parquet file, which says what games it holds."""
+"""The label in the metadata of each stored Parquet file, which says what games the file holds.
+
+It is checked whenever a file is reused, so one that was copied in from another folder is refused.
+"""
 
 import json
 from collections.abc import Sequence
@@ -11,13 +14,23 @@ from twelve.evaluation.results.lineups import Lineup
 from twelve.support.configuration import differences
 from twelve.support.errors import TwelveError
 
-_LABEL_KEY, _CHECKSUMS_KEY = b"twelve", b"twelve.checksums"
+_LABEL_KEY = b"twelve"
+_CHECKSUMS_KEY = b"twelve.checksums"
 
 
 class Label(NamedTuple):
-    """All that decides a lineup's games, apart from the numbers of the deals."""
+    """All that decides which games a file holds, apart from the numbers of its deals.
 
-    setup: dict[str, Any]  # As `Setup.description` gives it.
+    Attributes:
+        setup: The game and its options, as `Setup.description` gives them.
+        seed: The seed of the deals.
+        record: Whether the file keeps the actions.
+        names: The agents, one for each player. The first is the one that is being measured.
+        identities: A digest of each agent's code and weights, where it is known.
+        is_shuffled: Whether each deal seats the agents in a random order.
+    """
+
+    setup: dict[str, Any]
     seed: int
     record: bool
     names: tuple[str, ...]
@@ -33,12 +46,12 @@ class Label(NamedTuple):
 
     @property
     def short_names(self) -> tuple[str, ...]:
-        """The focal agent and its opponents, who are named once if they are all one agent."""
+        """The agents' names, with only one opponent if all the opponents are the same."""
         return self.names[:2] if len(set(self.names[1:])) == 1 else self.names
 
     @property
     def field(self) -> str:
-        """The opponents, as the column `field` names them."""
+        """The opponents' names as one text, for the column `field`."""
         return ", ".join(self.short_names[1:])
 
     def _as_json(self, first_deal: int) -> str:
@@ -55,19 +68,24 @@ class Label(NamedTuple):
         )
 
     def metadata(self, first_deal: int, checksums: Sequence[int] = ()) -> dict[bytes, str]:
-        """Return the metadata of a file whose games have these checksums of their actions."""
+        """Return a file's metadata, with a checksum of each game's actions if any are given."""
         metadata = {_LABEL_KEY: self._as_json(first_deal)}
         if checksums:
             metadata[_CHECKSUMS_KEY] = json.dumps(checksums)
         return metadata
 
     def check(self, file: Path, schema: pa.Schema, first_deal: int, may_lack_one: bool) -> None:
-        """Refuse a file that has another label, or none where every file must have one."""
+        """Raise `TwelveError` unless the file has this label and starts at `first_deal`.
+
+        `may_lack_one` also allows a file without a label, as older releases wrote them.
+        """
         stored = (schema.metadata or {}).get(_LABEL_KEY)
         if stored is None:
-            if not may_lack_one:
-                raise foreign_file(file)
-        elif changes := differences(json.loads(stored), json.loads(self._as_json(first_deal))):
+            if may_lack_one:
+                return
+            raise foreign_file(file)
+        changes = differences(json.loads(stored), json.loads(self._as_json(first_deal)))
+        if changes:
             raise foreign_file(file, f" ({'; '.join(changes)})")
 
 
@@ -78,7 +96,7 @@ def stored_checksums(schema: pa.Schema) -> list[int] | None:
 
 
 def foreign_file(file: Path, details: str = "") -> TwelveError:
-    """Return the error for a file that belongs to other work."""
+    """Return the error for a file whose games belong to another match or folder."""
     return TwelveError(
         f"{file} holds other games than its name says{details}; move it out of the folder"
     )

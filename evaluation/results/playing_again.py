@@ -1,4 +1,8 @@
-"""Checking that an agent still plays as it did, by playing some of its stored games again."""
+"""Checks that an agent still plays as it did, by playing some of its stored games again.
+
+Games are stored in chunks, each with some deals (shuffles) between one lineup of agents. A game is
+compared with its earlier self by a checksum of its actions.
+"""
 
 import zlib
 from collections.abc import Callable, Iterable
@@ -11,7 +15,7 @@ from twelve.evaluation.results.deals import PlayedGames, deals_in
 from twelve.evaluation.results.lineups import Lineup
 
 GAMES_PLAYED_AGAIN = 128
-_SHORT_MATCH_SEED = 0x73686F7274  # Runs store what this gives, so it cannot change.
+_SHORT_MATCH_SEED = 0x73686F7274  # Stored checksums depend on it, so it must never change.
 
 
 def action_checksums(played: PlayedGames) -> list[int]:
@@ -21,7 +25,7 @@ def action_checksums(played: PlayedGames) -> list[int]:
 
 
 def outcome_checksums(played: PlayedGames) -> list[int]:
-    """Return a checksum of each game's winners and length, for files that tell no more."""
+    """Return a checksum of each game's winners and length, for files without actions."""
     players = played.rewards.shape[-1]
     winners = (played.rewards > 0).reshape(-1, players).tolist()
     outcomes = zip(winners, played.turns.ravel().tolist(), strict=True)
@@ -29,7 +33,13 @@ def outcome_checksums(played: PlayedGames) -> list[int]:
 
 
 class StoredGames(NamedTuple):
-    """A chunk of games that was played earlier, and a checksum of each."""
+    """A chunk of games that was played earlier.
+
+    Attributes:
+        chunk: The agents and deals.
+        checksums: One checksum for each game, as it went then.
+        checksums_of: The function that computed them.
+    """
 
     chunk: Chunk
     checksums: list[int]
@@ -49,9 +59,9 @@ class StoredGames(NamedTuple):
 def play_again(stored: Iterable[StoredGames]) -> str | None:
     """Play the first `GAMES_PLAYED_AGAIN` of these games again, and describe any difference."""
     remaining = GAMES_PLAYED_AGAIN
-    checker = _Checker()
+    repeater = _Repeater()
     for games in stored:
-        deal = checker.first_difference(games, remaining)
+        deal = repeater.first_difference(games, remaining)
         if deal is not None:
             names = ", ".join(spec.name for spec in games.chunk.lineup.specs)
             return f"deal {deal} between {names} now goes differently"
@@ -61,11 +71,12 @@ def play_again(stored: Iterable[StoredGames]) -> str | None:
     return None
 
 
-class _Checker:
-    """Tries each way in which a chunk may have been played.
+class _Repeater:
+    """Plays stored chunks again, in each of the ways in which they may first have been played.
 
     Workers play each chunk with fresh copies of the agents. Without workers, the user's own objects
-    play one chunk after another, and keep their state. The copies here follow those objects.
+    play one chunk after another and keep their state. A file does not say which it was, so this
+    class also keeps one set of copies from chunk to chunk, and accepts a match with either.
     """
 
     def __init__(self) -> None:
@@ -73,20 +84,23 @@ class _Checker:
         self._next_deal: dict[Lineup, int] = {}
 
     def first_difference(self, games: StoredGames, wanted: int) -> int | None:
-        """Return the first deal that differs, if the first `wanted` games repeat in no way."""
+        """Return the first deal that differs, or None if the first `wanted` games repeat."""
         size = len(games.checksums)
-        # This fails for an agent that draws in the order of play, and so repeats only whole chunks.
+        # The cheapest try plays only the wanted games. It fails for an agent that draws random
+        # numbers in the order of play, since such an agent repeats only whole chunks.
         if wanted < size and games.first_difference(_copies(games.chunk), wanted) is None:
             return None
+        # Next, play the whole chunk with the copies that played the earlier chunks.
         self._agents = _copies(games.chunk) | self._agents
         self._catch_up(games.chunk)
         if games.first_difference(self._agents, size) is None:
             return None
+        # Lastly, play it with fresh copies.
         self._agents |= _copies(games.chunk)
         return games.first_difference(self._agents, size)
 
     def _catch_up(self, chunk: Chunk) -> None:
-        """Play the deals of a small file that is missing before this chunk."""
+        """Play a small gap of deals before this chunk, so that the copies reach the same state."""
         gap = range(self._next_deal.get(chunk.lineup, 0), chunk.deals.start)
         if 0 < len(gap) * chunk.lineup.setup.players <= GAMES_PLAYED_AGAIN:
             chunk._replace(deals=gap).play_with(self._agents)
@@ -105,9 +119,9 @@ def short_match(spec: AgentSpec) -> str:
     players = spec.setup.players
     lineup = Lineup.of(spec, [AgentSpec("greedy", spec.setup)])
     deals = range(deals_in(GAMES_PLAYED_AGAIN, players))
-    step = deals_in(spec.agent.games_at_once or GAMES_PLAYED_AGAIN, players)
+    chunk_size = deals_in(spec.agent.games_at_once or GAMES_PLAYED_AGAIN, players)
     checksums = []
-    for start in deals[::step]:
-        chunk = Chunk(lineup, _SHORT_MATCH_SEED, deals[start : start + step], record=True)
+    for start in deals[::chunk_size]:
+        chunk = Chunk(lineup, _SHORT_MATCH_SEED, deals[start : start + chunk_size], record=True)
         checksums += action_checksums(chunk.play())
     return " ".join(f"{checksum:08x}" for checksum in checksums)

@@ -1,4 +1,9 @@
-"""A chunk of games as a Parquet file, with a row for each seat of each game."""
+"""Converts played games to and from a Parquet file, which has a row for each seat of each game.
+
+The rows are ordered by deal (a shuffle), then by rotation (a seating of the agents), and then by
+place (an agent's index in the lineup). The agent in place 0 is called focal, and the rest are its
+field.
+"""
 
 import json
 import os
@@ -19,18 +24,30 @@ from twelve.evaluation.results.deals import PlayedGames
 from twelve.evaluation.results.labels import Label
 from twelve.support.errors import TwelveError
 
-NOTES = "notes"  # a column of JSON lists, in a file whose games have any
+NOTES_COLUMN = "notes"  # Each seat's notes as a JSON list. A file without notes lacks the column.
 
 
 def as_parquet(chunk: Chunk, played: PlayedGames, checksums: Sequence[int] = ()) -> bytes:
-    """Return the content of the chunk's file, which keeps any `checksums` of its games."""
+    """Return the content of the file for a played chunk of deals.
+
+    `checksums` of the games' actions go into its metadata, for checking the agents later.
+    """
     label = Label.of(chunk.lineup, chunk.seed, chunk.record)
+    metadata = label.metadata(chunk.deals.start, checksums)
+    table = pa.table(_columns(chunk, played, label), metadata=metadata)
+    buffer = pa.BufferOutputStream()
+    pq.write_table(table, buffer, compression="zstd", write_page_checksum=True)
+    return bytes(buffer.getvalue().to_pybytes())
+
+
+def _columns(chunk: Chunk, played: PlayedGames, label: Label) -> dict[str, Any]:
     players = chunk.lineup.setup.players
     deal, rotation, place = np.indices(played.rewards.shape).reshape(3, -1)
+    row_count = len(deal)
     columns: dict[str, Any] = {
-        "players": np.full(len(deal), players, np.int8),
-        "focal": pa.repeat(label.names[0], len(deal)),
-        "field": pa.repeat(label.field, len(deal)),
+        "players": np.full(row_count, players, np.int8),
+        "focal": pa.repeat(label.names[0], row_count),
+        "field": pa.repeat(label.field, row_count),
         "deal": deal + chunk.deals.start,
         "rotation": rotation.astype(np.int8),
         "seed": played.seeds[deal, rotation],
@@ -42,68 +59,92 @@ def as_parquet(chunk: Chunk, played: PlayedGames, checksums: Sequence[int] = ())
         "turns": played.turns[deal, rotation],
         "truncated": played.truncated[deal, rotation],
     }
-    by_game: dict[str, Any] = {"actions": played.actions}
     if chunk.lineup.setup.game.has_scores:
         columns["score"] = played.scores.ravel()
-    if chunk.assess:
+    if chunk.record:
+        assert played.actions is not None
+        columns["actions"] = _on_focal_rows(played.actions, players)
+    if chunk.record and chunk.assess:
         games = range(played.seeds.size)
-        by_game["figures"] = [json.dumps(played.assessments.get(game, {})) for game in games]
-    for name, values in by_game.items() if chunk.record else ():
-        columns[name] = [
-            None if row % players else values[row // players] for row in range(len(deal))
-        ]
+        assessments = [json.dumps(played.assessments.get(game, {})) for game in games]
+        columns["figures"] = _on_focal_rows(assessments, players)
     if played.notes:
-        own = (
-            [note for note in played.notes.get(row // players, ()) if note["seat"] == seat]
-            for row, seat in enumerate(played.seats.ravel().tolist())
-        )
-        columns[NOTES] = pa.array(
-            [json.dumps(each) if each else None for each in own], "large_string"
-        )
-    file = pa.BufferOutputStream()
-    table = pa.table(columns, metadata=label.metadata(chunk.deals.start, checksums))
-    pq.write_table(table, file, compression="zstd", write_page_checksum=True)
-    return bytes(file.getvalue().to_pybytes())
+        columns[NOTES_COLUMN] = _notes_column(played, players)
+    return columns
 
 
-def played_in(table: pa.Table, players: int) -> PlayedGames:
-    """The rows of whole deals, read back. They keep no payoffs but the win reward."""
+def _on_focal_rows(by_game: Sequence[object], players: int) -> list[object]:
+    """Return a column with each game's value in its first row, and nulls in its other rows."""
+    column: list[object] = [None] * (len(by_game) * players)
+    column[::players] = by_game
+    return column
 
-    def column(name: str) -> Any:
-        is_there = name in table.column_names  # Only a game with points has `score`.
-        values = table[name].to_numpy() if is_there else np.zeros(len(table), np.int16)
-        return values.reshape(-1, players, players)
 
-    def by_game(name: str) -> list[Any]:
-        return list(table[name].drop_null().to_pylist()) if name in table.column_names else []
+def _notes_column(played: PlayedGames, players: int) -> pa.Array:
+    cells = []
+    for row, seat in enumerate(played.seats.ravel().tolist()):
+        game_notes = played.notes.get(row // players, ())
+        seat_notes = [note for note in game_notes if note["seat"] == seat]
+        cells.append(json.dumps(seat_notes) if seat_notes else None)
+    return pa.array(cells, "large_string")
 
-    assessments = {
-        game: {int(index): Assessment(*each) for index, each in json.loads(figures).items()}
-        for game, figures in enumerate(by_game("figures"))
-    }
-    notes: dict[int, list[Note]] = {}
-    for row, own in enumerate(table[NOTES].to_pylist() if NOTES in table.column_names else ()):
-        if own is not None:
-            game = notes.setdefault(row // players, [])
-            game[:] = sorted([*game, *json.loads(own)], key=itemgetter("step"))
-    seeds, turns, truncated = (column(name)[..., 0] for name in ("seed", "turns", "truncated"))
-    rewards, actions = column("reward"), by_game("actions") or None
+
+def games_from_rows(table: pa.Table, players: int) -> PlayedGames:
+    """Read back the rows of whole deals. Files keep no `payoffs`, so those are the win rewards."""
+
+    def by_place(name: str) -> Any:
+        return table[name].to_numpy().reshape(-1, players, players)
+
+    def by_game(name: str) -> Any:
+        return by_place(name)[..., 0]
+
+    rewards = by_place("reward")
+    has_scores = "score" in table.column_names
     return PlayedGames(
-        seeds,
-        column("seat"),
-        rewards,
-        rewards,
-        column("score"),
-        turns,
-        truncated,
-        actions,
-        assessments,
-        notes,
+        seeds=by_game("seed"),
+        seats=by_place("seat"),
+        rewards=rewards,
+        payoffs=rewards,
+        scores=by_place("score") if has_scores else np.zeros(rewards.shape, np.int16),
+        turns=by_game("turns"),
+        truncated=by_game("truncated"),
+        actions=_from_focal_rows(table, "actions") or None,
+        assessments=_read_assessments(table),
+        notes=_read_notes(table, players),
     )
+
+
+def _from_focal_rows(table: pa.Table, name: str) -> list[Any]:
+    """Return a column's value for each game, or an empty list if the file lacks the column."""
+    if name not in table.column_names:
+        return []
+    return list(table[name].drop_null().to_pylist())
+
+
+def _read_assessments(table: pa.Table) -> dict[int, dict[int, Assessment]]:
+    assessments = {}
+    for game, text in enumerate(_from_focal_rows(table, "figures")):
+        by_step = json.loads(text)
+        assessments[game] = {int(step): Assessment(*fields) for step, fields in by_step.items()}
+    return assessments
+
+
+def _read_notes(table: pa.Table, players: int) -> dict[int, list[Note]]:
+    """Return each game's notes, with those of all its seats merged in the order of play."""
+    if NOTES_COLUMN not in table.column_names:
+        return {}
+    notes: dict[int, list[Note]] = {}
+    for row, text in enumerate(table[NOTES_COLUMN].to_pylist()):
+        if text is not None:
+            notes.setdefault(row // players, []).extend(json.loads(text))
+    for game_notes in notes.values():
+        game_notes.sort(key=itemgetter("step"))
+    return notes
 
 
 @contextmanager
 def parquet_file(file: Path) -> Iterator[pq.ParquetFile]:
+    """Open a Parquet file, and turn any error in reading it into a `TwelveError`."""
     # Given a path, pyarrow would take `cup-10:30` for a URI. Given a Python file, its threads may
     # free what they have read while Python exits, which aborts the process (apache/arrow#34314).
     try:
@@ -114,6 +155,6 @@ def parquet_file(file: Path) -> Iterator[pq.ParquetFile]:
         try:
             yield pq.ParquetFile(source, page_checksum_verification=True)
         except (pa.ArrowException, OSError) as error:
-            if getattr(error, "errno", None):  # of the disk, and not of the content
+            if getattr(error, "errno", None):  # The disk has failed, and the file may be intact.
                 raise TwelveError(f"cannot read {file}: {error}") from error
             raise TwelveError(f"{file} is damaged; delete it and repeat the command") from error

@@ -1,4 +1,8 @@
-"""Which games a command asks for."""
+"""Describes the games that a match, tournament or benchmark asks for.
+
+A lineup is the agents of one game. A deal is one shuffle, which a lineup plays once in each
+seating, and deals are played in batches that are called chunks.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +16,7 @@ from twelve.evaluation.results.lineups import Lineup
 
 @dataclass(frozen=True)
 class Schedule:
-    """Some lineups, which all play the deals of one seed.
+    """Some lineups, and how many games each is to play. They all play the same deals.
 
     Attributes:
         games: The number of games for each lineup. It is rounded up to whole deals.
@@ -30,11 +34,12 @@ class Schedule:
 
     @property
     def lineups(self) -> list[Lineup]:
+        """The lineups, in the order of `games`."""
         return list(self.games)
 
     @property
     def specs(self) -> list[AgentSpec]:
-        """Every agent that plays, once."""
+        """Every agent that plays, without repeats."""
         return list(dict.fromkeys(spec for lineup in self.games for spec in lineup.specs))
 
     def deals(self, lineup: Lineup) -> int:
@@ -42,9 +47,9 @@ class Schedule:
         return deals_in(self.games[lineup], lineup.setup.players)
 
     def label(self, lineup: Lineup) -> Label:
-        """Return the label of the lineup's files."""
+        """Return the description that each of the lineup's stored files must carry."""
         return Label.of(lineup, self.seed, self.record)
 
     def chunk(self, lineup: Lineup, deals: range) -> Chunk:
-        """Return the work of playing these deals."""
+        """Return the task of playing these deals, which any worker can carry out."""
         return Chunk(lineup, self.seed, deals, self.record, self.assess)

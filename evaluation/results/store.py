@@ -1,4 +1,12 @@
-"""A folder of games, with a Parquet file for each chunk of each lineup's deals."""
+"""The folder in which a match or a tournament keeps its games.
+
+A lineup is the agents of one game, and its deals (shuffles) are played in chunks. The folder has:
+
+- `match.json` or `tournament.json`, the manifest, which lists the settings and the agents.
+- `games/`, with a Parquet file for each chunk of each lineup.
+- `shorter/`, for chunks that a command with fewer games cut short, if `games/` has the whole chunk.
+- `answers/`, with a log of chat models' answers for each lineup.
+"""
 
 import re
 import sys
@@ -23,26 +31,44 @@ from twelve.support.folders import Manifest
 VERSION = 3
 GAMES_FOLDER = "games"
 ANSWERS_FOLDER = "answers"
-# For the start of a chunk that `games` holds in full, when a command asks for fewer games.
 SHORTER_FOLDER = "shorter"
-# A file's prefix has the number of players, and then the number of each agent in the lineup.
+# As in 4p-000-002-000000512.parquet: four players, agent 0 among agent 2, from deal 512 on.
 _FILE_NAME = re.compile(r"(?P<prefix>\d+p(?:-\d+){2,}(?:-shuffled)?)-(?P<start>\d+)\.parquet")
 
 
-def seat_key(name: str, players: int) -> str:
-    """Return an agent's key in a manifest. `champion` is another agent at another player count."""
+def agent_key(name: str, players: int) -> str:
+    """Return an agent's key in a manifest, such as "champion at 4".
+
+    The key includes the player count, since one name may load other weights at another count.
+    """
     return f"{name} at {players}"
 
 
+def _rows_per_deal(label: Label) -> int:
+    """Return players squared, since a deal has a game, and a game a row, for each player."""
+    return len(label.names) ** 2
+
+
 class Header(NamedTuple):
-    """What a command writes into the manifest."""
+    """What a command writes into the manifest.
 
-    fixed: dict[str, Any]  # This can never change.
-    report: dict[str, Any]  # This says which games the folder's tables show.
+    Attributes:
+        fixed: The keys that must be the same whenever the folder is used, such as the seed.
+        report: The keys that each command replaces, such as the agents whose results are shown.
+    """
+
+    fixed: dict[str, Any]
+    report: dict[str, Any]
 
 
-class Piece(NamedTuple):
-    """The deals of a file that a command uses."""
+class StoredDeals(NamedTuple):
+    """Some of the deals in one stored file.
+
+    Attributes:
+        deals: The deals to use.
+        file: The file.
+        file_deals: All the deals that the file has.
+    """
 
     deals: range
     file: Path
@@ -50,7 +76,7 @@ class Piece(NamedTuple):
 
 
 class Store:
-    """The folder of a match or a tournament. Making one only reads.
+    """The folder of a match or a tournament. Nothing is written until it is `opened`.
 
     Args:
         folder: The folder, which need not exist yet.
@@ -63,15 +89,16 @@ class Store:
         self._list_files()
 
     def _list_files(self) -> None:
-        """Find our files, among which a user may have put others."""
+        """Index the games' files by lineup and first deal. Files with other names are ignored."""
         games = self.folder / GAMES_FOLDER
         self._files: dict[str, dict[int, Path]] = defaultdict(dict)
         try:
-            for file in games.iterdir() if games.exists() else ():
-                if match := _FILE_NAME.fullmatch(file.name):
-                    self._files[match["prefix"]][int(match["start"])] = file
+            files = list(games.iterdir()) if games.exists() else []
         except OSError as error:
             raise TwelveError(f"cannot read {games}: {error.strerror}") from error
+        for file in files:
+            if match := _FILE_NAME.fullmatch(file.name):
+                self._files[match["prefix"]][int(match["start"])] = file
 
     @property
     def _names(self) -> list[str]:
@@ -79,15 +106,23 @@ class Store:
         return list(self.manifest.get("numbered", []))
 
     def identities(self, players: int) -> dict[str, str | None]:
-        """Return each stored agent's identity, from another player count if need be."""
+        """Return the identity (a digest of code and weights) of each agent, by its name.
+
+        An agent that has not played with this many players gets its identity at another count.
+        """
         stored = self.manifest.get("identities", {})
-        anywhere = {key.rpartition(" at ")[0]: identity for key, identity in stored.items()}
+        by_name = {key.rpartition(" at ")[0]: identity for key, identity in stored.items()}
         return {
-            name: stored.get(seat_key(name, players), anywhere.get(name)) for name in self._names
+            name: stored.get(agent_key(name, players), by_name.get(name)) for name in self._names
         }
 
+    def _number(self, name: str) -> str:
+        """Return the number that stands for an agent in file names."""
+        return f"{self._names.index(name):03d}"
+
     def _prefix(self, label: Label) -> str:
-        numbers = "-".join(f"{self._names.index(name):03d}" for name in label.short_names)
+        """Return the start of the names of all of a lineup's files."""
+        numbers = "-".join(self._number(name) for name in label.short_names)
         suffix = "-shuffled" if label.is_shuffled else ""
         return f"{len(label.names)}p-{numbers}{suffix}"
 
@@ -100,14 +135,14 @@ class Store:
         with parquet_file(file) as content:
             is_old = self.manifest.get("has_unlabelled_files", False)
             label.check(file, content.schema_arrow, first_deal, may_lack_one=is_old)
-            count = content.metadata.num_rows // len(label.names) ** 2
+            count = content.metadata.num_rows // _rows_per_deal(label)
         if count == 0:
             raise foreign_file(file)
         return range(first_deal, first_deal + count)
 
-    def pieces(self, label: Label, deals: int) -> list[Piece]:
-        """Return what is stored of the first `deals`, in order. A deal counts only once."""
-        pieces = []
+    def stored_deals(self, label: Label, deals: int) -> list[StoredDeals]:
+        """Return what is stored of a lineup's first `deals`, in order and without overlaps."""
+        parts = []
         covered = 0
         for first, file in sorted(self._files[self._prefix(label)].items()):
             if first >= deals:
@@ -118,47 +153,50 @@ class Store:
                 if shorter.exists():
                     file = shorter
                     file_deals = self._deals_in(shorter, label, first)
-            if new_deals := range(max(first, covered), min(file_deals.stop, deals)):
-                pieces.append(Piece(new_deals, file, file_deals))
+            new_deals = range(max(first, covered), min(file_deals.stop, deals))
+            if new_deals:
+                parts.append(StoredDeals(new_deals, file, file_deals))
                 covered = new_deals.stop
-        return pieces
+        return parts
 
-    def rows(self, label: Label, piece: Piece) -> pa.Table:
-        """Return the piece's rows."""
-        with parquet_file(piece.file) as content:
+    def rows(self, label: Label, stored: StoredDeals) -> pa.Table:
+        """Return the rows of some stored deals, from a file that must fit `label`."""
+        with parquet_file(stored.file) as content:
             table = content.read(use_threads=False)
-        # A file without a label can still be told by these.
+        # An older release's file has no label, so its first row is checked too.
         expected = {
             "focal": label.names[0],
             "field": label.field,
-            "deal": piece.file_deals.start,
-            "seed": int(deal_seeds(label.seed, piece.file_deals[:1])[0]),
+            "deal": stored.file_deals.start,
+            "seed": int(deal_seeds(label.seed, stored.file_deals[:1])[0]),
         }
-        if not expected.items() <= table.slice(0, 1).to_pylist()[0].items():
-            raise foreign_file(piece.file)
-        rows_per_deal = len(label.names) ** 2
-        skipped = piece.deals.start - piece.file_deals.start
-        return table.slice(skipped * rows_per_deal, len(piece.deals) * rows_per_deal)
+        first_row = table.slice(0, 1).to_pylist()[0]
+        if any(first_row.get(column) != value for column, value in expected.items()):
+            raise foreign_file(stored.file)
+        rows_per_deal = _rows_per_deal(label)
+        skipped = stored.deals.start - stored.file_deals.start
+        return table.slice(skipped * rows_per_deal, len(stored.deals) * rows_per_deal)
 
     def answers_file(self, label: Label) -> Path:
         """Return the lineup's log of what chat models have answered."""
         return self.folder / ANSWERS_FOLDER / f"{self._prefix(label)}.jsonl"
 
-    def write(self, label: Label, deals: range, content: bytes) -> Piece:
-        """Store a chunk. It replaces a file that has fewer of its deals, but none that has more."""
+    def write(self, label: Label, deals: range, content: bytes) -> StoredDeals:
+        """Store a chunk's file. If `games/` has a longer one, it goes into `shorter/` instead."""
         file = self.folder / GAMES_FOLDER / f"{self._prefix(label)}-{deals.start:09d}.parquet"
         if file.exists() and self._deals_in(file, label, deals.start).stop > deals.stop:
             file = self._shorter_file(label, deals)
         file.parent.mkdir(exist_ok=True)
         write_atomically(file, content, scratch=self.folder)
-        return Piece(deals, file, deals)
+        return StoredDeals(deals, file, deals)
 
     @contextmanager
     def opened(self, header: Header, names: list[str]) -> Iterator[None]:
         """Lock the folder while the agents with these names play.
 
-        The header's report replaces an earlier one only when the block ends without an error.
-        Until then, an agent that is added to an existing folder counts as joining.
+        `header.report` replaces the earlier one only when the block ends without an error, so an
+        interrupted command leaves the folder's earlier results readable. Until then, an agent that
+        is added to an existing folder counts as joining.
         """
         manifest = self.manifest
         with manifest.claim(header.fixed) as is_new:
@@ -174,17 +212,23 @@ class Store:
             manifest.save()
 
     def is_joining(self, name: str) -> bool:
-        """Return whether no command with this agent has finished yet."""
+        """Return whether the agent was added later, and no command with it has finished yet."""
         return name in self.manifest["joining"]
 
     def _files_of(self, name: str, players: int, subfolder: str) -> list[Path]:
-        number = f"{self._names.index(name):03d}"
-        files = (self.folder / subfolder).glob(f"{players}p-*")
-        return [file for file in files if number in file.stem.partition("-to-")[0].split("-")]
+        """Return the files in `subfolder` whose lineup has this agent."""
+        number = self._number(name)
+        files = []
+        for file in (self.folder / subfolder).glob(f"{players}p-*"):
+            # A name in `shorter/` ends in -to-N, and N could be mistaken for an agent's number.
+            stem = file.stem.partition("-to-")[0]
+            if number in stem.split("-"):
+                files.append(file)
+        return files
 
     def has_games(self, name: str, players: int) -> bool:
         """Return whether any stored game has this agent in it."""
-        number = f"{self._names.index(name):03d}"
+        number = self._number(name)
         return any(
             files and prefix.startswith(f"{players}p-") and number in prefix.split("-")
             for prefix, files in self._files.items()
@@ -196,10 +240,12 @@ class Store:
 
     def set_aside(self, name: str, players: int) -> None:
         """Move the agent's games into a new folder, where they no longer count."""
-        place = Path(tempfile.mkdtemp(prefix="replaced-", dir=self.folder))
+        destination = Path(tempfile.mkdtemp(prefix="replaced-", dir=self.folder))
         for subfolder in (GAMES_FOLDER, SHORTER_FOLDER):
             for file in self._files_of(name, players, subfolder):
-                file.replace(place / file.name)
+                file.replace(destination / file.name)
         self._list_files()
-        notice = f"{name} has changed since it began to join; its games so far are now in {place}"
-        print(notice, file=sys.stderr)
+        print(
+            f"{name} has changed since it began to join; its games so far are now in {destination}",
+            file=sys.stderr,
+        )

@@ -1,4 +1,4 @@
-"""All that is particular to the results that older releases stored."""
+"""Reads the matches, tournaments and datasets that older releases stored."""
 
 import hashlib
 import re
@@ -9,8 +9,9 @@ from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.specs.spec import AgentSpec
 from twelve.support.errors import TwelveError
 
-# The first version of each format whose Parquet files say what they hold.
+# The first version of each format whose Parquet files have a label in their metadata.
 _FIRST_WITH_LABELS = {"twelve-match": 3, "twelve-tournament": 3, "twelve-dataset": 2}
+_IDENTITY_OF_0_3_0 = re.compile("[0-9a-f]{8}-[0-9a-f]{8}-[0-9a-f]{8}")
 
 
 def upgrade_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -27,14 +28,20 @@ def upgrade_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def was_checked_by_its_release(identity: str | None) -> bool:
-    """Return whether 0.3.0 stored this identity. It resumed such an agent without a question."""
-    return re.search("-".join(["[0-9a-f]{8}"] * 3), identity or "") is not None
+    """Return whether an older identity has the form that release 0.3.0 gave a user's agent.
+
+    That release resumed such work without `--same-agents`, so this one does too.
+    """
+    return _IDENTITY_OF_0_3_0.search(identity or "") is not None
 
 
 def check_first_weights(
     manifest: Mapping[str, Any], key: str, spec: AgentSpec, source: object
 ) -> None:
-    """Check an agent against a tournament of 0.1.0, which knew only a digest of its weights."""
+    """Check an agent against a tournament of 0.1.0, which stored only a digest of its weights.
+
+    `key` is the agent's key in the manifest, and `source` is the folder that the error names.
+    """
     stored = manifest.get("weights", {}).get(key)
     if stored is None or key in manifest["identities"]:
         return

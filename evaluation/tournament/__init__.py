@@ -1,1 +1,1 @@
-"""Tournaments: their config, playing one, and reading its folder as tables."""
+"""Tournaments. running.py plays one into a folder, and standings.py reads that folder back."""

@@ -1,4 +1,4 @@
-"""A tournament's keys, and the lineups that follow from them."""
+"""The keys of a tournament's config, and which agents play together under it."""
 
 from itertools import combinations_with_replacement, product
 from math import comb
@@ -21,18 +21,35 @@ from twelve.support.configuration import (
 )
 from twelve.support.errors import TwelveError
 
-MAX_AGENTS, MAX_MIXES = 200, 10_000
+MAX_AGENTS = 200
+MAX_MIXES = 10_000
 
 
 class TournamentConfig(Section):
+    """A tournament's config. A lineup is the agents of one game, with one for each player.
+
+    Attributes:
+        game: "labors" or "brothers".
+        agents: The agents. A pattern or a folder stands for each trained agent in it.
+        players: The player counts to play with. None is the game's default.
+        seed: The seed of the shuffles, which are the same for every lineup.
+        games: The number of games for each lineup.
+        lineups: With "fields", each agent plays against copies of each agent. With "mixed", every
+            combination of the agents plays.
+        field: The opponent for the leaderboard's win rates. It always takes part.
+        groups: Named lists of agents, each being the training seeds of one method.
+        options: The game's options.
+        record: Whether to keep the actions, for replays.
+    """
+
     game: str
     agents: Names
     players: Annotated[list[Whole | None], Field(min_length=1), one_or_many] = [None]
     seed: Seed = 0
-    games: Annotated[Whole, Field(ge=1, le=MAX_GAMES)] = 2000  # for each lineup
+    games: Annotated[Whole, Field(ge=1, le=MAX_GAMES)] = 2000
     lineups: Literal["fields", "mixed"] = "fields"
-    field: Name = "greedy"  # whom the leaderboard's win rates are against; it always takes part
-    groups: dict[str, Names] = {}  # training seeds to aggregate
+    field: Name = "greedy"
+    groups: dict[str, Names] = {}
     options: GameOptions = {}
     record: Flag = False
 
@@ -42,21 +59,34 @@ class TournamentConfig(Section):
         return self
 
     def setups(self) -> list[Setup]:
-        for name in self.options.keys() & {"players", "reward", "on_illegal"}:
-            raise TwelveError(f"options.{name} is not for tournaments")
+        """Return the game with its options, once for each distinct player count."""
+        for name in ("players", "reward", "on_illegal"):
+            if name in self.options:
+                raise TwelveError(f"options.{name} is not for tournaments")
         setups = [Setup(self.game, players=count, **self.options) for count in self.players]
         return list({setup.players: setup for setup in setups}.values())
 
     def mixes(self, agents: int, players: int) -> list[tuple[int, ...]]:
-        """Each lineup as its agents' numbers. With two players, a pair serves for its mirror."""
+        """Return every lineup for so many agents and players, as a tuple of the agents' indices."""
         if agents > MAX_AGENTS:
             raise TwelveError(f"a tournament takes at most {MAX_AGENTS} agents, not {agents}")
         if self.lineups == "fields":
-            pairs = product(range(agents), repeat=2)
-            return [(a, *[b] * (players - 1)) for a, b in pairs if players > 2 or a <= b]
-        if (count := comb(agents + players - 1, players)) > MAX_MIXES:
+            mixes = []
+            for focal, field in product(range(agents), repeat=2):
+                # With two players, A against B has the same games as B against A.
+                if players > 2 or focal <= field:
+                    mixes.append(mix_in_field(focal, field, players))
+            return mixes
+        count = comb(agents + players - 1, players)
+        if count > MAX_MIXES:
             raise TwelveError(
                 f"{agents} agents at {players} seats make {count} mixed lineups, and the limit is "
                 f"{MAX_MIXES}; enter fewer agents, or leave out `lineups`"
             )
         return list(combinations_with_replacement(range(agents), players))
+
+
+def mix_in_field(focal: int, field: int, players: int) -> tuple[int, ...]:
+    """Return the lineup in which agent `focal` has one seat and agent `field` all the others."""
+    opponents = [field] * (players - 1)
+    return (focal, *opponents)

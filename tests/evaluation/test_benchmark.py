@@ -11,9 +11,8 @@ from twelve import plots
 from twelve.agents.identity import digest
 from twelve.analysis import record_games
 from twelve.evaluation.benchmark.report import REFERENCES
-from twelve.evaluation.benchmark.scores import Scored, worst_case
-from twelve.evaluation.benchmark.suite import LEAST_GAP, Scenario, opponent, suite_of
-from twelve.evaluation.statistics.intervals import Estimate
+from twelve.evaluation.benchmark.scores import MeanScore, worst_case
+from twelve.evaluation.benchmark.suite import MIN_SCALE_GAP, Scenario, opponent, suite_of
 
 GAMES = pytest.mark.parametrize("game", ["labors", "brothers"])
 # A change to any of these needs a new version of the suite, beside this one.
@@ -44,7 +43,7 @@ def test_the_scale_is_that_of_the_stored_references(game):
     for name, scenario in (found.suite.core | found.suite.transfer).items():
         ends = (references[each]["scenarios"][name] for each in ("random", "champion-v2"))
         assert [end["win_rate"]["value"] for end in ends] == pytest.approx(scenario.scale, abs=1e-6)
-        assert scenario.scale[1] - scenario.scale[0] >= LEAST_GAP
+        assert scenario.scale[1] - scenario.scale[0] >= MIN_SCALE_GAP
     assert references["champion-v2"]["score"] == pytest.approx(1, abs=1e-5)
     assert references["champion-v2"]["transfer"]["value"] == pytest.approx(1, abs=1e-5)
     assert all(len(each["seeds"]) in (1, 5) for each in found.references)
@@ -127,8 +126,8 @@ def test_the_mean_and_the_worst_case_cover(rates, seeds):
         throws = random.random((6, seeds, 300))
         throws[..., ::4] = throws[:1, :1, ::4]  # some luck is the same in every scenario and run
         wins = {name: 1.0 * (throws[int(name)] < rates[int(name)]) for name in scenarios}
-        means.append(Scored.of(scenarios, wins).score())
-        worst = worst_case({n: Scored.of({n: scenarios[n]}, wins).score() for n in scenarios})
-        worsts.append(Estimate(worst["value"], worst["low"], worst["high"]))
+        means.append(MeanScore.of(scenarios, wins).estimate())
+        worst = worst_case({n: MeanScore.of({n: scenarios[n]}, wins).estimate() for n in scenarios})
+        worsts.append(worst.score)
     assert np.mean([low <= np.mean(truths) <= high for _, low, high in means]) >= 0.93
     assert np.mean([low <= min(truths) <= high for _, low, high in worsts]) >= 0.93

@@ -14,7 +14,7 @@ from scipy import stats
 import twelve
 from twelve import plots
 from twelve.evaluation.comparisons import compare
-from twelve.evaluation.matches import _looks
+from twelve.evaluation.matches import _deals_to_check_at
 from twelve.evaluation.statistics.intervals import anytime_mean, win_rate
 
 # The true win rates of two methods' runs.
@@ -92,7 +92,7 @@ def test_the_verdict_says_who_is_better_or_what_would_help(first, second, deals,
 
 
 def looks(deals):
-    return [look for look, _ in zip(_looks(deals), range(60), strict=False)]
+    return [look for look, _ in zip(_deals_to_check_at(deals), range(60), strict=False)]
 
 
 @pytest.mark.parametrize("chances", [(0.5, 0, 0.5), (0.02, 0.9, 0.08), (0.3, 0.3, 0.4)])
