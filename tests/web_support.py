@@ -10,6 +10,7 @@ import twelve
 from twelve.envs.options import Setup
 from twelve.evaluation.replays import Replay
 from twelve.play import server
+from twelve.play.session import PlaySession
 
 
 class Passer(twelve.Agent):
@@ -64,6 +65,6 @@ def retrain(run):
 def served(opening, port=0):
     """The first game, and the server's address."""
     with server.listening(port) as socket, opening as game:
-        table = server.Table(game, lambda game: "twelve play --resume")
-        with server.serving(table, socket) as address:
+        session = PlaySession(game, lambda game: "twelve play --resume")
+        with server.serving(session, socket) as address:
             yield game, address

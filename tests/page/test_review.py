@@ -7,7 +7,7 @@ import twelve
 from twelve.analysis import record_games
 from twelve.evaluation.replays import Replay
 from twelve.page.opinions import Onlooker
-from twelve.page.review import LEAST_COST, LEAST_ODDS, mistakes_in
+from twelve.page.review import MIN_COST, MIN_PROBABILITY_RATIO, mistakes_in
 
 
 def reviewed(replay, name):
@@ -39,9 +39,9 @@ def test_mistakes_are_ranked_by_the_points_that_the_reviewers_ratings_give():
             expected[index] = round(ratings[favorite] - ratings[action], 2)
     view = replay.page(review=champion).game["views"][0]
     costs = {each["frame"]: each["cost"] for each in view["mistakes"]}
-    assert costs == pytest.approx({i: cost for i, cost in expected.items() if cost >= LEAST_COST})
+    assert costs == pytest.approx({i: cost for i, cost in expected.items() if cost >= MIN_COST})
     assert list(costs.values()) == sorted(costs.values(), reverse=True) and len(costs) > 5
-    assert any(0 < cost < LEAST_COST for cost in expected.values())
+    assert any(0 < cost < MIN_COST for cost in expected.values())
 
 
 def test_throwing_away_the_win_is_the_costliest_mistake():
@@ -63,5 +63,7 @@ def test_probabilities_alone_give_clear_disagreements_in_order_and_no_cost():
             legal = env.observe(env.agent_selection)["action_mask"].nonzero()[0]
             odds = np.array(opinions[index].probabilities)
             shares[index] = odds[legal == action][0] / odds.max()
-    assert list(found) == [index for index, share in shares.items() if share < 1 / LEAST_ODDS]
+    assert list(found) == [
+        index for index, share in shares.items() if share < 1 / MIN_PROBABILITY_RATIO
+    ]
     assert set(found.values()) == {None} and any(0.1 < share < 1 for share in shares.values())

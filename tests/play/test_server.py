@@ -16,6 +16,7 @@ from twelve.envs.options import Setup
 from twelve.evaluation.replays import Replay
 from twelve.play import server
 from twelve.play.human_game import resumed, started
+from twelve.play.session import PlaySession
 
 
 def send(address, path, body=None, query=None, **headers):
@@ -141,14 +142,14 @@ def test_an_agents_error_stays_out_of_the_browser(tmp_path, capsys):
 
     opening = started(Setup("labors"), [Fragile()], lambda *_: 1 / 0, 0, 5, tmp_path / "game.json")
     with server.listening() as socket, opening as game:
-        table = server.Table(game, str)
-        with server.serving(table, socket) as url:
+        session = PlaySession(game, str)
+        with server.serving(session, socket) as url:
             replies = [send(url, "/hint", {"decision": 0})]
             while game.env.agent_selection == game.person:
                 replies.append(send(url, "/move", next_move(game)))
             replies.append(send(url, "/state"))
         with pytest.raises(twelve.TwelveError, match="my hand is secret"):
-            table.wait_for_failure()
+            session.wait_for_failure()
     assert [replies[at][0] for at in (0, -2, -1)] == [500, 503, 503]
     assert "seed 5" in capsys.readouterr().err
     assert not any(b"seed" in reply or b"my hand" in reply for _, reply in replies)

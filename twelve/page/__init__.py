@@ -1,1 +1,1 @@
-"""A game as a web page, with what its agents and a reviewer make of each decision."""
+"""Shows a game as a web page, with what its agents and a reviewer think of each decision."""

@@ -1,4 +1,4 @@
-"""How a game ended, in words for the page and the terminal."""
+"""Says who won a finished game and why, for the web page and the terminal."""
 
 from typing import NamedTuple
 
@@ -11,31 +11,52 @@ from twelve.envs.render.tabletop import Tabletop
 
 
 class Ending(NamedTuple):
+    """The end of a game in words.
+
+    Attributes:
+        headline: Who won, as in "You win!".
+        reason: Why the game ended.
+        winners: The seats that won.
+        results: What each seat ended with, such as its points, as far as the viewer can see.
+    """
+
     headline: str
     reason: str
     winners: list[int]
-    results: list[str]  # by seat, as far as the table shows them
+    results: list[str]
 
 
 def laid_open(env: TwelveEnv, seat: int | None) -> Scene:
-    """The table from a seat, with all that the others hold turned face up."""
+    """Return the game as `seat` would see it if all hands and secrets were turned face up."""
     games = env.setup.copy_of(env.games)
     games["open_hands"] = 1
     return Scene(env.setup, games, seat, [])
 
 
-def ending_of(env: TwelveEnv, table: Tabletop, is_played: bool) -> Ending:
-    """If the game `is_played`, the headline speaks to the seat that sees `table`."""
-    seats, names = range(env.setup.players), env.possible_agents
-    results = [table.result(seat) for seat in seats]
+def ending_of(env: TwelveEnv, tabletop: Tabletop, is_played: bool) -> Ending:
+    """Describe the end of a game.
+
+    Args:
+        env: The finished game.
+        tabletop: The picture of it from one seat, which decides what the results may show.
+        is_played: Whether a person played in that seat. The headline then calls them "you".
+    """
+    seats = range(env.setup.players)
+    results = [tabletop.result(seat) for seat in seats]
     if env.games["status"][0] == Status.TRUNCATED:
         reason = outcome(env.setup, env.games)[0].removesuffix(" Nobody wins.")
         return Ending("Nobody wins.", reason, [], results)
-    winners = [seat for seat in seats if single.final_rewards(env.games)[seat] > 0]
-    others = [names[seat] for seat in winners if not (is_played and seat == table.scene.seat)]
-    headline = f"{joined(others, 'Nobody')} {'win' if others[1:] else 'wins'}."
-    if len(others) < len(winners):
-        headline = f"You win, with {joined(others)}!" if others else "You win!"
-    elif is_played:
-        headline = f"You lose. {headline}"
-    return Ending(headline, table.why_it_ended(), winners, results)
+    rewards = single.final_rewards(env.games)
+    winners = [seat for seat in seats if rewards[seat] > 0]
+    person = tabletop.scene.seat if is_played else None
+    headline = _headline(env.possible_agents, winners, person)
+    return Ending(headline, tabletop.why_it_ended(), winners, results)
+
+
+def _headline(seat_names: list[str], winners: list[int], person: int | None) -> str:
+    others = [seat_names[seat] for seat in winners if seat != person]
+    if person in winners:
+        return f"You win, with {joined(others)}!" if others else "You win!"
+    verb = "win" if len(others) > 1 else "wins"
+    sentence = f"{joined(others, 'Nobody')} {verb}."
+    return sentence if person is None else f"You lose. {sentence}"

@@ -1,4 +1,8 @@
-"""What an agent makes of the decisions in a game that it may not have played."""
+"""Asks an agent what it would do at the decisions of a game, which it need not have played.
+
+This gives a person's hints, a review of a finished game, and the probabilities and values that the
+page shows. A decision's step is the number of actions that came before it.
+"""
 
 import hashlib
 from collections.abc import Collection, Sequence
@@ -17,100 +21,132 @@ from twelve.envs.observing import observe_rows
 from twelve.page.recorded import Recorded
 from twelve.support.process import one_blas_thread
 
+DEFAULT_UNIT = "reward"
+
 
 class Opinion(NamedTuple):
-    """The action that an agent likes best at one decision, and its figures if it gives any."""
+    """What an agent thinks of one decision. A field is None if the agent does not give it.
+
+    Attributes:
+        action: The action that it prefers.
+        probabilities: Its probability for each legal action, in the order of their indices.
+        value: What it expects to gain from here on.
+        costs: How many points worse than `action` it rates each legal action.
+    """
 
     action: int
-    probabilities: list[float] | None  # of the legal actions, in ascending order
+    probabilities: list[float] | None
     value: float | None
-    costs: list[float] | None = None  # in points, of each legal action beside `action`
+    costs: list[float] | None = None
+
+    @property
+    def has_figures(self) -> bool:
+        """Whether there are probabilities or a value."""
+        return self.probabilities is not None or self.value is not None
 
 
-def unit_of(agent: Agent) -> str:
-    """What its values count."""
-    return "points" if isinstance(agent, LookaheadAgent) else "reward"
+def value_unit(agent: Agent) -> str:
+    """Return what the agent's values are measured in: "points" or "reward"."""
+    return "points" if isinstance(agent, LookaheadAgent) else DEFAULT_UNIT
 
 
-def described(agent: Agent) -> dict[str, str]:
-    """What a page needs to put its opinions into words."""
-    return {"name": agent.name, "unit": unit_of(agent)}
-
-
-def noise_at(env: TwelveEnv) -> Array:
-    """Return the random bits that belong to the env's current decision."""
-    place = repr((env.start, len(env.actions))).encode()
-    return np.frombuffer(bytearray(hashlib.blake2b(place, digest_size=8).digest()), np.uint64)
-
-
-def ask_at(agent: Agent, env: TwelveEnv) -> tuple[int, Assessment]:
-    """Return the agent's action and figures at the env's current decision.
-
-    All of its randomness follows from that decision, so a resume or a hint changes no later choice.
-    """
-    noise = noise_at(env)
-    with one_blas_thread(), seeded_user_randomness([agent], int(noise[0])):
-        action, odds, value = consult(agent, env, with_figures=True, noise=noise)
-    return action, Assessment.of(odds, value, legal_actions(env))
+def reviewer_json(agent: Agent) -> dict[str, str]:
+    """Return what the page needs to know about the agent that reviews or gives hints."""
+    return {"name": agent.name, "unit": value_unit(agent)}
 
 
 def legal_actions(env: TwelveEnv) -> Array:
+    """Return the indices of the actions that the seat to move may take, in rising order."""
     return env.observe(env.agent_selection)["action_mask"].nonzero()[0]
 
 
-def _costs(agent: Agent, env: TwelveEnv, favorite: int) -> list[float] | None:
-    """A prior can make a favorite of an action that is not rated highest. None costs less."""
-    if not isinstance(agent, LookaheadAgent):
-        return None
-    (ratings,) = agent.ratings(env.setup, *observe_rows(env.setup, env.games, np.arange(1)))
-    return [max(0.0, round(float(ratings[favorite] - ratings[a]), 2)) for a in legal_actions(env)]
+def noise_at(env: TwelveEnv) -> Array:
+    """Return 64 random bits that depend only on the game's start and the current step."""
+    key = repr((env.start, len(env.actions))).encode()
+    return np.frombuffer(bytearray(hashlib.blake2b(key, digest_size=8).digest()), np.uint64)
+
+
+def ask_at(agent: Agent, env: TwelveEnv) -> tuple[int, Assessment]:
+    """Return the agent's action at the current decision, with its probabilities and value.
+
+    The agent's randomness is seeded anew for each decision. So neither resuming a game nor asking
+    for a hint changes what it does later.
+    """
+    noise = noise_at(env)
+    with one_blas_thread(), seeded_user_randomness([agent], int(noise[0])):
+        choice = consult(agent, env, with_figures=True, noise=noise)
+    return choice.actions, Assessment.of(choice.probabilities, choice.values, legal_actions(env))
 
 
 def may_remember(agent: Agent) -> bool:
-    return agent.keeps_history if isinstance(agent, Remote) else not isinstance(agent, BuiltIn)
+    """Return whether the agent's choice may depend on which earlier decisions it was asked."""
+    if isinstance(agent, Remote):
+        return agent.keeps_history
+    return not isinstance(agent, BuiltIn)
 
 
 class Onlooker:
-    """An agent that follows a game from some of its seats, knowing what each seat knows.
+    """Lets an agent follow a game from some seats, knowing only what each of those seats knew.
 
-    It has a copy of the game to itself, so that its memory touches nobody else's. That copy never
-    ends, so the agent is not told of a result that is not its own.
+    The agent gets its own copy of the game, so what it remembers is kept apart from the real
+    players. That copy is never played to the end, so the agent is not told of a result that it did
+    not earn.
+
+    Attributes:
+        opinions: What the agent has said so far, by step.
     """
 
     def __init__(self, agent: Agent, replay: Recorded, seats: Collection[int]) -> None:
-        self._agent, self._seats = agent, seats
+        self._agent = agent
+        self._seats = seats
         self._env, _ = next(replay.steps())
-        self.opinions: dict[int, Opinion] = {}  # by the number of actions before the decision
+        self.opinions: dict[int, Opinion] = {}
 
     def opinion_after(self, actions: Sequence[int]) -> Opinion:
-        """An agent with memory is first asked, once each, at the decisions that it has missed."""
+        """Return the agent's opinion of the decision that follows the game's `actions` so far.
+
+        An agent with memory is first asked at each of its earlier decisions that it has not seen.
+        """
         for action in actions[len(self._env.actions) :]:
             if may_remember(self._agent):
-                self._consider()
+                self._ask_if_new()
             self._env.step(action)
-        self._consider()
+        self._ask_if_new()
         return self.opinions[len(actions)]
 
     def opinions_on(self, actions: Sequence[int]) -> dict[int, Opinion]:
-        """At each of the seats' decisions that led to one of the game's `actions`."""
-        for index, action in enumerate(actions, 1):
-            self._consider()
-            if index < len(actions):
+        """Return the agent's opinion of each of its seats' decisions in a whole game, by step."""
+        for step, action in enumerate(actions):
+            self._ask_if_new()
+            if step < len(actions) - 1:  # The last action could end the game.
                 self._env.step(action)
         return self.opinions
 
     def counts(self) -> Counts:
-        """What it has counted so far, such as a chat model's calls and replaced answers."""
+        """Return what the agent has counted so far, such as a chat model's calls."""
         return total(notes_in(self._env.story))
 
-    def _consider(self) -> None:
+    def _ask_if_new(self) -> None:
+        """Ask about the current decision, unless it is another seat's or was asked already."""
         env = self._env
-        if (
-            env.seat_of(env.agent_selection) in self._seats
-            and len(env.actions) not in self.opinions
-        ):
-            action, (odds, value) = ask_at(self._agent, env)
-            if odds is not None:
-                action = int(legal_actions(env)[np.argmax(odds)])
-            costs = _costs(self._agent, env, action)
-            self.opinions[len(env.actions)] = Opinion(action, odds, value, costs)
+        step = len(env.actions)
+        if env.seat_of(env.agent_selection) not in self._seats or step in self.opinions:
+            return
+        action, (probabilities, value) = ask_at(self._agent, env)
+        if probabilities is not None:  # Its action was sampled, so take the likeliest instead.
+            action = int(legal_actions(env)[np.argmax(probabilities)])
+        costs = _costs(self._agent, env, action)
+        self.opinions[step] = Opinion(action, probabilities, value, costs)
+
+
+def _costs(agent: Agent, env: TwelveEnv, preferred: int) -> list[float] | None:
+    """Return how many points each legal action loses, if the agent rates actions in points."""
+    if not isinstance(agent, LookaheadAgent):
+        return None
+    (ratings,) = agent.ratings(env.setup, *observe_rows(env.setup, env.games, np.arange(1)))
+    costs = []
+    for action in legal_actions(env):
+        gap = round(float(ratings[preferred] - ratings[action]), 2)
+        # The agent also weighs in a prior, so its preferred action need not be rated highest.
+        costs.append(max(0.0, gap))
+    return costs

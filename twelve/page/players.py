@@ -1,8 +1,11 @@
-"""Finds again the very agent that a replay names. No name in a file ever gets code loaded."""
+"""Finds the exact agent that played in a seat of a recorded game.
+
+A replay has each seat's name and identity, which is a digest of the agent's code and weights. The
+file may come from a stranger, so a name in it never causes an import or a request to a server.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import filterfalse
 
 from twelve.agents.base import Agent, identity_of
 from twelve.agents.identity import are_comparable
@@ -13,46 +16,68 @@ from twelve.page.recorded import Recorded
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 
-HUMAN = "human"  # a person's name in a replay
-
-
-def played_at(agent: Agent, replay: Recorded, seat: int) -> bool:
-    """By its identity, or by its name in a replay that has none that can be compared."""
-    stored, identity = identity_at(replay, seat), identity_of(agent)
-    if are_comparable(stored, identity):
-        return identity == stored
-    return bool(replay.agents) and agent.name == replay.agents[seat]
+HUMAN = "human"  # The name that a person has in a replay.
 
 
 def identity_at(replay: Recorded, seat: int) -> str | None:
+    """Return the identity that the replay has for a seat, if it has one."""
     return replay.identities[seat] if replay.identities else None
 
 
+def played_in_seat(agent: Agent, replay: Recorded, seat: int) -> bool:
+    """Return whether `agent` is the one that played in `seat`.
+
+    The identities decide. If the replay has none, or one from an older release, the names do.
+    """
+    stored_identity = identity_at(replay, seat)
+    identity = identity_of(agent)
+    if are_comparable(stored_identity, identity):
+        return identity == stored_identity
+    return bool(replay.agents) and agent.name == replay.agents[seat]
+
+
 def stored_player(replay: Recorded, seat: int) -> Agent:
-    """The built-in agent or stored policy at `seat`. The error says why there is none."""
+    """Load the built-in or trained agent that played in `seat`.
+
+    If the name is a run's folder and the run has trained further, its checkpoints are searched.
+
+    Raises:
+        TwelveError: If that agent cannot be found, or loading it could run a user's code.
+    """
     name = replay.agents[seat]
     if may_run_code(name):
-        act = "ask" if name.startswith(CHAT_PREFIX) else "import"
-        raise TwelveError(f"the file would {act} {name}, which no file may do by itself")
-    reason = f"{name} has changed since this game"
+        verb = "ask" if name.startswith(CHAT_PREFIX) else "import"
+        raise TwelveError(f"the file would {verb} {name}, which no file may do by itself")
+    identity = identity_at(replay, seat)
     try:
-        agent = agent_as_stored(name, identity_at(replay, seat), replay.setup)
-        if played_at(agent, replay, seat):
+        agent = agent_as_stored(name, identity, replay.setup)
+        if played_in_seat(agent, replay, seat):
             return agent
+        reason = f"{name} has changed since this game"
     except (TwelveError, OSError):
         reason = f"{name} cannot be loaded from this folder"
-    if identity_at(replay, seat):
-        for earlier in filterfalse(may_run_code, _checkpoints(name)):
-            with suppress(TwelveError, OSError):
-                if played_at(agent := agent_for(earlier, replay.setup), replay, seat):
-                    return agent
-    raise TwelveError(reason)
+    checkpoint = _matching_checkpoint(replay, seat) if identity else None
+    if checkpoint is None:
+        raise TwelveError(reason)
+    return checkpoint
 
 
-def _checkpoints(name: str) -> Iterator[str]:
-    """A run's checkpoints, latest first."""
-    stem, options = split_options(name)
-    flag = f":deterministic={options['deterministic']}" if "deterministic" in options else ""
-    found = user_path(stem).glob(f"checkpoints/*/{DESCRIPTION_FILE}")
-    with suppress(OSError, ValueError):  # the name may be no path at all
-        yield from (f"{file.parent}{flag}" for file in sorted(found, reverse=True))
+def _matching_checkpoint(replay: Recorded, seat: int) -> Agent | None:
+    for checkpoint in _checkpoint_names(replay.agents[seat]):
+        if may_run_code(checkpoint):
+            continue
+        with suppress(TwelveError, OSError):
+            agent = agent_for(checkpoint, replay.setup)
+            if played_in_seat(agent, replay, seat):
+                return agent
+    return None
+
+
+def _checkpoint_names(run: str) -> Iterator[str]:
+    """Yield the name by which to load each checkpoint of a run, the latest first."""
+    stem, options = split_options(run)
+    suffix = f":deterministic={options['deterministic']}" if "deterministic" in options else ""
+    descriptions = user_path(stem).glob(f"checkpoints/*/{DESCRIPTION_FILE}")
+    with suppress(OSError, ValueError):  # The name may be no path at all.
+        for description in sorted(descriptions, reverse=True):
+            yield f"{description.parent}{suffix}"

@@ -1,4 +1,7 @@
-"""What a page reads of a game. A `Replay` has all of it."""
+"""The parts of a `Replay` that the page reads.
+
+`Replay.page` imports this folder, so the folder uses this protocol in place of importing `Replay`.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
@@ -10,6 +13,8 @@ from twelve.envs.options import Setup
 
 
 class Recorded(Protocol):
+    """A recorded game. `twelve.Replay` describes each member."""
+
     @property
     def setup(self) -> Setup: ...
     @property

@@ -1,4 +1,4 @@
-"""A recorded game as one self-contained page."""
+"""`ReplayPage`, which is a recorded game as one self-contained web page."""
 
 import html
 from collections.abc import Sequence
@@ -9,21 +9,28 @@ from twelve.agents.notes import counts_in_words
 from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.envs.render.narration import joined
 from twelve.page.document import replay_document
-from twelve.page.figures import own_figures, unit_at
-from twelve.page.opinions import Onlooker, described
-from twelve.page.players import HUMAN
+from twelve.page.figures import player_figures, value_unit_at
+from twelve.page.opinions import reviewer_json
 from twelve.page.recorded import Recorded
-from twelve.page.review import mistakes_in
+from twelve.page.review import Review, review_game
 from twelve.page.storyboard import Storyboard
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path, write_new
 
 MAX_DECISIONS = 50_000
-_NOTEBOOK_HEIGHT = 780  # pixels
+_NOTEBOOK_HEIGHT = 780  # In pixels.
 
 
 class ReplayPage:
-    """What `Replay.page` returns. `save` writes it, and a notebook shows it."""
+    """A game as a web page. A notebook shows it, and `save` writes it to a file.
+
+    Get one from `Replay.page`, which describes the arguments.
+
+    Attributes:
+        game: All the data that the page holds, as JSON.
+        notes: Remarks for the user. They say which seats have no figures (action probabilities and
+            values) and why, and what the reviewer has counted, such as a chat model's calls.
+    """
 
     def __init__(
         self, replay: Recorded, viewer: str, review: "AgentLike | None", agents: Sequence[AgentLike]
@@ -32,46 +39,63 @@ class ReplayPage:
             raise TwelveError(
                 f"a page holds at most {MAX_DECISIONS} decisions; narrate this game as text"
             )
-        setup, (env, _) = replay.setup, next(replay.steps())
-        names, only_seat = env.possible_agents, env.viewing_seat(viewer)
-        seats = list(range(setup.players)) if only_seat is None else [only_seat]
-        reviewer = None if review is None else agent_for(review, setup)
-        named = [agent_for(each, setup) for each in agents]
-        figures, reasons = own_figures(replay, seats, named)
-        opinions, mistakes, spent = {}, {}, {}
-        if reviewer is not None:
-            people = [seat for seat in seats if replay.agents and replay.agents[seat] == HUMAN]
-            onlooker = Onlooker(reviewer, replay, people or seats)
-            opinions, spent = onlooker.opinions_on(replay.actions), onlooker.counts()
-            mistakes = mistakes_in(replay, reviewer, opinions)
+        env, _ = next(replay.steps())
+        only_seat = env.viewing_seat(viewer)
+        if only_seat is None:
+            seats = list(range(replay.setup.players))
+            viewers = [viewer, *env.possible_agents]
+        else:
+            seats = [only_seat]
+            viewers = [viewer]
 
-        storyboard = Storyboard(replay, [viewer, *names] if only_seat is None else [viewer])
-        self.game = storyboard.to_json(replay.agents, figures, opinions, mistakes, replay.notes)
-        """All that the page holds, as JSON."""
+        reviewer = None if review is None else agent_for(review, replay.setup)
+        supplied = [agent_for(agent, replay.setup) for agent in agents]
+        figures = player_figures(replay, seats, supplied)
+        findings = Review({}, {}, {}) if reviewer is None else review_game(replay, reviewer, seats)
+
+        self.game = Storyboard(replay, viewers).to_json(
+            replay.agents, figures.opinions, findings.opinions, findings.mistakes, replay.notes
+        )
         if not self.game["views"]:
             raise TwelveError(f"the replay stops before the first decision of {viewer}")
-        self.game["reviewer"] = None if reviewer is None else described(reviewer)
+        self.game["reviewer"] = None if reviewer is None else reviewer_json(reviewer)
         for seat in seats:
-            self.game["seats"][seat]["unit"] = unit_at(replay, seat, named)
-        for seat, reason in reasons.items():
+            self.game["seats"][seat]["unit"] = value_unit_at(replay, seat, supplied)
+        for seat, reason in figures.why_missing.items():
             self.game["seats"][seat]["whyNoFigures"] = f"No figures: {reason}."
-        self.notes = [
-            f"no figures for {joined(names[s] for s in reasons if reasons[s] == reason)}: {reason}"
-            for reason in dict.fromkeys(reasons.values())
-        ]
-        """Which seats have no probabilities or values and why, and what a reviewer has counted."""
-        self.notes += [f"the review's counts: {counts_in_words(spent)}"] * bool(spent)
+
+        self.notes = _notes_on_missing_figures(figures.why_missing, env.possible_agents)
+        if findings.counts:
+            self.notes.append(f"the review's counts: {counts_in_words(findings.counts)}")
 
     @cached_property
     def html(self) -> str:
+        """The page as an HTML document."""
         return replay_document(self.game)
 
     def save(self, path: str | Path) -> None:
-        """Write a new file. An existing one is never overwritten."""
+        """Write the page as an HTML file.
+
+        Args:
+            path: A file that does not exist yet.
+
+        Raises:
+            TwelveError: If the file exists. A page never overwrites one.
+        """
         write_new(user_path(path), self.html)
 
     def _repr_html_(self) -> str:
-        # The frame keeps the page's styles and keys apart from the notebook's.
+        # The iframe keeps the page's styles and keyboard shortcuts apart from the notebook's.
         size = f'width="100%" height="{_NOTEBOOK_HEIGHT}" style="border: 0"'
         content = html.escape(self.html)
         return f'<iframe title="Replay" sandbox="allow-scripts" {size} srcdoc="{content}"></iframe>'
+
+
+def _notes_on_missing_figures(why_missing: dict[int, str], seat_names: list[str]) -> list[str]:
+    """Return one line for each reason, which names all the seats that it applies to."""
+    names_by_reason: dict[str, list[str]] = {}
+    for seat, reason in why_missing.items():
+        names_by_reason.setdefault(reason, []).append(seat_names[seat])
+    return [
+        f"no figures for {joined(names)}: {reason}" for reason, names in names_by_reason.items()
+    ]

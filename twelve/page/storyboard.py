@@ -1,4 +1,9 @@
-"""A game as the page steps through it: for each point of view, frames of the table and a log."""
+"""Turns a game into the JSON that the web page steps through.
+
+The page has one view for each seat, and one that shows everything. A view has a log of events and
+a list of frames. A frame is the tabletop (the picture of the game) at one decision or at the end. A
+decision's step is the number of actions that came before it.
+"""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
@@ -15,125 +20,53 @@ from twelve.page.opinions import Opinion
 from twelve.page.recorded import Recorded
 
 Json = dict[str, Any]
-_SHOWN_ANYWAY = ("system", "prompt", "played")  # as the rules, the table and the move
-
-
-class _Pieces:
-    """Zones, tiles, rows and lists of choices. Most recur, so frames refer to them by number."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[Hashable, int] = {}
-        self.as_json: list[Any] = []
-
-    def number(self, piece: Hashable) -> int:
-        if (found := self._numbers.get(piece)) is None:
-            described = self._described(piece)
-            found = self._numbers[piece] = len(self.as_json)
-            self.as_json.append(described)
-        return found
-
-    def _described(self, piece: Hashable) -> Any:
-        if isinstance(piece, Tile):
-            fields = piece._asdict() | {"rows": list(map(self.number, piece.rows))}
-            return {key: value for key, value in fields.items() if value or value == 0}
-        if isinstance(piece, Zone):
-            tiles, inside = (list(map(self.number, part)) for part in (piece.tiles, piece.inside))
-            return piece._asdict() | {"tiles": tiles, "inside": inside}
-        return piece
-
-
-class _View:
-    """One point of view. `seat` is None for the one that sees everything."""
-
-    def __init__(self, env: TwelveEnv, seat: int | None, pieces: _Pieces, is_played: bool) -> None:
-        self.seat, self._env, self._pieces, self._is_played = seat, env, pieces, is_played
-        self._chronicle = env.chronicle()
-        self._narrator = narration.Narrator(self._chronicle, seat)
-        self.frames: dict[int, Json] = {}  # by the number of actions before each
-        self._log: list[str] = []
-        # An entry of these two has the turn in which it came about, and the first frame after that.
-        self._moments: list[Json] = []
-        start = Scene(env.setup, games_at(env.setup, env.require_start()), seat, []).tabletop()
-        self._standings = [{"turn": start.view["turn"], "frame": 0, "bySeat": start.standing()}]
-
-    def take_note(self) -> Tabletop:
-        """Add what has happened to the log, the key moments and the standings."""
-        env, frame = self._env, len(self.frames)
-        table = Scene(env.setup, env.games, self.seat, []).tabletop()
-        when = {"turn": table.view["turn"], "frame": frame}
-        for line in self._narrator.lines()[len(self._log) :]:
-            if line.event in table.MOMENTS:
-                turn = self._chronicle.seen_by(self.seat)[line.end - 1].turn
-                when = {"turn": turn, "frame": frame}
-                self._moments.append(when | {"text": line.text, "line": len(self._log)})
-            self._log.append(line.text)
-        if (standing := table.standing()) != self._standings[-1]["bySeat"]:
-            earlier = [each["bySeat"] for each in self._standings]
-            self._moments += [when | {"text": text} for text in table.turning_points(earlier)]
-            self._standings.append(when | {"bySeat": standing})
-        return table
-
-    def add_frame(self) -> None:
-        env, table = self._env, self.take_note()
-        frame = {"turn": table.view["turn"], "news": table.news()}
-        if env.is_over:
-            (outcome,) = narration.outcome(env.setup, env.games)
-            when = {"turn": frame["turn"], "frame": len(self.frames)}
-            self._moments.append(when | {"text": outcome})
-            self._log.append(outcome)
-            if self._is_played:
-                table = laid_open(env, self.seat).tabletop()
-            frame["ending"] = ending_of(env, table, self._is_played)._asdict()
-        else:
-            choices = tuple((a, table.choice(a)) for a in env.setup.legal_names(env.games, 0))
-            frame["choices"] = self._pieces.number(choices)
-            frame |= {"seat": table.scene.seat, "question": table.question()}
-        zones = list(map(self._pieces.number, table.zones()))
-        self.frames[len(env.actions)] = frame | {"told": len(self._log), "zones": zones}
-
-    def story(self) -> Json:
-        """Up to the last frame. How far the game has gone on since then would tell who paused."""
-        *_, last = self.frames.values()
-        return {
-            "log": self._log[: last["told"]],
-            "moments": [each for each in self._moments if each["frame"] < len(self.frames)],
-            "standings": [each for each in self._standings if each["frame"] < len(self.frames)],
-        }
+# These parts of a chat model's notes only repeat the rules, the position and the move.
+_REDUNDANT_NOTES = ("system", "prompt", "played")
 
 
 class Storyboard:
-    """Follows a game as each of `viewers` sees it. One that `is_played` ends with every secret.
+    """Follows a game, and builds the frames and the log of each view.
 
-    A seat's frames are its own decisions and the end, since the others' pauses would show what they
-    hold. Unless "all" is among the viewers, nothing in the result counts those pauses either.
+    A seat's view has frames only at its own decisions and at the end. Another seat is asked only
+    if it has a choice, so its decisions would give away what it holds. Unless "all" is among the
+    viewers, the JSON does not even tell how many there were.
+
+    Args:
+        replay: The game so far.
+        viewers: The views to build, each a seat such as "player_0", or "all".
+        is_played: Whether the viewer is a person who plays. The last frame then shows all secrets.
     """
 
     def __init__(self, replay: Recorded, viewers: Iterable[str], is_played: bool = False) -> None:
         env, _ = next(replay.steps())
-        self._env, self._pieces, self._is_played = env, _Pieces(), is_played
-        self._table_type = env.setup.game.tabletop or Tabletop
+        self._env = env
+        self._is_played = is_played
+        self._pieces = _Pieces()
+        self._tabletop_class = env.setup.game.tabletop or Tabletop
         self._views = {
             name: _View(env, env.viewing_seat(name), self._pieces, is_played) for name in viewers
         }
         self._events_seen = 0
-        self._look()
+        self._update_views()
         self.follow(replay.actions)
 
     def follow(self, actions: Sequence[int]) -> None:
-        """Catch up with all the game's actions so far."""
+        """Catch up with the game, given all its actions so far."""
         for action in actions[len(self._env.actions) :]:
             self._env.step(action)
-            self._look()
+            self._update_views()
 
-    def _look(self) -> None:
-        env, game_events = self._env, self._env.chronicle().game_events
-        is_key = any(h.event in self._table_type.MOMENTS for h in game_events[self._events_seen :])
+    def _update_views(self) -> None:
+        env = self._env
+        game_events = env.chronicle().game_events
+        new_events = game_events[self._events_seen :]
         self._events_seen = len(game_events)
+        is_key_moment = any(event.event in self._tabletop_class.MOMENTS for event in new_events)
         for name, view in self._views.items():
             if env.is_over or name in (EVERYTHING, env.agent_selection):
                 view.add_frame()
-            elif is_key:  # by the seat's next decision, another may have undone it
-                view.take_note()
+            elif is_key_moment:  # By this seat's next frame, another move may have undone it.
+                view.update_history()
 
     def to_json(
         self,
@@ -143,19 +76,28 @@ class Storyboard:
         mistakes: Mapping[int, float | None],
         notes: Iterable[Note] = (),
     ) -> Json:
-        """`figures` are the players' own opinions, and `review` another agent's, by decision."""
+        """Return all that the page's scripts need to show the game.
+
+        Args:
+            agents: The name to show for each seat, or no names.
+            figures: The probabilities and values of the agents that played, by step.
+            review: The opinions of the agent that reviews or gives hints, by step.
+            mistakes: The cost of each mistake that the reviewer found, by step.
+            notes: What the agents noted, such as a chat model's answers.
+        """
         setup = self._env.setup
-        game, book, said = setup.game, rulebook_at(setup), _said(notes)
+        rulebook = rulebook_at(setup)
+        remarks = _remarks_by_step(notes)
         return {
-            "title": game.title,
+            "title": setup.game.title,
             "table": str(setup),
-            "goal": book.goal,
-            "course": book.course,
+            "goal": rulebook.goal,
+            "course": rulebook.course,
             "meanings": {
-                name: {"title": game.words.title(name), "text": text}
-                for name, text in book.meanings.items()
+                name: {"title": setup.game.words.title(name), "text": text}
+                for name, text in rulebook.meanings.items()
             },
-            "measure": self._table_type.MEASURE,
+            "measure": self._tabletop_class.MEASURE,
             "tones": canvas.TONES,
             "seats": [
                 {"name": name, "agent": agents[seat] if agents else "", "pawn": canvas.PAWNS[seat]}
@@ -168,50 +110,184 @@ class Storyboard:
                 {
                     "name": name,
                     "seat": view.seat,
-                    **view.story(),
-                    "frames": self._frames(view, figures, review, said),
-                    "mistakes": _in_frames(view, mistakes),
+                    **view.history_json(),
+                    "frames": self._frames_json(view, figures, review, remarks),
+                    "mistakes": view.mistakes_json(mistakes),
                 }
                 for name, view in self._views.items()
                 if view.frames
             ],
         }
 
-    def _frames(
+    def _frames_json(
         self,
-        view: _View,
+        view: "_View",
         figures: Mapping[int, Opinion],
         review: Mapping[int, Opinion],
-        said: Mapping[int, Json],
+        remarks: Mapping[int, Json],
     ) -> list[Json]:
+        """Return a view's frames, with the action that was taken and the opinions on each."""
+        action_names = self._env.action_names
+        actions = self._env.actions
         frames = []
-        names, actions = self._env.action_names, self._env.actions
-        for number, (index, frame) in enumerate(view.frames.items()):
-            frame = frame | {"step": index if EVERYTHING in self._views else number}
+        for frame_index, (step, stored_frame) in enumerate(view.frames.items()):
+            # A true step would tell a seat how many decisions the others have made.
+            frame = stored_frame | {"step": step if EVERYTHING in self._views else frame_index}
             if "choices" in frame:
-                legal = [names.index(name) for name, _ in self._pieces.as_json[frame["choices"]]]
-                frame |= said.get(index, {})  # a seat's view has no other seat's decisions
-                if index < len(actions):
-                    frame["taken"] = legal.index(actions[index])
-                for key, opinions in (("figures", figures), ("review", review)):
-                    if index in opinions:
-                        action, odds, value, costs = opinions[index]
-                        frame[key] = {"choice": legal.index(action), "odds": odds, "value": value}
-                        frame[key]["costs"] = costs
+                choices = self._pieces.as_json[frame["choices"]]
+                legal = [action_names.index(name) for name, _ in choices]
+                frame |= remarks.get(step, {})
+                if step < len(actions):
+                    frame["taken"] = legal.index(actions[step])
+                if step in figures:
+                    frame["figures"] = _opinion_json(figures[step], legal)
+                if step in review:
+                    frame["review"] = _opinion_json(review[step], legal)
             frames.append(frame)
         return frames
 
 
-def _said(notes: Iterable[Note]) -> dict[int, Json]:
-    """By decision, the texts that its agent noted, but for those that the page shows anyway."""
-    said: dict[int, Json] = {}
+def _opinion_json(opinion: Opinion, legal_actions: list[int]) -> Json:
+    return {
+        "choice": legal_actions.index(opinion.action),
+        "odds": opinion.probabilities,
+        "value": opinion.value,
+        "costs": opinion.costs,
+    }
+
+
+def _remarks_by_step(notes: Iterable[Note]) -> dict[int, Json]:
+    """Return the texts that an agent noted at each step, and whether its answer was replaced."""
+    remarks: dict[int, Json] = {}
     for note in notes:
-        texts = [each for each in texts_in(note).items() if each[0] not in _SHOWN_ANYWAY]
-        earlier = said.get(note["step"], {}).get("said", [])
-        said[note["step"]] = {"said": earlier + texts, "isReplaced": bool(note.get("replaced"))}
-    return said
+        remark = remarks.setdefault(note["step"], {"said": []})
+        for name, text in texts_in(note).items():
+            if name not in _REDUNDANT_NOTES:
+                remark["said"].append((name, text))
+        remark["isReplaced"] = bool(note.get("replaced"))
+    return remarks
 
 
-def _in_frames(view: _View, mistakes: Mapping[int, float | None]) -> list[Json]:
-    numbers = {index: number for number, index in enumerate(view.frames)}
-    return [{"frame": numbers[i], "cost": cost} for i, cost in mistakes.items() if i in numbers]
+class _Pieces:
+    """Stores each distinct part of a frame once, so that frames can refer to it by its index.
+
+    A part is a zone of the tabletop, a tile in a zone, a row on a tile, or a list of choices. Most
+    of them stay the same from frame to frame, so this keeps the page small.
+    """
+
+    def __init__(self) -> None:
+        self._indices: dict[Hashable, int] = {}
+        self.as_json: list[Any] = []
+
+    def index(self, piece: Hashable) -> int:
+        """Return the piece's index in `as_json`, adding it and its parts if it is new."""
+        index = self._indices.get(piece)
+        if index is None:
+            piece_json = self._to_json(piece)  # This adds its parts, so it must come first.
+            index = len(self.as_json)
+            self._indices[piece] = index
+            self.as_json.append(piece_json)
+        return index
+
+    def _to_json(self, piece: Hashable) -> Any:
+        if isinstance(piece, Tile):
+            fields = piece._asdict() | {"rows": [self.index(row) for row in piece.rows]}
+            # Empty fields are left out, but seat 0 is not empty.
+            return {key: value for key, value in fields.items() if value or value == 0}
+        if isinstance(piece, Zone):
+            tiles = [self.index(tile) for tile in piece.tiles]
+            inside = [self.index(tile) for tile in piece.inside]
+            return piece._asdict() | {"tiles": tiles, "inside": inside}
+        return piece
+
+
+class _View:
+    """The game from one point of view.
+
+    Besides its frames it keeps a history. That is the log, the key moments (such as a death or a
+    change of the lead), and the standings (such as points), which the page draws as a chart.
+
+    Attributes:
+        seat: The seat whose view it is, or None for the view that shows everything.
+        frames: The frames, by step.
+    """
+
+    def __init__(self, env: TwelveEnv, seat: int | None, pieces: _Pieces, is_played: bool) -> None:
+        self.seat = seat
+        self.frames: dict[int, Json] = {}
+        self._env = env
+        self._pieces = pieces
+        self._is_played = is_played
+        self._chronicle = env.chronicle()
+        self._narrator = narration.Narrator(self._chronicle, seat)
+        self._log: list[str] = []
+        # Each moment and standing has the turn in which it came about, and the next frame's index.
+        self._moments: list[Json] = []
+        start = Scene(env.setup, games_at(env.setup, env.require_start()), seat, []).tabletop()
+        self._standings = [{"turn": start.view["turn"], "frame": 0, "bySeat": start.standing()}]
+
+    def update_history(self) -> Tabletop:
+        """Add what has happened since the last call to the history, and return the tabletop now."""
+        env = self._env
+        next_frame = len(self.frames)
+        tabletop = Scene(env.setup, env.games, self.seat, []).tabletop()
+        when = {"turn": tabletop.view["turn"], "frame": next_frame}
+        for line in self._narrator.lines()[len(self._log) :]:
+            if line.event in tabletop.MOMENTS:
+                # The turn may have passed since. A new standing below is dated to this event too.
+                event = self._chronicle.seen_by(self.seat)[line.end - 1]
+                when = {"turn": event.turn, "frame": next_frame}
+                self._moments.append(when | {"text": line.text, "line": len(self._log)})
+            self._log.append(line.text)
+
+        standing = tabletop.standing()
+        if standing != self._standings[-1]["bySeat"]:
+            earlier = [entry["bySeat"] for entry in self._standings]
+            self._moments += [when | {"text": text} for text in tabletop.turning_points(earlier)]
+            self._standings.append(when | {"bySeat": standing})
+        return tabletop
+
+    def add_frame(self) -> None:
+        """Add a frame for the current decision, or for the end of the game."""
+        env = self._env
+        tabletop = self.update_history()
+        frame = {"turn": tabletop.view["turn"], "news": tabletop.news()}
+        if env.is_over:
+            (outcome,) = narration.outcome(env.setup, env.games)
+            moment = {"turn": frame["turn"], "frame": len(self.frames), "text": outcome}
+            self._moments.append(moment)
+            self._log.append(outcome)
+            if self._is_played:
+                tabletop = laid_open(env, self.seat).tabletop()
+            frame["ending"] = ending_of(env, tabletop, self._is_played)._asdict()
+        else:
+            legal_names = env.setup.legal_names(env.games, 0)
+            choices = tuple((name, tabletop.choice(name)) for name in legal_names)
+            frame["choices"] = self._pieces.index(choices)
+            frame["seat"] = tabletop.scene.seat
+            frame["question"] = tabletop.question()
+        frame["told"] = len(self._log)  # How many lines of the log lead up to this frame.
+        frame["zones"] = [self._pieces.index(zone) for zone in tabletop.zones()]
+        self.frames[len(env.actions)] = frame
+
+    def history_json(self) -> Json:
+        """Return the history up to the last frame.
+
+        Anything later is left out, since the point where it stops would tell who has a choice now.
+        """
+        last_frame = next(reversed(self.frames.values()))
+        frame_count = len(self.frames)
+        return {
+            "log": self._log[: last_frame["told"]],
+            "moments": [moment for moment in self._moments if moment["frame"] < frame_count],
+            "standings": [entry for entry in self._standings if entry["frame"] < frame_count],
+        }
+
+    def mistakes_json(self, mistakes: Mapping[int, float | None]) -> list[Json]:
+        """Return the frame and the cost of each of these mistakes that the view has a frame for."""
+        frame_by_step = {step: index for index, step in enumerate(self.frames)}
+        return [
+            {"frame": frame_by_step[step], "cost": cost}
+            for step, cost in mistakes.items()
+            if step in frame_by_step
+        ]

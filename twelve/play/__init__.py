@@ -1,1 +1,1 @@
-"""A person's game against agents, and the server that puts it on the page."""
+"""Lets a person play against agents, in the terminal or through a local web server."""

@@ -1,4 +1,7 @@
-"""A person's game against agents, as the terminal and the web page both play it."""
+"""A game between one person and some agents. The terminal and the web page both drive this class.
+
+The game is saved as an ordinary replay after every move. Resuming plays that replay again.
+"""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -18,71 +21,83 @@ from twelve.envs.options import Setup
 from twelve.evaluation.replays import Replay
 from twelve.page.opinions import Onlooker, Opinion, ask_at, may_remember
 from twelve.page.players import HUMAN
-from twelve.play.opponents import OpponentCheck, opponents_of, seated
+from twelve.play.opponents import OpponentCheck, opponents_of, seat_opponents
 from twelve.play.pacing import Pace
-from twelve.play.save_files import _held, _new_file, _numbered_file
+from twelve.play.save_files import locked_file, new_file, next_numbered_file
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.files import write_atomically
 
-_TRIAL_SEED = 2**63 - 12  # one that nobody picks for a real game
+_WARM_UP_SEED = 2**63 - 12  # Nobody picks this one for a real game.
 
 
 class HumanGame:
-    """Between calls it stands at the person's decision or at the end, and its file says the same.
+    """One game, which between calls is always at the person's decision or over, and saved.
 
-    `started` and `resumed` make one, and keep other processes from the file until their block ends.
+    Get one from `started` or `resumed`, which also lock its file.
+
+    Args:
+        check: The game so far, with the means to check that its opponents have not changed.
+        opponents: The agent in each seat but the person's.
+        adviser: The agent that gives hints.
+        path: The file to save the game in.
+
+    Attributes:
+        env: The game.
+        person: The person's seat, such as "player_0".
+        names: The name of the player in each seat.
+        answers: The file that logs chat models' answers, so that none is paid for twice.
+        hints: The hints that were given, by the number of actions before their decision.
+        decisions_made: How many decisions the person has made.
+        lines_seen: How long the person's log was at their last decision.
     """
 
     def __init__(
         self, check: OpponentCheck, opponents: dict[int, AgentSpec], adviser: Agent, path: Path
     ) -> None:
         replay = check.replay
-        self.adviser, self.path, self.names = adviser, path, replay.agents
-        self.answers = path.with_suffix(f".{ANSWERS_FILE}")  # the log of any chat models
-        self.hints: dict[int, Opinion] = {}  # by the number of actions before the decision
-        self.decisions_made = 0  # by the person
-        self.lines_seen = 0  # of the person's log, when they last decided
+        self.adviser = adviser
+        self.path = path
+        self.names = replay.agents
+        self.answers = path.with_suffix(f".{ANSWERS_FILE}")
+        self.hints: dict[int, Opinion] = {}
+        self.decisions_made = 0
+        self.lines_seen = 0
         self._saved = replay
         self._specs = opponents
-        # Each game has fresh copies, so that a resumed one can repeat their moves.
+        # Each game gets fresh copies, so that resuming it can rebuild exactly what they remember.
         copies = {spec: spec.copy() for spec in set(opponents.values())}
         self._opponents = {seat: copies[spec] for seat, spec in opponents.items()}
         self._assessments = dict(replay.assessments)
         self._pace = Pace()
+
         is_over = replay.env().is_over
         if not is_over:
             self._time_opponents()
-        for env, action in replay.steps():
-            if action is None:
-                break
-            if env.seat_of(env.agent_selection) not in opponents:
-                self._count_decision(env)
-            elif not is_over:
-                self._ask_again(env, action, check)
-        self.env, notes_in(env.story)[:] = env, replay.notes
+        self.env = self._replay_saved_moves(check, is_over)
         seat = replay.agents.index(HUMAN)
-        self.person = env.possible_agents[seat]
+        self.person = self.env.possible_agents[seat]
         self._onlooker = Onlooker(adviser, replay, [seat])
         if not is_over:
-            self._play_on(time.monotonic(), len(env.log(self.person)))
+            self._play_opponents(time.monotonic(), len(self.env.log(self.person)))
 
     def replay(self) -> Replay:
-        """The game as it was last saved."""
+        """Return the game as it was last saved."""
         return self._saved
 
     def choices(self) -> dict[str, int]:
-        """The person's legal actions, by name."""
+        """Return the person's legal actions, by name."""
         legal = self.env.observe(self.person)["action_mask"].nonzero()[0].tolist()
         return {self.env.action_names[action]: action for action in legal}
 
     def move(self, action: int) -> None:
-        """Make the person's move, and the opponents' until the person is to decide again."""
+        """Make the person's move, and then the opponents' until the person is to decide again."""
         start = time.monotonic()
         self._count_decision(self.env)
         self.env.step(action)
-        self._play_on(start, self.lines_seen)
+        self._play_opponents(start, self.lines_seen)
 
     def hint(self) -> Opinion:
+        """Return what the adviser would do in the person's place, knowing only what they know."""
         with answers_logged(self.answers):
             hint = self._onlooker.opinion_after(self.env.actions)
         self.hints[len(self.env.actions)] = hint
@@ -90,18 +105,51 @@ class HumanGame:
 
     @contextmanager
     def rematch(self) -> Iterator["HumanGame"]:
-        """A new deal for the same players, saved beside this game."""
+        """Start a new game between the same players, saved beside this one."""
         setup = self.env.setup
-        check = OpponentCheck(_dealt(setup, None), self._specs)
-        with _numbered_file(self.path.parent, setup.game.name) as path:
+        check = OpponentCheck(_newly_dealt(setup, seed=None), self._specs)
+        with next_numbered_file(self.path.parent, setup.game.name) as path:
             yield HumanGame(check, self._specs, self.adviser, path)
 
     def _count_decision(self, env: TwelveEnv) -> None:
         self.decisions_made += 1
         self.lines_seen = len(env.log(env.agent_selection))
 
+    def _time_opponents(self) -> None:
+        """Measure how long each opponent thinks, in a game that is thrown away.
+
+        An agent's first decision also loads its code. In the real game, that delay would tell the
+        person that the agent had been asked.
+        """
+        setup = self._saved.setup
+        env = TwelveEnv(setup.game.name, **setup.rule_options)
+        env.reset(seed=_WARM_UP_SEED)
+        distinct_opponents = {id(opponent): opponent for opponent in self._opponents.values()}
+        for opponent in distinct_opponents.values():
+            if remotes_in(opponent):  # A chat model would charge for this.
+                self._pace.assume(id(opponent))
+                continue
+            ask_at(opponent, env.clone())
+            with self._pace.timing(id(opponent)):
+                ask_at(opponent, env.clone())
+
+    def _replay_saved_moves(self, check: OpponentCheck, is_over: bool) -> TwelveEnv:
+        """Return an env in which the saved moves are made, asking the opponents along the way."""
+        for env, action in self._saved.steps():
+            if action is None:
+                break
+            if env.seat_of(env.agent_selection) not in self._opponents:
+                self._count_decision(env)
+            elif not is_over:
+                self._ask_again(env, action, check)
+        notes_in(env.story)[:] = self._saved.notes
+        return env
+
     def _ask_again(self, env: TwelveEnv, saved_action: int, check: OpponentCheck) -> None:
-        """Rebuild an opponent's memory, and check its move. The saved action stands."""
+        """Ask an opponent about a saved move, to rebuild its memory and to see if it has changed.
+
+        Whatever it answers, the saved action is the one that is played.
+        """
         seat = env.seat_of(env.agent_selection)
         opponent = self._opponents[seat]
         if not may_remember(opponent) and not self._specs[seat].is_checked:
@@ -111,25 +159,20 @@ class HumanGame:
                 f"{opponent.name} goes on from its earlier answers, but {self.answers} is missing; "
                 "put it back, or make an empty one to pay for them again"
             )
-        notes_in(env.story)[:] = self._saved.notes  # A recorded answer keeps its reading.
+        # The saved notes tell a chat agent which move each logged answer was taken to mean.
+        notes_in(env.story)[:] = self._saved.notes
         with answers_logged(self.answers):
             action, _ = ask_at(opponent, env)
         if action != saved_action:
             check.report_other_move(opponent, env, seat)
 
-    def _time_opponents(self) -> None:
-        """On another deal. A first decision loads code, and its delay would give it away."""
-        env = TwelveEnv(self._saved.setup.game.name, **self._saved.setup.rule_options)
-        env.reset(seed=_TRIAL_SEED)
-        for opponent in {id(each): each for each in self._opponents.values()}.values():
-            if remotes_in(opponent):  # it would charge
-                self._pace.assume(id(opponent))
-                continue
-            ask_at(opponent, env.clone())
-            with self._pace.timing(id(opponent)):
-                ask_at(opponent, env.clone())
+    def _play_opponents(self, start: float, earlier_lines: int) -> None:
+        """Play until the person is to decide, and pad the time so that it hides who passed.
 
-    def _play_on(self, start: float, told: int) -> None:
+        Args:
+            start: When the person began to wait, by `time.monotonic`.
+            earlier_lines: How long the person's log was then.
+        """
         env = self.env
         self._save()
         while not env.is_over and env.agent_selection != self.person:
@@ -139,14 +182,18 @@ class HumanGame:
             if assessment != Assessment(None, None):
                 self._assessments[len(env.actions)] = assessment
             env.step(action)
-        self._save()  # even if nobody moved, which the time for a write would otherwise tell
+        self._save()  # Even if nobody moved, since skipping the write would save telltale time.
         # Nearly every decision but a pass adds a line to the log, and each seat may have passed.
-        self._pace.wait(start, len(env.log(self.person)) - told + env.setup.players)
+        new_lines = len(env.log(self.person)) - earlier_lines
+        self._pace.wait(start, decisions=new_lines + env.setup.players)
 
     def _save(self) -> None:
-        actions, assessments = list(self.env.actions), dict(self._assessments)
-        notes = list(notes_in(self.env.story))
-        replay = replace(self._saved, actions=actions, assessments=assessments, notes=notes)
+        replay = replace(
+            self._saved,
+            actions=list(self.env.actions),
+            assessments=dict(self._assessments),
+            notes=list(notes_in(self.env.story)),
+        )
         write_atomically(self.path.resolve(), replay.text())
         self._saved = replay
 
@@ -160,30 +207,49 @@ def started(
     seed: int | None = None,
     path: Path | None = None,
 ) -> Iterator[HumanGame]:
-    """A new game, saved by default in the first GAME-N.json that is free."""
-    specs = seated(setup, against, whole_number("--seat", seat, 0, setup.players - 1))
-    hints = agent_for(adviser, setup)
-    check = OpponentCheck(_dealt(setup, seed), specs)
-    with _new_file(path) if path else _numbered_file(Path(), setup.game.name) as held:
-        yield HumanGame(check, specs, hints, held)
+    """Start a new game, and lock its file until the block ends.
+
+    Args:
+        setup: The game, with its player count and options.
+        against: The opponents, who follow the person in order and repeat.
+        adviser: The agent that gives hints.
+        seat: The person's seat.
+        seed: The seed of the shuffle. By default it is random.
+        path: A new file to save in. By default it is the first GAME-N.json that is free.
+    """
+    seat = whole_number("--seat", seat, 0, setup.players - 1)
+    opponents = seat_opponents(setup, against, seat)
+    loaded_adviser = agent_for(adviser, setup)
+    check = OpponentCheck(_newly_dealt(setup, seed), opponents)
+    save_file = new_file(path) if path else next_numbered_file(Path(), setup.game.name)
+    with save_file as locked_path:
+        yield HumanGame(check, opponents, loaded_adviser, locked_path)
 
 
 @contextmanager
 def resumed(
     path: Path, against: Sequence[AgentLike], adviser: AgentLike, same_agents: bool = False
 ) -> Iterator[HumanGame]:
-    """A saved game, with the opponents that began it. Users' own must be named in `against`."""
-    Replay.load(path)  # a wrong path must not leave a lock or a folder behind
-    with _held(path):
+    """Continue a saved game, and lock its file until the block ends.
+
+    Args:
+        path: The saved game.
+        against: The opponents that began it. Built-in and trained ones are found from the file, so
+            this may be empty unless one is a user's own code or a chat model.
+        adviser: The agent that gives hints.
+        same_agents: Whether to continue though an opponent does not repeat its saved moves.
+    """
+    Replay.load(path)  # Fail before locking, so that a wrong path leaves no lock or folder behind.
+    with locked_file(path):
         replay = Replay.load(path)
         if replay.agents.count(HUMAN) != 1:
             raise TwelveError(f"{path} is not a game that twelve play saved")
-        specs = opponents_of(replay, against)
-        check = OpponentCheck(replay, specs, path, same_agents)
-        yield HumanGame(check, specs, agent_for(adviser, replay.setup), path)
+        opponents = opponents_of(replay, against)
+        check = OpponentCheck(replay, opponents, path, same_agents)
+        yield HumanGame(check, opponents, agent_for(adviser, replay.setup), path)
 
 
-def _dealt(setup: Setup, seed: int | None) -> Replay:
+def _newly_dealt(setup: Setup, seed: int | None) -> Replay:
     env = TwelveEnv(setup.game.name, **setup.rule_options)
     env.reset(seed)
     return Replay.of(env)

@@ -1,4 +1,8 @@
-"""The agents in a person's game: seating them, and checking them when the game is resumed."""
+"""Seats the agents in a person's game, and checks that they are the same when it is resumed.
+
+The saved game has each opponent's name and identity, which is a digest of its code and weights. A
+user's own agent must also repeat the moves that it made.
+"""
 
 import copy
 from collections.abc import Sequence
@@ -19,22 +23,24 @@ from twelve.page.opinions import noise_at
 from twelve.page.players import HUMAN, identity_at, stored_player
 from twelve.support.errors import TwelveError
 
-_TRIES = 100  # To see whether an agent's choice is left to chance.
+_RANDOMNESS_TRIES = 100  # How often an agent is asked, to see whether its choice varies.
 
 
-def seated(setup: Setup, against: Sequence[AgentLike], person: int) -> dict[int, AgentSpec]:
-    """Return the opponent in each seat. They follow the person in order, and repeat."""
+def seat_opponents(setup: Setup, against: Sequence[AgentLike], person: int) -> dict[int, AgentSpec]:
+    """Return the opponent in each seat. They follow the seat `person` in order, and repeat."""
     specs = [] if HUMAN in against else specs_of(against, setup)
     if not specs or any(spec.name == HUMAN for spec in specs):
         raise TwelveError("only one person can play; --against takes agents")
-    order = enumerate(fill_seats(len(specs), setup.players - 1), person + 1)
-    return {seat % setup.players: specs[index] for seat, index in order}
+    opponents = {}
+    for distance, index in enumerate(fill_seats(len(specs), setup.players - 1), start=1):
+        opponents[(person + distance) % setup.players] = specs[index]
+    return opponents
 
 
 def opponents_of(replay: Replay, against: Sequence[AgentLike]) -> dict[int, AgentSpec]:
     """Return a saved game's opponents, which are those in the file unless `against` names some."""
     if against:
-        return seated(replay.setup, _as_stored(against, replay), replay.agents.index(HUMAN))
+        return seat_opponents(replay.setup, _as_stored(against, replay), replay.agents.index(HUMAN))
     specs = {}
     for seat, name in enumerate(replay.agents):
         if name != HUMAN:
@@ -47,17 +53,26 @@ def opponents_of(replay: Replay, against: Sequence[AgentLike]) -> dict[int, Agen
 
 
 def _as_stored(against: Sequence[AgentLike], replay: Replay) -> list[AgentLike]:
-    """A name in the file stands for the champion or the run's checkpoint that began the game."""
-    found: dict[str, Agent] = {}
+    """Replace each name that the saved game also has by the very agent that began that game.
+
+    Today the name could load a newer champion, or a run that has trained further.
+    """
+    by_name: dict[str, Agent] = {}
     for name in {*replay.agents} - {HUMAN}:
         with suppress(TwelveError):
-            found[name] = stored_player(replay, replay.agents.index(name))
-            found[name].name = name
-    return [found.get(each, each) if isinstance(each, str) else each for each in against]
+            by_name[name] = stored_player(replay, replay.agents.index(name))
+            by_name[name].name = name
+    return [by_name.get(agent, agent) if isinstance(agent, str) else agent for agent in against]
 
 
 class OpponentCheck:
     """Checks that a game's opponents are those that began it.
+
+    Args:
+        replay: The game so far.
+        specs: The opponent in each seat but the person's.
+        saved_in: The file that the game is resumed from. A new game has none, and is not checked.
+        same_agents: Whether to accept an opponent whose moves or chat server differ.
 
     Attributes:
         replay: The game, with these opponents' names and identities.
@@ -79,29 +94,40 @@ class OpponentCheck:
             names[seat] = spec.name
             identities[seat] = spec.identity
             if saved_in:
+                _check_identity(replay, seat, spec, saved_in)
                 stored = identity_at(replay, seat)
-                if stored is None and spec.name != replay.agents[seat]:
-                    raise TwelveError(
-                        f"{spec.name} is not the {replay.agents[seat]} that began {saved_in}"
-                    )
-                known = KnownAgents({"identities": {str(seat): stored}}, saved_in, same_agents)
-                known.check_identity(str(seat), spec.name, spec.identity)
                 if spec.is_checked and not are_comparable(stored, spec.identity):
-                    identities[seat] = stored  # It goes on telling that an older release began.
+                    # Keep the older release's identity, by which `report_other_move` knows it.
+                    identities[seat] = stored
             self._known.check_servers(str(seat), spec, has_answered=saved_in is not None)
         self.replay = replace(replay, agents=names, identities=identities, agent_records=records)
 
     def report_other_move(self, agent: Agent, env: TwelveEnv, seat: int) -> None:
-        """Refuse the opponent at `seat`, which has not repeated its saved move in `env`."""
+        """Called when the opponent in `seat` does not repeat its saved move in `env`.
+
+        Raises:
+            TwelveError: If that shows that a user's agent has changed, unless `same_agents` is set.
+        """
         spec = self._specs[seat]
-        # Releases up to 0.3.0 did not seed the generators that an agent draws from.
+        # Releases up to 0.3.0 did not seed the generators that an agent draws from. In their games,
+        # another move proves nothing if the agent's choice is random.
         was_seeded = are_comparable(identity_at(self.replay, seat), spec.identity)
         if spec.is_checked and (was_seeded or not _is_left_to_chance(agent, env)):
             difference = f"its move on turn {env.games['turn'][0]} is now another"
             self._known.report_other_play(spec.name, difference)
 
 
+def _check_identity(replay: Replay, seat: int, spec: AgentSpec, saved_in: Path) -> None:
+    """Refuse an opponent with another identity, or with another name if none was saved."""
+    stored = identity_at(replay, seat)
+    if stored is None and spec.name != replay.agents[seat]:
+        raise TwelveError(f"{spec.name} is not the {replay.agents[seat]} that began {saved_in}")
+    known = KnownAgents({"identities": {str(seat): stored}}, saved_in, same_agents=False)
+    known.check_identity(str(seat), spec.name, spec.identity)
+
+
 def _is_left_to_chance(agent: Agent, env: TwelveEnv) -> bool:
-    choices = (consult(agent, env.clone(), False, noise_at(env)) for _ in range(_TRIES))
+    """Return whether the agent gives different answers when it is asked the same thing."""
+    choices = (consult(agent, env.clone(), False, noise_at(env)) for _ in range(_RANDOMNESS_TRIES))
     first = next(choices).actions
     return any(choice.actions != first for choice in choices)

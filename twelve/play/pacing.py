@@ -1,4 +1,9 @@
-"""Hides how often a person's opponents had to think, which would tell who passed."""
+"""Makes a person wait equally long after a move, whether or not the opponents had to think.
+
+An opponent is asked only when it has a choice. In Brothers, for example, only a seat that holds a
+Save card is asked whether to play it. If it passes, nothing is shown, but a longer wait would still
+give its card away.
+"""
 
 import time
 from collections import deque
@@ -6,36 +11,38 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from statistics import median
 
-_LEAST_SECONDS = 0.01  # covers saving the game
-_SAMPLES = 15
-ASSUMED_SECONDS = 0.5  # for a decision of an agent that cannot be timed beforehand
+_MIN_SECONDS = 0.01  # This covers saving the game.
+_SAMPLES = 15  # An agent's usual time is the median of this many of its latest decisions.
+ASSUMED_SECONDS = 0.5  # For one decision of an agent that cannot be timed beforehand.
 
 
 class Pace:
-    """Stretches each wait to a length set by public facts and the agents' usual speed."""
+    """Times the agents, and pads each wait to a length that follows from public facts alone."""
 
     def __init__(self) -> None:
         self._thinking_times: dict[Hashable, deque[float]] = {}
 
     def assume(self, agent: Hashable) -> None:
-        """Until many of its own decisions have been timed, so that no single one shows."""
+        """Take an agent to need `ASSUMED_SECONDS`, until most of its samples are real ones."""
         self._thinking_times[agent] = deque([ASSUMED_SECONDS] * _SAMPLES, maxlen=_SAMPLES)
 
     @contextmanager
     def timing(self, agent: Hashable) -> Iterator[None]:
-        """Around one decision."""
+        """Time the block as one decision of `agent`, which is any key that stands for it."""
         start = time.monotonic()
         yield
         times = self._thinking_times.setdefault(agent, deque(maxlen=_SAMPLES))
         times.append(time.monotonic() - start)
 
     def wait(self, start: float, decisions: int) -> None:
-        """Until the slowest agent would have made so many `decisions` since `start`.
+        """Sleep until the slowest agent would usually have made so many `decisions` since `start`.
 
-        If that time has passed, it is doubled as often as needed, so an overrun tells little.
+        If that time has passed already, it is doubled as often as needed. The wait then has only a
+        few possible lengths, and so still tells little.
         """
-        usual = max(map(median, self._thinking_times.values()), default=0.0)
-        allowed, spent = _LEAST_SECONDS + usual * decisions, time.monotonic() - start
-        while allowed < spent:
-            allowed *= 2
-        time.sleep(allowed - spent)
+        usual_seconds = max(map(median, self._thinking_times.values()), default=0.0)
+        target = _MIN_SECONDS + usual_seconds * decisions
+        elapsed = time.monotonic() - start
+        while target < elapsed:
+            target *= 2
+        time.sleep(target - elapsed)

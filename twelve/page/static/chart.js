@@ -1,4 +1,4 @@
-// The game's course: each seat's standing, the agents' values and the key moments. It is the scrubber.
+// The chart of each seat's standing, the agents' values and the key moments. Dragging it moves through the game.
 
 const MARKERS = {
   moment: { label: "key moment", outline: "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0" },

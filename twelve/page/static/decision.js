@@ -63,7 +63,7 @@ function guidance({ frame, options }) {
   return options[0].plays && !frame.review && ["aside", "Tap or point at a piece to have it explained. Only buttons play."];
 }
 
-/** Each is given the viewer, and gives a paragraph under the choices as [class, ...sentences], or nothing. */
+/** Each function takes the viewer, and returns a paragraph for under the choices as [class, ...sentences], or nothing. */
 const REMARKS = [reviewersRemark, playersRemark, guidance];
 
 function remarkElement([kind, ...sentences]) {

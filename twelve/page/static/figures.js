@@ -1,10 +1,10 @@
-// The words that go with an agent's numbers, so that none stands bare.
+// The words that explain an agent's probabilities, costs and values.
 
 const MINUS = "\u2212";
 const percent = (share) => (share < 0.01 ? "<1%" : share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`);
 const points = (number) => `${number.toFixed(2)} points`;
 
-/** What a value can count: its strip in the chart, and its sentence. */
+/** For each unit that a value can have, its strip in the chart and its sentence. */
 const UNITS = {
   points: {
     label: "Expected gain",

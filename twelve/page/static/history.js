@@ -41,7 +41,7 @@ function showLog(game, view, at, soughtLine, showsAll = false) {
   );
 }
 
-/** An entry that is no event has its frame's turn. */
+/** A list of buttons that jump to entries. An entry without a turn of its own shows its frame's turn. */
 function jumpList(view, entries, jump, describe) {
   const item = (entry) =>
     element(

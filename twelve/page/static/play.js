@@ -24,7 +24,7 @@ function settle() {
 
 function showTrouble(...parts) {
   const trouble = byId("trouble"), before = trouble.textContent;
-  if (element("p", {}, parts).textContent === before) return; // the command may be selected
+  if (element("p", {}, parts).textContent === before) return; // redrawing would drop a selection of the command
   fill(trouble, parts);
   settle();
 }
@@ -50,7 +50,7 @@ async function exchange(path, body) {
   } catch {
     reply = { status: 503 };
   }
-  if (number !== requestsSent) return; // a later request knows better
+  if (number !== requestsSent) return; // the reply to a later request replaces this one
   const wasCutOff = isCutOff;
   isCutOff = [403, 503].includes(reply.status);
   if (isCutOff) showTrouble(whyCutOff(reply));
@@ -72,7 +72,7 @@ async function request(path, details) {
 }
 
 function take(action, event) {
-  if (event.detail <= 1) request("move", { action }); // a double click may be set to be slower
+  if (event.detail <= 1) request("move", { action }); // ignores a double click that is slower than SETTLING_MS
 }
 
 function showOffers({ game, view, at }) {

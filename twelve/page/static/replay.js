@@ -1,4 +1,4 @@
-// A recorded game, packed in the page. The address keeps the point of view and the place.
+// Shows a recorded game that is packed into the page. The URL's fragment keeps the view and the decision.
 
 const packed = Uint8Array.from(atob(byId("packed-game").textContent), (letter) => letter.charCodeAt(0));
 const unpacked = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
@@ -6,8 +6,8 @@ const recorded = await new Response(unpacked).json();
 
 let addressTimer;
 
-/** A place is a length of the log, and which of a seat's decisions there. Steps would not do, since
- * a page that holds one seat's view must not know how many the others took. */
+/** The URL names a decision by the log's length, the seat, and which of that seat's decisions there it is.
+ * A count of all decisions would not do: a page with one seat's view must not know how many the others made. */
 const decisionsAt = ({ frames }, line, seat) => frames.filter((frame) => frame.told === line && frame.seat === seat);
 
 function placeOf(view, frame) {
@@ -16,7 +16,7 @@ function placeOf(view, frame) {
   return `line=${frame.told}&seat=${frame.seat}${nth > 1 ? `&nth=${nth}` : ""}`;
 }
 
-/** A page that lacks the decision gives its latest before it. `step` is this page's own count. */
+/** Finds the decision that a URL names, or else the last one before it. `step=N` is this page's own Nth. */
 function stepAt(wanted) {
   const [line, seat, nth, step] = ["line", "seat", "nth", "step"].map((name) => parseInt(wanted.get(name)));
   if (!(line >= 0)) return (step || 1) - 1;

@@ -11,7 +11,7 @@ function chipElement(game, [name, label, mark, tone]) {
   );
 }
 
-/** A row with cells is drawn under its zone's columns, and is only read out as a row. */
+/** A row with cells is drawn as cells under its zone's columns. Only a screen reader gets the plain row. */
 function rowElement(game, [label, chips, cells]) {
   return element(
     "div",
@@ -28,7 +28,7 @@ function tallyElement(game, columns, rows) {
   return element("div", { class: "tally", "aria-hidden": "true" }, columns.map(cell));
 }
 
-/** A piece explains itself and never plays. A mouse gets a button on it for that. */
+/** Clicking a piece explains it and makes no move. With a mouse, the piece also gets a button for the move. */
 function tileElement({ game, view, frame, options }, tile, columns = []) {
   const option = options.find(({ action }) => tile.actions?.includes(action));
   const seat = game.seats[tile.seat], rows = (tile.rows ?? []).map((number) => game.pieces[number]);
