@@ -1,10 +1,9 @@
-"""How fast the champions decide in `evaluate`, on one core, with and without search."""
+"""Measure how fast the trained champions decide in a match on one core, with and without search."""
 
 import time
 from unittest import mock
 
 import twelve
-from twelve.evaluation.matches import evaluate
 
 # The game, the players, the agent and the number of games.
 ROWS = [
@@ -20,19 +19,21 @@ ROWS = [
 
 
 def decisions_a_second(game: str, players: int, name: str, games: int) -> float:
-    """The whole match's time counts, with the rules and the opponents, who are `greedy`."""
+    """Return the agent's decisions over the CPU time of its whole match against `greedy`."""
     agent = twelve.agent(name, game, players)
-    evaluate(game, agent, "greedy", games=1, players=players, max_turns=20)  # compiles
+    twelve.evaluate(game, agent, "greedy", games=1, players=players, max_turns=20)  # compiles
     with mock.patch.object(agent, "decide", wraps=agent.decide) as decide:
         started = time.process_time()
-        evaluate(game, agent, "greedy", games=games, players=players)
+        twelve.evaluate(game, agent, "greedy", games=games, players=players)
         seconds = time.process_time() - started
-    return sum(len(call.args[2]) for call in decide.call_args_list) / seconds
+    # The third argument of `decide` lists the games in which the agent is to move.
+    decisions = sum(len(call.args[2]) for call in decide.call_args_list)
+    return decisions / seconds
 
 
 if __name__ == "__main__":
-    print("| Table | Agent | Decisions a second | Milliseconds each |\n|---|---|---|---|")
-    for row in ROWS:
-        rate = decisions_a_second(*row)
-        table = f"{row[0].title()}, {row[1]} players"
-        print(f"| {table} | `{row[2]}` | {rate:,.0f} | {1000 / rate:.2g} |", flush=True)
+    print("| Setup | Agent | Decisions a second | Milliseconds each |\n|---|---|---|---|")
+    for game, players, name, games in ROWS:
+        rate = decisions_a_second(game, players, name, games)
+        setup = f"{game.title()}, {players} players"
+        print(f"| {setup} | `{name}` | {rate:,.0f} | {1000 / rate:.2g} |", flush=True)

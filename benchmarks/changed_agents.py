@@ -1,7 +1,7 @@
-"""How often a stored match notices a change that its agent's identity does not show.
+"""Measure how often a stored match notices a change to an agent whose code has not changed.
 
-Each trial stores a match under a seed of its own. The agent is then changed so that it makes one
-other move in a given share of its games, and the match is repeated.
+Each trial stores a match under a seed of its own. A setting is then changed so that the agent makes
+one different move in a given share of its games, and the match is repeated.
 """
 
 import argparse
@@ -10,12 +10,13 @@ import tempfile
 import twelve
 
 GAMES = 256
+CHECKED_GAMES = 128  # how many stored games a command plays again
 SHARES = (0.0, 0.01, 0.03, 0.1)
 settings = {"share": 0.0}
 
 
 class Planted(twelve.Agent):
-    """Plays as `greedy`, but for its first move in a share of the games."""
+    """Plays like `greedy`, except for its first move in a share of the games."""
 
     games_at_once = GAMES
 
@@ -26,12 +27,14 @@ class Planted(twelve.Agent):
         actions = self.greedy.act(decisions)
         for index, memory in enumerate(decisions.memory):
             if not memory and decisions.rng(index).random() < settings["share"]:
-                actions[index] = min(set(decisions.choices(index)) - {actions[index]})
+                other_actions = set(decisions.choices(index)) - {actions[index]}
+                actions[index] = min(other_actions)
             memory["has_moved"] = True
         return actions
 
 
 def is_refused(folder: str, seed: int, share: float) -> bool:
+    """Return whether the folder refuses the agent once that share of its games is altered."""
     settings["share"] = share
     try:
         twelve.evaluate("brothers", Planted(), "greedy", games=GAMES, seed=seed, folder=folder)
@@ -53,5 +56,5 @@ if __name__ == "__main__":
             for share in SHARES:
                 caught[share] += is_refused(folder, seed, share)
     for share, count in caught.items():
-        expected = 1 - (1 - share) ** 128
+        expected = 1 - (1 - share) ** CHECKED_GAMES
         print(f"{share:4.0%} of games altered: caught {count} of {trials}, expected {expected:.1%}")

@@ -1,4 +1,4 @@
-"""Time, memory and disk of datasets between greedy agents, on one worker."""
+"""Measure the time, memory and disk that `twelve dataset` takes, with `greedy` on one worker."""
 
 import os
 import subprocess
@@ -19,16 +19,18 @@ CASES = {
 }
 
 
-def row(title: str, game: str, *options: str) -> str:
+def table_row(title: str, game: str, *options: str) -> str:
+    """Write one dataset in a new process, and return a row of what it cost."""
     with tempfile.TemporaryDirectory() as folder:
-        line = [sys.executable, "-m", "twelve", "dataset", game, "greedy", "greedy", *options]
+        command = [sys.executable, "-m", "twelve", "dataset", game, "greedy", "greedy", *options]
         started = time.perf_counter()
         process = subprocess.Popen(
-            [*line, "--workers=1", "--out", folder], stdout=subprocess.DEVNULL
+            [*command, "--workers=1", "--out", folder], stdout=subprocess.DEVNULL
         )
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0
-        seconds, cpu_seconds = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+        seconds = time.perf_counter() - started
+        cpu_seconds = usage.ru_utime + usage.ru_stime
         rows = pyarrow.dataset.dataset(Path(folder, "decisions")).count_rows()
         disk = sum(file.stat().st_size for file in Path(folder).rglob("*.parquet"))
     figures = f"{rows:,} | {seconds:.0f} | {cpu_seconds:.0f} | {usage.ru_maxrss / 1024:.0f} MB"
@@ -37,7 +39,8 @@ def row(title: str, game: str, *options: str) -> str:
 
 if __name__ == "__main__":
     for game in ("labors", "brothers"):
-        row("", game, "--games=1")  # fills the compile cache
-    print("| Games | Decisions | Seconds | CPU seconds | Memory | Disk |\n" + "|---" * 6 + "|")
+        table_row("", game, "--games=1")  # fills the compile cache
+    print("| Games | Decisions | Seconds | CPU seconds | Memory | Disk |")
+    print("|---|---|---|---|---|---|")
     for title, arguments in CASES.items():
-        print(row(title, *arguments), flush=True)
+        print(table_row(title, *arguments), flush=True)

@@ -1,7 +1,7 @@
-"""Fits the constants of agents/labors/prospects.py and outlook.py, beside the shipped ones.
+"""Fit the constants of agents/labors/prospects.py and outlook.py again, and print both sets.
 
-They say what a seat's position is worth in points. The target is how much its lead grows from
-there on, discounted, in two-player games between `greedy` agents.
+The constants estimate what a player's position in Labors is worth in points. The target is how much
+the player's lead grows from there on, discounted, in two-player games between `greedy` agents.
 """
 
 from typing import Any
@@ -14,9 +14,14 @@ from twelve.agents.labors import outlook, prospects
 from twelve.envs.labors.cards import COPIES, LABOR_COUNT, LOCATION, NEEDS, POINTS, ROUTE
 from twelve.envs.labors.state import NextMove
 
-GAMES, STEPS, EVERY, DISCOUNT = 2000, 900, 8, 0.99
+GAMES = 2000
+STEPS = 900
+SAMPLE_EVERY = 8  # steps
+DISCOUNT = 0.99
 IS_RARE = COPIES == 4
-EFFORTS = [0, *range(2, 11)]  # no hand lacks half a card, and larger efforts are too seldom seen
+# A Labor's effort is 2 for each card that the hand lacks, or 3 if that card is rare. So it is never
+# 1, and efforts above 10 are too seldom seen to fit.
+EFFORTS = [0, *range(2, 11)]
 SHIPPED = {
     **{f"LIKELIHOOD[{effort}]": prospects.LIKELIHOOD[effort] for effort in EFFORTS},
     "BEST_SHARE": prospects.BEST_SHARE,
@@ -31,80 +36,100 @@ SHIPPED = {
 }
 
 
+def leads(records: np.ndarray) -> np.ndarray:
+    """Return the first player's lead in points in each game record."""
+    return records["points"][:, 0].astype(int) - records["points"][:, 1]
+
+
 def positions(seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Records from each slot's first game, and what seat 0's lead gained after each."""
-    games, greedy = (
-        twelve.batch("labors", GAMES, seed=seed, reward="shaped"),
-        twelve.agent("greedy", "labors", seed=seed),
-    )
-    games.reset()
-    records, gains, is_first = [], [], np.ones(GAMES, bool)
+    """Return game records from play, and how much the first player's lead grew after each."""
+    batch = twelve.batch("labors", GAMES, seed=seed, reward="shaped")
+    greedy = twelve.agent("greedy", "labors", seed=seed)
+    batch.reset()
+    records = []
+    masks = []  # For each sample, which games it holds.
+    gains = []
+    is_first_game = np.ones(GAMES, bool)  # The batch restarts its games, and we ignore those.
     for index in range(STEPS):
-        if index % EVERY == 0:
-            records.append((games.games[is_first].copy(), is_first.copy()))
-        lead = games.games["points"][:, 0].astype(int) - games.games["points"][:, 1]
-        step = games.step(greedy.act(games))
-        is_first &= ~(step.terminated | step.truncated)
-        after = games.games["points"][:, 0].astype(int) - games.games["points"][:, 1]
-        gains.append((after - lead) * is_first)
+        if index % SAMPLE_EVERY == 0:
+            records.append(batch.games[is_first_game].copy())
+            masks.append(is_first_game.copy())
+        lead_before = leads(batch.games)
+        step = batch.step(greedy.act(batch))
+        is_first_game &= ~(step.terminated | step.truncated)
+        gains.append((leads(batch.games) - lead_before) * is_first_game)
     for index in reversed(range(STEPS - 1)):
         gains[index] = gains[index] + DISCOUNT * gains[index + 1]
-    targets = [gains[number * EVERY][kept] for number, (_, kept) in enumerate(records)]
-    return np.concatenate([each for each, _ in records]), np.concatenate(targets)
+    targets = [gains[sample * SAMPLE_EVERY][mask] for sample, mask in enumerate(masks)]
+    return np.concatenate(records), np.concatenate(targets)
 
 
-def facts(records: np.ndarray, seat: int) -> dict[str, Any]:
-    hand, how = records["hands"][:, seat], records["next_moves"][:, seat]
+def seat_features(records: np.ndarray, seat: int) -> dict[str, Any]:
+    """Return the arrays from which `worth` estimates one player's position in each record."""
+    hand = records["hands"][:, seat]
+    next_move = records["next_moves"][:, seat]
+
     labors = records["revealed"].clip(0)
-    points = POINTS[labors] * (np.arange(labors.shape[1]) < records["revealed_count"][:, None])
+    is_revealed = np.arange(labors.shape[1]) < records["revealed_count"][:, None]
     lacking = NEEDS[labors] * (hand == 0)[:, None]
     effort = (lacking * (2 + IS_RARE)).sum(axis=2)
-    is_bound = (how == NextMove.TRAVEL)[:, None] & (
-        ROUTE[records["spaces"][:, seat], None] == LOCATION[labors]
-    )
-    left = records["adventure_deck_size"]
-    quest = records["adventure_deck"][np.arange(len(records)), left - 1]
-    can_pay = (NEEDS[quest] * (hand == 0)).sum(axis=1) == 0
-    plain = [
-        how == NextMove.ANY_EMPTY,
-        how == NextMove.TWO_DICE,
+    route_ends_there = ROUTE[records["spaces"][:, seat], None] == LOCATION[labors]
+    travels_there = (next_move == NextMove.TRAVEL)[:, None] & route_ends_there
+    moves_freely = next_move == NextMove.ANY_EMPTY
+
+    adventures_left = records["adventure_deck_size"]
+    adventure = records["adventure_deck"][np.arange(len(records)), adventures_left - 1]
+    can_pay = (NEEDS[adventure] * (hand == 0)).sum(axis=1) == 0
+
+    linear = [  # in the order of the last six constants in SHIPPED
+        moves_freely,
+        next_move == NextMove.TWO_DICE,
         hand[:, IS_RARE].sum(axis=1),
         hand[:, ~IS_RARE].sum(axis=1),
         (hand > 0) @ NEEDS[LABOR_COUNT:].mean(axis=0),
         (hand > 0).sum(axis=1),
     ]
     return {
-        "points": points,
+        "points": POINTS[labors] * is_revealed,
         "effort": effort,
-        "is_arriving": (effort == 0) & (is_bound | (how == NextMove.ANY_EMPTY)[:, None]),
-        "adventure": POINTS[quest] * can_pay * (left > 0),
-        "plain": np.stack(plain, axis=1),
+        "is_arriving": (effort == 0) & (travels_there | moves_freely[:, None]),
+        "adventure": POINTS[adventure] * can_pay * (adventures_left > 0),
+        "linear": np.stack(linear, axis=1),
     }
 
 
-def worth(constants: np.ndarray, seat: dict[str, Any]) -> np.ndarray:
-    """As `outlook._position_worth`, less the points already scored."""
+def worth(constants: np.ndarray, features: dict[str, Any]) -> np.ndarray:
+    """Return the estimate that outlook.py makes, without the points already scored."""
     likelihood = prospects.LIKELIHOOD.copy()
     likelihood[EFFORTS] = constants[: len(EFFORTS)]
     best_share, adventure_share, arriving, *weights = constants[len(EFFORTS) :]
-    expected = seat["points"] * (likelihood[seat["effort"]] + arriving * seat["is_arriving"])
+    chances = likelihood[features["effort"]] + arriving * features["is_arriving"]
+    expected = features["points"] * chances
     labors = best_share * expected.max(axis=1) + (1 - best_share) * expected.sum(axis=1)
-    return labors + adventure_share * seat["adventure"] + seat["plain"] @ weights
+    return labors + adventure_share * features["adventure"] + features["linear"] @ weights
 
 
 def errors(constants: np.ndarray, seats: list[dict[str, Any]], gains: np.ndarray) -> np.ndarray:
+    """Return the predicted growth of the first player's lead, minus the true one."""
     return worth(constants, seats[0]) - worth(constants, seats[1]) - gains
 
 
+def dataset(seed: int) -> tuple[list[dict[str, Any]], np.ndarray]:
+    """Return both players' features, and the targets."""
+    records, gains = positions(seed)
+    return [seat_features(records, seat) for seat in (0, 1)], gains
+
+
 if __name__ == "__main__":
-    fitting, fresh = (
-        ([facts(records, seat) for seat in (0, 1)], gains)
-        for records, gains in map(positions, (0, 1))
-    )
     shipped = np.array(list(SHIPPED.values()))
-    fitted = least_squares(errors, shipped, args=fitting, max_nfev=8).x
+    fitted = least_squares(errors, shipped, args=dataset(seed=0), max_nfev=8).x
     print("| Constant | Shipped | Fitted |\n|---|---|---|")
     for name, old, new in zip(SHIPPED, shipped, fitted, strict=True):
         print(f"| {name} | {old:.3f} | {new:.3f} |")
-    explained = (1 - errors(each, *fresh).var() / fresh[1].var() for each in (shipped, fitted))
+
+    test_seats, test_gains = dataset(seed=1)
+    explained = [
+        1 - errors(constants, test_seats, test_gains).var() / test_gains.var()
+        for constants in (shipped, fitted)
+    ]
     print("| Variance explained in fresh games | {:.3f} | {:.3f} |".format(*explained))

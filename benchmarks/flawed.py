@@ -1,6 +1,8 @@
-"""The Brothers champion with a flaw planted, to see which of the benchmark's scenarios notice it.
+"""Two flawed copies of the Brothers champion, to see which benchmark scenarios notice a flaw.
 
-In this folder: twelve benchmark brothers flawed:Pacifist flawed:OpenBook
+Run this in this folder:
+
+    twelve benchmark brothers flawed:Pacifist flawed:OpenBook
 """
 
 import numpy as np
@@ -9,6 +11,8 @@ import twelve
 
 
 class Flawed(twelve.Agent):
+    """Holds the champion, some of whose moves a subclass replaces."""
+
     game = "brothers"
 
     def __init__(self) -> None:
@@ -19,17 +23,22 @@ class Pacifist(Flawed):
     """Never attacks, so it needs the others to end a game."""
 
     def choose(self, decisions: twelve.Decisions) -> np.ndarray:
-        names, actions = decisions.setup.game.action_names, self.champion.act(decisions)
-        return np.where(np.char.startswith(names, "kill:")[actions], names.index("pass"), actions)
+        names = decisions.setup.game.action_names
+        actions = self.champion.act(decisions)
+        is_attack = np.char.startswith(names, "kill:")[actions]
+        return np.where(is_attack, names.index("pass"), actions)
 
 
 class OpenBook(Flawed):
     """Saves its Favorites whenever it can and never another brother, which gives them away."""
 
     def choose(self, decisions: twelve.Decisions) -> np.ndarray:
-        game, observation = decisions.setup.game, decisions.observation
+        game = decisions.setup.game
         parts = game.layout.slices(decisions.setup.players)
-        is_own = (observation[:, parts["favorites"]] * observation[:, parts["target"]]).any(axis=1)
-        save, wait = map(game.action_names.index, ("save", "pass"))
-        answers = np.where(is_own, save, wait)
-        return np.where(decisions.action_mask[:, save], answers, self.champion.act(decisions))
+        favorites = decisions.observation[:, parts["favorites"]]
+        target = decisions.observation[:, parts["target"]]
+        target_is_favorite = (favorites * target).any(axis=1)
+        save = game.action_names.index("save")
+        save_or_pass = np.where(target_is_favorite, save, game.action_names.index("pass"))
+        can_save = decisions.action_mask[:, save]
+        return np.where(can_save, save_or_pass, self.champion.act(decisions))

@@ -1,6 +1,6 @@
-"""What `twelve train labors` reaches and costs, and what its parts are worth.
+"""Measure the win rate and time of `twelve train labors`, with and without its main parts.
 
-Arguments choose the rows whose names begin with them.
+With arguments, only the rows whose names begin with one of them are measured.
 """
 
 import json
@@ -25,7 +25,7 @@ _FILLS_THE_COMPILE_CACHE = (
 
 
 def train(folder: Path, arguments: str) -> float:
-    """Returns the seconds that the whole command takes."""
+    """Run `twelve train`, and return the seconds that the whole command takes."""
     started = time.perf_counter()
     subprocess.run(
         [sys.executable, "-m", "twelve", "train", "--out", folder, *arguments.split()],
@@ -36,25 +36,29 @@ def train(folder: Path, arguments: str) -> float:
 
 
 def steps_to_beat_greedy(folder: Path) -> str:
-    """Until the first checkpoint whose whole interval, on fresh deals, lies above one half."""
+    """Return the steps of the first checkpoint whose win rate is clearly above one half."""
     for policy in sorted(folder.glob("checkpoints/*/policy.json")):
-        if evaluate("labors", policy.parent, "greedy", games=GAMES, seed=1).win_rate().low > 0.5:
-            return f"{json.loads(policy.read_text())['steps'] / 1e6:.1f} M"
+        match = evaluate("labors", policy.parent, "greedy", games=GAMES, seed=1)
+        if match.win_rate().low > 0.5:
+            steps = json.loads(policy.read_text())["steps"]
+            return f"{steps / 1e6:.1f} M"
     return "never"
 
 
-def row(name: str, scratch: Path) -> str:
+def table_row(name: str, scratch: Path) -> str:
+    """Train and evaluate one of `RUNS` in the folder `scratch`."""
     folder = scratch / "run"
     train(scratch / "first", _FILLS_THE_COMPILE_CACHE)
     seconds = train(folder, RUNS[name])
     rate = evaluate("labors", folder, "greedy", games=GAMES, seed=2).win_rate()
-    beaten = steps_to_beat_greedy(folder) if rate.low > 0.5 else "never"
-    return f"| {name} | {rate} | {seconds:.0f} | {beaten} |"
+    steps = steps_to_beat_greedy(folder) if rate.low > 0.5 else "never"
+    return f"| {name} | {rate} | {seconds:.0f} | {steps} |"
 
 
 if __name__ == "__main__":
     print("| Run | Win rate against `greedy` | Seconds | Steps to beat it |\n|---|---|---|---|")
+    prefixes = tuple(sys.argv[1:])
     for run in RUNS:
-        if run.startswith(tuple(sys.argv[1:]) or ""):
+        if not prefixes or run.startswith(prefixes):
             with tempfile.TemporaryDirectory() as temporary:
-                print(row(run, Path(temporary)), flush=True)
+                print(table_row(run, Path(temporary)), flush=True)

@@ -1,4 +1,4 @@
-"""Whether the recurrent example gains from its GRU when a seat is shown each secret only once."""
+"""Test whether examples/recurrent_ppo.py gains from its GRU when each secret is shown only once."""
 
 import sys
 import tempfile
@@ -11,10 +11,14 @@ import twelve
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
 from recurrent_ppo import Player, save, train
 
-SEEDS, UPDATES, GAMES, DEALS = range(3), 100, 2000, 2029
+SEEDS = range(3)
+UPDATES = 100
+GAMES = 2000
+MATCH_SEED = 2029
 
 
 def trained(seed: int, has_gru: bool, folder: str) -> Player:
+    """Train one network, and return it as an agent."""
     file = Path(folder, f"{seed}-{has_gru}.safetensors")
     save(train("brothers", UPDATES, seed, has_gru, recall="once"), file)
     return Player(file)
@@ -23,7 +27,15 @@ def trained(seed: int, has_gru: bool, folder: str) -> Player:
 if __name__ == "__main__":
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as folder:
-        gru, plain = ([trained(s, has_gru, folder) for s in SEEDS] for has_gru in (True, False))
-    terms = {"games": GAMES, "seed": DEALS, "recall": "once"}
-    match = twelve.evaluate("brothers", gru, "greedy", compare=plain, **terms)
+        with_gru = [trained(seed, True, folder) for seed in SEEDS]
+        without_gru = [trained(seed, False, folder) for seed in SEEDS]
+    match = twelve.evaluate(
+        "brothers",
+        with_gru,
+        "greedy",
+        compare=without_gru,
+        games=GAMES,
+        seed=MATCH_SEED,
+        recall="once",
+    )
     print("The first method has the GRU.", match, match.runs_frame().to_string(), sep="\n")

@@ -1,7 +1,9 @@
-"""Trains the benchmark's own opponents, and shows how each plays.
+"""Train the benchmark's own opponents again, and print how each one plays.
 
-python benchmarks/opponents.py NAME... trains into runs/opponents/. The suite's copies never change.
-Two are small scorers with something added to their reward, and one only ever played itself.
+    python benchmarks/opponents.py [NAME...]
+
+This trains into runs/opponents/, and never changes the copies that the benchmark uses. `reader` and
+`staller` are small PPO agents with a bonus added to their reward. `loner` only ever plays itself.
 """
 
 import sys
@@ -16,15 +18,21 @@ from twelve.envs.core import single
 from twelve.envs.jit.compiled import Array
 from twelve.training.ppo.learner import PpoLearner
 
+HABIT_GAMES = 100
+# The events that are counted to show how an agent plays.
 HABITS = {"brothers": ["attack", "save"], "labors": ["steal", "adventure", "take_discard"]}
 
 
-def rivals_lose(games: Array, seats: Array) -> Array:
+def opponents_lose(games: Array, seats: Array) -> Array:
+    """Return, for the given seat of each game, minus its opponents' mean win reward."""
     wins = single.outcomes(games).wins
-    return -(wins.sum(axis=1) - wins[np.arange(len(games)), seats]) / (wins.shape[1] - 1)
+    own_wins = wins[np.arange(len(games)), seats]
+    opponent_count = wins.shape[1] - 1
+    return -(wins.sum(axis=1) - own_wins) / opponent_count
 
 
 def game_lasts(games: Array, seats: Array) -> Array:
+    """Return a bonus for each turn that a game has lasted, up to 400 turns."""
     return 0.004 * np.minimum(games["turn"], 400)
 
 
@@ -41,24 +49,28 @@ CONFIGS = {
     "staller": ["brothers", *SMALL, "steps=4e6", "options.max_turns=600"],
     "loner": ["labors-from-nothing", LAST_ONLY, "steps=3e6", "lookahead.width=8"],
 }
-BONUSES = {"reader": rivals_lose, "staller": game_lasts}  # added to all that a seat has earned
+BONUSES = {"reader": opponents_lose, "staller": game_lasts}
 
 
 class WithBonus(PpoLearner):
+    """PPO with a bonus from `BONUSES` added to the total reward that the learner has earned."""
+
     keys = (*PpoLearner.keys, "settings")
 
     def __init__(self, config, agents):
         super().__init__(config, agents)
-        runner, bonus = self.env.runner, BONUSES[config.settings["name"]]
-        games, earned = runner.games, runner.earned
+        bonus = BONUSES[config.settings["name"]]
+        runner = self.env.runner
+        games = runner.games
+        earned = runner.earned
         runner.earned = lambda seats, shaping: earned(seats, shaping) + bonus(games, seats)
 
 
 def habits(game: str, agent: str | Path) -> dict[str, float]:
-    """Among its own kind: a game's turns, and how often a seat does each thing in one."""
-    limit = {"max_turns": 1000}
-    events = events_frame(record_games(game, agent, agent, games=100, seed=1, **limit))
-    counts = events["event"].value_counts() / 100 / events["seat"].nunique()
+    """Return the turns of a game among copies of the agent, and one player's events in it."""
+    replays = record_games(game, agent, agent, games=HABIT_GAMES, seed=1, max_turns=1000)
+    events = events_frame(replays)
+    counts = events["event"].value_counts() / HABIT_GAMES / events["seat"].nunique()
     return {"turns": events.groupby("game")["turn"].max().mean(), **counts[HABITS[game]]}
 
 
@@ -66,7 +78,8 @@ if __name__ == "__main__":
     rows = {}
     for name in sys.argv[1:] or CONFIGS:
         learner = {"learner": WithBonus, "settings": {"name": name}} if name in BONUSES else {}
-        config, folder = twelve.load_config(*CONFIGS[name], **learner), Path("runs/opponents", name)
+        config = twelve.load_config(*CONFIGS[name], **learner)
+        folder = Path("runs/opponents", name)
         twelve.train(config, folder, resume=True)
         for agent in ("greedy", "champion-v2", folder):
             rows[config.game, Path(agent).name] = habits(config.game, agent)

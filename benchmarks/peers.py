@@ -1,4 +1,7 @@
-"""The peers' workloads: random legal decisions with observations, masks and restarts."""
+"""Workloads for other libraries' games, which speed.py compares with ours.
+
+Each makes random legal decisions, computes their observations and masks, and restarts its games.
+"""
 
 import random
 
@@ -42,8 +45,8 @@ def open_spiel(name: str, title: str) -> Workload:
                 if state.is_terminal():
                     state = game.new_initial_state()
                 else:
-                    outcomes, chances = zip(*state.chance_outcomes(), strict=True)
-                    state.apply_action(random.choices(outcomes, chances)[0])
+                    outcomes, probabilities = zip(*state.chance_outcomes(), strict=True)
+                    state.apply_action(random.choices(outcomes, probabilities)[0])
             state.observation_tensor()
             state.legal_actions_mask()
             state.apply_action(random.choice(state.legal_actions()))
@@ -63,9 +66,9 @@ def pgx_leduc(size: int = 1024) -> Workload:
 
     @jax.jit
     def advance(state: pgx.State, key: jax.Array) -> tuple[pgx.State, jax.Array]:
-        key, choosing, dealing = jax.random.split(key, 3)
-        actions = jax.random.categorical(choosing, jnp.log(state.legal_action_mask))
-        return step(state, actions, jax.random.split(dealing, size)), key
+        key, action_key, step_key = jax.random.split(key, 3)
+        actions = jax.random.categorical(action_key, jnp.log(state.legal_action_mask))
+        return step(state, actions, jax.random.split(step_key, size)), key
 
     key = jax.random.PRNGKey(0)
     state = jax.vmap(env.init)(jax.random.split(key, size))
@@ -81,5 +84,10 @@ def pgx_leduc(size: int = 1024) -> Workload:
 
 
 def all_peers() -> list[Workload]:
-    spiels = (open_spiel("crazy_eights", "Crazy Eights"), open_spiel("leduc_poker", "Leduc"))
-    return [pettingzoo_leduc(), rlcard_uno(), *spiels, pgx_leduc()]
+    return [
+        pettingzoo_leduc(),
+        rlcard_uno(),
+        open_spiel("crazy_eights", "Crazy Eights"),
+        open_spiel("leduc_poker", "Leduc"),
+        pgx_leduc(),
+    ]

@@ -1,7 +1,10 @@
-"""Rebuilds a reference result of the benchmark: python benchmarks/references.py GAME NAME...
+"""Rebuild the reference results that come with the benchmark.
 
-It trains into runs/references/, plays into results/references/, goes on with what is there, and
-writes the result into the package. With --check it plays other deals too, and tests the suite.
+    python benchmarks/references.py GAME NAME...
+
+This trains into runs/references/, plays into results/references/, and writes each result into the
+package. It continues any work that is already there. With --check it tests the benchmark itself, by
+playing the references again on other deals, that is, with other shuffles and dice.
 """
 
 import argparse
@@ -22,7 +25,7 @@ _BUDGET = [
     "threads=1",
     "evaluation={every: 1e6, games: 1000, final_games: 200}",
 ]
-# By name, a shipped config and its changes.
+# For each method that `twelve train` trains, the config's name and the changes to it.
 TRAINED = {
     "selfplay-flat": ["{game}-selfplay", *_BUDGET, "network={kind: flat, width: 128}"],
     "selfplay-entities": ["{game}-selfplay", *_BUDGET],
@@ -32,21 +35,27 @@ TRAINED = {
 }
 STOCK = "maskable-ppo"
 SEEDS = range(5)
-SLOW_GAMES = {"ismcts": 200}  # against each field
-OTHER_DEALS = 1
+SLOW_GAMES = {"ismcts": 200}  # A slow agent plays only this many games against each opponent.
+OTHER_DEALS_SEED = 1
 
 
 def train_stock(game: str, seed: int, folder: Path) -> None:
-    """sb3-contrib's own loop and policy, against `greedy`, with batches that suit a processor."""
+    """Train sb3-contrib's unmodified MaskablePPO against `greedy`, with sizes that suit a CPU."""
     import torch
     from sb3_contrib import MaskablePPO
 
     torch.set_num_threads(1)
     env = twelve.vec_env(game, 250, reward="shaped", seed=seed)
-    settings = {"n_steps": 80, "batch_size": 2000, "n_epochs": 2, "learning_rate": 1e-3}
-    network = {"net_arch": [128, 128]}
     model = MaskablePPO(
-        "MlpPolicy", env, ent_coef=0.01, policy_kwargs=network, seed=seed, **settings
+        "MlpPolicy",
+        env,
+        n_steps=80,
+        batch_size=2000,
+        n_epochs=2,
+        learning_rate=1e-3,
+        ent_coef=0.01,
+        policy_kwargs={"net_arch": [128, 128]},
+        seed=seed,
     )
     curve = []
     while model.num_timesteps < DECISIONS:
@@ -59,11 +68,12 @@ def train_stock(game: str, seed: int, folder: Path) -> None:
 
 
 def trained(game: str, name: str, workers: int | None) -> str | list[str]:
-    """The agent, folder of seeds or list of runs that stands for `name`."""
+    """Train `name` if it is a method, and return what `run_benchmark` takes as its agent."""
     folder = Path("runs/references", game, name)
     if name == STOCK:
-        for seed in (seed for seed in SEEDS if not (folder / f"seed-{seed}/curve.json").exists()):
-            train_stock(game, seed, folder / f"seed-{seed}")
+        for seed in SEEDS:
+            if not (folder / f"seed-{seed}/curve.json").exists():
+                train_stock(game, seed, folder / f"seed-{seed}")
         return [f"sb3:{folder}/seed-{seed}/model.zip" for seed in SEEDS]
     if name not in TRAINED:
         return name
@@ -74,13 +84,13 @@ def trained(game: str, name: str, workers: int | None) -> str | list[str]:
 
 
 def played(game: str, name: str, workers: int, seed: int | None = None) -> dict:
-    """The result in the form that is published, under the reference's own name."""
-    agent, is_slow = trained(game, name, workers), name in SLOW_GAMES
+    """Score a reference, and return its JSON. A `seed` replaces the benchmark's own deals."""
+    agent = trained(game, name, workers)
     document = twelve.run_benchmark(
         game,
         agent,
         folder=Path("results/references", game, name if seed is None else f"{name}-deals-{seed}"),
-        transfer=seed is None and not is_slow,
+        transfer=seed is None and name not in SLOW_GAMES,
         games=SLOW_GAMES.get(name),
         seed=seed,
         workers=workers,
@@ -88,46 +98,73 @@ def played(game: str, name: str, workers: int, seed: int | None = None) -> dict:
     ).to_json()
     (result,) = document["results"]
     result["agent"] = name
-    for run in result["seeds"] if name == STOCK else ():  # a zip does not say how it learned
-        curve = Path(run["agent"].removeprefix("sb3:")).with_name("curve.json").read_text()
-        run |= {"curve": json.loads(curve), "track": "10M", "used_held_out": False}
+    if name == STOCK:  # A saved MaskablePPO does not record how it was trained.
+        for run in result["seeds"]:
+            model_file = Path(run["agent"].removeprefix("sb3:"))
+            curve = json.loads(model_file.with_name("curve.json").read_text())
+            run |= {"curve": curve, "track": "10M", "used_held_out": False}
     return document
 
 
 def rebuild(game: str, name: str, workers: int) -> None:
+    """Score a reference, and write its result into the package with six decimals."""
     text = json.dumps(played(game, name, workers))
     rounded = json.loads(text, parse_float=lambda number: round(float(number), 6))
     (REFERENCES / f"{game}-{name}.json").write_text(json.dumps(rounded) + "\n")
 
 
 def check(game: str, workers: int) -> None:
-    """Which references the suite separates, whether other deals agree, and what repeats."""
-    stored = twelve.Benchmark.of_references(game)
-    results = sorted(stored.references, key=lambda each: -each["score"])
+    """Print how well the benchmark separates and ranks the references."""
+    benchmark = twelve.Benchmark.of_references(game)
+    results = sorted(benchmark.references, key=lambda result: -result["score"])
     pairs = list(combinations(results, 2))
     close = [(a["agent"], b["agent"]) for a, b in pairs if a["low"] <= b["high"]]
     print(f"{len(pairs) - len(close)} of {len(pairs)} pairs have intervals apart. Not: {close}")
 
-    # Those no better than `random` have no order, and those with few games too rough a one.
-    first = {r["agent"]: r for r in results if r["is_standard"] and r["low"] > 0}
-    second = {name: played(game, name, workers, OTHER_DEALS)["results"][0] for name in first}
-    scores = [[each["score"] for each in deals.values()] for deals in (first, second)]
-    swapped = [(a, b) for a, b in combinations(first, 2) if second[a]["score"] < second[b]["score"]]
-    print(f"Other deals, for {len(first)} references:")
-    print(f"  Kendall's tau is {stats.kendalltau(*scores).statistic:.2f}. Swapped: {swapped}")
-    print(f"  No score moves by more than {np.abs(np.subtract(*scores)).max():.3f}.")
+    # References that are no better than `random`, or that play few games, cannot be ranked.
+    usual = {
+        result["agent"]: result for result in results if result["is_standard"] and result["low"] > 0
+    }
+    other = {name: played(game, name, workers, OTHER_DEALS_SEED)["results"][0] for name in usual}
+    print_agreement(usual, other)
 
-    for pair in combinations(stored.suite.core | stored.suite.transfer, 2):
-        sets = (first, second) if pair[1] in stored.suite.core else (first,)
-        sides = ({side(deals[name], *pair) for deals in sets} for name in first)
-        if not any(each in ({1}, {-1}) for each in sides):
-            print(f"No reference scores apart in {pair[0]} and {pair[1]}.")
+    suite = benchmark.suite
+    for first, second in combinations(suite.core | suite.transfer, 2):
+        # Only the core scenarios were played on the other deals.
+        result_sets = [usual, other] if second in suite.core else [usual]
+        if not any(scores_apart(name, first, second, result_sets) for name in usual):
+            print(f"No reference scores apart in {first} and {second}.")
 
 
-def side(result: dict, scenario: str, other: str) -> int:
-    """1 if the score's interval in `scenario` lies above that in `other`, -1 if below, else 0."""
-    a, b = (result["scenarios"][each].get("score") for each in (scenario, other))
-    return (a["low"] > b["high"]) - (a["high"] < b["low"]) if a and b else 0
+def print_agreement(usual: dict[str, dict], other: dict[str, dict]) -> None:
+    """Print how the ranking on other deals differs from `usual`, which has the best first."""
+    usual_scores = [result["score"] for result in usual.values()]
+    other_scores = [result["score"] for result in other.values()]
+    tau = stats.kendalltau(usual_scores, other_scores).statistic
+    swapped = [(a, b) for a, b in combinations(usual, 2) if other[a]["score"] < other[b]["score"]]
+    largest_move = np.abs(np.subtract(usual_scores, other_scores)).max()
+    print(f"Other deals, for {len(usual)} references:")
+    print(f"  Kendall's tau is {tau:.2f}. Swapped: {swapped}")
+    print(f"  No score moves by more than {largest_move:.3f}.")
+
+
+def scores_apart(name: str, first: str, second: str, result_sets: list[dict[str, dict]]) -> bool:
+    """Return whether a reference scores clearly higher in the same scenario in every result set."""
+    sides = {side(results[name], first, second) for results in result_sets}
+    return sides in ({1}, {-1})
+
+
+def side(result: dict, first: str, second: str) -> int:
+    """Return 1 if the interval in `first` lies above that in `second`, -1 if below, and else 0."""
+    first_score = result["scenarios"][first].get("score")
+    second_score = result["scenarios"][second].get("score")
+    if not first_score or not second_score:
+        return 0
+    if first_score["low"] > second_score["high"]:
+        return 1
+    if first_score["high"] < second_score["low"]:
+        return -1
+    return 0
 
 
 if __name__ == "__main__":
@@ -139,7 +176,7 @@ if __name__ == "__main__":
     parser.add_argument("--check", action="store_true")
     parser.add_argument("--workers", type=int, default=core_count())
     arguments = parser.parse_args()
-    for each in arguments.names:
-        rebuild(arguments.game, each, arguments.workers)
+    for name in arguments.names:
+        rebuild(arguments.game, name, arguments.workers)
     if arguments.check:
         check(arguments.game, arguments.workers)

@@ -1,4 +1,4 @@
-"""What self-play's bookkeeping costs: rollouts and advantages, beside the bare batch."""
+"""Measure the speed of `SelfPlay`'s rollouts and advantages, as a share of a bare batch's."""
 
 import time
 
@@ -7,8 +7,10 @@ from workloads import Workload, batch_loop, measure
 
 import twelve
 
-SIZE, STEPS = 1024, 64
-ROUNDS, SECONDS = 7, 0.2
+SIZE = 1024
+STEPS = 64
+ROUNDS = 7
+SECONDS = 0.2
 CASES = {
     "Default options": {},
     '`reward="shaped"`': {"reward": "shaped"},
@@ -17,18 +19,20 @@ CASES = {
 
 
 def rollouts(name: str, game: str, **options) -> Workload:
+    """Return a workload that collects rollouts of a random policy, with their advantages."""
     games = twelve.batch(game, SIZE, seed=0, **options)
-    self_play, values = twelve.SelfPlay(games), np.zeros(SIZE, np.float32)
+    self_play = twelve.SelfPlay(games)
+    values = np.zeros(SIZE, np.float32)
 
     def policy(step):
-        return {"action": games.random_actions(), "value": values, "log_probability": values}
+        return {"action": games.random_actions(), "value": values, "log_prob": values}
 
     def run() -> int:
         rollout = self_play.collect(policy, STEPS)
         rollout.advantages(0.99, 0.9, np.zeros(len(rollout.final_observation)))
         return len(rollout)
 
-    for _ in range(3):  # past the opening, as the bare batch is
+    for _ in range(3):  # Get past the games' openings, as the bare batch does.
         run()
     return Workload(name, 0, run)
 
@@ -38,11 +42,11 @@ def main() -> None:
     for title, options in CASES.items():
         ratios = []
         for game in ("labors", "brothers"):
-            pair = [
+            workloads = [
                 batch_loop("bare", game, SIZE, **options),
                 rollouts("rollouts", game, **options),
             ]
-            rates = measure(pair, ROUNDS, SECONDS, time.process_time)
+            rates = measure(workloads, ROUNDS, SECONDS, time.process_time)
             ratios.append(f"{rates['rollouts'] / rates['bare']:.2f}")
         print(f"| {title} | {' | '.join(ratios)} |")
 

@@ -1,4 +1,7 @@
-"""Our speed beside the peers', interleaved in one run. Linux only: it pins itself to cores."""
+"""Measure the environments' speed and memory, and compare them with other libraries' in one run.
+
+This works only on Linux, because it pins itself to cores.
+"""
 
 import argparse
 import os
@@ -6,22 +9,26 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
-from workloads import aec_loop, batch_loop, measure, resampling, rules_only, searching
+from workloads import Workload, aec_loop, batch_loop, measure, resampling, rules_only, searching
 
 import twelve
 
 GAMES = ("labors", "brothers")
-ROUNDS, SECONDS = 7, 0.25
+ROUNDS = 7
+SECONDS = 0.25
 
 
 def pin(cores: set[int]) -> None:
+    """Restrict every thread of this process to these cores."""
     for thread in Path("/proc/self/task").iterdir():
         os.sched_setaffinity(int(thread.name), cores)
 
 
 def seconds_to_first_step(game: str, **variables: str) -> float:
+    """Time a new process that makes one step, with these extra environment variables."""
     code = f"import twelve; e = twelve.env('{game}'); e.reset(); "
     code += "e.step(e.last()[0]['action_mask'].argmax())"
     started = time.perf_counter()
@@ -32,6 +39,7 @@ def seconds_to_first_step(game: str, **variables: str) -> float:
 
 
 def bytes_a_game(game: str, size: int) -> float:
+    """Return how much a batch raises a new process's peak memory, for each of its games."""
     code = (
         "import resource, twelve\n"
         "peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024\n"
@@ -40,12 +48,13 @@ def bytes_a_game(game: str, size: int) -> float:
         "for _ in range(20): batch.step(batch.random_actions())\n"
         "print(peak() - before)"
     )
-    # A child inherits its parent's peak, so a shell's exec stands in between.
-    line = ["sh", "-c", '"$0" -c "$1"; :', sys.executable, code]
-    return int(subprocess.run(line, check=True, capture_output=True).stdout) / size
+    # A child process inherits its parent's peak memory, so start it from a small shell instead.
+    command = ["sh", "-c", '"$0" -c "$1"; :', sys.executable, code]
+    return int(subprocess.run(command, check=True, capture_output=True).stdout) / size
 
 
 def chart(rates: dict[str, float], sizes: dict[str, int], path: Path) -> None:
+    """Draw the rates of the environments whose observation `sizes` are given."""
     import matplotlib.pyplot as plt
 
     names = sorted(sizes, key=rates.__getitem__)
@@ -64,91 +73,107 @@ def chart(rates: dict[str, float], sizes: dict[str, int], path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--chart", type=Path, help="write a PNG")
-    arguments, cores = parser.parse_args(), sorted(os.sched_getaffinity(0))
-    pin({cores[0]})
-    from peers import all_peers  # JAX sizes its thread pool from the cores it may use
+def our_environments(game: str) -> list[Workload]:
+    """Return the workloads that are compared with other libraries'."""
+    return [
+        aec_loop(f"{game} AEC", twelve.env(game)),
+        batch_loop(f"{game} batch 1024", game, 1024),
+        batch_loop(f"{game} batch 1024, uint8", game, 1024, observation_dtype="uint8"),
+    ]
 
-    compared, others = all_peers(), []
-    for game in GAMES:
-        compared += [
-            aec_loop(f"{game} AEC", twelve.env(game)),
-            batch_loop(f"{game} batch 1024", game, 1024),
-            batch_loop(f"{game} batch 1024, uint8", game, 1024, observation_dtype="uint8"),
-        ]
-        others += [batch_loop(f"{game} batch {size}", game, size) for size in (10_240, 100_000)]
-        others += [
-            batch_loop(f"{game} {turns} turns", game, 1024, max_turns=turns) for turns in (30, 300)
-        ]
-        others += [
-            rules_only(f"{game} limit", game, 1024),
-            resampling(f"{game} resample", game),
-            searching(f"{game} ismcts", game),
-        ]
-    rates = measure(compared + others, ROUNDS, SECONDS)
-    pin(set(cores[:2]))  # before the threads start, since some kernels would leave them on one core
-    threaded = [
-        batch_loop(f"{game} {size} x{n}", game, size, threads=n)
+
+def other_workloads(game: str) -> list[Workload]:
+    """Return the one-core workloads that only the second table uses."""
+    return [
+        batch_loop(f"{game} batch 10240", game, 10_240),
+        batch_loop(f"{game} batch 100000", game, 100_000),
+        batch_loop(f"{game} 30 turns", game, 1024, max_turns=30),
+        batch_loop(f"{game} 300 turns", game, 1024, max_turns=300),
+        rules_only(f"{game} rules", game, 1024),
+        resampling(f"{game} resample", game),
+        searching(f"{game} ismcts", game),
+    ]
+
+
+def threaded_workloads() -> list[Workload]:
+    """Return batches of two sizes, each with one thread and with two."""
+    return [
+        batch_loop(f"{game} {size} x{threads}", game, size, threads=threads)
         for game in GAMES
         for size in (1024, 10_240)
-        for n in (1, 2)
+        for threads in (1, 2)
     ]
-    rates |= measure(threaded, ROUNDS, SECONDS)
 
-    print("| Environment | Observation size | Decisions a second |\n|---|---|---|")
-    for workload in compared:
-        thousands = rates[workload.name] / 1000
-        print(f"| {workload.name} | {workload.observation_size} | {thousands:,.0f} k |")
 
-    def row(title: str, form: str, *values: float) -> None:
-        print(f"| {title} | {' | '.join(map(form.format, values))} |")
+def print_row(title: str, template: str, values: Iterable[float]) -> None:
+    print(f"| {title} | {' | '.join(map(template.format, values))} |")
 
-    def ratio(title: str, top: str, bottom: str) -> None:
-        row(
-            title,
-            "{:.2f}",
-            *(rates[top.format(game)] / rates[bottom.format(game)] for game in GAMES),
-        )
 
-    print("\n| Measure | Labors | Brothers |\n|---|---|---|")
-    ratio("AEC loop / PettingZoo Leduc", "{} AEC", "PettingZoo Leduc")
-    ratio("Batch of 1,024 / Pgx Leduc", "{} batch 1024", "Pgx Leduc, batch 1024")
-    ratio("The same with `uint8` observations", "{} batch 1024, uint8", "Pgx Leduc, batch 1024")
-    for title, name in (("The rules alone", "limit"), ("The whole step", "batch 1024")):
-        row(f"{title}, a decision", "{:.0f} ns", *(1e9 / rates[f"{g} {name}"] for g in GAMES))
-    ratio("Two threads / one, batch of 1,024", "{} 1024 x2", "{} 1024 x1")
-    ratio("Two threads / one, batch of 10,240", "{} 10240 x2", "{} 10240 x1")
-    ratio("Cost of a decision, batch of 10,240 / 1,024", "{} batch 1024", "{} batch 10240")
-    ratio("Cost of a decision, batch of 100,000 / 1,024", "{} batch 1024", "{} batch 100000")
-    ratio("Cost of a decision, games of 300 turns / 30", "{} 30 turns", "{} 300 turns")
+def print_rate_rows(rates: dict[str, float]) -> None:
+    """Print the rows of the second table that follow from the workloads' rates."""
+
+    def print_ratio(title: str, numerator: str, denominator: str) -> None:
+        """In the two workloads' names, `{}` stands for the game."""
+        ratios = [rates[numerator.format(game)] / rates[denominator.format(game)] for game in GAMES]
+        print_row(title, "{:.2f}", ratios)
+
+    pgx = "Pgx Leduc, batch 1024"
+    print_ratio("AEC loop / PettingZoo Leduc", "{} AEC", "PettingZoo Leduc")
+    print_ratio("Batch of 1,024 / Pgx Leduc", "{} batch 1024", pgx)
+    print_ratio("The same with `uint8` observations", "{} batch 1024, uint8", pgx)
+    for title, name in (("The rules alone", "rules"), ("The whole step", "batch 1024")):
+        nanoseconds = [1e9 / rates[f"{game} {name}"] for game in GAMES]
+        print_row(f"{title}, a decision", "{:.0f} ns", nanoseconds)
+    print_ratio("Two threads / one, batch of 1,024", "{} 1024 x2", "{} 1024 x1")
+    print_ratio("Two threads / one, batch of 10,240", "{} 10240 x2", "{} 10240 x1")
+    print_ratio("Cost of a decision, batch of 10,240 / 1,024", "{} batch 1024", "{} batch 10240")
+    print_ratio("Cost of a decision, batch of 100,000 / 1,024", "{} batch 1024", "{} batch 100000")
+    print_ratio("Cost of a decision, games of 300 turns / 30", "{} 30 turns", "{} 300 turns")
+    thousands = [rates[f"{game} resample"] / 1000 for game in GAMES]
+    print_row("`env.resample` calls a second", "{:,.0f} k", thousands)
+    milliseconds = [1000 / rates[f"{game} ismcts"] for game in GAMES]
+    print_row("`ismcts`, a decision", "{:.0f} ms", milliseconds)
+
+
+def print_memory_and_start_rows() -> None:
+    """Measure and print the remaining rows of the second table."""
     for size in (10_240, 100_000):
-        row(
-            f"Memory a game, batch of {size:,}",
-            "{:,.0f} B",
-            *(bytes_a_game(game, size) for game in GAMES),
-        )
-    row("A game's state", "{:,} B", *(twelve.env(game).games.itemsize for game in GAMES))
-    row(
-        "`env.resample` calls a second",
-        "{:,.0f} k",
-        *(rates[f"{game} resample"] / 1000 for game in GAMES),
-    )
-    row("`ismcts`, a decision", "{:.0f} ms", *(1000 / rates[f"{game} ismcts"] for game in GAMES))
-    with tempfile.TemporaryDirectory() as cache:
+        memory = [bytes_a_game(game, size) for game in GAMES]
+        print_row(f"Memory a game, batch of {size:,}", "{:,.0f} B", memory)
+    print_row("A game's state", "{:,} B", [twelve.env(game).games.itemsize for game in GAMES])
+    with tempfile.TemporaryDirectory() as cache:  # The first pass fills it for the second.
         for title in ("Start to first step, compiling", "Start to first step, cached"):
-            row(
-                title,
-                "{:.1f} s",
-                *(seconds_to_first_step(game, NUMBA_CACHE_DIR=cache) for game in GAMES),
-            )
+            seconds = [seconds_to_first_step(game, NUMBA_CACHE_DIR=cache) for game in GAMES]
+            print_row(title, "{:.1f} s", seconds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--chart", type=Path, help="write a chart of the first table to this PNG")
+    arguments = parser.parse_args()
+    cores = sorted(os.sched_getaffinity(0))
+    pin({cores[0]})
+    from peers import all_peers  # after pinning, since JAX sizes its thread pool from the cores
+
+    compared = all_peers()
+    others = []
+    for game in GAMES:
+        compared += our_environments(game)
+        others += other_workloads(game)
+    rates = measure(compared + others, ROUNDS, SECONDS)
+    # Unpin before the threads start, since some Linux kernels would leave them on one core.
+    pin(set(cores[:2]))
+    rates |= measure(threaded_workloads(), ROUNDS, SECONDS)
+
+    sizes = {workload.name: workload.observation_size for workload in compared}
+    print("| Environment | Observation size | Decisions a second |\n|---|---|---|")
+    for name, size in sizes.items():
+        print(f"| {name} | {size} | {rates[name] / 1000:,.0f} k |")
+    print("\n| Measure | Labors | Brothers |\n|---|---|---|")
+    print_rate_rows(rates)
+    print_memory_and_start_rows()
     if arguments.chart:
-        chart(
-            rates,
-            {workload.name: workload.observation_size for workload in compared},
-            arguments.chart,
-        )
+        chart(rates, sizes, arguments.chart)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Pieces of work whose rates are compared, and the interleaved timing of them."""
+"""Pieces of work that the other scripts time, and the function that times them."""
 
 import random
 import statistics
@@ -17,6 +17,8 @@ from twelve.envs.jit.records import prefetch
 
 
 class Workload(NamedTuple):
+    """Something to time. Its `observation_size` is 0 where that is not reported."""
+
     name: str
     observation_size: int
     run: Callable[[], int]  # does a little work, and returns how many decisions it made
@@ -28,29 +30,34 @@ def measure(
     seconds: float,
     clock: Callable[[], float] = time.perf_counter,
 ) -> dict[str, float]:
-    """Median decisions a second. Turns are short and interleaved, so noise falls on all alike."""
+    """Return each workload's median decisions a second, by name.
+
+    In each round the workloads run for `seconds` in turn, so that noise affects them all alike.
+    """
     rates: dict[str, list[float]] = {workload.name: [] for workload in workloads}
     for _ in range(rounds):
         for workload in workloads:
             workload.run()  # compiles the first time, and warms the caches after that
-            started, decisions = clock(), 0
+            decisions = 0
+            started = clock()
             while (elapsed := clock() - started) < seconds:
                 decisions += workload.run()
             rates[workload.name].append(decisions / elapsed)
-    return {name: statistics.median(each) for name, each in rates.items()}
+    return {name: statistics.median(samples) for name, samples in rates.items()}
 
 
 def aec_loop(name: str, env: Any) -> Workload:
+    """Return a workload of random legal actions in a PettingZoo env."""
     env.reset(seed=0)
 
     def run() -> int:
         decisions = 0
         for _ in env.agent_iter(500):
-            seen, _, terminated, truncated, _ = env.last()
+            observation, _, terminated, truncated, _ = env.last()
             if terminated or truncated:
                 env.step(None)
             else:
-                env.step(random.choice(seen["action_mask"].nonzero()[0]))
+                env.step(random.choice(observation["action_mask"].nonzero()[0]))
                 decisions += 1
         if not env.agents:
             env.reset()
@@ -60,9 +67,10 @@ def aec_loop(name: str, env: Any) -> Workload:
 
 
 def batch_loop(name: str, game: str, size: int, **options: Any) -> Workload:
+    """Return a workload of random legal actions in a batch of `size` games."""
     batch = twelve.batch(game, size, seed=0, reuse_buffers=True, **options)
     step = batch.reset()
-    for _ in range(200):  # past the opening, when hands are small
+    for _ in range(200):  # Get past the games' openings, when hands are small.
         batch.step(batch.random_actions())
 
     def run() -> int:
@@ -74,8 +82,10 @@ def batch_loop(name: str, game: str, size: int, **options: Any) -> Workload:
 
 @kernel
 def _play_at_random(games: Array, blank: Array, streams: Array) -> None:
+    """Make one random move in each game, and deal a finished game again."""
     for row in range(len(games)):
-        game, following = games[row], games[min(row + 1, len(games) - 1)]
+        game = games[row]
+        following = games[min(row + 1, len(games) - 1)]
         prefetch(following, 0)
         engine.play(game, engine.random_action(game, advance(streams, row)))
         prefetch(following, 1)
@@ -85,8 +95,9 @@ def _play_at_random(games: Array, blank: Array, streams: Array) -> None:
 
 
 def rules_only(name: str, game: str, size: int) -> Workload:
-    """The limit: playing a batch's games, with no observation, mask or reward."""
-    batch, streams = twelve.batch(game, size, seed=0), np.arange(size, dtype=np.uint64)
+    """Return a workload that plays a batch's games without any observation, mask or reward."""
+    batch = twelve.batch(game, size, seed=0)
+    streams = np.arange(size, dtype=np.uint64)  # a random generator's state for each game
     batch.reset()
 
     def run() -> int:
@@ -99,7 +110,9 @@ def rules_only(name: str, game: str, size: int) -> Workload:
 
 
 def resampling(name: str, game: str) -> Workload:
-    env, agent = twelve.env(game), twelve.agent("greedy", game, seed=0)
+    """Return a workload that deals the hidden cards of a game in mid-play again and again."""
+    env = twelve.env(game)
+    agent = twelve.agent("greedy", game, seed=0)
     env.reset(seed=0)
     for _ in range(100):
         env.step(agent.act(env))
@@ -113,7 +126,9 @@ def resampling(name: str, game: str) -> Workload:
 
 
 def searching(name: str, game: str) -> Workload:
-    env, agent = twelve.env(game), twelve.agent("ismcts", game, seed=0)
+    """Return a workload of decisions by the search agent `ismcts`."""
+    env = twelve.env(game)
+    agent = twelve.agent("ismcts", game, seed=0)
     env.reset(seed=0)
 
     def run() -> int:
