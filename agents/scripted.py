@@ -58,7 +58,7 @@ class ScriptedAgent(BuiltIn):
     Args:
         name: What results call the agent.
         game: The game's name.
-        style: A member of the enum of styles in the game's `Roster`.
+        style: A member of the game's enum of styles, which is `roster.ROSTERS[game].styles`.
     """
 
     def __init__(self, name: str, game: str, style: int) -> None:

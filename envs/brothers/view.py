@@ -1,4 +1,4 @@
-"""The keys that Twelve Brothers adds to a view, which is what one seat knows as a dict of names."""
+"""The keys that Twelve Brothers adds to a view, which is a readable dict of what one seat knows."""
 
 import numpy as np
 

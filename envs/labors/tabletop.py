@@ -63,7 +63,7 @@ class LaborsTabletop(Tabletop):
         return [f"{self.scene.names[leaders[0]]} takes the lead."]
 
     def choice(self, action: str) -> str:
-        """Put an action into words, with Mycenae's instruction adjusted to the options."""
+        """Put an action into words. What Mycenae does depends on the rule option `mycenae`."""
         words = super().choice(action)
         return words.replace(INSTRUCTIONS["mycenae"], self._instruction("mycenae"))
 

@@ -1,4 +1,4 @@
-"""The keys that Twelve Labors adds to a view, which is what one seat knows as a dict of names."""
+"""The keys that Twelve Labors adds to a view, which is a readable dict of what one seat knows."""
 
 from twelve.envs.core.game import View
 from twelve.envs.core.names import counted

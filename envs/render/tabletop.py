@@ -3,6 +3,9 @@
 A tabletop is a list of zones, such as the board or a hand. A zone holds tiles, such as a space or a
 card. A tile may hold rows of chips, which are small labels. The picture and the web page each lay
 out these same pieces in their own way.
+
+The web page can explain a tile or a chip. It looks up the piece's `name` in the `meanings` of the
+game's `core.game.Rulebook`, which says what each card and space does.
 """
 
 import functools
@@ -23,7 +26,7 @@ Standing: TypeAlias = tuple[int | None, ...]
 class Chip(NamedTuple):
     """A small label on a tile, such as one of the cards that a Labor needs."""
 
-    name: str  # the key of its explanation in the rulebook's `meanings`, or "" if it has none
+    name: str  # the key of its explanation in `Rulebook.meanings`, or "" if it has none
     label: str
     mark: Mark = ""
     tone: Tone = ""
@@ -45,7 +48,7 @@ class Row(NamedTuple):
 class Tile(NamedTuple):
     """A box that stands for a space, a seat, a pile or a face-up card."""
 
-    name: str  # the key of its explanation in the rulebook's `meanings`, or "" if it has none
+    name: str  # the key of its explanation in `Rulebook.meanings`, or "" if it has none
     title: str
     note: str = ""  # secondary text after the title
     badge: str = ""  # a short fact in a box of its own, such as "3 points"
@@ -71,8 +74,8 @@ class Zone(NamedTuple):
 class Tabletop:
     """Builds the pieces for one moment of a game, and the texts that the web page shows with them.
 
-    This class works for any game, by showing the game's own part as lines of text. A game may
-    subclass it to lay itself out properly.
+    This class works for any game. It lays out the hand, the piles and the seats, and shows the
+    rest, such as a board, as lines of text. A game may subclass it to lay out that part too.
 
     Args:
         scene: What the viewer knows. Nothing else of the game is available here.
@@ -172,7 +175,10 @@ class Tabletop:
         return Zone("seats", "Seats", tuple(map(self.seat, range(self.scene.players))))
 
     def hand(self) -> tuple[Zone, ...]:
-        """Return a zone for the viewer's hand, after one for any cards that it is offered."""
+        """Return a zone for the viewer's hand, after one for the offer if there is one.
+
+        The offer is the three cards that the viewer has just drawn, of which it keeps one.
+        """
         offer = Counter[str](self.view["offer"])
         hand_tiles = []
         for kind, count in Counter[str](self.view["hand"]).items():

@@ -1,6 +1,9 @@
 """A game between one person and some agents. The terminal and the web page both drive this class.
 
 The game is saved as an ordinary replay after every move. Resuming plays that replay again.
+
+An opponent is asked only when it has a choice, so even its pass would reveal something about its
+cards. The person is never shown a pass, and `Pace` pads each wait so that its length shows none.
 """
 
 import time
@@ -46,7 +49,7 @@ class HumanGame:
         person: The person's seat, such as "player_0".
         names: The name of the player in each seat.
         answers: The file that logs chat models' answers, so that none is paid for twice.
-        hints: The hints that were given, by the number of actions before their decision.
+        hints: The hints that were given. Each key is the number of actions played before the hint.
         decisions_made: How many decisions the person has made.
         lines_seen: How long the person's log was at their last decision.
     """
@@ -119,7 +122,7 @@ class HumanGame:
         """Measure how long each opponent thinks, in a game that is thrown away.
 
         An agent's first decision also loads its code. In the real game, that delay would tell the
-        person that the agent had been asked.
+        person that the agent had a choice, even if it passed.
         """
         setup = self._saved.setup
         env = TwelveEnv(setup.game.name, **setup.rule_options)
@@ -159,7 +162,8 @@ class HumanGame:
                 f"{opponent.name} goes on from its earlier answers, but {self.answers} is missing; "
                 "put it back, or make an empty one to pay for them again"
             )
-        # The saved notes tell a chat agent which move each logged answer was taken to mean.
+        # A chat agent attaches a note to each decision, with the move that it played. It needs the
+        # saved notes to read each logged answer as the same move again.
         notes_in(env.story)[:] = self._saved.notes
         with answers_logged(self.answers):
             action, _ = ask_at(opponent, env)
@@ -167,7 +171,7 @@ class HumanGame:
             check.report_other_move(opponent, env, seat)
 
     def _play_opponents(self, start: float, earlier_lines: int) -> None:
-        """Play until the person is to decide, and pad the time so that it hides who passed.
+        """Play until the person is to decide, and pad the wait to hide whether anyone passed.
 
         Args:
             start: When the person began to wait, by `time.monotonic`.
@@ -182,8 +186,9 @@ class HumanGame:
             if assessment != Assessment(None, None):
                 self._assessments[len(env.actions)] = assessment
             env.step(action)
-        self._save()  # Even if nobody moved, since skipping the write would save telltale time.
-        # Nearly every decision but a pass adds a line to the log, and each seat may have passed.
+        self._save()  # Even if no opponent acted, since a shorter wait would reveal that.
+        # The true number of decisions is secret, so the wait uses an estimate from public facts:
+        # one decision for each new line in the log, and one unlogged pass for each seat.
         new_lines = len(env.log(self.person)) - earlier_lines
         self._pace.wait(start, decisions=new_lines + env.setup.players)
 
@@ -211,7 +216,8 @@ def started(
 
     Args:
         setup: The game, with its player count and options.
-        against: The opponents, who follow the person in order and repeat.
+        against: The opponents, seated in order from the person's left. The list is repeated if
+            there are more seats to fill.
         adviser: The agent that gives hints.
         seat: The person's seat.
         seed: The seed of the shuffle. By default it is random.

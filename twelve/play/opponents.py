@@ -27,7 +27,7 @@ _RANDOMNESS_TRIES = 100  # How often an agent is asked, to see whether its choic
 
 
 def seat_opponents(setup: Setup, against: Sequence[AgentLike], person: int) -> dict[int, AgentSpec]:
-    """Return the opponent in each seat. They follow the seat `person` in order, and repeat."""
+    """Return the opponent in each seat, repeating `against` in order from the left of `person`."""
     specs = [] if HUMAN in against else specs_of(against, setup)
     if not specs or any(spec.name == HUMAN for spec in specs):
         raise TwelveError("only one person can play; --against takes agents")

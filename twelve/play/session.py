@@ -81,7 +81,8 @@ class PlaySession:
             try:
                 return method(*arguments)
             except TwelveError as error:
-                # An agent's error names the seed, which gives every card away. The page gets none.
+                # An agent's error names the seed, which gives every card away. So the error goes
+                # only to the terminal.
                 print(f"twelve: {error}", file=sys.stderr)
                 message = f"{self.game.adviser.name} failed. The terminal says why."
                 raise Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, message) from error
@@ -103,7 +104,8 @@ class PlaySession:
             self.game.move(action)
         start = time.monotonic()
         self._storyboard.follow(self.game.env.actions)
-        Pace().wait(start, decisions=0)  # Hide that following takes longer for each hidden pass.
+        # `follow` takes longer for each opponent that passed, and passes are secret. Pad the time.
+        Pace().wait(start, decisions=0)
         return self.state()
 
     def hint(self, decision: int) -> Reply:

@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from twelve.envs.render.answers import without_reasoning
 
-# The values of `finish_reason` that belong to the model's play. Any other is the server's failure.
+# With one of these values of `finish_reason`, the reply counts as the model's answer, even if it
+# was cut off. Any other value means that the server failed.
 _FINISHED = {"stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls", "function_call"}
 _CUT_OFF = {"length", "max_tokens", "model_length", "content_filter", "repetition"}
 # The HTTP status for an error that arrives inside HTTP 200 with a name in place of a number.
@@ -52,7 +53,7 @@ def read_response(status: int, content: bytes) -> tuple[Reply, int]:
     """Return the reply in a response, and the number of prompt tokens that came from a cache.
 
     Raises:
-        RequestFailed: If the response holds anything but an answer that the model ended.
+        RequestFailed: If the response is an error, or holds neither a whole nor a cut-off answer.
     """
     try:
         body = json.loads(content)
