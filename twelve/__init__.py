@@ -1,8 +1,11 @@
 """Twelve Labors of Hercules and Twelve Brothers, as environments for reinforcement learning.
 
-Both are card games with hidden information. Start with `env` (PettingZoo), `vec_env`
-(Stable-Baselines3) or `batch` (many games at once). `agent` loads a player, `evaluate` measures
-one, and `train` trains one.
+Both are card games with hidden information. In Labors, players race for points by completing tasks,
+of which the large ones are called Labors. In Brothers, each player secretly backs some of twelve
+brothers, its Favorites, and tries to keep them alive.
+
+Start with `env` (PettingZoo), `vec_env` (Stable-Baselines3) or `batch` (many games at once).
+`agent` loads a player, `evaluate` measures one, and `train` trains one.
 
 Importing this package registers the PettingZoo and Gymnasium ids. It imports neither torch nor a
 plotting library.
@@ -140,18 +143,20 @@ def env(
             other kinds keep their usual number.
         open_hands: Whether all hands and Favorites (the secret goals in Brothers) are shown to all.
             By default they are not.
-        recall: How long observations show what a seat has learned of hidden cards. True, the
-            default, is as long as it holds. False is never. "once" is only at the seat's next
-            decision.
+        recall: How long observations show what a seat has learned of hidden cards. With True, the
+            default, they show it for as long as it stays true. With False they never do, and with
+            "once" they do only at the seat's next decision.
         on_illegal: With "raise", the default, an illegal action raises `IllegalAction` and changes
             nothing. With "terminate", it ends the game with a reward of -1 for the offender.
-        labors: In Labors, how many Labors are in play, from 1 to the default of 12.
+        labors: In Labors, how many of the large tasks, the Labors, are in play, from 1 to the
+            default of 12.
         revealed_labors: In Labors, how many Labors show at a time, from 1 to the default of 4.
-        mycenae: In Labors, whether the free move after Mycenae is "forced", the default, or
-            "optional".
+        mycenae: In Labors, the board space Mycenae grants a move to any empty space in place of the
+            next roll. That move is "forced", the default, or "optional".
         brothers: In Brothers, how many brothers start alive, from 2 to the default of 12.
         favorites: In Brothers, how many Favorites each player has, from 1 to the default of 4.
-        fooled_again: In Brothers, who may play that card: "anyone", the default, or the "attacker".
+        fooled_again: In Brothers, who may play the card Fooled Again, which cancels the saving of
+            an attacked brother: "anyone", the default, or only the "attacker".
         viewer: Whose knowledge `render` shows: an agent's name, or "all" for every secret. By
             default it is the seat to move.
 
@@ -317,8 +322,9 @@ def agent(
 def entities(game: str, players: int | None = None, **options: Any) -> Entities:
     """Make a helper that splits flat observations into a table for each kind of entity.
 
-    Entities are the kinds of card, the seats, and a game's own things, such as brothers or spaces.
-    With a row for each, a network can share its weights among them.
+    Entities are the kinds of card, the seats, and things that only one game has, such as the
+    brothers or the board's spaces. With a row for each entity, a network can share its weights
+    among them.
 
     Args:
         game: "labors" or "brothers".

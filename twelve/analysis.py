@@ -51,8 +51,9 @@ def load_metrics(folder: str | Path) -> pd.DataFrame:
         differ only in their seed. Each config key that an ablation varied also has a column.
 
     Raises:
-        TwelveError: If the folder has no run with an update, if a metrics file is damaged, or if
-            a folder of seeds has a copy of one of its runs.
+        TwelveError: If the folder has no run with an update, if a metrics file is damaged, or if a
+            folder from `twelve train --seeds` holds a copy of one of its runs, which would count as
+            another seed.
 
     Example:
         >>> metrics = analysis.load_metrics("runs/brothers")
@@ -81,7 +82,7 @@ def load_metrics(folder: str | Path) -> pd.DataFrame:
 
 def _runs_in(root: Path) -> list[Path]:
     """Return the folders of all training runs at or below `root`."""
-    # Unlike rglob, `*/` enters a link, which may well stand for a run or a folder of seeds.
+    # Unlike rglob, `*/` follows a symbolic link, which may lead to a run or to a folder of runs.
     manifests = {*root.glob(RUN_FILE), *root.glob(f"*/**/{RUN_FILE}")}
     return [manifest.parent for manifest in sorted(manifests)]
 
@@ -92,8 +93,9 @@ def _run_labels(run: Path) -> dict[str, Any]:
     seeds_manifest = read_manifest(run.resolve().parent, "seeds")  # It is empty for a lone run.
     config = stored_config(run_manifest["config"])
     method = {key: value for key, value in config.items() if key not in ("seed", *PLACE_KEYS)}
-    # Runs are of one method only if they met the same opponents. A folder of seeds has checked
-    # that, so its record stands for all its runs.
+    # Two runs share a digest only if they met the same opponents, as told by hashes of those agents
+    # and checksums of a few of their games. Training with several seeds has already checked that
+    # its runs did, so the manifest of their parent folder is used for all of them.
     opponents_manifest = seeds_manifest or run_manifest
     opponents = [opponents_manifest.get(key) for key in ("identities", "short_matches")]
     recipe = [run_manifest["env_version"], method, run_manifest.get("extended_from"), opponents]
@@ -189,14 +191,14 @@ def favorite_auc(scores: Array, is_favorite: Array) -> Array:
 
 
 def favorite_clues(replays: Sequence[Replay], turns: Sequence[int]) -> pd.DataFrame:
-    """Measure how much each seat's public moves have given its Favorites away, in Brothers.
+    """Measure how much each seat's public moves in Brothers reveal which brothers it backs.
 
-    An onlooker scores each brother by how often the seat has saved him, less how often it has
-    attacked him. The result is the `favorite_auc` of those scores.
+    Each brother is scored by how often the seat has saved him, less how often it has attacked him.
+    The result is the `favorite_auc` of those scores.
 
     Args:
         replays: Games of Brothers.
-        turns: The turns at which to measure. A game that is over by then counts as it ended.
+        turns: The turns at which to measure. A game that is over by then is measured at its end.
 
     Returns:
         A row for each game, turn and seat, with `game`, `seat`, `agent`, `turn` and `auc`.
@@ -226,7 +228,7 @@ def _positions_at(replay: Replay, turns: Sequence[int]) -> Iterator[tuple[int, T
 
 
 def _auc_of_public_moves(view: dict[str, Any]) -> float:
-    saves = view["saves"][0]  # A view lists its own seat first.
+    saves = view["saves"][0]  # A view lists the viewer's own seat first.
     attacks = view["attacks"][0]
     scores = np.array([saves[brother] - attacks[brother] for brother in BROTHER_NAMES])
     return float(favorite_auc(scores, np.isin(BROTHER_NAMES, view["favorites"])))

@@ -11,7 +11,8 @@ from twelve.envs.render import canvas
 from twelve.evaluation.benchmark.report import Benchmark
 from twelve.evaluation.statistics.intervals import interquartile_mean
 
-# With the usual 0.975, a 95% band over two or three skewed seeds would cover only 93% of the time.
+# The quantile that sets the width of a 95% band. With the usual 0.975, a band over two or three
+# seeds with skewed results would contain the true value only 93% of the time.
 _BAND_QUANTILE = 0.985
 _BAND_OPACITY = 0.2
 _COLORS = (
@@ -67,7 +68,7 @@ def learning_curve(
 
 
 def _run_folders(rows: pd.DataFrame) -> str:
-    """Return the names of these rows' runs, with a folder of seeds named only once."""
+    """Return the names of these rows' runs, with the runs `X/seed-N` named once, as `X`."""
     folders = (re.sub(r"/seed-\d+$", "", run) for run in rows["run"].unique())
     return ", ".join(dict.fromkeys(folders))
 
@@ -102,8 +103,8 @@ def mean_curves(
     """Plot the mean of one column against another, in a band of two standard errors each way.
 
     Args:
-        frame: The data. Its rows count as independent samples, so first average any games that
-            were played on the same deal.
+        frame: The data. Its rows count as independent samples, so first average any games that were
+            played with the same shuffle and dice.
         x: The column for the horizontal axis.
         y: The column to average.
         by: The column whose values each get a line.
@@ -154,9 +155,10 @@ def intervals(
 
 
 def benchmark(result: Benchmark, axes: Axes | None = None) -> Axes:
-    """Plot the core scores of your agents in orange, among the reference results in blue.
+    """Plot your agents' benchmark scores in orange, among the package's reference results in blue.
 
-    To plot how they learned, pass `result.curves()` to `learning_curve`.
+    These are the core scores, which cover only the default rules. To plot how your agents learned,
+    pass `result.curves()` to `learning_curve`.
 
     Args:
         result: What `twelve.run_benchmark` or `twelve.Benchmark.load` returned.

@@ -159,7 +159,7 @@ def config_flags(arguments: Namespace, *names: str) -> dict[str, Any]:
 
 
 def game_options(arguments: Namespace) -> dict[str, Any]:
-    """Return the game's options from `--players` and `--set`, read as they are in a config."""
+    """Return the game's options from `--players` and `--set`, parsed as in a config file."""
     from twelve.support.configuration import override
 
     options = config_flags(arguments, "players")
@@ -168,7 +168,7 @@ def game_options(arguments: Namespace) -> dict[str, Any]:
 
 
 def execution_options(arguments: Namespace) -> dict[str, Any]:
-    """Return `--workers`, `--ray` and `--same-agents` as keyword arguments, with progress on.
+    """Return `--workers`, `--ray` and `--same-agents` as keyword arguments, plus `show_progress`.
 
     Unlike the Python functions, a command uses every core by default.
     """

@@ -105,9 +105,9 @@ def _evaluate(arguments: Namespace) -> common.Output:
 
 
 def _agents_table(match: "Match", results: list[dict[str, Any]]) -> str:
-    """Return a table with a row for each agent. Only the JSON `results` have the mean points."""
+    """Return a table with a row for each agent. `results` supplies the mean points."""
     has_points = match.scores is not None
-    # Agents may count things as they play, such as a chat model's calls. Each gets a column.
+    # Agents may count things as they play, such as a chat model's calls. Each count gets a column.
     count_names = list(dict.fromkeys(name for counts in match.counts for name in counts))
     header = ["agent", "win rate [95%]", *count_names]
     if has_points:
@@ -125,7 +125,7 @@ def _agents_table(match: "Match", results: list[dict[str, Any]]) -> str:
 
 
 def _comparison_lines(match: "Match") -> list[str]:
-    """Return the lines about the agent of `--compare`, and about any folders of training seeds."""
+    """Return the lines about the agent of `--compare`, and about agents with several seeds."""
     from twelve.agents.notes import counts_in_words
 
     compared = match.rival
@@ -149,7 +149,7 @@ def _comparison_lines(match: "Match") -> list[str]:
 
 
 def _seed_lines(match: "Match") -> list[str]:
-    """Return a line with each seed's win rate, if the evaluated agent is a folder of seeds."""
+    """Return a line with each seed's win rate, if the agent is a folder from `train --seeds`."""
     if len(match.runs) == 1:
         return []
     win_rates = " ".join(f"{by_deal.mean():.3f}" for by_deal in match.by_run)

@@ -135,7 +135,7 @@ def _opened_game(arguments: Namespace) -> "AbstractContextManager[HumanGame]":
 
 
 def _check_resumable(arguments: Namespace, options: dict[str, Any]) -> None:
-    """Refuse flags that contradict the saved game. Those that it began with may be repeated."""
+    """Refuse flags that contradict the saved game. Flags that agree with it are allowed."""
     from twelve.envs.options import Setup
     from twelve.evaluation.replays import Replay
     from twelve.page.players import HUMAN
@@ -160,7 +160,7 @@ def _check_resumable(arguments: Namespace, options: dict[str, Any]) -> None:
 def _play_in_browser(arguments: Namespace) -> None:
     from twelve.play import server
 
-    # The port is opened first, so that no file is left behind if it is taken.
+    # The port is opened first, so that no game file is left behind if the port is in use.
     with server.listening(arguments.port or 0) as socket, _opened_game(arguments) as game:
         served = server.Table(game, partial(_resume_command, arguments))
         try:
@@ -168,7 +168,7 @@ def _play_in_browser(arguments: Namespace) -> None:
                 print(f"Play at {address}")
                 print(f"Every move is saved in {game.path}. Ctrl-C stops the server.", flush=True)
                 if not arguments.no_browser:
-                    # It gets a thread, since a text browser does not return until it is closed.
+                    # This runs in a thread, since a text browser blocks until it is closed.
                     threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
                 served.wait_for_failure()
         except KeyboardInterrupt:
@@ -180,7 +180,8 @@ def _play_in_browser(arguments: Namespace) -> None:
 def _play_in_terminal(game: "HumanGame") -> None:
     """Play to the end, printing only at the person's own decisions.
 
-    Printing the opponents' moves as they come would reveal, by its pauses, who had a choice.
+    An opponent is asked only when it has a choice, which can depend on its hidden cards. If moves
+    were printed as they came, a pause would show that it had been asked, and so hint at its cards.
     """
     from twelve.page.endings import ending_of, laid_open
 

@@ -1,4 +1,4 @@
-"""Both games as OpenSpiel games, and OpenSpiel's bots as agents.
+"""Offers the card games Labors and Brothers to OpenSpiel, and OpenSpiel's bots as our agents.
 
 Importing this package registers `twelve_labors` and `twelve_brothers` with `pyspiel`.
 

@@ -26,14 +26,14 @@ from twelve.support.errors import TwelveError
 BotMaker: TypeAlias = Callable[[SpielGame, int, int], Any]
 
 _spiel_games: WeakKeyDictionary[Setup, SpielGame] = WeakKeyDictionary()
-# For each game in progress, known by its story (its start and its actions), the `Course` that
-# replays it for OpenSpiel. These hold every secret, so they are not kept in the agent's memory of
-# the game, which is copied into worlds.
+# Maps the `Story` of each game in progress (its start and its actions) to a `Course`, which replays
+# that game for OpenSpiel. A `Course` holds every secret, so it is kept here. The agent's own memory
+# of a game would be unsafe, because that memory is copied into worlds.
 _courses: WeakKeyDictionary[Story, Course] = WeakKeyDictionary()
 
 
 def spiel_game_for(setup: Setup) -> SpielGame:
-    """Return the OpenSpiel game with a setup's options. A bot plays to win, so shaping is off."""
+    """Return the OpenSpiel game with these options, but no reward shaping: a bot plays to win."""
     if setup not in _spiel_games:
         parameters = parameters_of(setup)
         if setup.shaping:
@@ -43,7 +43,7 @@ def spiel_game_for(setup: Setup) -> SpielGame:
 
 
 def _dealt_world(decisions: Decisions, index: int) -> SpielState:
-    """Return a world for decision `index`. The true game is read here, and goes no further."""
+    """Return a world for decision `index`. The true game is read here, but is never passed on."""
     game = spiel_game_for(decisions.setup)
     _, seat, story = decisions._place(index)
     if story not in _courses:
@@ -80,8 +80,8 @@ class BotAgent(Agent):
     """An agent that asks an OpenSpiel bot for its actions.
 
     Each decision gets a new bot, and a copy of the game in which all that the seat cannot know is
-    dealt afresh. The bot is not told the other seats' actions, because even a pass would prove that
-    a seat had a card to play.
+    dealt afresh. The bot is not told the other seats' actions. A seat is asked only when it has a
+    choice, so even its pass would prove that it held a card that it could play.
 
     Args:
         make_bot: A function `(game, seat, seed)` that returns a `pyspiel.Bot`. Results repeat if

@@ -28,12 +28,14 @@ class Course:
     Args:
         setup: The game with its player count and options.
         start: The seed that deals the game, or the bytes of the game record that it starts from.
-        pasts: The information state at `start`, for any seat that had seen play before then.
+        pasts: By seat, the information state at `start`, if `start` is the middle of a game that
+            the seat has been following.
 
     Attributes:
         games: An array that holds the one game record.
         mover: The seat to move, or `single.OVER` once the game has ended.
-        actions: The actions chosen since the start. Forced actions are not among them.
+        actions: The actions chosen since the start. Forced actions, which the engine plays by
+            itself when only one is legal, are not among them.
         rewards: What the last action paid each seat.
         returns: The sum of all that each seat has been paid.
     """
@@ -56,7 +58,10 @@ class Course:
 
     @classmethod
     def dealt(cls, setup: Setup, seed: int) -> Self:
-        """Return the game that `env.reset(seed)` deals, skipping any that end with no decision."""
+        """Return the game that `env.reset(seed)` starts.
+
+        If that game ends before anyone has a decision, the following seeds are tried in turn.
+        """
         course = cls(setup, seed)
         while course.mover == single.OVER:
             seed = int(single.seed_after(np.uint64(seed)))
@@ -89,7 +94,8 @@ class Course:
         """Pay the seat to move all that it has earned since it last decided. At the end, pay all.
 
         OpenSpiel's learners read a seat's reward only at those times. Also, the reward of the last
-        step alone would show whether another seat had decided in between, and so had a choice.
+        step alone would show whether another seat had decided in between. That must stay secret,
+        because a seat decides only when it has a choice, and that can depend on its hidden cards.
         """
         owed = self._unpaid + earned
         if self.mover == single.OVER:
@@ -115,7 +121,7 @@ class Course:
         return transcript.text
 
     def information_state(self, seat: int) -> str:
-        """Return all that a seat has seen and done, and the decision before it if it is to move."""
+        """Return all that a seat has seen and done, including any decision that it now faces."""
         text = self._transcript_text(seat)
         if seat == self.mover:
             text += decision_line(self.setup, self.games, seat)

@@ -1,4 +1,4 @@
-"""The `pyspiel.Game` for either of our games, and its registration with OpenSpiel.
+"""The `pyspiel.Game` for the card games Labors and Brothers, and its registration with OpenSpiel.
 
 Each instance stands for one setup, which is a game with its player count and options.
 """
@@ -24,7 +24,8 @@ _MAX_DECISIONS = 2**31 - 1 - SEED_BYTES
 def _is_zero_sum(setup: Setup) -> bool:
     """Return whether the rewards always sum to zero.
 
-    Win rewards have no constant sum even in Labors, because a game that is cut off pays nobody.
+    With `reward="win"` the sum is never constant. Even in Labors, whose winners share a reward of
+    1, a game that reaches the turn limit pays nobody.
     """
     return setup.reward == "margin" and setup.players == 2
 

@@ -28,8 +28,9 @@ class Limits(NamedTuple):
 
 
 def _labors(setup: Setup) -> Limits:
-    # A seat may decide whether to roll after Mycenae, where to move, what to do there or whom to
-    # rob, and which Labor to complete.
+    # A turn of Labors has at most four decisions before the discards: whether to roll or take the
+    # free move that the space Mycenae grants, where to move, what to do there or whom to rob, and
+    # which Labor (a task that scores points) to complete.
     before_discards = 4
     discards = OVERDRAW  # the most cards by which a hand can exceed its limit
     all_points = int(POINTS.sum())
@@ -41,16 +42,19 @@ def _labors(setup: Setup) -> Limits:
 
 
 def _brothers(setup: Setup) -> Limits:
-    event = 1 + ACTIVE_PER_TURN  # the card, and at most the two dismissals of Manipulation
-    attack = 2  # the target and the payment
+    # In Brothers, a turn may have one event card. The event Manipulation adds the most decisions:
+    # it draws up to two extra brothers as possible targets, and the player dismisses as many.
+    event = 1 + ACTIVE_PER_TURN
+    attack = 2  # which brother to attack, and which cards to pay with
     discards = OVERDRAW  # the most cards by which a hand can exceed its limit
-    # Each seat declines to save at most once. Each Save in the deck can be played once, and then
-    # every other seat may be asked whether to negate it.
+    # Each seat declines to save the attacked brother at most once. Each Save card in the deck can
+    # be played once, and then every other seat may be asked whether to cancel it.
     answers = setup.players * (1 + int(setup.copies[Card.SAVE]))
     return Limits(
         decisions_per_turn=event + attack + discards + answers,
         max_lead=0,  # This game has no points.
-        max_shaping=1.0,  # Shaping follows the share of the living who are a seat's Favorites.
+        # Shaping pays the change in the share of living brothers that a seat secretly backs.
+        max_shaping=1.0,
     )
 
 

@@ -1,7 +1,7 @@
 """The observers through which OpenSpiel reads what one seat knows.
 
-OpenSpiel calls `set_from` and then reads `tensor` and `dict`, or it calls `string_from`. A state
-has no `course`, which is the game in progress, until its chance nodes have dealt one.
+OpenSpiel calls `set_from` and then reads `tensor` and `dict`, or it calls `string_from`. A state's
+`course` is the game in progress. It is None until the opening chance nodes have drawn the seed.
 """
 
 import numpy as np

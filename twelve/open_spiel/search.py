@@ -1,7 +1,8 @@
 """OpenSpiel's information-set Monte Carlo tree search (ISMCTS) as an agent.
 
-The search judges a leaf with an evaluator. OpenSpiel's own plays at random, which says little in
-these games, so this module also has one that plays as the scripted agent `greedy` does.
+The search judges a leaf with an evaluator. OpenSpiel's own evaluator plays at random, which is a
+poor guide in our card games, so this module also has one that plays as the scripted agent `greedy`
+does.
 """
 
 import math
@@ -95,8 +96,8 @@ class GreedyEvaluator(mcts.RandomRolloutEvaluator):  # type: ignore[misc]
         return values
 
 
-# This function's name and the order of its arguments are part of the identity that stored results
-# record for an `ISMCTS` agent.
+# Stored results recognize an `ISMCTS` agent by a fingerprint that includes this function's name and
+# the order of its arguments, so keep both as they are.
 def _make_bot(
     simulations: int, uct_c: float, rollouts: str, game: SpielGame, seat: int, seed: int
 ) -> Any:

@@ -26,9 +26,10 @@ _TERMINAL = int(pyspiel.PlayerId.TERMINAL)
 
 
 class SpielState(pyspiel.State):  # type: ignore[misc]
-    """One moment of a game, with all its secrets and all its luck to come.
+    """One moment of a game, including its hidden cards and all its future shuffles and dice.
 
-    A clone has the same future, so a fair search must start from `resample_from_infostate`.
+    A clone has the same cards and dice, so a search that must not cheat has to start from
+    `resample_from_infostate`.
 
     Args:
         game: The `SpielGame` that the state belongs to.
@@ -125,7 +126,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return list(self.observation(player).tolist())
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
-        """Deal afresh all that the seat to move cannot know, including the luck to come.
+        """Draw anew all that the seat to move cannot know, including future shuffles and dice.
 
         Args:
             player: The seat to move.
@@ -135,8 +136,9 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
             A new state that `player` cannot tell from this one. Its `history()` is empty.
 
         Raises:
-            TwelveError: If `player` is not to move. A state made for a waiting seat would have to
-                stop at another seat's decision, and so would reveal that this seat has a choice.
+            TwelveError: If `player` is not to move. A state made for a waiting seat would show
+                which other seat is deciding. That is secret, because a seat decides only when it
+                has a choice, which can depend on its hidden cards.
         """
         if self.checked_seat(player) != self.current_player() or self.course is None:
             raise TwelveError(

@@ -41,7 +41,8 @@ def decision_line(setup: Setup, games: Array, seat: int) -> str:
     """Return the line for a decision that the seat now faces, with a digest of what it observes.
 
     The digest ensures that equal information states have equal observations and masks. Events alone
-    would not: with `open_hands`, for example, a seat sees cards that no event mentions to it.
+    would not ensure that. With the option `open_hands`, for example, a seat sees the others' cards
+    although no event mentions them.
     """
     return f"\ndecides on {_observation_digest(setup, games, seat)}"
 
@@ -69,8 +70,9 @@ class Transcript(NamedTuple):
         if isinstance(start, int):
             text = view_text(setup, games, seat)
         else:
-            # A game that starts from a record was resampled. A search does that for each
-            # simulation, and would spend a third of its time on writing views, so a digest is used.
+            # A game starts from a record when a search has dealt its hidden cards again. That
+            # happens in each simulation, and `view_text` would take a third of the search's time,
+            # so a digest is written instead.
             text = f"player_{seat} joins on {_observation_digest(setup, games, seat)}"
         return cls(text, start, decision_count=0)
 

@@ -1,1 +1,1 @@
-"""Shows a game as a web page, with what its agents and a reviewer think of each decision."""
+"""Shows a game as a web page, with what its players and a reviewing agent think of each move."""

@@ -38,7 +38,7 @@ def ending_of(env: TwelveEnv, tabletop: Tabletop, is_played: bool) -> Ending:
 
     Args:
         env: The finished game.
-        tabletop: The picture of it from one seat, which decides what the results may show.
+        tabletop: The game as one seat sees it. The results show only what is visible there.
         is_played: Whether a person played in that seat. The headline then calls them "you".
     """
     seats = range(env.setup.players)

@@ -1,7 +1,7 @@
 """Finds the figures of the agents that played a game: their action probabilities and values.
 
-A replay may have recorded them. Otherwise the agent that played is loaded and asked again. Another
-agent's figures are never shown in their place, so a seat may have none.
+A replay (a saved game) may have recorded them. Otherwise the agent that played is loaded and asked
+again. Another agent's figures are never shown in their place, so a seat may have none.
 """
 
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ class PlayerFigures(NamedTuple):
     """The figures of a game's players.
 
     Attributes:
-        opinions: Each player's opinion, by the index of its decision among the game's actions.
+        opinions: The figures for each decision, by that decision's index among the game's actions.
         why_missing: For each seat of an agent that has no figures, the reason.
     """
 
@@ -63,7 +63,10 @@ def player_figures(
 
 
 def value_unit_at(replay: Recorded, seat: int, supplied: Sequence[Agent]) -> str:
-    """Return the unit of a seat's values. A replay keeps only numbers, so its agent is loaded."""
+    """Return what a seat's values are measured in: "points" or "reward".
+
+    A replay does not store the unit, so the seat's agent is loaded to find it.
+    """
     if not replay.agents or replay.agents[seat] == HUMAN:
         return DEFAULT_UNIT
     try:
@@ -115,7 +118,8 @@ def _load_player(replay: Recorded, seat: int) -> Agent:
         player = stored_player(replay, seat)
     except TwelveError as error:
         raise _Unavailable(f"{error}; --agent can name the one that played") from None
-    # A champion never changes, but a user's run may have trained further since the game.
+    # The trained agents that come with the package, named "champion...", never change. A user's
+    # training run may have gone on since the game, so the replay must have a digest of its weights.
     is_users_run = isinstance(player, Policy) and not name.startswith("champion")
     if is_users_run and not identity_at(replay, seat):
         raise _Unavailable(

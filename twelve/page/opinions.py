@@ -31,7 +31,8 @@ class Opinion(NamedTuple):
         action: The action that it prefers.
         probabilities: Its probability for each legal action, in the order of their indices.
         value: What it expects to gain from here on.
-        costs: How many points worse than `action` it rates each legal action.
+        costs: For each legal action, how many of the game's points it expects to lose by taking
+            that action in place of `action`.
     """
 
     action: int
@@ -89,8 +90,8 @@ class Onlooker:
     """Lets an agent follow a game from some seats, knowing only what each of those seats knew.
 
     The agent gets its own copy of the game, so what it remembers is kept apart from the real
-    players. That copy is never played to the end, so the agent is not told of a result that it did
-    not earn.
+    players' memories. That copy is never played to the end, because the agent would then be told
+    the result as if it had played the game itself.
 
     Attributes:
         opinions: What the agent has said so far, by step.
@@ -147,6 +148,7 @@ def _costs(agent: Agent, env: TwelveEnv, preferred: int) -> list[float] | None:
     costs = []
     for action in legal_actions(env):
         gap = round(float(ratings[preferred] - ratings[action]), 2)
-        # The agent also weighs in a prior, so its preferred action need not be rated highest.
+        # The agent chooses by its ratings together with a prior over actions, so its preferred
+        # action need not be rated highest.
         costs.append(max(0.0, gap))
     return costs

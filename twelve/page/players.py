@@ -27,7 +27,8 @@ def identity_at(replay: Recorded, seat: int) -> str | None:
 def played_in_seat(agent: Agent, replay: Recorded, seat: int) -> bool:
     """Return whether `agent` is the one that played in `seat`.
 
-    The identities decide. If the replay has none, or one from an older release, the names do.
+    The identities are compared. If the replay has none, or one in an older format that cannot be
+    compared, the names are compared instead.
     """
     stored_identity = identity_at(replay, seat)
     identity = identity_of(agent)
@@ -39,7 +40,8 @@ def played_in_seat(agent: Agent, replay: Recorded, seat: int) -> bool:
 def stored_player(replay: Recorded, seat: int) -> Agent:
     """Load the built-in or trained agent that played in `seat`.
 
-    If the name is a run's folder and the run has trained further, its checkpoints are searched.
+    If the name is a training run's folder and the run has trained further since the game, its
+    checkpoints are searched for the agent that played.
 
     Raises:
         TwelveError: If that agent cannot be found, or loading it could run a user's code.

@@ -1,6 +1,7 @@
-"""The parts of a `Replay` that the page reads.
+"""The parts of a `Replay`, a saved game, that its web page is built from.
 
-`Replay.page` imports this folder, so the folder uses this protocol in place of importing `Replay`.
+`Replay.page` imports this package. To avoid a circular import, the package uses this protocol and
+does not import `Replay`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

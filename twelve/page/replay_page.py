@@ -29,7 +29,8 @@ class ReplayPage:
     Attributes:
         game: All the data that the page holds, as JSON.
         notes: Remarks for the user. They say which seats have no figures (action probabilities and
-            values) and why, and what the reviewer has counted, such as a chat model's calls.
+            values) and why. If an agent reviewed the game, they also give any usage counts that it
+            kept, such as the number of calls to a chat model.
     """
 
     def __init__(

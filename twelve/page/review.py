@@ -18,9 +18,10 @@ from twelve.page.players import HUMAN
 from twelve.page.recorded import Recorded
 from twelve.support.process import one_blas_thread
 
-# The limits for a mistake. The champions sample their moves, and almost never exceed them.
-MIN_COST = 0.25  # In points, for a reviewer that rates each action.
-MIN_PROBABILITY_RATIO = 100  # Of the reviewer's likeliest action to the one that was taken.
+# The thresholds from which a move counts as a mistake. The package's trained agents sample their
+# moves at random, and even so almost never reach these.
+MIN_COST = 0.25  # Game points lost, for a reviewer that rates each action in points.
+MIN_PROBABILITY_RATIO = 100  # The reviewer's top probability over that of the action taken.
 # A reviewer that gives only a choice may break ties at random, so it is asked this many more times.
 _EXTRA_SAMPLES = 16
 
@@ -75,7 +76,8 @@ def mistakes_in(
 def _might_choose(reviewer: Agent, env: TwelveEnv, action: int) -> bool:
     """Return whether the reviewer picks `action` when it is asked again with other random numbers.
 
-    Only a built-in agent is asked again. Any other may remember that, or pay for each answer.
+    Only a built-in agent is asked again. Any other agent might remember the extra questions, or
+    cost money for each answer.
     """
     if not isinstance(reviewer, BuiltIn):
         return False

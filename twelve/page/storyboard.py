@@ -27,9 +27,10 @@ _REDUNDANT_NOTES = ("system", "prompt", "played")
 class Storyboard:
     """Follows a game, and builds the frames and the log of each view.
 
-    A seat's view has frames only at its own decisions and at the end. Another seat is asked only
-    if it has a choice, so its decisions would give away what it holds. Unless "all" is among the
-    viewers, the JSON does not even tell how many there were.
+    A seat's view has frames only at its own decisions and at the end. Another seat is asked only if
+    it has a choice, which can depend on its cards, so showing its decisions would give them away.
+    Unless "all" is among the viewers, the JSON does not even tell how many decisions the others
+    made.
 
     Args:
         replay: The game so far.
@@ -65,7 +66,9 @@ class Storyboard:
         for name, view in self._views.items():
             if env.is_over or name in (EVERYTHING, env.agent_selection):
                 view.add_frame()
-            elif is_key_moment:  # By this seat's next frame, another move may have undone it.
+            elif is_key_moment:
+                # Record the event (such as a death) and its effect on the standings now, since
+                # another move may undo that effect before this seat's next frame.
                 view.update_history()
 
     def to_json(
@@ -157,7 +160,10 @@ def _opinion_json(opinion: Opinion, legal_actions: list[int]) -> Json:
 
 
 def _remarks_by_step(notes: Iterable[Note]) -> dict[int, Json]:
-    """Return the texts that an agent noted at each step, and whether its answer was replaced."""
+    """Return the texts that an agent noted at each step, such as a chat model's answers.
+
+    `isReplaced` says that no answer was usable, so a random action was played instead.
+    """
     remarks: dict[int, Json] = {}
     for note in notes:
         remark = remarks.setdefault(note["step"], {"said": []})
@@ -171,8 +177,9 @@ def _remarks_by_step(notes: Iterable[Note]) -> dict[int, Json]:
 class _Pieces:
     """Stores each distinct part of a frame once, so that frames can refer to it by its index.
 
-    A part is a zone of the tabletop, a tile in a zone, a row on a tile, or a list of choices. Most
-    of them stay the same from frame to frame, so this keeps the page small.
+    A part is a zone of the tabletop (a group of boxes), a tile (one box, such as a seat or a card),
+    a row on a tile, or a list of choices. Most of them stay the same from frame to frame, so this
+    keeps the page small.
     """
 
     def __init__(self) -> None:
@@ -234,7 +241,8 @@ class _View:
         when = {"turn": tabletop.view["turn"], "frame": next_frame}
         for line in self._narrator.lines()[len(self._log) :]:
             if line.event in tabletop.MOMENTS:
-                # The turn may have passed since. A new standing below is dated to this event too.
+                # Use the event's own turn, since a later turn may have begun by now. Any new
+                # standing that is added below gets the same turn.
                 event = self._chronicle.seen_by(self.seat)[line.end - 1]
                 when = {"turn": event.turn, "frame": next_frame}
                 self._moments.append(when | {"text": line.text, "line": len(self._log)})
@@ -273,7 +281,8 @@ class _View:
     def history_json(self) -> Json:
         """Return the history up to the last frame.
 
-        Anything later is left out, since the point where it stops would tell who has a choice now.
+        Anything later is left out. It would end where another seat is deciding, and so reveal that
+        the other seat has a choice, which hints at its hidden cards.
         """
         last_frame = next(reversed(self.frames.values()))
         frame_count = len(self.frames)

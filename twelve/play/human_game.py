@@ -1,9 +1,10 @@
-"""A game between one person and some agents. The terminal and the web page both drive this class.
+"""A game between one person and some agents, as played in the terminal or on the web page.
 
 The game is saved as an ordinary replay after every move. Resuming plays that replay again.
 
 An opponent is asked only when it has a choice, so even its pass would reveal something about its
-cards. The person is never shown a pass, and `Pace` pads each wait so that its length shows none.
+cards. The person is therefore never shown a pass, and `Pace` pads each wait so that the time taken
+does not reveal one either.
 """
 
 import time
@@ -30,16 +31,16 @@ from twelve.play.save_files import locked_file, new_file, next_numbered_file
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.files import write_atomically
 
-_WARM_UP_SEED = 2**63 - 12  # Nobody picks this one for a real game.
+_WARM_UP_SEED = 2**63 - 12  # Seeds the game that times the opponents. No real game should use it.
 
 
 class HumanGame:
-    """One game, which between calls is always at the person's decision or over, and saved.
+    """One game. Between calls it is always saved, and either over or at the person's decision.
 
     Get one from `started` or `resumed`, which also lock its file.
 
     Args:
-        check: The game so far, with the means to check that its opponents have not changed.
+        check: Holds the game so far, and checks that its opponents have not changed.
         opponents: The agent in each seat but the person's.
         adviser: The agent that gives hints.
         path: The file to save the game in.
@@ -162,8 +163,8 @@ class HumanGame:
                 f"{opponent.name} goes on from its earlier answers, but {self.answers} is missing; "
                 "put it back, or make an empty one to pay for them again"
             )
-        # A chat agent attaches a note to each decision, with the move that it played. It needs the
-        # saved notes to read each logged answer as the same move again.
+        # A chat agent attaches a note to each decision, with its answer and the move played.
+        # Restore the saved notes, so that it turns each logged answer into the same move as before.
         notes_in(env.story)[:] = self._saved.notes
         with answers_logged(self.answers):
             action, _ = ask_at(opponent, env)

@@ -1,7 +1,8 @@
 """Seats the agents in a person's game, and checks that they are the same when it is resumed.
 
 The saved game has each opponent's name and identity, which is a digest of its code and weights. A
-user's own agent must also repeat the moves that it made.
+digest can miss a change in a user's own agent, so such an agent is also asked again at its saved
+decisions, and must make the same moves.
 """
 
 import copy
@@ -55,7 +56,8 @@ def opponents_of(replay: Replay, against: Sequence[AgentLike]) -> dict[int, Agen
 def _as_stored(against: Sequence[AgentLike], replay: Replay) -> list[AgentLike]:
     """Replace each name that the saved game also has by the very agent that began that game.
 
-    Today the name could load a newer champion, or a run that has trained further.
+    By now the same name could load a newer version of a trained agent in the package, or a training
+    run that has gone on since.
     """
     by_name: dict[str, Agent] = {}
     for name in {*replay.agents} - {HUMAN}:
@@ -97,7 +99,8 @@ class OpponentCheck:
                 _check_identity(replay, seat, spec, saved_in)
                 stored = identity_at(replay, seat)
                 if spec.is_checked and not are_comparable(stored, spec.identity):
-                    # Keep the older release's identity, by which `report_other_move` knows it.
+                    # The saved identity has an older format. Keep it, since that format tells
+                    # `report_other_move` that the game was played without seeding the agent.
                     identities[seat] = stored
             self._known.check_servers(str(seat), spec, has_answered=saved_in is not None)
         self.replay = replace(replay, agents=names, identities=identities, agent_records=records)
@@ -109,8 +112,8 @@ class OpponentCheck:
             TwelveError: If that shows that a user's agent has changed, unless `same_agents` is set.
         """
         spec = self._specs[seat]
-        # Releases up to 0.3.0 did not seed the generators that an agent draws from. In their games,
-        # another move proves nothing if the agent's choice is random.
+        # In games saved by releases up to 0.3.0, the agent's random generators were not seeded.
+        # There, a different move proves nothing if the agent chooses at random.
         was_seeded = are_comparable(identity_at(self.replay, seat), spec.identity)
         if spec.is_checked and (was_seeded or not _is_left_to_chance(agent, env)):
             difference = f"its move on turn {env.games['turn'][0]} is now another"

@@ -17,7 +17,7 @@ ASSUMED_SECONDS = 0.5  # For one decision of an agent that cannot be timed befor
 
 
 class Pace:
-    """Times the agents, and pads each wait to a length that follows from public facts alone."""
+    """Times the agents, and pads each wait to a length that depends only on public information."""
 
     def __init__(self) -> None:
         self._thinking_times: dict[Hashable, deque[float]] = {}
@@ -35,10 +35,10 @@ class Pace:
         times.append(time.monotonic() - start)
 
     def wait(self, start: float, decisions: int) -> None:
-        """Sleep until the slowest agent would usually have made so many `decisions` since `start`.
+        """Sleep until the time since `start` is what the slowest agent needs for `decisions`.
 
-        If that time has passed already, it is doubled as often as needed. The wait then has only a
-        few possible lengths, and so still tells little.
+        If more time than that has passed already, the target is doubled until it is not in the
+        past. The wait then has only a few possible lengths, and so still reveals little.
         """
         usual_seconds = max(map(median, self._thinking_times.values()), default=0.0)
         target = _MIN_SECONDS + usual_seconds * decisions

@@ -29,7 +29,7 @@ Table = PlaySession
 
 LOOPBACK = "127.0.0.1"
 MAX_BODY_BYTES = 256
-# This is generous because cookies ignore ports, so a browser also sends other local servers' ones.
+# This is generous: cookies ignore ports, so a browser also sends those of other local servers.
 MAX_HEADER_BYTES = 32 * 1024
 _SECURITY_HEADERS = {
     "Cache-Control": "no-store",
@@ -52,7 +52,7 @@ def listening(port: int = 0) -> socket.socket:
 
 @contextmanager
 def serving(session: PlaySession, listener: socket.socket) -> Iterator[str]:
-    """Serve the session from a background thread until the block ends. Give the address to open."""
+    """Serve the session from a background thread during the block, and yield the page's URL."""
     token = secrets.token_urlsafe(24)
     connections: dict[int, Any] = {}
     server: Any = create_server(

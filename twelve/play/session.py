@@ -48,7 +48,8 @@ class PlaySession:
         self._resume_command = resume_command
         self._lock = threading.Lock()
         self._rematch_files = ExitStack()
-        # Decisions are numbered on across rematches, so no request for one game fits the next.
+        # Decision numbers keep rising across rematches, so that a late request for one game is
+        # never valid in the next.
         self._first_decision = 0
         self._last_finished: HumanGame | None = None
         self._review_html: str | None = None
@@ -104,12 +105,13 @@ class PlaySession:
             self.game.move(action)
         start = time.monotonic()
         self._storyboard.follow(self.game.env.actions)
-        # `follow` takes longer for each opponent that passed, and passes are secret. Pad the time.
+        # `follow` takes longer for each opponent that passed. A pass must stay secret, since it
+        # shows that the opponent held a card that it could have played. Pad the time to hide it.
         Pace().wait(start, decisions=0)
         return self.state()
 
     def hint(self, decision: int) -> Reply:
-        """Ask the adviser, and reply with the game, which then has the hint."""
+        """Ask the adviser (the agent that gives hints), and reply with the game and its hint."""
         if not self._is_current(decision, needs_finished_game=False):
             return self._out_of_date()
         self.game.hint()
@@ -133,7 +135,7 @@ class PlaySession:
             message = "The review shows every secret, so it waits for the end of the game."
             raise Refusal(HTTPStatus.FORBIDDEN, message)
         if self._review_html is None:
-            with answers_logged(game.answers):  # A chat model's hints are not paid for again.
+            with answers_logged(game.answers):  # Reuse the answers that a chat model gave as hints.
                 self._review_html = game.replay().page(review=game.adviser).html
         return self._review_html, HTTPStatus.OK
 

@@ -1,7 +1,7 @@
 """Reads YAML configs, applies `--set key=value` to them, and has the types that validate them.
 
-A bare key is one with nothing after its colon, such as `league:`. For a section it means "on, with
-the defaults", whereas `league: null` means "off".
+A bare key is one with nothing after its colon, such as `league:`. If the key names a section (a
+nested group of keys), it means "on, with the defaults", whereas `league: null` means "off".
 """
 
 import math

@@ -11,10 +11,11 @@ class Execution:
     """The settings that every command shares. None of them changes which games are played.
 
     Attributes:
-        workers: The number of worker processes. With None and no `ray`, the user's own agent
-            objects play in this process.
+        workers: The number of worker processes. If both this and `ray` are None, the agent objects
+            that the user passed play in this process, and are not copied.
         ray: The address of a Ray cluster, or "local" to start one.
-        same_agents: Whether to reuse stored work though an agent seems to have changed.
+        same_agents: Whether to reuse saved games or checkpoints even if an agent seems to have
+            changed since they were saved.
         show_progress: Whether to report progress on standard error.
     """
 

@@ -37,7 +37,8 @@ def opened_atomically(path: Path, scratch: Path | None = None) -> Iterator[Binar
     Args:
         path: The file to write.
         scratch: The folder for the temporary file, by default that of `path`. A killed process
-            leaves the file behind, so name another folder if readers take every file in this one.
+            leaves the temporary file behind, so name another folder if some program reads every
+            file in the folder of `path`.
     """
     partial = (scratch or path.parent) / f".{path.name}.{uuid.uuid4().hex[:8]}.partial"
     with naming(path):

@@ -83,15 +83,15 @@ class Manifest(dict[str, Any]):
         read_config: Callable[[dict[str, Any]], dict[str, Any]] = dict,
         advise: Callable[[dict[str, Any], dict[str, Any]], str] | None = None,
     ) -> Iterator[bool]:
-        """Make and lock the folder for this block, and check that it holds the same work.
+        """Make and lock the folder for this block, and check that any work in it matches `fixed`.
 
         Args:
             fixed: The entries that define the work. A new manifest gets them, and an existing one
-                must have the same values. A key that it lacks, being older, is not compared.
+                must have the same values. A key that an older manifest lacks is not compared.
             read_config: Converts the stored entry `config` before it is compared, for instance to
                 add defaults or to allow some changes.
-            advise: Given the stored config and the new one, says how to get back to the stored
-                one. The error includes its words.
+            advise: A function that takes the stored config and the new one, and returns advice for
+                the error message on how to get back to the stored config.
 
         Yields:
             Whether the manifest is new. It is not written until `save` is called.
@@ -141,7 +141,7 @@ class Manifest(dict[str, Any]):
         )
 
     def save(self) -> None:
-        """Write the file if the dict has changed, so that an idle command leaves no trace."""
+        """Write the file only if the dict has changed, so a command with no work alters nothing."""
         if json.dumps(self) != self._saved_json:
             self["version"] = self._version
             write_atomically(self._file, json.dumps(self, indent=2) + "\n")
@@ -167,8 +167,9 @@ def lock(work: Path, file: Path) -> AbstractContextManager[object]:
         return _acquire(file)
     except Timeout:
         problem = f"another process is using {work}"
-        # The operating system's lock ends with its process, and leaves the file empty. A file
-        # with content is the fallback lock, which stays if its holder on another machine is killed.
+        # The operating system's lock ends with its process, and leaves the file empty. A file with
+        # content is the fallback lock of `_acquire`, which remains if the process that holds it is
+        # killed on another machine.
         with suppress(FileNotFoundError):
             if file.stat().st_size:
                 problem += (
@@ -181,7 +182,7 @@ def lock(work: Path, file: Path) -> AbstractContextManager[object]:
 
 
 def _acquire(file: Path) -> AbstractContextManager[object]:
-    """Take the operating system's lock on `file`, or if there is none, lock by creating the file.
+    """Take the operating system's lock on `file`, or without such locks, lock by creating it.
 
     filelock's own fallback will not do. It recognizes only ENOSYS, and it mistakes the empty file
     that the operating system's lock leaves behind for a lock that is held.
@@ -192,6 +193,6 @@ def _acquire(file: Path) -> AbstractContextManager[object]:
         if error.errno not in _NO_SYSTEM_LOCKS:
             raise
     with suppress(FileNotFoundError):
-        if not file.stat().st_size:  # A holder writes its name there.
+        if not file.stat().st_size:  # A fallback lock in use would name its holder.
             file.unlink()
     return SoftFileLock(file).acquire(timeout=0)

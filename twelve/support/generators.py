@@ -24,8 +24,9 @@ def is_generator(value: object) -> bool:
 def forked(generators: Iterable[Any], *key: int) -> Iterator[None]:
     """Reseed each generator for this block, and restore its state afterwards.
 
-    The new seed depends on a draw from the generator and on the integers in `key`. So different
-    generators stay different, and each key gives other numbers.
+    The new seed depends on a draw from the generator and on the integers in `key`. So two
+    generators in different states get different seeds, and so does one generator under different
+    keys.
     """
 
     def seed_from(draw: Any) -> int:

@@ -1,7 +1,8 @@
 """Pickles a user's objects: to send them to a worker, to copy them, or to list what they hold.
 
 Pickle normally stores a class or function by name, to be imported again. Here the user's own are
-stored by value, as they are in memory, since their files may have changed or be missing there.
+stored by value, as they are in memory, since their files may have changed or be missing on the
+worker's machine.
 """
 
 import importlib
@@ -24,8 +25,10 @@ from twelve.support.sources import is_users_module
 _T = TypeVar("_T")
 # A reducer that returns this pickles an empty tuple in place of the object.
 _LEFT_OUT = (tuple, ())
-# The generators behind the functions of `random` and `np.random`. After `from random import
-# choice`, a user's module holds a method of one. A copy must use its own process's generator.
+# The generators behind the functions of `random` and `np.random`. After
+# `from random import choice`, a user's module holds a bound method of such a generator. An
+# unpickled copy of that method must use the global generator of the process that it is in, and not
+# a copy of the sender's.
 _GLOBAL_GENERATORS = [random.random.__self__, np.random.random.__self__]  # type: ignore[attr-defined]
 _registry_lock = threading.RLock()  # cloudpickle has one list of modules to pickle by value.
 
@@ -82,10 +85,11 @@ def _unpacked(module_names: list[str], pickled: bytes) -> Any:
 
 
 def copied(value: _T) -> _T:
-    """Return a deep copy whose data is as a worker would get it, but which shares the code.
+    """Return a deep copy made by pickling, which shares classes and functions with `value`.
 
-    Unpickling a class in the process that defined it would replace its methods with copies, which
-    no longer see their module's variables. `copy.deepcopy` refuses some tensors that pickle takes.
+    The code is shared because unpickling a class in the process that defined it would replace its
+    methods with copies, which no longer see their module's variables. `copy.deepcopy` is not used
+    because it refuses some tensors that pickle accepts.
     """
     shared_code = []
 
@@ -131,7 +135,8 @@ def contents(value: object, is_leaf: Callable[[Any], bool] = lambda part: False)
                     reduced = self._reduce_as_usual(part)
             except Exception:
                 return _LEFT_OUT
-            # A text is the name of a global, which has no contents and may fail to be found.
+            # A reducer that returns a string names a global. That has no contents to list, and
+            # pickle might fail to look it up.
             return _LEFT_OUT if isinstance(reduced, str) else reduced
 
         def _reduce_as_usual(self, part: Any) -> Any:

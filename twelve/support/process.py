@@ -52,7 +52,10 @@ def shared_by_overlapping_uses(context: _Context) -> _Context:
 @shared_by_overlapping_uses
 @contextmanager
 def process_state_restored() -> Iterator[None]:
-    """Restore, after this block, what torch and Ray change when they are imported or started."""
+    """Restore, after this block, the process state that importing or starting torch or Ray alters.
+
+    That is the environment, `sys.path`, `sys.excepthook` and the handler of SIGTERM.
+    """
     environment = dict(os.environ)
     import_path = list(sys.path)
     except_hook = sys.excepthook
@@ -121,8 +124,9 @@ def _torch_threads_kept() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-# torch keeps a count for each Python thread, and gives a new thread the count that was set last in
-# any of them. That default is restored only when the last overlapping block ends.
+# torch keeps a thread count for each Python thread. A new Python thread starts with the count that
+# was set last in any of them. That starting value is restored only when the last overlapping block
+# ends.
 _default_torch_threads_kept = shared_by_overlapping_uses(_torch_threads_kept)
 
 
@@ -169,7 +173,8 @@ def _blas_threads_kept() -> Iterator[None]:
 def one_blas_thread() -> Iterator[None]:
     """Let NumPy multiply matrices on one thread in this block.
 
-    The policies' matrices are too small to gain from more, and rounding depends on the count.
+    The policy networks' matrices are too small to gain from more threads. Rounding also depends on
+    the number of threads, so fixing it makes results repeatable.
     """
     with _blas_threads_kept():
         for pool in _blas_pools():

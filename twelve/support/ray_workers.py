@@ -1,7 +1,8 @@
 """Runs work on a Ray cluster, whose nodes need share no disk with this machine.
 
-`tasks_on_ray` is for short tasks with one result each, such as a chunk of games. `stages_on_ray` is
-for long ones that report as they go, such as a training run with its checkpoints.
+`tasks_on_ray` is for short tasks with one result each, such as playing a batch of games.
+`stages_on_ray` is for long ones that report as they go, such as a training run with its
+checkpoints.
 """
 
 import os
@@ -40,8 +41,9 @@ def tasks_on_ray(
         function: What to call on a worker.
         tasks: Its arguments, which are taken only as they are needed.
         address: The cluster's address, or "local" to start a Ray on this machine.
-        workers: For "local", the number of cores. For a cluster, the most tasks in flight. By
-            default that is twice its CPUs, and the half that waits makes an autoscaler add nodes.
+        workers: For "local", the number of cores. For a cluster, the most tasks that are submitted
+            at once. By default that is twice the cluster's CPUs, so that some tasks are always
+            queued, which makes an autoscaler add nodes.
     """
     with _connected(address, workers or core_count()) as ray:
         _say_if_no_node_fits(ray, CPU=1)
@@ -95,7 +97,7 @@ def stages_on_ray(
         actor_class = ray.remote(**actor_options)(_GeneratorActor)
         actors: dict[_Key, Any] = {}
         running: dict[Any, _Key] = {}  # Maps Ray's reference to each awaited result to its task.
-        deaths: Counter[_Key] = Counter()  # They are counted since each task's last result.
+        deaths: Counter[_Key] = Counter()  # Worker deaths since each task's last result.
 
         def request_result(key: _Key) -> None:
             running[actors[key].advance.remote()] = key
@@ -220,7 +222,8 @@ def _start_private_ray(cores: int) -> None:
     with (
         mock.patch.dict(os.environ, loopback),
         mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        # Even with usage stats off, this server asks cloud metadata addresses where it runs.
+        # Even with usage stats off, Ray's API server would query the cloud providers' metadata
+        # addresses to learn which cloud it runs in.
         mock.patch("ray._private.node.Node.start_api_server"),
     ):
         ray.init(

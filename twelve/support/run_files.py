@@ -3,7 +3,7 @@
 from twelve.support.folders import manifest_name
 
 RUN_FILE = manifest_name("run")
-SEEDS_FILE = manifest_name("seeds")  # It lies in the folder above the runs of several seeds.
+SEEDS_FILE = manifest_name("seeds")  # It is in the parent folder of a config's runs, one per seed.
 METRICS_FILE = "metrics.jsonl"
 CHECKPOINT_FILE = "resume.safetensors"
 RESULTS_FILE = "results.json"  # A run is finished once it has this file.

@@ -1,6 +1,6 @@
 """Tells a user's code from libraries, and finds the source text of a class or function.
 
-An agent's identity digests that text, so that an edit to the agent's code can be detected.
+That text is hashed into an agent's fingerprint, so that an edit to its code can be detected.
 """
 
 import inspect
@@ -37,8 +37,9 @@ def is_users_module(module: ModuleType | None) -> bool:
 def source_texts(definition: Any) -> list[str]:
     """Return the texts that define a class or function.
 
-    That is its whole file. Most of a script or notebook is about other things, so there it is the
-    text of the definition and of the script's functions that it calls.
+    Normally that is the whole file that defines it. Most of a script or notebook is about other
+    things, so there it is only the text of the definition and of the script's functions that it
+    calls.
     """
     module_name = getattr(definition, "__module__", None)
     module = sys.modules.get(module_name or "")

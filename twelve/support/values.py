@@ -1,4 +1,4 @@
-"""Converts the values in configs, flags and agents' names, so that all take the same spellings.
+"""Converts values from configs, flags and agents' options, so that all accept the same spellings.
 
 A function that cannot convert its value raises a `ValueError`, worded like pydantic's own errors.
 """
@@ -19,7 +19,8 @@ _MAX_DIGITS = 30  # Without a limit, `1e999999999` would become an enormous int.
 class Bare(dict[str, Any]):
     """The value of a YAML key with nothing after its colon, as in `league:`.
 
-    It is an empty section, which has its defaults. `league: null` turns the section off instead.
+    It stands for an empty section of a config, in which every key has its default. In contrast,
+    `league: null` turns the section off.
     """
 
 

@@ -126,5 +126,5 @@ def _stop(pool: Any) -> None:
     """
     for worker in list(pool._processes.values()):
         worker.kill()
-    pool._result_queue._writer.close()  # Otherwise it waits for the rest of a half-sent result.
+    pool._result_queue._writer.close()  # Or the pool would wait for a half-sent result forever.
     pool.shutdown(cancel_futures=True)
