@@ -45,7 +45,7 @@ class AnswerLog:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        """Hold the lock, and raise any failure as `Unanswered`, which is not the agent's fault."""
+        """Hold the lock, and raise any failure as `Unanswered`, so that the agent is not blamed."""
         try:
             with self._lock:
                 yield

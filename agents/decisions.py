@@ -56,7 +56,7 @@ class Situations:
         self._seats = seats
         self._stories = stories
         self._last_read = 0  # If the agent raises an exception, the error names this entry's game.
-        self._is_open = True  # The caller clears it when the agent returns and the games move on.
+        self._is_open = True  # The caller sets it to False once the agent has returned.
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -106,7 +106,8 @@ class Situations:
             index: Which of the n games.
 
         Returns:
-            A dict with named entries, ready for JSON. Its lists by seat start with this seat.
+            A dict with named entries, ready for JSON. A list with an entry for each seat starts
+            with the agent's seat.
         """
         game, seat, _ = self._place(index)
         return observing.view_of(self.setup, game, seat)
@@ -172,7 +173,7 @@ class Decisions(Situations):
         stories: Stories,
     ) -> None:
         super().__init__(agent_name, setup, games, rows, games["seat"][rows], stories)
-        self._noise = noise  # 64 random bits for each decision, from which all its draws follow.
+        self._noise = noise  # 64 random bits for each decision, which seed all its draws.
         self._noise_streams: Array | None = None  # Generators for the draws after the first.
         self._rngs: dict[int, np.random.Generator] = {}
         self._scenes: dict[int, Scene] = {}
@@ -196,7 +197,8 @@ class Decisions(Situations):
         index = range(len(self))[index]  # This checks the bounds, and resolves a negative index.
         self._last_read = index
         if index not in self._rngs:
-            # A one-way hash comes first, since the noise could be traced back to the deal's seed.
+            # The noise is hashed first. Otherwise an agent could work back from its generator to
+            # the seed of the shuffle, and so to the hidden cards.
             digest = hashlib.blake2b(self._noise[index].tobytes(), digest_size=16).digest()
             self._rngs[index] = np.random.default_rng(int.from_bytes(digest))
         return self._rngs[index]
@@ -209,7 +211,9 @@ class Decisions(Situations):
         return next_noise(self._noise_streams)
 
     def sample(self, probabilities: ArrayLike) -> Array:
-        """Draw a legal action for each decision. Each call draws anew, and a seed repeats them.
+        """Draw a legal action for each decision.
+
+        Each call makes new draws, which are reproducible from the seed of the games.
 
         Args:
             probabilities: The actions' weights, of shape (n, actions). They need not sum to 1, and
@@ -331,7 +335,10 @@ class Endings(Situations):
 
     @cached_property
     def reward(self) -> Array:
-        """Each seat's win reward, or its lead in points under `reward="margin"`, of shape (n,)."""
+        """Each seat's reward for the result, of shape (n,).
+
+        That is its reward for winning or, under `reward="margin"`, its lead in points.
+        """
         self._require_open()
         payoffs: Array = single.outcomes(self._games[self._rows]).payoffs
         return payoffs[np.arange(len(self)), self._seats]

@@ -1,10 +1,13 @@
 """The compiled functions that a game supplies, so that the built-in agents can play it.
 
-These are only declarations. A game gives each one a body with `@implements(hook, record_type)`.
-Scripted agents need `rate` alone, and every other hook says which agent needs it.
+These functions, called hooks, are only declarations. A game gives each one a body with
+`@implements(hook, record_type)`. Scripted agents need `rate` alone, and every other hook says which
+agent needs it.
 
-A sight is one seat's observation, as a record of bytes. A world is a game record (the true state
-of one game) in which everything that one seat cannot see has been filled in by guessing.
+A sight is one seat's observation, as a record of bytes. A world is a game record (the true state of
+one game) in which everything that one seat cannot see has been filled in by guessing. `ismcts` is
+the tree-search agent, and the lookahead is the agent that simulates the rest of its own turn. The
+belief network predicts the secrets (hidden cards) that each opponent holds.
 """
 
 from collections.abc import Sequence
@@ -86,7 +89,8 @@ def describe_secret(
         sight: What the observing seat knows.
         rules: The game's options and player count.
         opponent: An index into `sight.opponents`, which starts on the observer's left.
-        secret: What may be held: a kind of card in Labors, and a Favorite brother in Brothers.
+        secret: What may be held: a kind of card in the game Labors, or in the game Brothers a
+            Favorite (a brother whom a seat secretly backs).
         features: Receives the features that the game's `roster.Secrets` declares.
 
     Returns:

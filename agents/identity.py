@@ -1,8 +1,8 @@
 """Computes identities: short digests that are stored with results, to tell if an agent changes.
 
 The identity of a user's agent has four parts, joined by hyphens: digests of its code, its options,
-its weights and the agents that it holds. Stored files contain these digests, so the way in which
-they are computed must not change.
+its weights and any other agents among its attributes (its held agents). Stored files contain these
+digests, so the way in which they are computed must not change.
 """
 
 import hashlib
@@ -56,9 +56,9 @@ def identity_in_parts(
     """Return the identity of something that a user wrote.
 
     Args:
-        definition: Its class or function, whose source counts.
+        definition: Its class or function, whose source is digested.
         options: Plain values that configure it.
-        weights: Any objects, of which the arrays and torch modules count.
+        weights: Any objects, of which only the arrays and torch modules are digested.
         held_agents: The identities of the agents that it holds.
     """
     digests = (

@@ -1,7 +1,8 @@
 """Notes, which an agent attaches to its decisions with `Decisions.note`.
 
 A note is a dict of texts, which are stored, and of counts, which results add up. Its key `step` is
-the number of actions before the decision, and `seat` is who made it. The agent chooses the others.
+the number of actions before the decision, and `seat` is who made it. The agent chooses the other
+keys.
 """
 
 from collections.abc import Iterable, Mapping
@@ -33,8 +34,8 @@ _RESERVED_NAMES = {
     "high",
     "gain",
 }
-# A note may tell a seat's secrets. So notes are kept outside a game's `Story`, which is copied
-# when the game is cloned or resampled.
+# A note may reveal a seat's hidden cards. So notes are kept outside a game's `Story` (its history),
+# which would carry them into the copies of the game that other agents make for search.
 _NOTES: WeakKeyDictionary[Story, list[Note]] = WeakKeyDictionary()
 
 

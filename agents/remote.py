@@ -1,7 +1,8 @@
 """Asks remote agents for many decisions at once, each in a thread of its own.
 
 A remote agent, such as a chat model, gets its moves from a server. The agent object holds the
-limits on its requests, so a command that plays several setups must load each one only once.
+limits on its requests, so a command that plays several setups (games, player counts or options)
+must load each remote agent only once.
 """
 
 import threading

@@ -1,6 +1,8 @@
-"""The registry of what each game offers the built-in agents: styles, features and settings.
+"""The registry of what each game offers the built-in agents: strategies, features and settings.
 
-A game's `Roster` holds the data, and `twelve.agents.hooks` declares the code that goes with it.
+A game's `Roster` holds the data, and `twelve.agents.hooks` declares the code that goes with it. A
+style is one scripted strategy. The belief is a network that guesses the opponents' hidden cards.
+`ismcts` is the tree-search agent, and `GuidedSearch` adds search to a trained policy.
 """
 
 from enum import IntEnum
@@ -37,9 +39,10 @@ class Search(NamedTuple):
     Attributes:
         simulations: The default budget of `ismcts` for one decision. Choose it so that a decision
             takes 10 to 20 ms.
-        turns: The default length of a simulation in `ismcts`, in turns of every seat.
-        typical_gain: How much more often the better of two plausible actions typically wins.
-            `GuidedSearch` discounts a measured gain whose noise is large beside this.
+        turns: The default length of a simulation in `ismcts`, in rounds of one turn for each seat.
+        typical_gain: The typical difference in win rate between two plausible actions.
+            `GuidedSearch` discounts a measured difference whose standard error is large compared
+            with this.
     """
 
     simulations: int

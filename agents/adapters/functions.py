@@ -20,7 +20,7 @@ class FunctionAgent(Agent):
         self.function = function
 
     def _definition(self) -> object:
-        """Return the function, so that the agent's identity follows that source and not this."""
+        """Return the function, whose source is hashed to tell whether the agent has changed."""
         return self.function
 
     def choose(self, decisions: Decisions) -> Array:

@@ -15,7 +15,8 @@ from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 from twelve.support.process import global_generators_seeded, process_state_restored
 
-# Rule options move a few of the observation's bounds. A wrapper that rescales it moves most.
+# A model is refused unless this share of its observation space's bounds equal the game's. Rule
+# options change only a few bounds, whereas a wrapper that rescales observations changes most.
 _LEAST_SHARE_OF_EQUAL_BOUNDS = 0.5
 
 
@@ -102,7 +103,7 @@ class Sb3Agent(Agent):
         return agent
 
     def check(self, setup: Setup) -> None:
-        """Refuse a setup whose observations or actions differ from those of the training."""
+        """Raise unless the game in `setup` has the observations and actions of the training."""
         if self._lacks_normalizer:
             raise TwelveError(
                 f"agent {self.name!r} was trained under a VecNormalize, which it has lost; name it "

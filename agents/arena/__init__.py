@@ -1,1 +1,1 @@
-"""Seats agents at games and plays them: the runner, the Gymnasium env and the `VecEnv`."""
+"""Plays games with agents in the seats: `GameRunner`, the Gymnasium env and the SB3 `VecEnv`."""

@@ -20,8 +20,9 @@ class OptionAttributes:
     Assigning `opponents`, `viewer` or `render_mode` takes effect. Assigning one of the game's
     options, such as `players`, raises a `TwelveError`.
 
-    The game's options can be read too, and have to be. If an env lacks an attribute, Gymnasium's
-    `set_wrapper_attr` silently leaves the value on a wrapper, where nothing reads it.
+    The game's options are also readable attributes. If they were not, Gymnasium's
+    `set_wrapper_attr` would silently set them on a wrapper, where nothing reads them, and no error
+    would be raised.
     """
 
     setup: Setup

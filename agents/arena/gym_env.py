@@ -33,8 +33,9 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
 
     Args:
         game: "labors" or "brothers".
-        opponents: One agent for all the other seats; a list that fills them from the learner's
-            left; or a dict from agents to weights, from which one is drawn for each game.
+        opponents: One agent for all the other seats; a list of agents for those seats, starting on
+            the learner's left; or a dict from agents to weights, from which one is drawn for each
+            game.
         render_mode: "ansi", "rgb_array", "human" or None.
         viewer: Whose view `render` shows: a name such as "player_1", or "all" for every secret.
             By default it is the learner's.
@@ -89,9 +90,9 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         """Start a game, and let the opponents play until the learner's first decision.
 
         Args:
-            seed: An integer from 0 to 2**64 - 1, which decides the deal, the seats and the
-                opponents' randomness, in this game and the later ones. By default the game's seed
-                is drawn from `np_random`.
+            seed: An integer from 0 to 2**64 - 1, which decides the shuffles, the dice, the seats
+                and the opponents' randomness, in this game and the later ones. By default the
+                game's seed is drawn from `np_random`.
             options: The only option is `position`, a game in mid-play as JSON. The game starts
                 from there, and the learner takes the seat to move.
 
@@ -125,7 +126,7 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         """Play a new game up to the learner's first decision, and return whether it has one."""
         self.aec.reset(int(seed))
         learner_seat = self._seat_opponents(seed)
-        if self.aec.start != int(seed):  # The AEC env skipped this deal, which has no decision.
+        if self.aec.start != int(seed):  # The AEC env skipped this game, as it has no decision.
             return False
         self.learner = self.aec.possible_agents[learner_seat]
         self._subscribe_opponents()
@@ -137,7 +138,7 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         drawn_seat = self._seat_opponents(seed)
         if self.aec.is_over:
             raise TwelveError("the position ends before anyone has a decision")
-        # Everyone moves round together, until the learner is in the seat to move.
+        # Rotate the seating, so that the learner gets the seat whose decision it is.
         self.learner = self.aec.agent_selection
         self._seated = np.roll(self._seated, self.aec.seat_of(self.learner) - drawn_seat)
         self._subscribe_opponents()
@@ -179,8 +180,9 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         Returns:
             `(observation, reward, terminated, truncated, info)`. The reward includes what the
             learner earned during the opponents' moves, and `truncated` means that `max_turns` was
-            reached. The info is empty until the game ends. Then it has `win` (the learner's win
-            reward), `opponent` (the name of the agent on its left) and, in Labors, `scores`.
+            reached. The info is empty until the game ends. Then it has `win` (the learner's reward
+            for the result alone, without shaping), `opponent` (the name of the agent on its left)
+            and, in Labors, `scores`.
 
         Raises:
             IllegalAction: If the action is illegal, unless `on_illegal="terminate"`.
@@ -220,13 +222,14 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         return np.ones_like(action_mask) if self.aec.is_over else action_mask
 
     def view(self, agent: str | None = None) -> View:
-        """Return what one seat knows, by name.
+        """Return what one seat knows, as a dict with named entries.
 
         Args:
             agent: The seat's name, such as "player_1". By default it is the learner's.
 
         Returns:
-            A dict that is ready for JSON. Its lists by seat start with that seat.
+            A dict that is ready for JSON. A list with an entry for each seat starts with the
+            observing seat.
         """
         return self.aec.view(agent or self.learner)
 

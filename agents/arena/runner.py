@@ -5,7 +5,9 @@ compiled loop. A game leaves that loop when any other agent is to move. Python t
 agent for all of its waiting games in one call, and enters the loop again.
 
 A row is a game's index in the runner's arrays. Noise is the 64 random bits that an agent gets for
-one decision. A deal is one shuffle with its dice, and a rotation is one seating of the agents.
+one decision. A deal is all the shuffles and dice that follow from one seed. It may be played
+several times with the agents shifted round the table, and each such seating is a rotation. The
+journal records each game's actions, and a style is one scripted way of playing, such as `greedy`.
 """
 
 from collections import defaultdict
@@ -37,7 +39,7 @@ from twelve.envs.options import Setup
 
 # Codes that take the place of an agent's index.
 CALLER = -1  # The runner's caller supplies this seat's actions.
-_MORE_ROOM = -2  # The game waits until the journal has room for more actions.
+_MORE_ROOM = -2  # The game waits until the journal's arrays are enlarged for more actions.
 
 # Codes that take the place of a scripted agent's style number, which is 0 or more.
 _ASKED = -1  # The agent is asked in Python.
@@ -131,8 +133,9 @@ def _play_compiled(
             elif agent == CALLER:
                 break
             elif styles[agent] != _SCORER or agent == scorer_index:
-                # Each seat has its own generator. A shared one would reveal how many decisions
-                # the other seats have had, which is a secret.
+                # Each seat has its own generator. A shared one would reveal how many decisions the
+                # other seats have had, and so hint at their cards: a seat with only one legal
+                # action gets no decision.
                 noise[waiting] = advance(streams[row], game.seat)
                 if styles[agent] >= 0:
                     action = scripted.choose(game, sight[0], styles[agent], noise[waiting])
@@ -273,7 +276,8 @@ class GameRunner:
                 if index in scorers and index != last_scorer_index:
                     scorer_index = index  # The loop takes one scorer, so several take turns.
                 else:
-                    # A scorer gets here only if it has just failed. Asking it raises the error.
+                    # A scorer gets here only if its output in the compiled loop was not finite.
+                    # Asking it in Python then raises the error.
                     selected = waiting_for == index if len(agent_indices) > 1 else slice(None)
                     actions[selected] = self._ask(index, rows[selected], noise[selected], requests)
             if requests:
@@ -300,7 +304,7 @@ class GameRunner:
             return NO_ACTION
         agent = self.agents[index]
         stories = self.journal.story
-        if isinstance(agent, Remote):  # Each request holds one game, so rotations need no split.
+        if isinstance(agent, Remote):  # It sees one game per request, so never two rotations.
             decisions = Decisions(agent.name, self.setup, self.games, rows, noise, stories)
             requests.send(agent, decisions, rows.tolist())
             return _SENT

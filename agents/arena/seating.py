@@ -18,8 +18,8 @@ from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 
-# One agent for every other seat; a list that fills them from the learner's left; or a mapping
-# from agents to weights, from which one is drawn for each game.
+# One agent for all the other seats; a list of agents for those seats, starting on the learner's
+# left; or a mapping from agents to weights, from which one agent is drawn for each game.
 Opponents: TypeAlias = "AgentLike | Sequence[AgentLike] | Mapping[AgentLike, float]"
 
 # Each of these numbers derives an independent draw from a game's seed.
@@ -65,7 +65,7 @@ def fill_seats(count: int, seats: int) -> Array:
 
 
 class Seating:
-    """A learner's opponents, loaded for one setup, and the lineups in which they play.
+    """A learner's opponents, loaded for one game and player count, and their lineups.
 
     Attributes:
         agents: The opponents, in the order in which they were given.

@@ -59,19 +59,20 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
 
     The learner takes a random seat in each game, and the opponents play inside `step`. A game that
     ends is replaced at once. The class behaves as a `DummyVecEnv` of Gymnasium envs in `Monitor`
-    wrappers does, and raises an error for any call in which it cannot.
+    wrappers does. A call for which it cannot imitate that behavior raises an error.
 
     Args:
         game: "labors" or "brothers".
         num_envs: The number of games that are played at once.
-        opponents: One agent for all the other seats; a list that fills them from the learner's
-            left; or a dict from agents to weights, from which one is drawn for each game.
+        opponents: One agent for all the other seats; a list of agents for those seats, starting on
+            the learner's left; or a dict from agents to weights, from which one is drawn for each
+            game.
         seed: The seed of all the games. By default one comes from the operating system.
         render_mode: "ansi", "rgb_array" or None.
         viewer: Whose view is rendered: a name such as "player_1", or "all" for every secret. By
             default it is the learner's.
-        positions: Games in mid-play, as JSON, from which the games start in turn instead of from
-            a new deal. The learner then takes the seat to move.
+        positions: Games in mid-play, as JSON, which are used one after another in place of newly
+            dealt games. The learner then takes the seat whose decision it is.
         observation_dtype: "float32", or "uint8" for unscaled counts, which are faster and smaller.
             Multiplying those by `observation_scales` gives the floats.
         **options: The game's options, as in `twelve.env`, such as `players` and `reward`.
@@ -285,7 +286,8 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         """
         self._require_games()
         actions = checked_actions(self.setup, self.runner.games, actions)
-        # Under on_illegal="terminate" any number passes, and none may be taken for NO_ACTION.
+        # Under on_illegal="terminate" the check accepts any number. Clipping keeps a very negative
+        # one from being mistaken for the runner's code NO_ACTION.
         self._actions = actions.clip(NO_ACTION + 1)
 
     def step_wait(self) -> VecEnvStepReturn:
@@ -295,8 +297,8 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
             `(observations, rewards, dones, infos)`, each with an entry for every env. Where a game
             has ended, the observation is the next game's first, and the info has SB3's
             `terminal_observation`, `episode` and `TimeLimit.truncated`. It also has `win` (the
-            learner's win reward), `opponent` (the name of the agent on its left) and, in Labors,
-            `scores`.
+            learner's reward for the result alone, without shaping), `opponent` (the name of the
+            agent on its left) and, in Labors, `scores`.
 
         Raises:
             TwelveError: If no actions are waiting, or an opponent fails. After a failure, call

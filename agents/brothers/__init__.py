@@ -1,10 +1,13 @@
-"""What Twelve Brothers supplies to the built-in agents: scripted styles, features and search."""
+"""Registers what the built-in agents need to play the game Twelve Brothers.
+
+That is its scripted strategies, the inputs of its networks, and its settings for search.
+"""
 
 from twelve.agents.brothers import belief_features, features, inputs, outlook, scripted
 from twelve.agents.roster import ROSTERS, Roster, Search, Secrets
 from twelve.envs.brothers.cards import BROTHER_COUNT
 
-__all__ = ["features", "outlook"]  # importing them registers their hooks
+__all__ = ["features", "outlook"]  # importing them registers their compiled functions
 
 ROSTERS["brothers"] = Roster(
     styles=scripted.Style,

@@ -1,8 +1,10 @@
 """The inputs and labels of the belief network in Brothers, which guesses opponents' Favorites.
 
-The network is asked about one opponent and one brother at a time: is he among that opponent's
-hidden Favorites? The evidence is who has attacked and saved whom, which is public. Stored policies
-(format twelve-policy 1) rely on these features, so they must not change.
+Each seat holds hidden Favorite cards, which name brothers, and wins if one of those is the last
+alive. The network is asked about one opponent and one brother at a time: is he among that
+opponent's Favorites? It reads only `sight`, the observation of the seat that asks. The evidence is
+who has attacked and saved whom, which is public. Stored policies (format twelve-policy 1) rely on
+these features, so they must not change.
 """
 
 import numpy as np
@@ -90,7 +92,7 @@ def describe_secret(
         return 1.0
     attacks, saves = _attacks_and_saves(holder, brother)
     # The Favorite cards that the observer cannot locate: all of them, and those of this brother.
-    # The loops below subtract the rest of those that it can.
+    # The loops below subtract the remaining cards that the observer can locate.
     hidden_cards = BROTHER_COUNT * FAVORITE_COPIES - int(rules.favorite_count)
     hidden_copies = FAVORITE_COPIES - int(sight.favorites[brother]) - int(sight.abandoned[brother])
 
@@ -111,8 +113,9 @@ def describe_secret(
     # Count how the other seats have treated this brother.
     attacks_by_others = int(sight.attacks[brother]) - attacks  # the loop adds `attacks` back
     other_savers = 0
-    # Seats answer an attack in order from the attacker's left. So this opponent was asked before
-    # the observer if the attacker is the observer, or sits between the observer and the opponent.
+    # Seats get their chance to save the target in order, starting on the attacker's left. So this
+    # opponent was asked before the observer if the attacker is the observer, or sits between the
+    # observer and the opponent.
     has_passed = bool(sight.my_turn)
     for index in range(int(rules.players) - 1):
         other_seat = sight.opponents[index]

@@ -1,9 +1,10 @@
 """Computing the scorer network's inputs in Brothers. inputs.py says what each one means.
 
-They come from the seat's sight (its observation) alone. Brothers and opponents are described by
-their properties and never by their index, so one network can play at any player count. A stranger
-is a brother who is not one of the seat's Favorites, and a brother's support is the expected number
-of opponents who hold him.
+The scorer rates each legal action. Its inputs come from the seat's sight (its observation) alone.
+Brothers and opponents are described by their properties and never by their index, so one network
+can play at any player count. A seat wins if the last brother alive is one of its Favorites, which
+it holds as hidden cards. Any other brother is a stranger to it. A brother's support is the expected
+number of opponents who hold him.
 
 The divisors scale each feature to a size of about 1. Stored policies rely on them. Adding or
 multiplying by a boolean, in place of an `if`, avoids a branch that would be mispredicted.
@@ -65,12 +66,14 @@ def _describe_brother(
     features.is_last_favorite = is_favorite and living_counts(sight)[0] == 1
     features.is_dead = sight.dead[brother]
     features.support = support[brother]
-    # `known_fate` is BROTHER_COUNT for the top card of the Fate deck, and one less for the next.
+    # The brothers who can be attacked in a turn are drawn from the Fate deck. `known_fate` is
+    # BROTHER_COUNT for its top card, if the seat has seen that, and one less for the next.
     features.comes_next = sight.known_fate[brother] > BROTHER_COUNT - 2
 
     # Describe how the seats have treated him, and who could save him now.
     saves = attacks = 0
-    # The opponents between this seat and the attacker answer an attack after this seat.
+    # The opponents from this seat's left up to the attacker get their chance to save him after this
+    # seat does.
     answers_later = not sight.my_turn
     for index in range(players - 1):
         opponent = sight.opponents[index]
@@ -231,8 +234,8 @@ def describe(
     for index in range(len(actions)):
         action = actions[index]
         action_features = features[index]
-        # Find the brother or the kind of card that the action is about, if any. Actions are
-        # numbered verb by verb, and `Action` names the first of each verb.
+        # Find the brother or the kind of card that the action is about, if any. The actions of one
+        # type have consecutive numbers, and each member of `Action` is the first of its type.
         brother = kind = -1
         if Action.EVENT <= action < Action.OPPONENT:
             kind = action - Action.EVENT + FIRST_EVENT

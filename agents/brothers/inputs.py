@@ -110,7 +110,7 @@ class Summary(Record):
 
 
 class HolderEstimates(Record):
-    """Who is likely to hold whom. It is worked out once a decision, and is not itself an input."""
+    """Which Favorites the opponents likely hold. Features are made from this, once per decision."""
 
     support: Array = feature("The expected number of opponents who hold a brother", BROTHER_COUNT)
     favorite_count: float = feature("How many Favorite cards a seat holds")

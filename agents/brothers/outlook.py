@@ -1,8 +1,9 @@
 """What search needs in Brothers: the value of an unfinished game, and likely hidden Favorites.
 
-A seat wins if the last brother alive is one of its Favorites. Both hooks work on a world: a game
-record in which all that the searcher cannot see has been dealt afresh. A seat's Favorites are
-stored there as a tally, which packs its count of every brother into one integer.
+A seat wins if the last brother alive is one of its Favorites. Favorites are hidden cards that name
+brothers. `outlook` and `make_plausible` work on a world: a copy of the game's state in which all
+that the searcher cannot see has been dealt afresh. A seat's Favorites are stored there as a tally,
+which packs its count of every brother into one integer.
 """
 
 import numpy as np

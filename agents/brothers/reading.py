@@ -9,12 +9,13 @@ from twelve.envs.brothers.sight import BrothersOpponent, BrothersSight
 from twelve.envs.jit.compiled import compiled
 from twelve.envs.jit.words import count_bits, nonzero_bits
 
-# How much likelier a seat is to have done this to a brother if he is its Favorite than if not.
+# How much likelier a seat is to have saved a brother, attacked him, or done both, if he is its
+# Favorite than if not.
 _RATIO_IF_SAVED = 25.0
 _RATIO_IF_ATTACKED = 0.12
 _RATIO_IF_SAVED_AND_ATTACKED = 5.0
-# It makes the prior in `chance_held` close to that of a uniform deal: 0.32 against the exact 0.34,
-# for a stranger when each seat has four Favorites.
+# This divisor makes the prior in `chance_held` close to that of a uniform deal: 0.32 against the
+# exact 0.34, for a stranger when each seat has four Favorites.
 _PRIOR_ODDS_DIVISOR = 26
 
 

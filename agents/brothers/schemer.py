@@ -1,11 +1,11 @@
-"""The scripted Brothers style `schemer`, which protects the Favorites that opponents support most.
+"""The scripted Brothers agent `schemer`, which protects the Favorites that opponents support most.
 
 Favorites are the seat's hidden brothers, one of whom must be the last alive for it to win. The
-others are strangers. The longer nobody dies, the fewer Favorites `schemer` protects. A rating
-matters only beside the others of the same decision, and passing rates 0.
+others are strangers. The longer nobody dies, the fewer Favorites `schemer` protects. It rates each
+legal action from its `sight` (its observation) and plays the highest. Passing is rated 0.
 
-This style is held out: no champion trains against it, and it shares no ratings with `greedy`. So
-beating both says more than beating either.
+This agent is held out: the package's trained policies never train against it, and it shares no
+rating rules with the scripted baseline `greedy`. So beating both says more than beating either.
 """
 
 from twelve.agents.brothers.reading import has_dead_favorite, living_counts
@@ -37,7 +37,7 @@ _REGAIN_A_FAVORITE = 3.0
 _DRAW_CARDS = 2.0
 _OTHER_EVENT = 1.0
 
-# These are far enough apart that popularity only decides between brothers of the same sort.
+# These are so far apart that popularity decides only among strangers or among Favorites.
 _ATTACK_STRANGER = 40.0
 _ATTACK_FAVORITE = 20.0
 _REVIVE_FAVORITE = 20.0
@@ -91,8 +91,8 @@ def _card_priority(sight: BrothersSight, kind: int, other_copies: int) -> float:
 def rate(sight: BrothersSight, players: int, action: int) -> float:
     """Return how much `schemer` likes a legal action other than passing.
 
-    Actions are numbered verb by verb, and `Action` names the first of each verb. So each `<` below
-    selects the verb that comes before the one that it names.
+    The actions of one type have consecutive numbers, and each member of `Action` is the first of
+    its type. So each `action < Action.X` below selects the type that comes just before X.
     """
     if action < Action.OPPONENT:  # play an event
         card = action - Action.EVENT + FIRST_EVENT

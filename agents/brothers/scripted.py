@@ -1,8 +1,8 @@
-"""The scripted styles of Twelve Brothers, which rate each legal action by fixed rules.
+"""The scripted strategies (styles) of Twelve Brothers, which rate each action by fixed rules.
 
 A seat wins if the last brother alive is one of its hidden Favorites. The other brothers are
-strangers to it. A rating matters only beside the others of the same decision. Passing rates 0, so
-1 means "do it" and -1 means "pass instead".
+strangers to it. A style reads the seat's `sight` (its observation), and the legal action with the
+highest rating is played. Passing is rated 0, so 1 means "do it" and -1 means "pass instead".
 """
 
 from enum import IntEnum
@@ -29,14 +29,14 @@ class Style(IntEnum):
     """The scripted ways of playing. `BLUFFER` and `HOARDER` are variations of `GREEDY`."""
 
     RANDOM = hooks.RANDOM
-    GREEDY = hooks.GREEDY  # kills strangers, saves Favorites, and lets one go when play stalls
+    GREEDY = hooks.GREEDY  # kills strangers, saves Favorites, lets one die if play stalls
     BLUFFER = 2  # now and then saves a stranger or attacks a Favorite, to mislead
     HOARDER = 3  # keeps Saves above all, and spends them only on its last two Favorites
     SCHEMER = 4  # has its own rules in schemer.py, and is kept out of all training and tuning
 
 
-# Play has stalled after this many turns without a death, plus so many for each player. Seats that
-# share their Favorites would otherwise never finish the game.
+# Play has stalled after this many turns without a death, plus so many for each player. A seat then
+# lets a Favorite die, since seats that share their Favorites would otherwise save them forever.
 _STALL_TURNS = 20
 _STALL_TURNS_PER_PLAYER = 2
 _BLUFF_RATE = 0.2  # the probability that `bluffer` bluffs when it can afford to
@@ -67,9 +67,9 @@ _WORTH_BY_CARD = {
 _CARD_WORTH = np.array([_WORTH_BY_CARD[card] for card in Card])  # compiled code cannot read a dict
 _DUPLICATE_PENALTY = 2.5  # for each other copy in the hand; a Save loses only 1
 _HOARDED_SAVE_WORTH = 10.0
-# Four events are played only when they help, and then before all others.
+# Four event cards are played only when they help, and then before all other events.
 _REGAIN_A_FAVORITE = 6.0  # Miraculous Recovery and Change Fate
-_FIND_A_TARGET = 5.0  # Not the Time and Manipulation, which replace the Active Brothers
+_FIND_A_TARGET = 5.0  # Not the Time and Manipulation, which change who can be attacked this turn
 
 # The ratings of attacks.
 _ATTACK_AS_BLUFF = 3.0
@@ -147,8 +147,8 @@ def _rate_save(sight: BrothersSight, players: int, style: int, uniform: float) -
 def rate(sight: BrothersSight, players: int, style: int, action: int, uniform: float) -> float:
     """Return how much a style likes a legal action.
 
-    Actions are numbered verb by verb, and `Action` names the first of each verb. So each `<` below
-    selects the verb that comes before the one that it names.
+    The actions of one type have consecutive numbers, and each member of `Action` is the first of
+    its type. So each `action < Action.X` below selects the type that comes just before X.
     """
     if action == Action.PASS:
         return 0.0

@@ -18,7 +18,7 @@ NAMES = (LATEST, *VERSIONS)
 def folder_of(stem: str, setup: Setup, trained_at: str | None = None) -> Path:
     """Return the folder of the champion that should play `setup`.
 
-    Any weights can play with any number of players, but a style that pays among many players
+    Any weights can play with any number of players, but a strategy that wins among many players
     loses games among few. So by default the weights are those trained with the most players, up to
     one more than the setup has. Labors uses the 2-player weights for two players, and the 4-player
     weights for three or four.
@@ -26,7 +26,8 @@ def folder_of(stem: str, setup: Setup, trained_at: str | None = None) -> Path:
     Args:
         stem: `champion`, or a version such as `champion-v1`.
         setup: The game, with its player count and options.
-        trained_at: A player count, as text, that picks other weights than the default.
+        trained_at: A player count, as text, to pick the weights that were trained with that many
+            players in place of the default.
 
     Raises:
         TwelveError: If there is no champion for the game, or none for `trained_at`.
@@ -47,6 +48,7 @@ def folder_of(stem: str, setup: Setup, trained_at: str | None = None) -> Path:
 def version_of(folder: Path) -> str:
     """Return the versioned name, such as `champion-v2`, of the champion in `folder`.
 
-    Unlike `champion`, that name never changes its meaning. The agent's identity starts with it.
+    Unlike `champion`, that name never changes its meaning. It starts the agent's identity, the text
+    by which stored results tell whether an agent has changed.
     """
     return f"{LATEST}-{folder.parent.name}"

@@ -43,5 +43,6 @@ def unknown_cards(opponent: Opponent) -> int:
 @inlined
 def known_depth(sight: Sight) -> int:
     """Count the cards on top of the deck that the seat has seen."""
-    # Each position in the deck has a bit of its own, so adding up the kinds never carries.
+    # Each position in the deck has a bit of its own, which is set in at most one kind's entry. So
+    # the sum of the entries has one bit for each card that was seen.
     return count_bits(sum_of(sight.known_deck))

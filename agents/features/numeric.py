@@ -1,4 +1,4 @@
-"""Declaring numeric features, which are the inputs of the scorer network.
+"""Declaring numeric features, the inputs of the network that rates each legal action.
 
 A game declares them as the fields of a `Record` class. Compiled code writes the fields by name,
 and the network reads the same memory as one vector of float32.

@@ -1,8 +1,10 @@
 """The inputs and labels of the belief network in Labors, which guesses the opponents' cards.
 
 The network is asked about one opponent and one kind of card at a time: is an unseen copy of that
-kind in that hand? A card is known if the observer is certain which hand it is in. Stored policies
-(format twelve-policy 1) rely on these features, so they must not change.
+kind in that hand? The inputs come from `sight`, the observation of the seat that asks. A card is
+known if that observer is certain which hand it is in. Labors and Adventures are tasks that score
+points, and each needs certain kinds of card as payment. Stored policies (format twelve-policy 1)
+rely on these features, so they must not change.
 """
 
 from twelve.agents import hooks
@@ -85,7 +87,7 @@ def describe_secret(
 
 @implements(hooks.share_held, STATE)
 def share_held(game: LaborsState, seat: int, holder: int, kind: int) -> tuple[int, int]:
-    """Of the copies of `kind` that `seat` cannot locate, return those with `holder`, and all."""
+    """Count the copies of `kind` that `seat` cannot locate, as (those of `holder`, all of them)."""
     held = unseen = 0
     for other in range(game.players):
         if other != seat:

@@ -1,8 +1,10 @@
 """Computing the scorer network's inputs in Labors. inputs.py says what each one means.
 
-They come from the seat's sight (its observation) alone, and their number does not depend on the
-player count, so one network can play at any. `held` is a bit set of the kinds of card in a hand. A
-hand's prospect is the points that prospects.py expects it to score.
+The scorer rates each legal action. Its inputs come from the seat's sight (its observation) alone,
+and their number does not depend on the player count, so one network can play at any. `held` is a
+bit set of the kinds of card in a hand. Labors and Adventures are tasks that score points, and are
+paid for with cards on certain spaces of the board. A hand's prospect is the points that
+prospects.py expects it to score.
 
 The constant factors scale each feature to a size of about 1. Stored policies rely on them. Adding
 or multiplying by a boolean, in place of an `if`, avoids a branch that would be mispredicted.
@@ -64,7 +66,8 @@ _LABOR_BITS = 1 << np.arange(LABOR_COUNT)
 def _labors_within_two_routes(space: int) -> int:
     """Return a bit set of the Labors on `space`, or one or two routes away from it.
 
-    From a space with a route, the pawn may travel to `ROUTE[space]` next turn. Otherwise it is -1.
+    A route is a shortcut, by which the pawn may travel to `ROUTE[space]` next turn. That entry is
+    -1 for a space without a route.
     """
     one_away = ROUTE[space]
     two_away = ROUTE[one_away] if one_away >= 0 else -1
@@ -265,8 +268,8 @@ def _describe_action(
 ) -> None:
     """Describe the space, the opponent and the card that an action involves, if it has them.
 
-    Actions are numbered verb by verb, and `Action` names the first of each verb. So each `<` below
-    selects the verb that comes before the one that it names.
+    The actions of one type have consecutive numbers, and each member of `Action` is the first of
+    its type. So each `action < Action.X` below selects the type that comes just before X.
     """
     kind = -1  # of the card that the action would gain or give up, if that is known
     others_held = held

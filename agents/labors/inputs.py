@@ -3,9 +3,10 @@
 The scorer rates each legal action from a `Summary` of the decision and the action's own
 `ActionFeatures`. Stored policies (format twelve-policy 1) rely on the order of their fields.
 
-A hand's nearness to a Labor is 1 if it can pay for it, and about halves with each card that it
-lacks. A route leads from one space to another, and a pawn may take it in place of its next roll.
-Expected points are the estimates of prospects.py.
+Labors and Adventures are tasks that score points, and are paid for with cards on certain spaces of
+the board. A hand's nearness to a Labor is 1 if it can pay for it, and about halves with each card
+that it lacks. A route leads from one space to another, and a pawn may take it in place of its next
+roll. Expected points are the estimates of prospects.py.
 """
 
 from typing import Any
@@ -99,7 +100,7 @@ class ActionFeatures(OpponentFeatures, SpaceFeatures, CardFeatures):
 
 
 class _SummaryStart(Record):
-    """The first fields of `Summary`. A class of their own puts them before the opponent's."""
+    """The first fields of `Summary`, in a class of their own to precede `OpponentFeatures`."""
 
     phase: Array = feature("The kind of decision, one-hot", len(Phase))
     holds: Array = feature("The hand, by kind: 1 for one card and 1.25 for more", KIND_COUNT)
@@ -153,7 +154,7 @@ def _float64(meaning: str, *shape: int) -> Any:
 
 
 class Prospects(Record):
-    """Intermediate results that prospects.py computes once a decision. They are not inputs.
+    """Intermediate results that prospects.py computes once per decision, and no network reads.
 
     Gains, losses and worths are in expected points.
     """

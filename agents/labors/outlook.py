@@ -1,8 +1,8 @@
 """What search needs in Labors: the value of an unfinished game, and likely hidden hands.
 
-Both hooks work on a world: a game record in which all that the searcher cannot see has been dealt
-afresh. The seat with the most points wins, and points come from paying cards for Labors and
-Adventures.
+`outlook` and `make_plausible` work on a world: a copy of the game's state in which all that the
+searcher cannot see has been dealt afresh. The seat with the most points wins, and points come from
+paying cards for tasks, which are called Labors and Adventures.
 """
 
 import numpy as np
@@ -22,7 +22,7 @@ from twelve.envs.labors.state import STATE, LaborsState, NextMove
 # What parts of a position are worth, in points. benchmarks/fit_constants.py fits these together
 # with the constants of prospects.py.
 NEXT_MOVE = np.array([0.0, 0.19, 0.06, 0.0])  # roll, move to any empty space, two dice, travel
-EACH_COPY = np.where(IS_RARE, 0.09, 0.05)  # by kind; any card shields the others from a thief
+EACH_COPY = np.where(IS_RARE, 0.09, 0.05)  # by kind; any card may be stolen instead of a good one
 # The first copy of a kind is worth more, linearly in the share of the Adventures that need it.
 FIRST_COPY_SLOPE = 0.38
 FIRST_COPY_OFFSET = -0.02

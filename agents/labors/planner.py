@@ -1,11 +1,12 @@
-"""The scripted Labors style `planner`, which picks one Labor as its goal and follows priorities.
+"""The scripted Labors agent `planner`, which picks one Labor as its goal and follows priorities.
 
-A Labor scores points, and is paid for with cards on its own space of the board. `held` is a bit
-set of the kinds of card in the hand. Some spaces have a route: in place of drawing, the pawn may
-travel to the route's end on its next turn.
+A Labor is a task that scores points, and is paid for with cards on its own space of the board. An
+Adventure is a smaller task, of which only the top one of a deck is available. `sight` is the seat's
+observation, and `held` is a bit set of the kinds of card in the hand. Some spaces have a route: in
+place of drawing, the pawn may travel to the route's end on its next turn.
 
-This style is held out: no champion trains against it, and it shares no ratings with `greedy`. So
-beating both says more than beating either.
+This agent is held out: the package's trained policies never train against it, and it shares no
+rating rules with the scripted baseline `greedy`. So beating both says more than beating either.
 """
 
 from twelve.agents.labors.reading import IS_RARE, adventure_points, cards_lacking, occupant
@@ -31,16 +32,16 @@ _FREE_MOVE = 2.5
 _NO_CARD = 1.0
 _SMALL_HAND = 4  # a hand of up to this many cards is small
 
-# A card's priority is a sum over the revealed Labors that need it, each of which counts 1 times:
+# A card's priority is a sum over the revealed Labors that need it. Each adds 1, multiplied by:
 _RARE_FACTOR = 2.0  # if its kind is rare
 _NEAR_FACTOR = 3  # if the Labor lacks at most `_NEAR` cards
 _NEAR = 2
-# The first copy of a kind gets these on top. A second copy has its sum divided instead.
+# The first copy of a kind gets these bonuses. A further copy gets none, and its sum is divided.
 _NEEDED_BY_GOAL = 10.0
 _NEEDED_BY_ADVENTURE = 3.0
 _DUPLICATE_DIVISOR = 10
 
-# A useful route, or a top discard of a higher priority, is taken in place of a draw.
+# The priorities of drawing and travelling. Taking the top discard has that card's priority.
 _DRAW = 4.0
 _TRAVEL_USEFUL_ROUTE = 5.0
 
@@ -119,8 +120,8 @@ def _move_priority(sight: LaborsSight, players: int, goal: int, space: int, held
 def rate(sight: LaborsSight, players: int, action: int, held: int) -> float:
     """Return how much `planner` likes a legal action.
 
-    Actions are numbered verb by verb, and `Action` names the first of each verb. So each `<` below
-    selects the verb that comes before the one that it names.
+    The actions of one type have consecutive numbers, and each member of `Action` is the first of
+    its type. So each `action < Action.X` below selects the type that comes just before X.
     """
     goal = _choose_goal(sight, held)
     if action < Action.OPPONENT:  # move to a space

@@ -1,8 +1,10 @@
 """Heuristic estimates of the points that a Labors hand will score, and what new cards would add.
 
-A hand's prospect is the points to be expected from its cards, given the revealed Labors and the top
-Adventure. A card's gain is what it would add to the prospect. From those, `fill_prospects` derives
-what a draw, a theft or a move to each space is worth. The scorer network gets these as features.
+Labors and Adventures are tasks that score points, and are paid for with cards on certain spaces of
+the board. A hand's prospect is the points to be expected from its cards, given the revealed Labors
+and the top Adventure. A card's gain is what it would add to the prospect. From those,
+`fill_prospects` derives what a draw, a theft or a move to each space is worth. The network that
+rates each legal action gets these as features.
 
 Everything is judged from a sight, which is one seat's observation. `held` is a bit set of the kinds
 of card in a hand.
@@ -31,8 +33,8 @@ from twelve.envs.labors.rules import kinds_held
 from twelve.envs.labors.sight import LaborsOpponent, LaborsSight
 
 # Stored policies (format twelve-policy 1) rely on the constants below, so they must not change.
-# The public ones estimate the points that follow in games between `greedy` agents, and
-# benchmarks/fit_constants.py fits them afresh for comparison.
+# Those without an underscore estimate the points that are later scored in games between scripted
+# `greedy` agents, and benchmarks/fit_constants.py fits them afresh for comparison.
 
 # The share of a Labor's points that a hand can expect, indexed by the effort that is left: 2 for
 # each card that it lacks, or 3 if the card is rare. An effort of 1 cannot occur.
@@ -228,7 +230,8 @@ def _space_gain(prospects: Prospects, space: int, hand_size: int) -> float:
         return _draw_gain(prospects, 0, hand_size) + _draw_gain(prospects, 1, hand_size + 1)
     if space == Space.BLACK_SEA:  # discard one, and then draw two
         first = _draw_gain(prospects, 0, hand_size - 1)
-        # The least useful card has gone, so count a full hand as overfull: the second least goes.
+        # The least useful card is already discarded, so a full hand would next lose the second
+        # least useful. Counting the hand as one card larger makes `_net_gain` charge that loss.
         is_full = hand_size >= prospects.hand_limit
         second = _draw_gain(prospects, 1, hand_size + is_full)
         loss = float(prospects.loss[0]) if hand_size else 0.0

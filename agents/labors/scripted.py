@@ -1,10 +1,11 @@
-"""The scripted styles of Twelve Labors, which rate each legal action by fixed rules.
+"""The scripted strategies (styles) of Twelve Labors, which rate each legal action by fixed rules.
 
 A seat moves around a board and collects cards, to pay for Labors (3 to 6 points, each on its own
 space) and Adventures (1 or 2 points, on the Mediterranean). Some spaces have a route: in place of
 drawing, the pawn may travel to the route's end on its next turn.
 
-Ratings are in rough units of one drawn card. `held` is a bit set of the kinds of card in the hand.
+Ratings are in rough units of one drawn card. `sight` is the seat's observation, and `held` is a bit
+set of the kinds of card in the hand.
 """
 
 from enum import IntEnum
@@ -34,7 +35,7 @@ class Style(IntEnum):
     RANDOM = hooks.RANDOM
     GREEDY = hooks.GREEDY  # collects for the Labors that lack the fewest cards, and heads for them
     ADVENTURER = 2  # puts Adventures first
-    THIEF = 3  # lands on opponents whenever that costs no Labor
+    THIEF = 3  # lands on opponents to steal a card, unless that would forgo a Labor
     PLANNER = 4  # has its own rules in planner.py, and is kept out of all training and tuning
 
 
@@ -43,7 +44,8 @@ _ADVENTURE_WEIGHT = np.array([0.0, 1.0, 4.0, 1.0])  # scales every rating that a
 _THEFT_WORTH = np.array([0.0, 0.28, 0.2, 1.0])  # for each card in the victim's hand
 
 # A card is worth the points of the Labors that need it, times these factors.
-# The first is by the cards that the Labor lacks: 1 for this card alone, and 0.36 for each other.
+# The first is 1 if the Labor lacks only this card, and is multiplied by 0.36 for each other card
+# that it lacks.
 _CLOSENESS = 0.36 ** np.arange(-1, 6)
 _UNREVEALED_FACTOR = 0.06  # if the Labor is still in its deck
 _RARITY_FACTOR = np.where(IS_RARE, 1.8, 1.0)  # by kind
@@ -133,8 +135,8 @@ def _rate_move(sight: LaborsSight, players: int, style: int, space: int, held: i
 def rate(sight: LaborsSight, players: int, style: int, action: int, uniform: float) -> float:
     """Return how much a style likes a legal action.
 
-    Actions are numbered verb by verb, and `Action` names the first of each verb. So each `<` below
-    selects the verb that comes before the one that it names.
+    The actions of one type have consecutive numbers, and each member of `Action` is the first of
+    its type. So each `action < Action.X` below selects the type that comes just before X.
     """
     held = kinds_held(sight.hand)
     if style == Style.PLANNER:

@@ -1,14 +1,17 @@
 """The inputs of the lookahead's value network, which judges the end of a simulated Labors turn.
 
+The lookahead is the agent that simulates the rest of its turn before it moves. Labors and
+Adventures are tasks that score points, and their needs are the kinds of card that pay for them.
 Every feature is a count or a flag that follows from the rules. None says what anything is worth.
 Stored policies (format twelve-policy 1) rely on them, so they must not change.
 
-`sight` is the seat's observation at the end of the turn, and `before` is that at its last real
-decision. The simulation only guessed the Labors, Adventures and piles that it uncovered in between,
-so those are left out. A card is unplaced if it is neither discarded nor known to be in a hand.
+`sight` is the seat's observation at the end of the turn, and `before` is its observation where the
+simulation began. The simulation only guessed the Labors, Adventures and piles that it uncovered in
+between, so those are left out. A card is unplaced if it is neither discarded nor known to be in a
+hand.
 
-This runs at every leaf of the search. So sets of kinds, spaces and Labors are bit sets, and shifts
-and products of booleans take the place of branches.
+This code runs at every leaf of the search. So sets of kinds, spaces and Labors are bit sets, and
+shifts and products of booleans take the place of branches.
 """
 
 import numpy as np
@@ -44,8 +47,9 @@ _NEXT_MOVES = len(NextMove)
 _NEED_SUBSETS = 64  # a Labor needs up to six kinds
 _TOP_CARDS = 3  # this many of the deck's known cards are described one by one
 
-# A pawn's reach says how its next move relates to a goal space. Reaches 0 to 2 are the `NextMove`
-# of a pawn that stands elsewhere: a roll, a move to any empty space, or two dice. The others are:
+# A pawn's reach says how its next move relates to a goal space. To travel is to take a route, which
+# is a shortcut from one space to another, in place of a roll. Reaches 0 to 2 are the `NextMove` of
+# a pawn that stands elsewhere: a roll, a move to any empty space, or two dice. The others are:
 _TRAVELS_THERE = 3
 _TRAVELS_TO_A_ROUTE_THERE = 4
 _TRAVELS_ELSEWHERE = 5
@@ -232,7 +236,8 @@ def describe_ending(
 ) -> None:
     """Fill `features` for a turn that was simulated from `before` and has ended at `sight`.
 
-    The seven steps share many bit sets, and as separate functions they compile more slowly.
+    The seven steps are in one function because they share many bit sets, and because separate
+    functions compile more slowly.
     """
     opponent_count = int(rules.players) - 1
     pawn = _pawn_state(sight.space, sight.next_move)
@@ -261,7 +266,8 @@ def describe_ending(
         case = joined(1 + index, _REACH[opponent_pawn, space], _REACHES)
         features.meeting[index] = joined(case, _REACH[pawn, opponent_space], _REACHES)
 
-    # 2. Describe each kind of card. The `_left` sets go by the number of its unplaced copies.
+    # 2. Describe each kind of card. Each `_left` set has the kinds with at most that many unplaced
+    # copies.
     held = held_twice = none_left = up_to_one_left = up_to_two_left = up_to_three_left = 0
     for kind in range(KIND_COUNT):
         copies = int(sight.hand[kind])
@@ -283,7 +289,7 @@ def describe_ending(
     case = joined(1 + _lowest_bit(top_discard), held & top_discard != 0, 2)
     features.top_discard = joined(case, held_by_any & top_discard != 0, 2)
 
-    # So are the deck's cards that only a look during this turn has shown.
+    # Cards of the deck that the seat first saw during the simulated turn are only guesses too.
     has_looked = known_depth(sight) > known_depth(before)
     known_count = min(known_depth(sight), known_depth(before))
     features.look = joined(has_looked, known_count, LOOK_DEPTH + 1)
@@ -308,7 +314,7 @@ def describe_ending(
     for labor in range(LABOR_COUNT):
         revealed |= int(sight.labors[labor] & before.labors[labor]) << labor
         unrevealed |= (1 - int(before.labors[labor] | sight.labors_done[labor])) << labor
-    # An option can shorten the game, so that the rest are never revealed.
+    # An option can shorten the game. If no more Labors will be revealed, none counts as unrevealed.
     unrevealed *= int(sight.labors_left) > count_bits(revealed)
     # The first `TIER_SIZE` Labors are easy, and are all revealed before the hard ones.
     is_easy_tier_over = unrevealed % (1 << TIER_SIZE) == 0

@@ -1,7 +1,9 @@
 """The Labors part of building a playable game record from a sight (one seat's observation).
 
-The lookahead simulates in such a record, which is called a world. search/worlds.py places the
-cards, and this module places the pawns, the Labors and the Adventures.
+A game record is the full state of one game, and one that is built from a sight is called a world.
+The lookahead agent simulates the rest of its turn in it. search/worlds.py places the cards, and
+this module places the pawns and the tasks that score points, which are the Labors and the
+Adventures.
 """
 
 from twelve.agents import hooks
@@ -41,8 +43,9 @@ def resample_from_sight(world: LaborsState, sight: LaborsSight) -> None:
             world.labor_deck[world.labor_deck_size] = stacked
             world.labor_deck_size += 1
 
-    # A sight shows only what the top Adventure needs. Take the first with those needs, and put any
-    # others below it. In `NEED_BITS` and in the deck, Adventures are numbered after the Labors.
+    # A sight shows only which cards pay for the top Adventure. Put the first Adventure with that
+    # price on top, and arbitrary others below it. In `NEED_BITS` and in the deck, Adventures are
+    # numbered after the Labors.
     needs = kinds_held(sight.adventure)
     top = 0
     while top < ADVENTURE_COUNT - 1 and NEED_BITS[LABOR_COUNT + top] != needs:

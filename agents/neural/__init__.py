@@ -1,1 +1,1 @@
-"""Policy networks, the learned belief, and trained policies as agents."""
+"""Policy networks, the network that guesses opponents' cards, and trained policies as agents."""

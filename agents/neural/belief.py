@@ -1,8 +1,9 @@
 """A learned belief: the probability that each opponent holds each secret, given one observation.
 
-The secrets are the unseen copies of each kind of card in Labors, and the Favorites in Brothers.
-For each opponent and secret, a small network reads categorical features of the observation. Its
-output is added to the log odds that a uniformly random deal of the hidden cards would give.
+In the game Labors, the secrets are the unseen copies of each kind of card. In the game Brothers,
+they are the Favorites, which are the brothers whom a seat secretly backs. For each opponent and
+secret, a small network reads categorical features of the observation. Its output is added to the
+log odds that a uniformly random deal of the hidden cards would give.
 """
 
 from collections.abc import Mapping
@@ -54,7 +55,7 @@ def network_of(setup: Setup, weights: Mapping[str, Array]) -> Network:
 
 @compiled
 def _clipped(log_odds: float) -> float:
-    """Clip the log odds, NaN included, since lookahead computes array indices from the belief."""
+    """Clip the log odds, NaN included, since a search computes array indices from the belief."""
     if abs(log_odds) < _MAX_LOG_ODDS:
         return log_odds
     return _MAX_LOG_ODDS if log_odds > 0 else -_MAX_LOG_ODDS

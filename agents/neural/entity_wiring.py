@@ -1,8 +1,10 @@
 """How the network `entities` is wired for one game and player count.
 
-`twelve.entities` sorts an observation's values by entity: a card, brother, space, Labor or seat.
-The entities of one kind have the same columns, and a relation links two kinds, as a Labor needs
-cards. This module turns that declaration into the index arrays that the network uses.
+`twelve.entities` sorts an observation's values by entity, which is a thing in the game: a card, a
+brother, a space of the board, a Labor (a task that is paid for with cards) or a seat. The entities
+of one kind have the same columns of values. A relation links two kinds, such as the Labors and the
+cards that they need. This module turns that declaration into the index arrays that the network
+uses.
 """
 
 import functools
@@ -24,19 +26,21 @@ class Wiring:
         kinds: Every kind of entity but the seats.
         alike_kinds: The kinds whose entities the rules treat alike, as they do the brothers.
         relations: Every relation, by name.
-        messages: The relations between two different kinds. A message goes along each.
+        messages: The relations between two different kinds. The network passes messages along each,
+            as a graph network does.
         embedded_kinds: The kinds whose entities each get an embedding, senders first. These are
             the kinds that are alike or exchange messages. Others would gain nothing from it.
         plain_kinds: The other kinds, whose values go into the trunk as they are.
-        parts: The positions of values in the observation. `TABLE` has those of the observer and of
-            no entity, as a vector. `SEAT` has the opponents', as (column, opponent). Each kind has
-            its own as (column, entity), and `KIND_pair` those that concern both an opponent and
-            an entity, as (column, opponent, entity).
+        parts: The positions of values in the observation. `TABLE` has the observer's own values and
+            those that belong to no entity, as a vector. `SEAT` has the opponents', as (column,
+            opponent). Each kind has its own as (column, entity), and `KIND_pair` those that concern
+            both an opponent and an entity, as (column, opponent, entity).
         order: The positions of all parts, flattened, one part after another.
         bounds: Where each part starts and stops in `order`.
         nearness: How near each opponent sits on the observer's left and right, as (opponent, 2).
-        action_entities: For each action, the index of the entity that it names, among an empty
-            embedding, the entities of `embedded_kinds` and the opponents, in that order.
+        action_entities: For each action, the index of the embedding of the entity that it names.
+            Index 0 is for no entity. The entities of `embedded_kinds` follow, and then the
+            opponents.
         action_groups: For each action, an index that it shares with the actions that differ from
             it only in an opponent or in one of several alike entities.
     """

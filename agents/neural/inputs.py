@@ -22,17 +22,17 @@ from twelve.support.errors import TwelveError
 
 
 class Inputs(NamedTuple):
-    """The scorer's features for n decisions that have m legal actions in all.
+    """The features for n decisions that have m legal actions in all.
 
-    docs/features.md lists the features. The fields are NumPy arrays, or torch tensors when they
-    are given to a module.
+    They are read by the scorer, the network that rates each legal action, and docs/features.md
+    lists them. The fields are NumPy arrays, or torch tensors when they are given to a module.
 
     Attributes:
         summary: The features of each decision, of shape (n, summary size).
         rows: The decision that each legal action belongs to, in ascending order, of shape (m,).
         actions: Each legal action's index among all of the game's actions, of shape (m,).
-        groups: An index that actions share if they differ only in their seat or brother, of
-            shape (m,).
+        groups: An index that actions share if they differ only in which opponent or brother (a
+            character in the game Brothers) they name, of shape (m,).
         features: The features of each legal action, of shape (m, feature size).
     """
 
@@ -116,14 +116,14 @@ def feature_inputs(
     action_masks: Array,
     belief_weights: Mapping[str, Array] | None = None,
 ) -> Inputs:
-    """Compute the scorer's features. Nothing is checked; `scorer_inputs` is the version that does.
+    """Compute the scorer's features. Unlike `scorer_inputs`, this checks no arguments.
 
     Args:
         setup: The game with its player count and options.
         observations: Contiguous float32 observations, of shape (n, observation size).
         action_masks: The legal actions, of shape (n, action count).
-        belief_weights: A learned belief, whose estimate of what the opponents hold replaces the
-            hand-written estimate in the features.
+        belief_weights: The weights of a network that estimates what the opponents hold. Its
+            estimate replaces the hand-written one in the features.
     """
     rows, actions = _legal_actions(setup, action_masks)
     declared = features_of(setup.game.name)

@@ -1,8 +1,9 @@
 """The network `scorer`, which rates each legal action from hand-written features.
 
 A trunk reads a summary of the decision and gives the value. One small head, which all actions
-share, then gives each legal action a logit from the trunk and from the features of that action's
-own card, space or brother. `scoring.py` has the same steps in compiled code, for faster play.
+share, then gives each legal action a logit from the trunk and from the features of what that action
+concerns, such as a card or a space of the board. `scoring.py` has the same steps in compiled code,
+for faster play.
 """
 
 from collections.abc import Mapping

@@ -1,8 +1,9 @@
 """The network `scorer` in compiled code, one decision at a time.
 
-It computes what `ScorerNetwork.compute` does. A call has almost no overhead, so the network can
-play inside the compiled game loop as a scripted agent does, and its output for a decision does not
-depend on the rest of the batch. Compiled code cannot allocate, so callers pass in every buffer.
+The scorer gives each legal action a logit from hand-written features. This module computes what
+`ScorerNetwork.compute` does. A call has almost no overhead, so the network can play inside the
+compiled game loop as a scripted agent does, and its output for a decision does not depend on the
+rest of the batch. Compiled code cannot allocate, so callers pass in every buffer.
 """
 
 from collections.abc import Mapping
@@ -81,8 +82,9 @@ class InputBuffers(NamedTuple):
     """Buffers for one decision's inputs, and the constants that are needed to fill them.
 
     Attributes:
-        rules: One game record, of which only the options are read.
-        groups: Each action's group, which selects a row of the weight `group`.
+        rules: One game's state record, of which only the options are read.
+        groups: Each action's group. The actions of a group share a bias, which is a row of the
+            weight `group`.
         actions: The legal actions.
         summary: One record with the decision's features.
         features: A record with the features of each legal action.

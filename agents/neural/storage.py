@@ -22,7 +22,7 @@ from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, write_atomically
 
 FORMAT = "twelve-policy"
-FORMAT_VERSION = 1  # It also covers the features that the networks read.
+FORMAT_VERSION = 1  # A change to the features that the networks read needs a new version too.
 DESCRIPTION_FILE = "policy.json"
 WEIGHTS_FILE = "policy.safetensors"
 
@@ -97,7 +97,10 @@ def reporting_damage(folder: Path) -> Iterator[None]:
 
 
 def read_description(folder: Path, name: str) -> tuple[dict[str, Any], Setup]:
-    """Return policy.json, and the setup that the agent was trained on. Errors call it `name`."""
+    """Return policy.json, and the game and options that the agent was trained with.
+
+    `name` is what error messages call the agent.
+    """
     description = read_json(folder / DESCRIPTION_FILE, FORMAT, FORMAT_VERSION)
     with reporting_damage(folder):
         setup = Setup(description["game"], **description["options"])

@@ -1,12 +1,14 @@
 """The chance nodes of the lookahead's expectimax: draws, thefts and rolls of the die.
 
-The search simulates in a world, a game record whose hidden cards are guesses and where the
-searcher is seat 0. To visit an outcome, it rigs the world so that the engine produces that outcome.
+The lookahead is the agent that searches the rest of its own turn. It simulates in a world, which is
+a copy of the game's state whose hidden cards are guesses and where the searcher is seat 0. To visit
+an outcome, it rigs the world so that the engine produces that outcome.
 
 Outcomes are intervals that together cover [0, 1). For one card, each kind has an interval as long
-as its probability. When n cards are drawn, card i reads the same intervals shifted by i / n, and an
-outcome is a stretch in which no card changes its kind. Each card by itself then has exactly the
-right distribution, with a few dozen outcomes in place of thousands of combinations.
+as its probability. When n cards are drawn, a point u in [0, 1) gives card i the kind whose interval
+contains u + i / n, modulo 1. An outcome is then a range of u over which no card changes its kind.
+Each card by itself then has exactly the right distribution, with a few dozen outcomes in place of
+thousands of combinations.
 """
 
 from enum import IntEnum
@@ -66,8 +68,8 @@ def compute_card_probabilities(
     Args:
         sight: What the searcher knows.
         world: The world that was built from `sight`.
-        held_probabilities: The belief, indexed by [opponent, kind]: the probability that one unseen
-            copy of the kind is in that hand. Opponent 0 is seat 1.
+        held_probabilities: The learned belief, indexed by [opponent, kind]: the probability that
+            one unseen copy of the kind is in that hand. Opponent 0 is seat 1.
         card_probabilities: Receives the result, of shape (players, kinds). Row 0 is for an unseen
             card of the deck, and row s for a random card of seat s.
     """
@@ -147,7 +149,8 @@ def _rig_roll(world: State, sides: int, face: int) -> None:
 def _rig_theft(world: State, victim: int, kind: int) -> None:
     """Make the next theft from `victim` take `kind`.
 
-    If the hand has no such card, one replaces a card that the searcher does not know of.
+    If the hand has no card of that kind, a card that the searcher does not know of is changed to
+    it.
     """
     hand = world.hands[victim]
     if hand[kind] == 0:
@@ -166,7 +169,8 @@ def rig_next_outcome(
 ) -> float:
     """Change what the searcher cannot see, so that playing the action gives its next outcome.
 
-    A card that is replaced simply vanishes. The turn ends before anything could reveal that.
+    A hidden card is simply overwritten, so the totals of each kind may become wrong. That is
+    harmless, since the simulated turn ends before anything could reveal it.
 
     Args:
         world: The world just before the action. It is changed in place.

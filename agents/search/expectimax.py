@@ -1,6 +1,6 @@
 """Rating actions by expectimax search over the rest of the searcher's turn.
 
-The engine plays the turn in a world: a game record that is built from the searcher's sight (its
+The engine plays the turn in a world: a full game state that is built from the searcher's sight (its
 observation), with the searcher in seat 0. Choices are maximized, and chance is averaged.
 
 A rating is in the game's points. It is the change in the lead over the average opponent during this
@@ -60,8 +60,9 @@ class Workspace(NamedTuple):
         worlds: The world at each depth of the current path. Depth 0 is the real decision.
         nodes: The node at each depth of that path.
         leaf_sight: Room for one sight, which the value network is to judge.
-        held_probabilities: The belief that an opponent holds an unseen card, by [opponent, kind].
-        priors: The belief's other output, which this search does not use.
+        held_probabilities: The belief network's probability that an opponent holds an unseen card,
+            by [opponent, kind].
+        priors: That network's other output, which this search does not use.
         card_probabilities: The distribution of a card from the deck (row 0) or a seat's hand.
         values_without: For each kind that is held at the real decision, the value of that position
             after discarding one such card.

@@ -1,9 +1,11 @@
 """Search that improves on a trained policy, using its logits, its value and a learned belief.
 
-The policy's few best actions are the candidates. All are played in the same worlds with the same
-dice, where a world is a copy of the game whose hidden cards are dealt afresh from the belief. The
-policy then plays every seat until the searcher's next turn, and its value judges the result. A
-candidate replaces the policy's first choice only if the evidence outweighs the gap in their logits.
+The belief is a network that guesses the opponents' hidden cards. The policy's few best actions are
+the candidates. All are played in the same worlds with the same dice, where a world is a copy of the
+game whose hidden cards are dealt afresh from the belief. The policy then plays every seat until the
+searcher's next turn, and its value judges the result. A candidate replaces the policy's first
+choice only if its measured gain in return, converted to logits, exceeds the gap between their
+logits.
 """
 
 from collections.abc import Mapping
@@ -30,7 +32,7 @@ _MIN_SIMULATIONS = 2 * _MAX_CANDIDATES  # a variance needs two worlds for each c
 MAX_SIMULATIONS = 10**5
 _MAX_TURNS = 10**6
 _MAX_LOGIT_GAP = 6.0  # an action that is this far below the best logit is not a candidate
-_LOGITS_PER_WIN = 1000.0  # so a certain gain of 0.001 in the win rate outweighs one logit
+_LOGITS_PER_WIN = 1000.0  # so a sure gain of 0.001 in the win rate is worth one logit
 
 
 @kernel
@@ -64,7 +66,8 @@ def _step(
         engine.play(world, actions[index])
         if world.status == Status.PLAYING and (world.seat != seat or world.turn <= last_turn):
             rows[unfinished] = rows[index]
-            # Copies of a world get the same noise, as long as their generators are in step.
+            # Copies of a world get the same random bits while their generators are in the same
+            # state, so that luck affects the candidates alike.
             noise[unfinished] = derive(world.stream, world.seat)
             unfinished += 1
     return unfinished
@@ -77,7 +80,7 @@ class GuidedSearch(BuiltIn):
         policy: The trained policy that proposes the candidates and plays the simulations.
         belief: The weights of the belief network, from which the worlds are dealt.
         simulations: The budget for one decision, which is shared among the candidates.
-        turns: The length of a simulation, in turns of every seat.
+        turns: The length of a simulation, in rounds of one turn for each seat.
 
     Raises:
         TwelveError: If `simulations` or `turns` is out of range.

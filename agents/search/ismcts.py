@@ -3,10 +3,12 @@
 Each simulation deals a world (a copy of the game in which all that the searcher cannot see is dealt
 afresh), plays a few turns, and estimates the result with the game's `hooks.outlook`. Tree nodes are
 the searcher's information sets, keyed by a hash of its sight (its observation as bytes). The other
-seats, and the searcher beyond the tree, play the scripted style `greedy` from their own sights.
+seats, and the searcher beyond the tree, play as the scripted baseline `greedy` does, each from its
+own sight.
 
-Luck swamps the gap between actions, so the root uses sequential halving in place of UCB. It plays
-every candidate in the same worlds with the same dice, and drops the worse half after each round.
+The variance from luck is far larger than the differences between actions, so the root uses
+sequential halving in place of UCB. It plays every candidate in the same worlds with the same dice,
+and drops the worse half after each round.
 """
 
 import numpy as np
@@ -110,7 +112,7 @@ def _simulate(
             break
         # This also writes the sight of the seat to move, which `_find_node` hashes.
         action = scripted.choose(world, sight, hooks.GREEDY, derive(noise, world.turn))
-        # The tree covers only the first turn. Later information sets hardly ever come up twice.
+        # The tree covers only the current turn. Later information sets hardly ever come up twice.
         if world.seat == seat and world.turn == root_turn and depth < _TREE_DEPTH:
             slot = _find_node(tree, sight, root_action)
             if slot >= 0:
@@ -207,9 +209,9 @@ class SearchAgent(BuiltIn):
 
     Args:
         name: What results call the agent.
-        game: The game's name. Its `Roster` has the defaults of the next two arguments.
+        game: The game's name. The game supplies the defaults of the next two arguments.
         simulations: The budget for one decision.
-        turns: The length of a simulation, in turns of every seat.
+        turns: The length of a simulation, in rounds of one turn for each seat.
 
     Raises:
         TwelveError: If the game does not support search, or a number is out of range.

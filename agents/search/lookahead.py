@@ -46,8 +46,9 @@ class LookaheadAgent(Policy):
     Args:
         name: What results call it.
         trained_on: The game, player count and options that it was trained with.
-        weights: Those of the value, of the belief about the opponents' cards and, optionally, of
-            a prior. The prior is a `scorer` network, whose names start with `PRIOR_PREFIX`.
+        weights: Those of the value network, of the belief network (which guesses the opponents'
+            cards) and, optionally, of a prior. The prior is a policy network of the kind `scorer`,
+            and the names of its weights start with `PRIOR_PREFIX`.
         sharpness: How many logits one point of rating is worth.
         deterministic: Whether it takes the action with the largest logit instead of sampling.
     """

@@ -1,8 +1,9 @@
 """Building a playable game record from one seat's sight, for the lookahead to simulate in.
 
-A sight is the seat's observation as a record of bytes. The result is called a world: it agrees with
-the sight, and has guesses in place of the hidden cards. The true game is never read, so no secret
-can reach the lookahead.
+The lookahead is the agent that simulates the rest of its own turn. A game record is the full state
+of one game, and a sight is the seat's observation as a record of bytes. The result is called a
+world: it agrees with the sight, and has guesses in place of the hidden cards. The true game is
+never read, so no secret can reach the lookahead.
 """
 
 from typing import Any
@@ -21,7 +22,8 @@ from twelve.envs.jit.records import copy, copy_record, sum_of
 def _copy_in_order(sequence: Array, pile: Array, start: int, step: int, limit: int) -> int:
     """Write the cards of a sight's `offer` or `known_deck` into a pile, and return their number.
 
-    They go to `pile[start]`, `pile[start + step]` and so on, and there are at most `limit`.
+    The offer is the cards that the seat has drawn in order to keep one. The cards go to
+    `pile[start]`, `pile[start + step]` and so on, and there are at most `limit`.
     """
     count = 0
     while count < limit and card_at(sequence, count) >= 0:
@@ -47,7 +49,8 @@ def resample_from_sight(sight: Any, blank: State, world: State) -> None:
     world.offender = NOBODY
     world.phase = marked(sight.phase)
 
-    # Place the seat's own cards, and those that it has seen on the deck. A pile's top is its end.
+    # Place the seat's own cards, and those that it has seen on the deck. A pile's top card is the
+    # last in its array.
     copy(sight.hand, world.hands[0])
     world.hand_sizes[0] = sight.hand_size
     world.offer_size = _copy_in_order(sight.offer, world.offer, 0, 1, OFFER_SIZE)

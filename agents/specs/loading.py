@@ -1,7 +1,8 @@
 """Makes an agent from what a user gives: a name, a folder, a function, a model or an `Agent`.
 
 A name is a stem and any options, as in `champion:search=true`. A setup is a game with its player
-count and options.
+count and options. A champion is a trained policy that ships in the package. An identity is a digest
+that is stored with results, to tell whether an agent has changed.
 """
 
 import copy
@@ -57,7 +58,7 @@ def load_agent(
             function of `(observation, action_mask)`.
         game: The game's name.
         players: The number of players, by default the game's usual one.
-        seed: The seed for the randomness of `act` and `advise`.
+        seed: The seed for the randomness of the agent's methods `act` and `advise`.
 
     Returns:
         The agent.
@@ -115,7 +116,8 @@ def _from_object(source: Any, name: str | None) -> Agent:
         has_own_name = source.name != source._usual_name()
         return _renamed(source, source.name if has_own_name else name)
     if sb3.is_model(source):
-        # A callback may pass the model of `twelve train`, whose policy can make its own agent.
+        # A training callback may pass the model that `twelve train` is training. That model's
+        # policy has a method that turns it into an agent.
         if hasattr(source.policy, "snapshot"):
             snapshot: Agent = source.policy.snapshot(name or "policy")
             return snapshot
@@ -129,7 +131,7 @@ def _from_object(source: Any, name: str | None) -> Agent:
 
 
 def _from_name(source: str | os.PathLike[str], setup: Setup) -> Agent:
-    """Load the agent that a name or a path stands for. The first reading that fits is taken."""
+    """Load the agent that a name or a path stands for. The first kind of name to match wins."""
     game = setup.game.name
     scripted_names = ROSTERS[game].names
     full_name = os.fspath(source)

@@ -1,7 +1,8 @@
 """Parses agents' names, and makes up names for agents that are given as Python objects.
 
 A name is a stem followed by any options. In `ismcts:simulations=500,turns=2`, the stem is `ismcts`.
-A stem may have colons of its own, as `module:Class` and `chat:MODEL` do.
+A stem may have colons of its own, as `module:Class` and `chat:MODEL` do. The name `champion` stands
+for the newest version of the trained policy that ships in the package.
 """
 
 import os
@@ -88,7 +89,8 @@ def is_latest_champion(name: str) -> bool:
 def as_stored(name: str, identity: str | None) -> str:
     """Resolve `champion` in a stored file to the version that it meant at the time.
 
-    A file without an identity means the first version. Other names are returned unchanged.
+    `identity` is the stored text that identifies the agent, and a champion's starts with its
+    version. If the file has none, the first version is meant. Other names are returned unchanged.
     """
     if not is_latest_champion(name):
         return name

@@ -31,7 +31,7 @@ def parcel_of(original: Any, load_by_name: Callable[[], Any] | None = None) -> C
        something that cannot be pickled, such as a connection.
     3. Let the worker call `load_by_name`, if the object itself cannot be pickled.
 
-    In the last two, the worker checks that the files still have the code that this process runs.
+    In the last two, the worker checks that the code it loads from disk is what this process runs.
 
     Raises:
         Exception: Whatever pickling raises, if it fails and there is no `load_by_name`.

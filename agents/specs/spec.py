@@ -1,7 +1,8 @@
 """`AgentSpec`, which stands for a loaded agent in matches, in stored results and on workers.
 
-Also `seeded_user_randomness`. Together they make results independent of the number of workers: each
-chunk of games is played by a fresh copy of a user's agent, with random generators seeded for it.
+Together with `seeded_user_randomness`, it makes results independent of the number of workers. A
+match is split into chunks of games, and each chunk is played by a fresh copy of a user's agent,
+with random generators that are seeded for that chunk.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -26,15 +27,16 @@ from twelve.support.process import global_generators_seeded
 
 
 class AgentSpec:
-    """An agent that is loaded for one setup, with what matches need to know about it.
+    """An agent that is loaded for one game and player count, with what matches need to know.
 
     A spec can be pickled for a worker process, where `agent` is then a copy.
 
     Args:
         source: The agent, or its name.
         setup: The game, with its player count and options.
-        stored: The identities in a results folder that is being resumed, by agent's name. A source
-            among those keeps its stored name, and `champion` means the version that was stored.
+        stored: Each agent's `identity` in a results folder that is being resumed, by the agent's
+            name. A source among those keeps its stored name. `champion`, which normally names the
+            newest trained policy in the package, then means the version that was stored.
 
     Attributes:
         name: What results call the agent.
@@ -43,8 +45,9 @@ class AgentSpec:
         in_flight: How many requests to chat servers it may have open at once, counting those of
             the agents that it holds. It is 0 for an agent that asks no server.
         servers: The name and address of each chat model that it asks.
-        is_checked: Whether some of its stored games are played again before they are reused,
-            because its identity could miss a change.
+        is_checked: Whether some of its stored games are played again, as a check, before its
+            results are reused. This is for agents whose play could change while `identity` does
+            not.
         is_compiled: Whether it is a scripted agent or a plain built-in network. Those play many
             games in less time than it takes to start a worker.
     """
@@ -130,7 +133,7 @@ class AgentSpec:
             )
 
     def __getstate__(self) -> dict[str, Any]:
-        """Pickle the parcel in place of the agent."""
+        """Pickle `_parcel`, the function that gives a copy of the agent, in place of the agent."""
         self.require_sendable()  # This also computes `_parcel`.
         state = {key: value for key, value in vars(self).items() if key != "agent"}
         state["_is_on_worker"] = True
@@ -173,7 +176,7 @@ def _unused_name(name: str, taken: set[str]) -> str:
 
 @contextmanager
 def seeded_user_randomness(agents: Iterable[Agent], *key: int) -> Iterator[None]:
-    """Make the random draws of users' agents repeatable in this block, and restore them afterwards.
+    """Make the random draws of users' agents repeatable in this block, and then restore the state.
 
     This covers the global generators of `random`, NumPy and torch, any generators that the agents
     hold, and the randomness behind `act` in any agents that they hold.

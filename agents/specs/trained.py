@@ -1,7 +1,7 @@
 """Loading the trained agent in a folder, whatever kind its policy.json describes.
 
-The folder may be a stranger's, so it never causes an import. If the agent needs a class of its
-author's, the user must name that class.
+The folder may come from an untrusted source, so nothing that it names is ever imported. If the
+agent needs a class that its author wrote, the user must name that class.
 """
 
 from pathlib import Path
@@ -67,7 +67,7 @@ def _load_with_class(
     deterministic: bool,
     class_name: str,
 ) -> Agent:
-    """Load with a user's class, which is a torch module or the agent of a user's learner."""
+    """Load with a user's class, which is a torch module or an `Agent` that takes the weights."""
     with process_state_restored():
         user_class = imported_class(class_name, "network")
         weights = read_weights(folder)
@@ -87,7 +87,7 @@ def _load_with_class(
 
 
 def _stored_shaping(description: dict[str, Any], folder: Path) -> float:
-    """Return the dense reward's weight in training. Policies from release 0.1.0 do not have it."""
+    """Return the dense reward's weight in training, or the default if policy.json has none."""
     shaping = description.get("shaping", NeuralAgent.shaping)
     if not isinstance(shaping, int | float) or not 0 <= shaping < np.inf:
         raise TwelveError(f"the policy in {folder} is damaged: its shaping is {shaping!r}")

@@ -1,7 +1,8 @@
 """The agent `chat:MODEL`, which describes each decision to a language model and reads its reply.
 
 A reply that names no legal action is asked for once more. If the second fails too, a random legal
-action is played and counted as `replaced`. Each prompt and reply is kept as a note on the decision.
+action is played and counted as `replaced`. Each prompt and reply is kept as a note, which is a dict
+that is stored with the game.
 """
 
 import json
@@ -34,8 +35,8 @@ class ChatAgent(Remote):
     """Asks a language model for each move.
 
     Args:
-        stem: The name up to its options, as in `chat:MODEL`.
-        option_texts: The options after it, as text.
+        stem: The agent's name without its options, as in `chat:MODEL`.
+        option_texts: The options that follow the stem, as text.
 
     Raises:
         TwelveError: If the model, an option or the server's address is missing or invalid.
@@ -136,7 +137,7 @@ class ChatAgent(Remote):
 
 
 def _notes_at(decisions: Decisions, index: int) -> list[Note]:
-    """Return the notes that the game already has on a decision, as a saved game does."""
+    """Return the notes that a decision already has, which it can if the game was saved earlier."""
     _, seat, story = decisions._place(index)
     step = len(story.actions)
     return [note for note in notes_in(story) if note["step"] == step and note["seat"] == seat]
@@ -148,7 +149,7 @@ def _action_in(
     """Return the action that a reply chooses, or None.
 
     A saved game may come from a release that read replies differently. So if the `recorded` notes
-    have this very reply, it counts as whatever was played then.
+    have this very reply, the result is the action that the reply was taken to mean then.
     """
     if reply.cut_off:
         return None

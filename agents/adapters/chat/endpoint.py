@@ -12,14 +12,15 @@ ADDRESS_VARIABLE = "OPENAI_BASE_URL"
 KEY_VARIABLE = "OPENAI_API_KEY"
 _HEADERS_VARIABLE = "OPENAI_CUSTOM_HEADERS"
 _ACCOUNT_HEADERS = {"OPENAI_ORG_ID": "openai-organization", "OPENAI_PROJECT_ID": "openai-project"}
-_SHORTEST_SECRET = 8  # A shorter key is a stand-in such as `x`, which answers may well contain.
+_SHORTEST_SECRET = 8  # A shorter key is a dummy such as `x`. Hiding it would garble answers.
 
 
 class Endpoint:
     """Where requests go, and the headers that they carry.
 
     The `OPENAI_*` variables belong to the server at `OPENAI_BASE_URL`. A server that is named by
-    `url` gets only the key that `key_variable` names.
+    the option `url` gets only the key in the environment variable that the option `key_variable`
+    names.
     """
 
     def __init__(self, options: ChatOptions) -> None:

@@ -8,7 +8,8 @@ from twelve.support.configuration import Flag, Number, Section, Whole
 
 MAX_IN_FLIGHT = 512
 SAMPLING = {"temperature", "top_p", "max_tokens", "max_completion_tokens"}
-# These options change no move, so they are no part of the agent's name or identity.
+# These options change no move. So they are left out of the agent's name in results, and out of its
+# identity (the digest by which results tell whether an agent has changed).
 NOT_IN_NAME = {"key_variable", "in_flight", "max_calls", "timeout", "retries", "check_length"}
 _Text = Annotated[str, Field(min_length=1)]
 _Tokens = Annotated[Whole, Field(ge=1)]
@@ -30,7 +31,7 @@ class ChatOptions(Section):
     in_flight: Annotated[Whole, Field(ge=1, le=MAX_IN_FLIGHT)] = 32
     max_calls: Annotated[Whole, Field(ge=0)] | None = None
     timeout: Annotated[Number, Field(gt=0, le=86_400)] = 600  # In seconds.
-    retries: Annotated[Whole, Field(ge=0)] = 6  # Their waits add up to more than a minute.
+    retries: Annotated[Whole, Field(ge=0)] = 6  # Six retries wait over a minute in all.
     check_length: Flag = True  # Whether to stop if the server seems to have shortened a prompt.
 
     @property

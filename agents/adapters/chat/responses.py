@@ -26,7 +26,7 @@ _SHORTEST_CONTEXT = 1000  # In tokens. A smaller count cannot be a context lengt
 
 
 class Reply(BaseModel):
-    """One answer, as the log keeps it. A server need not count tokens."""
+    """One answer of the model. The token counts are None if the server reports none."""
 
     reasoning: str | None = None
     answer: str
@@ -80,7 +80,8 @@ def read_response(status: int, content: bytes) -> tuple[Reply, int]:
     if not isinstance(answer, str):
         answer = "".join(part.text for part in answer if part.type == "text")
     reason = (choice.finish_reason or "").lower()
-    # Some servers never give a reason. Others leave it out, and count nothing, when they break off.
+    # Some servers never give a `finish_reason`, so an answer without one counts as finished. The
+    # exception is a count of 0 completion tokens, which other servers report when they break off.
     if not reason and answer.strip() and usage.completion_tokens != 0:
         reason = "stop"
     if reason not in _CUT_OFF and (reason not in _FINISHED or choice.message is None):

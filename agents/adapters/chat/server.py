@@ -80,7 +80,7 @@ class Server:
                 status, headers, content = self._post(request)
                 return self._accepted(request, *read_response(status, content))
             except RequestFailed as error:
-                failure = error  # Handled below, so that no traceback shows the server's words.
+                failure = error  # Handled below, so that no traceback shows an echoed key.
             # While other requests are being answered, a rate limit uses up no retries.
             if failure.status == 429 and self._answers > answers_seen:
                 retries = 0
@@ -126,7 +126,8 @@ class Server:
             return response.status_code, response.headers, b"".join(chunks)
 
         try:
-            # The client's own timeout starts again at every byte, so another thread does the work.
+            # The client's own timeout starts again at every byte. To limit the total time, the
+            # request runs in another thread, and this thread waits at most `timeout` for it.
             return in_background(receive).result(timeout)
         except (TimeoutError, httpx2.ReadTimeout):
             cause = f"timed out (timeout={timeout:g})"
@@ -135,7 +136,7 @@ class Server:
         raise RequestFailed(f"gave no answer (retries={self._options.retries})", cause)
 
     def _accepted(self, request: dict[str, Any], reply: Reply, cached_tokens: int) -> Reply:
-        """Return the reply without credentials, unless the server has shortened the prompt."""
+        """Return the reply with credentials hidden, or raise if the server shortened the prompt."""
         tokens = (reply.prompt_tokens or 0) + cached_tokens
         if self._options.check_length and is_truncated(request["messages"], tokens):
             characters = sum(len(message["content"]) for message in request["messages"])
