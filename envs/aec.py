@@ -1,8 +1,8 @@
 """The PettingZoo AEC (turn-based) environment that `twelve.env` returns.
 
 The env wraps one game record: a NumPy record of the game's true state, which compiled code updates.
-Beside it the env keeps a story, the game's start and actions, from which logs are rebuilt on
-demand. An agent's name, such as "player_0", stands for the seat with that number.
+The env also keeps a `Story`: the game's start and the actions so far, which are replayed whenever a
+log is needed. An agent's name, such as "player_0", stands for the seat with that number.
 """
 
 import copy
@@ -181,7 +181,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
 
     @property
     def story(self) -> Story:
-        """The game's start and actions so far. They give away every secret."""
+        """The game's start and actions so far. Replaying them would reveal every secret."""
         if self._story is None:
             raise TwelveError("no game is in progress; call reset() first")
         return self._story
@@ -213,7 +213,8 @@ class TwelveEnv(AECEnv[str, Any, Any]):
 
         Raises:
             IllegalAction: If the action is not legal. The game is left as it was. With the option
-                `on_illegal="terminate"`, an illegal whole number loses the game instead.
+                `on_illegal="terminate"`, an integer that is not a legal action forfeits the game
+                instead.
             TwelveError: If no game is in progress.
         """
         if not self.agents or self._story is None:
@@ -251,7 +252,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         self._accumulate_rewards()
 
     def _finish(self) -> None:
-        """Mark every agent as done, fill in the last infos, and notify the story's listeners."""
+        """Mark every agent as done, fill in the last infos, and call the end-of-game callbacks."""
         truncated = bool(self.games["status"][0] == Status.TRUNCATED)
         self.terminations = dict.fromkeys(self.agents, not truncated)
         self.truncations = dict.fromkeys(self.agents, truncated)
@@ -320,7 +321,8 @@ class TwelveEnv(AECEnv[str, Any, Any]):
 
         Returns:
             A dict that is ready for JSON, with keys such as "hand", "phase" and "known_hands". A
-            list with an entry for each seat starts with this agent, and goes on to its left.
+            list with an entry for each seat starts with this agent, and continues with the seats to
+            its left.
         """
         return observing.view_of(self.setup, self.games, self.seat_of(agent))
 
@@ -328,9 +330,9 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         """Return the true state, secrets included, for a centralized critic.
 
         Returns:
-            A float32 vector, whose parts `state_layout` names. It has the observation of the seat
-            to move with all hands and Favorites open, that seat as a one-hot, and the face-down
-            piles.
+            A float32 vector, whose parts `state_layout` names. It has three things: the observation
+            of the seat to move with every seat's hidden cards shown, that seat as a one-hot, and
+            the face-down piles.
         """
         self.require_start()
         state: Array = observing.true_states(self.setup, self.games)[0]
@@ -494,7 +496,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
     def clone(self) -> Self:
         """Return an independent copy, with the same secrets and the same dice to come.
 
-        The copy knows the truth. For a search that must not cheat, use `resample`.
+        The copy contains the real hidden cards. For a search that must not cheat, use `resample`.
         """
         clone = self._shallow_copy(self.setup.copy_of(self.games))
         clone._story = self.story.clone(self.games.tobytes())
@@ -541,7 +543,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
                 if seat == viewer
             }
             world.story.memories = copy.deepcopy(viewer_memories)
-        if self.setup.shaping:  # The others' shaped rewards would give away their secrets.
+        if self.setup.shaping:  # Other seats' shaped rewards can depend on their hidden cards.
             zeros = dict.fromkeys(self.agents, 0.0)
             world.rewards = zeros | {agent: self.rewards[agent]}
             world._cumulative_rewards = zeros | {agent: self._cumulative_rewards[agent]}
@@ -562,7 +564,7 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         world = self._shallow_copy(from_bytes(games.itemsize, games.dtype))
         single.resample(games, viewer, seed, world.games)
         world._story = story.dealt_around(viewer, world.games.tobytes())
-        world._next_seed = seed  # The real env's would give away its games to come.
+        world._next_seed = seed  # The real env's next seed would reveal its future games.
         world.agent_selection = self.possible_agents[viewer]
         return world
 

@@ -1,8 +1,9 @@
 """Rearranges flat observations into tables, for networks that share weights among similar things.
 
-An entity is one such thing: a kind of card, a seat, or something of one game's own, such as a
-brother or a space. Each kind of entity gets a table, with a row for each entity. The columns are
-the observation's named parts, such as "hand" or "opponent_1.known_hand".
+An entity is one such thing: a kind of card, a seat, or something that only one game has, such as a
+brother (a character in Twelve Brothers) or a board space. Each kind of entity gets a table, with a
+row for each entity. The columns are the observation's named parts, such as "hand" or
+"opponent_1.known_hand".
 """
 
 from collections import defaultdict
@@ -21,7 +22,7 @@ SEAT = "seat"
 TABLE = "table"  # The key of the values that belong to no entity, such as the deck's size.
 
 _FIRST_OPPONENT = "opponent_1."  # The names of that seat's parts start with this.
-# Where the observer's part has another name than the same part of an opponent.
+# Maps the name of an opponent's part to that of the observer's same part, where the two differ.
 _OBSERVER_PART_NAMES = {"has_turn": "my_turn"}
 
 
@@ -54,9 +55,9 @@ class Entities:
             value in the observation.
         actions: For each action, its `verb`, and the `kind` and `row` of the entity that it names.
             Those two are None if it names none.
-        relations: The fixed links between entities, by name, such as the cards that each Labor
-            needs. Each has a `source` kind, a `target` kind, and a float32 `matrix` of zeros and
-            ones with the shape (sources, targets).
+        relations: The fixed links between entities, by name, such as the cards that pay for each
+            Labor (a quest in Twelve Labors). Each has a `source` kind, a `target` kind, and a
+            float32 `matrix` of zeros and ones with the shape (sources, targets).
         setup: The game with its player count and options.
     """
 
@@ -126,7 +127,7 @@ class Entities:
         return {kind: tables[kind] for kind in (*self.names, TABLE)}
 
     def _kind_of(self, part: Part) -> str | None:
-        """Return the kind of entity for each of which a part has a value, or None."""
+        """If a part has one value for each entity of some kind, return that kind, or else None."""
         if part.shape == ("kinds",):
             return CARD
         if part.shape and part.shape[0] in self.names:

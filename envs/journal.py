@@ -2,7 +2,8 @@
 
 A `Story` is one game's start and actions. Events and sentences are rebuilt from those by replaying
 the game, and only if somebody asks. A story also carries what agents remember during the game, and
-whom to notify when it ends. A `Journal` keeps the stories of a whole array of games.
+the listeners (callbacks) to call when it ends. A `Journal` keeps the stories of a whole array of
+games.
 """
 
 import copy
@@ -23,7 +24,7 @@ from twelve.support.errors import TwelveError
 Memory: TypeAlias = dict[Any, Any]  # What one agent remembers in one seat of one game.
 Stories: TypeAlias = Callable[[int], "Story"]  # Returns the story of the game in a given row.
 # Called as `listener(setup, games, rows, seats, stories)` when the games in `games[rows]` have
-# ended. `seats[i]` is the seat for which it listened to the game in `rows[i]`.
+# ended. `seats[i]` is the seat with which the listener was registered in the game in `rows[i]`.
 Listener: TypeAlias = Callable[[Setup, Array, Array, Array, Stories], None]
 
 _FIRST_CAPACITY = 256  # actions for each game
@@ -99,9 +100,10 @@ class Story:
         return clone
 
     def dealt_around(self, viewer: int, start: bytes) -> "Story":
-        """Return the story for a copy of the game in which all that `viewer` does not know is new.
+        """Return the story for a copy of the game with all that `viewer` does not know redealt.
 
-        It starts from `start`, the game record of that copy. Its past is only what `viewer` saw.
+        The story starts from `start`, the game record of that copy. Of the earlier events, it has
+        only what `viewer` saw.
         """
         story = Story(self.setup, start)
         story._logs.fork_from(self._logs, start, viewer)
@@ -109,8 +111,8 @@ class Story:
         return story
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A resampled game's `_past` refers to the real game. The events are listed now, so that
-        # none of the real game's secrets go into the pickle.
+        # In a story from `dealt_around`, `_past` refers to the real game. The events are listed
+        # now, so that none of the real game's secrets go into the pickle.
         past = _missing_past if self._past is _missing_past else partial(list, self._past())
         state = {"actions": self.actions, "memories": self.memories}
         return Story, (self.setup, self.start, past), state
@@ -134,7 +136,7 @@ def _missing_past() -> list[GameEvent]:
 
 
 def tell_endings(setup: Setup, games: Array, stories: dict[int, Story]) -> None:
-    """Notify the listeners of some finished games. Each is called once, with all of its seats.
+    """Call each listener of these finished games once, with all the games and seats it awaits.
 
     Args:
         setup: The game with its player count and options.

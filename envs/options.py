@@ -1,7 +1,8 @@
 """`Setup`: a game with its player count and options, checked. Every API is built from one.
 
 A game record is the NumPy record of one game's true state. Compiled code reads the options from it,
-so no option needs recompiling. "Printed" refers to the rules of the published card game.
+so changing an option needs no recompiling. "Printed" refers to the rules of the published card
+game.
 """
 
 import json
@@ -40,7 +41,7 @@ class Setup:
         game: The game's description.
         players: The number of players. `max_turns`, `open_hands`, `recall`, `hand_limit`, `reward`
             and `on_illegal` likewise hold the options of those names.
-        rules: The value of every option that affects how a game goes, so not `reward` or
+        rules: The value of every option that affects how a game goes, which is all but `reward` and
             `on_illegal`. Its "deck" has only the kinds of card whose number is not as printed.
         changes: Those of `rules` that differ from their defaults.
         copies: How many cards of each kind the deck has.
@@ -48,7 +49,8 @@ class Setup:
         blank: An array of one game record that holds only the options. Every new game starts as a
             copy of it.
         scales: The factor by which each stored byte is multiplied in a float32 observation.
-        carriers: The same scales, in the form that compiled code takes (see `carriers_of`).
+        carriers: The same scales, encoded by `carriers_of` as the bit patterns that compiled code
+            takes.
         observation_size: The length of an observation.
         action_count: The number of actions.
 
@@ -155,7 +157,8 @@ class Setup:
         Apart from a fixed few, an option is left out when it has its default. So adding a new
         option to the package changes no stored file.
         """
-        # The option that has the game's own name sets how many Labors or brothers are in play.
+        # Each game has an option named after itself, which sets the game's length: "labors" is the
+        # number of quests to complete, and "brothers" the number of characters alive at the start.
         always_stored = ("players", "max_turns", self.game.name, "open_hands", "recall")
         options = {name: self.rules[name] for name in always_stored if name in self.rules}
         return options | self.changes
@@ -193,7 +196,7 @@ class Setup:
         return np.zeros(size, self.game.state)
 
     def new_sight(self) -> Array:
-        """Return an array of one zeroed sight: the record of bytes behind an observation."""
+        """Return an array of one zeroed sight: an observation as a record of unscaled bytes."""
         return from_bytes(self.game.layout.dtype.itemsize, self.game.layout.dtype)
 
     def copy_of(self, games: Array) -> Array:
@@ -203,9 +206,9 @@ class Setup:
     def observation_space(self, dtype: DTypeLike = np.float32) -> spaces.Box:
         """Return the space of one observation of type `dtype`, which is float32 or uint8.
 
-        Its bounds are those of the printed game, unless the options need wider ones. Narrower
-        bounds would keep a model from loading, since Stable-Baselines3 requires the space it was
-        trained on.
+        Its bounds are those of the printed game, unless the options need wider ones. They are never
+        narrowed to fit the options, because Stable-Baselines3 loads a model only into an env with
+        the same space that the model was trained on.
         """
         highs = self.game.layout.highs(
             self.players,

@@ -228,10 +228,10 @@ def load(setup: Setup, document: Any, seed: np.uint64) -> Array:
     Args:
         setup: The game with the player count and options that the position must fit.
         document: The position, as a dict.
-        seed: It deals whatever the position leaves out.
+        seed: The seed for dealing whatever the position leaves out.
 
     Returns:
-        An array of one game record. It may stand at an action that is the only legal one.
+        An array of one game record. If only one action is legal there, it has not been played yet.
 
     Raises:
         TwelveError: If the position is malformed, impossible, or for another game or options.
@@ -360,7 +360,8 @@ def _load_knowledge(setup: Setup, position: Position, game: State) -> None:
     hands = game.hands[:players]
     counts = known_counts(position.known_hands, hands, setup.game.kind_names, "known_hands")
     if setup.recall is True:
-        # A holder's entry about itself is what is public, so every viewer knows at least that.
+        # `counts[holder, holder]` is what is public about that hand. With `recall=True` no seat
+        # forgets, so every viewer knows at least that.
         public_counts = counts.diagonal().T
         counts = np.maximum(counts, public_counts)
     # The record packs the counts of each known hand into one integer.

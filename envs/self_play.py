@@ -1,14 +1,17 @@
 """`SelfPlay`: collects rollouts from a batch of games in which one policy plays every seat.
 
-A batch's steps are not one seat's steps: seats move in no fixed order, and a seat is often paid on
-another's move. So this file links each decision to the same seat's next one, and sums the rewards
-in between. A decision is pending until that next decision, or the end of the game, has come.
+Consecutive steps of a game are not one seat's trajectory: seats move in no fixed order, and a seat
+often gets a reward on another seat's move. So this file links each decision to the same seat's next
+one, and sums the rewards in between. A decision is pending until that next decision, or the end of
+the game, has come.
 
 A rollout's arrays have the shape (time, slot, ...), where a slot is a game's index in the batch.
-Flattened, a decision has the row `time * size + slot`. Along the time axis:
+Flattened over time and slot, the arrays are called columns, and a decision has the row
+`time * size + slot`. Along the time axis:
 
 - Index `seat`, for each seat, holds that seat's pending decision from the previous rollout.
-- Index `players + t` holds the decision of step t. Its rewards and ending are at the next index.
+- Index `players + t` holds the decision of step t. The step's rewards, and whether it ended the
+  game, are at the next index.
 - The last index also holds the observations that the next rollout starts from.
 """
 
@@ -49,8 +52,8 @@ def _link_decisions(
     Args:
         seats: The seat that moved, of shape (steps, slots).
         step_rewards: What each move paid to every seat, of shape (steps, slots, players).
-        endings: 0 if the game went on after the move, or else the negative code that `Links` has
-            for its ending. The shape is (steps, slots).
+        endings: 0 if the game went on after the move, or else a negative code for how it ended, as
+            `Links.next_row` stores it. The shape is (steps, slots).
         accrued_rewards: What each seat's pending decision had earned before the first step, of
             shape (slots, players).
         pending_rows: The row of each seat's pending decision or `_NO_ROW`, of the same shape. It is
@@ -82,7 +85,7 @@ def _link_decisions(
                     pending = row
                     reward = np.float32(0)
                 reward += step_rewards[time, slot, seat]
-                if endings[time, slot] and pending != _NO_ROW:  # So does the end of the game.
+                if endings[time, slot] and pending != _NO_ROW:  # The game's end completes it too.
                     rows[count] = pending
                     next_rows[count] = endings[time, slot]
                     rewards[count] = reward
@@ -105,7 +108,7 @@ class _Loan(NamedTuple):
 class _ArrayPool:
     """Makes large arrays, and reuses an array's memory once it and all its views are gone.
 
-    Fresh memory would cost a page fault for every few decisions.
+    Writing to freshly allocated memory would cause a page fault every few decisions.
     """
 
     def __init__(self) -> None:
@@ -114,7 +117,7 @@ class _ArrayPool:
     def new(self, name: str, like: Array, length: int) -> Array:
         """Return an array of shape (length, *like.shape), which may hold old values.
 
-        Only memory that was lent under the same `name` is reused.
+        Only the memory of an earlier array with the same `name` is reused.
         """
         size = length * like.nbytes
         loans = self._loans.get(name, [])
@@ -136,8 +139,8 @@ class SelfPlay:
     """Plays a batch with one policy in every seat, and sorts the decisions into trajectories.
 
     What a decision earned is known only when its seat decides again or the game ends. A decision
-    that is still waiting for that when a rollout stops comes out in a later rollout. So every
-    decision comes out exactly once, and the length of a rollout varies a little.
+    that is still waiting for that when a rollout stops is returned in a later rollout. So every
+    decision is returned exactly once, and the length of a rollout varies a little.
 
     Args:
         games: A batch from `twelve.batch`. It is reset here. From then on, only `collect` may step
@@ -199,7 +202,8 @@ class SelfPlay:
         length = first_time + steps + 1
         history = self._new_history(length)
         columns = {name: getattr(history, name) for name in _BATCH_COLUMNS}
-        # Each of these views one time of the history, and the batch writes straight into it.
+        # Each of these is a `Step` of views into `history` at one time index, so the batch writes
+        # its outputs straight into `history`.
         step_views = map(Step._make, zip(*(array[first_time:] for array in history), strict=True))
         step = next(step_views)
         for array, latest in zip(step, self._latest_step, strict=True):

@@ -1,7 +1,8 @@
 """Starts the games of a batch or `VecEnv` from a user's list of positions, in place of new deals.
 
-A position is a game in mid-play, as a dict. It may leave things open, such as a hand, and those are
-dealt afresh each time it is used. A game record is the NumPy record of one game's true state.
+A position is a game in mid-play, as a dict. It may leave things unspecified, such as a hand, and
+those are dealt afresh each time it is used. A game record is the NumPy record of one game's true
+state.
 """
 
 import copy
@@ -18,7 +19,8 @@ from twelve.envs.jit.records import from_bytes
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 
-# A position is refused if it ends before any decision in this many deals of what it leaves open.
+# A position is refused if, in this many random deals of its unspecified cards, the game always ends
+# before any seat has a choice of actions (a decision).
 _MAX_DEALS = 100
 
 
@@ -53,7 +55,7 @@ class Starts:
     def _prepare(self, document: dict[str, Any]) -> bytes | dict[str, Any]:
         """Check a position, and return it in the form in which it is kept.
 
-        One that leaves nothing open becomes a game record's bytes, and so is loaded only once.
+        A fully specified position becomes a game record's bytes, and so is loaded only once.
         """
         games = positions.load(self._setup, document, np.uint64(0))
         is_complete = positions.dump(self._setup, games) == document
@@ -88,7 +90,7 @@ class Starts:
         Args:
             games: The batch's game records.
             row: The slot.
-            seed: It deals whatever the position leaves open.
+            seed: The seed for dealing whatever the position leaves unspecified.
 
         Returns:
             The bytes of the game record as it was dealt, from which the game can be replayed.

@@ -88,7 +88,7 @@ def step_games(
         is_reset: Whether to deal new games from `seeds`, and ignore `actions`.
         prefetches_outputs: Whether to prefetch the output rows, because they are not in the cache.
         blank: `Setup.blank`, which holds the options of new games.
-        carriers: `Setup.carriers`, which holds the scales of the observation.
+        carriers: `Setup.carriers`, which encodes the factor that scales each observation byte.
         shaping: The weight of the reward's dense term.
         observation: An output, as are the next five. They are the arrays of a `Step`.
         action_mask: The legal actions of the seat to move.
@@ -96,7 +96,8 @@ def step_games(
         rewards: Each seat's reward, which must start as zeros.
         terminated: Whether the game came to its end.
         truncated: Whether the game was cut off.
-        job_counts: What the thread pool passes to a job, or `threads.NO_HELPERS`.
+        job_counts: The counters by which the threads of a pool wait for each other, or
+            `threads.NO_HELPERS`.
     """
     threads.start_helpers(job_counts)
     for row in range(as_index(start), stop):
@@ -108,7 +109,8 @@ def step_games(
             prefetch_output(observation[row])
             prefetch_output(action_mask[row])
 
-        # Play the action. A finished game's rewards were left for the caller to read until now.
+        # Play the action. If this row's previous game has just ended, first clear its accrued
+        # rewards, which were kept for one step so that the caller could read them.
         if is_reset or has_ended[row]:
             fill(accrued_rewards[row], 0.0)
         if not is_reset:

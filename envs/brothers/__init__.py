@@ -1,4 +1,6 @@
-"""Twelve Brothers, in which each player secretly backs a few brothers and tries to kill the rest.
+"""Twelve Brothers, a card game in which twelve brothers compete for a throne.
+
+Each player is secretly dealt a few of them, and wins if one of those is the last alive.
 
 Importing this package registers `GAME`, which tells the shared code where each part of the game
 is. To check the game against its rulebook, read `cards.py` and then `rules.py`.

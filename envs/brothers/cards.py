@@ -1,7 +1,8 @@
 """The cards of Twelve Brothers, as the rulebook lists them.
 
-Players hold Action cards. Those of one kind are interchangeable, so each is stored as its `Card`.
-A brother is stored as his index in `BROTHER_TITLES`.
+Players hold Action cards, with which they attack or save the twelve brothers, the game's
+characters. Cards of one kind are interchangeable, so each is stored as its `Card` value. A brother
+is stored as his index in `BROTHER_TITLES`.
 """
 
 from enum import IntEnum
@@ -15,10 +16,11 @@ class Card(IntEnum):
     KILL = 0
     PLOT = 1
     SAVE = 2
-    # The rulebook lists these two as events, but they are played in an attack or against a Save.
+    # The rulebook lists these two as Event cards, but an Accomplice is played in an attack, and
+    # Fooled Again is played to cancel a Save.
     ACCOMPLICE = 3
     FOOLED_AGAIN = 4
-    # The rest are played in the Event phase.
+    # The rest are played in the Event phase, the part of a turn that comes before the attack.
     INTRIGUE = 5
     SUBTERFUGE = 6
     MIRACULOUS_RECOVERY = 7
@@ -76,8 +78,9 @@ BROTHER_COUNT = len(BROTHER_NAMES)
 FIRST_EVENT = int(Card.INTRIGUE)  # the first kind that is played in the Event phase
 # The printed deck has 15 each of Kill, Plot and Save, and one card of every other kind.
 COPIES = np.array([len(FLAVORS[name]) if name in FLAVORS else 1 for name in KIND_NAMES])
-# Each brother has four cards. Three can be dealt as Favorites, the brothers that a player secretly
-# backs. The fourth is in the Fate deck, which decides who can be attacked on each turn.
+# Each brother has four cards. Three can be dealt as Favorites, the secret cards that win if their
+# brother is the last alive. The fourth is in the Fate deck, which decides who can be attacked on
+# each turn.
 FAVORITE_COPIES = 3
 # The pairs of cards that pay for an attack. An Accomplice stands in for the Plot or for the Kill.
 PAYMENTS = np.array(

@@ -1,7 +1,11 @@
-"""The events that the rules of Twelve Brothers note for the log, and the sentence for each.
+"""The events that the rules of Twelve Brothers record for the log, and the sentence for each.
 
-An event here is anything that happens, and not an Event card. An `Account` says how one kind of
-event is worded and who sees it. The events that move Action cards are in `core/events.py`.
+An event here is anything that happens in play. It is unrelated to the game's Event cards. An
+`Account` says how one kind of event is worded and who sees it. The events that move the cards in
+players' hands are in `core/events.py`.
+
+The brothers are the game's characters, whom players attack or save. The Fate deck decides which of
+them can be attacked on each turn.
 """
 
 from collections.abc import Iterable
@@ -29,7 +33,7 @@ class BrothersEvent(IntEnum):
 
 
 def _fate_deck_from_top(game: BrothersState, fate_size: int) -> Iterable[int]:
-    """Return the brothers that Divination shows: the whole Fate deck, top card first."""
+    """Return the brothers that the card Divination shows: the whole Fate deck, top card first."""
     return game.fate[:fate_size][::-1]
 
 

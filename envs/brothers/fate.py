@@ -1,7 +1,9 @@
 """Moves brothers between the Fate deck, the Active Brothers and the Fate discard pile.
 
-Each living brother has one card in those three places. A turn draws two from the Fate deck, and
-only these Active Brothers can be attacked. The functions are compiled, and change `game` in place.
+The brothers are the characters whom players attack in Twelve Brothers. Each living brother has one
+card, which is in one of those three places. Each turn, two cards are drawn from the Fate deck.
+Their brothers are called Active, and only they can be attacked. The functions are compiled, and
+change `game` in place.
 """
 
 from twelve.envs.brothers.events import BrothersEvent
@@ -35,8 +37,8 @@ def activate(game: BrothersState, count: int) -> None:
         game.active[game.active_count] = brother
         game.active_count += 1
         note(game, BrothersEvent.ACTIVATE, game.seat, brother, NOBODY)
-    # A seat that has seen the top of the Fate deck now knows fewer of its cards. Looping over bits
-    # visits only those seats, without a branch for each of the others.
+    # A seat that has seen the top of the Fate deck now knows fewer of its cards, since some were
+    # drawn. Looping over bits visits only those seats, without a branch for each of the others.
     for viewer in each_bit(nonzero_bits(game.known_fate)):
         game.known_fate[viewer] = max(game.known_fate[viewer] - count, 0)
 

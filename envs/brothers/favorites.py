@@ -1,9 +1,10 @@
 """Deals and changes the seats' Favorites, and keeps track of what each seat knows of them.
 
-A Favorite is a hidden card that names a brother. Its holder wins if he is the last one alive, and
-may hold several copies of him. A seat's Favorites are stored as a tally, which is one integer with
-a small count for each brother. `known_favorites[viewer, holder]` is a tally of those that the
-viewer is sure of. The functions are compiled, and change `game` in place.
+A Favorite is a hidden card that names one of the game's twelve brothers. Its holder wins if that
+brother is the last one alive. A seat may hold several cards that name the same brother. A seat's
+Favorites are stored as a tally, which is one integer with a small count for each brother.
+`known_favorites[viewer, holder]` is a tally of those that the viewer is sure of. Change Fate and
+Subterfuge are cards that act on Favorites. The functions are compiled, and change `game` in place.
 """
 
 from twelve.envs.brothers.cards import BROTHER_COUNT
@@ -53,7 +54,8 @@ def change_favorite(game: BrothersState, brother: int) -> None:
     game.favorites[seat] = with_one_less(game.favorites[seat], brother, FAVORITE_BITS)
     game.abandoned[brother] += 1
     note(game, BrothersEvent.ABANDON, seat, brother, NOBODY)
-    # The abandoned card may be the very copy that a viewer knew of.
+    # The abandoned card may be the copy that a viewer knew of, so each viewer is now sure of one
+    # copy fewer.
     known = game.known_favorites
     for viewer in range(game.players):
         known[viewer, seat] = with_one_less(known[viewer, seat], brother, FAVORITE_BITS)
@@ -81,7 +83,7 @@ def look_at_favorite(game: BrothersState, holder: int) -> None:
     """Carry out Subterfuge: the seat to move sees a random one of the holder's Favorites."""
     brother = random_favorite(game, holder)
     known = game.known_favorites[game.seat]
-    # Seeing a brother twice does not prove two copies.
+    # Seeing a brother twice does not prove two copies, since it may be the same card again.
     if count_of(known[holder], brother, FAVORITE_BITS) == 0:
         known[holder] = with_one_more(known[holder], brother, FAVORITE_BITS)
     note(game, BrothersEvent.LOOK_AT_FAVORITE, game.seat, brother, holder)

@@ -2,6 +2,9 @@
 
 The shared text code calls `title`, `table` and `choice`. A `Viewpoint` holds one seat's view, a
 dict of what that seat knows. The view counts seats leftward from the viewer.
+
+Players attack or save the twelve brothers. A seat's Favorites are its secret brothers: it wins if
+one of them is the last alive.
 """
 
 from collections import Counter
@@ -65,7 +68,10 @@ def first_names(brothers: Iterable[str], empty: str = "") -> str:
 
 
 def deeds(viewpoint: Viewpoint, key: str, seat: int) -> Counter[str]:
-    """Return a seat's "attacks" or "saves" on each brother, highest first and without zeros."""
+    """Return how often a seat has attacked or saved each brother, highest first and without zeros.
+
+    `key` is "attacks" or "saves".
+    """
     counts: Counter[str] = Counter(viewpoint.by_seat(key)[seat])
     return Counter({brother: count for brother, count in counts.most_common() if count > 0})
 

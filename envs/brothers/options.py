@@ -12,9 +12,10 @@ _PRINTED_FAVORITES = 4
 OPTIONS = {
     # How many brothers are alive at the start.
     "brothers": Option("brother_count", range(2, BROTHER_COUNT + 1), BROTHER_COUNT),
-    # How many Favorites, the brothers whom a player secretly backs, each seat is dealt.
+    # How many Favorites each seat is dealt. A Favorite is a secret card that names a brother, and
+    # wins if he is the last one alive.
     "favorites": Option("favorite_count", range(1, _PRINTED_FAVORITES + 1), _PRINTED_FAVORITES),
-    # Who may play the card Fooled Again, which negates a Save.
+    # Who may play the card Fooled Again, which cancels the Save card that would stop an attack.
     "fooled_again": Option("only_attacker_negates", ("anyone", "attacker"), "anyone"),
 }
 

@@ -2,7 +2,12 @@
 
 A position is a game in mid-play as JSON, secrets included. One that is written by hand may leave
 things out, and those get a default or are dealt at random. Compiled code checks nothing, so `load`
-refuses whatever the rules cannot handle. `envs/positions.py` loads the turn and the Action cards.
+refuses whatever the rules cannot handle. `envs/positions.py` loads the turn and the Action cards,
+which are the cards that players hold in their hands.
+
+Players attack or save the twelve brothers. A seat wins if one of its secret Favorites is the last
+brother alive. The Active Brothers, drawn each turn from the Fate deck, are those who can be
+attacked. A game record is the NumPy record of one game's true state.
 """
 
 from typing import Annotated, Any
@@ -38,9 +43,9 @@ from twelve.envs.positions import (
 
 # For each seat, how often it has attacked or saved each brother.
 _Deeds = list[dict[str, Annotated[int, Field(ge=0, le=MAX_DEED_COUNT)]]]
-_MAX_TURNS_SINCE_DEATH = 10**9  # leaves the record's 32 bits room to go on counting
-# The possible numbers of Active Brothers, in the phases where they need not be two. The first is
-# how many are dealt if the position lists none.
+_MAX_TURNS_SINCE_DEATH = 10**9  # low enough that the int32 field cannot overflow in play
+# The possible numbers of Active Brothers, in the phases where they need not be two. The first
+# number in each list is how many are dealt if the position names no Active Brother.
 _ACTIVE_COUNTS = {Phase.START: [0], Phase.DISMISS: [3, 4], Phase.DISCARD: [ACTIVE_PER_TURN, 1]}
 
 
@@ -48,8 +53,9 @@ class BrothersPosition(Position):
     """The keys that this game adds to a position, with their defaults."""
 
     favorites: list[Names | None] = []  # by seat, the brothers whom it secretly backs
-    abandoned: Names = []  # the Favorites that were given up with Change Fate
-    dead: Names | None = None  # None picks as many at random as start dead under the options
+    abandoned: Names = []  # the Favorites that were given up with the card Change Fate
+    # With None, random brothers are dead, so that as many live as the option `brothers` says.
+    dead: Names | None = None
     active: Names = []  # the brothers who can be attacked this turn
     fate: Names = []  # the deck from which Active Brothers are drawn, from the top
     fate_discard: Names = []  # with the top card last
@@ -70,7 +76,7 @@ def cards_gained(phase: str) -> int:
     if phase == "event":
         return 1  # It has drawn the turn's card.
     if phase in ("intrigue", "keep"):
-        return 0  # It has drawn one card and played one, whose gain is still to come.
+        return 0  # It has drawn one card and played one, and has yet to steal or keep a card.
     return 2  # At most, it has drawn one card, and played Royal Sister to draw two more.
 
 
@@ -196,7 +202,11 @@ def _load_fate(position: BrothersPosition, game: BrothersState, rng: np.random.G
 
 
 def _load_target(position: BrothersPosition, game: BrothersState) -> None:
-    """Load the brother under attack. There is one only while an attack is paid for or answered."""
+    """Load the brother under attack.
+
+    There is one only while the attacker chooses the cards to pay with, or while seats may play a
+    Save or negate it.
+    """
     is_answering = game.phase in (Phase.SAVE, Phase.FOOLED_AGAIN)
     require(is_answering or game.seat == game.turn_seat, "only an attempt is answered out of turn")
     if is_answering or game.phase == Phase.PAY:

@@ -1,21 +1,22 @@
 """The rules of Twelve Brothers, as compiled functions that change a game record in place.
 
-A game record holds one game's true state, and `state.py` declares its fields. Each seat secretly
-backs a few brothers, its Favorites, and wins if one of them is the last alive. A turn has the
-rulebook's six phases:
+A game record holds one game's true state, and `state.py` declares its fields. Each seat is secretly
+dealt a few of the twelve brothers, its Favorites, and wins if one of them is the last alive. A turn
+has the rulebook's six phases:
 
 1. Plot: draw an Action card (`apply`, at `Phase.START`).
 2. Fate: draw two brothers from the Fate deck, who are Active for this turn (`fate.activate`).
 3. Event: play at most one Event card (`_play_event`, `_finish_event`).
-4. Kill: optionally pay a Plot and a Kill to attack an Active Brother (`_attack`). The rulebook
-   calls this an Assassination Attempt.
-5. Save: each seat in turn may save him (`_save`). If none does, he dies (`_ask_next_seat`).
+4. Kill: optionally discard a Plot card and a Kill card to attack an Active Brother (`_attack`). The
+   rulebook calls this an Assassination Attempt.
+5. Save: each seat in turn may play a Save card for him (`_save`), which the card Fooled Again can
+   negate. If no Save stands, he dies (`_ask_next_seat`).
 6. End: discard down to the hand limit (`_end_phase`).
 
 The engine calls `list_legal` and `apply` alternately, and plays an action itself if it is the only
-legal one. `game.phase` says which choice is due, and `game.seat` whose it is. That differs from
-`game.turn_seat` only while seats answer an attack. `note` records what happened, for the log. Sets
-are integers with a bit for each member.
+legal one. `game.phase` says which choice is due, and `game.seat` whose it is. That seat differs
+from `game.turn_seat`, the seat whose turn it is, only while seats respond to an attack. `note`
+records what happened, for the log. Sets are integers with a bit for each member.
 """
 
 from twelve.envs.brothers import fate, favorites
@@ -134,7 +135,8 @@ def list_legal(game: BrothersState) -> None:
             is_held = favorites.copies_held(game, game.seat, brother) > 0
             allow(game, Action.ABANDON + brother, is_held)
     else:
-        # Intrigue, Mislead and Spies need an opponent who holds cards. Subterfuge takes any.
+        # Intrigue, Mislead and Spies need an opponent who holds cards. Subterfuge looks at a
+        # Favorite, so it can be played on any opponent.
         for places in range(1, game.players):
             holds_cards = game.hand_sizes[left_of(game, game.seat, places)] > 0
             allow(game, Action.OPPONENT + places - 1, holds_cards or phase == Phase.SUBTERFUGE)
@@ -325,7 +327,7 @@ def _save(game: BrothersState) -> None:
 def _ask_next_to_negate(game: BrothersState) -> None:
     """Ask the next seat to the left that may play Fooled Again against the Save.
 
-    Once the round is back at the saver, the Save stands and the target survives.
+    Once every seat but the saver has had its chance, the Save stands and the target survives.
     """
     seat = left_of(game, game.seat, 1)
     while seat != game.saver:
@@ -392,7 +394,10 @@ def result(game: BrothersState, seat: int) -> float:
 
 @implements(engine.forget_secrets, STATE)
 def forget_secrets(game: BrothersState, viewer: int) -> None:
-    """Erase what `viewer` has seen of Favorites and the Fate deck, under the option `recall`."""
+    """Erase what `viewer` has seen of Favorites and the Fate deck.
+
+    The engine calls this if the option `recall` limits what seats remember.
+    """
     fill(game.known_favorites[viewer], 0)
     game.known_fate[viewer] = 0
 

@@ -6,7 +6,11 @@ A sight is one seat's observation as a record of bytes. The classes here declare
 
 A class declared as `C(A, B)` has the parts of `B` first, then those of `A`, and then its own. The
 two private classes exist only to put their parts before those of `Deeds`, since trained networks
-depend on that order. The descriptions, like the rulebook, call an attack an attempt.
+depend on that order. The parts' descriptions, like the rulebook, call an attack an attempt.
+
+Players attack the twelve brothers, or protect them with Save cards. A seat wins if one of its
+secret Favorites is the last brother alive. The Active Brothers, drawn each turn from the Fate deck,
+are those who can be attacked.
 """
 
 from collections.abc import Sequence
@@ -46,7 +50,7 @@ def _by_brother(meaning: str, unit: int = 1, most: int = 1) -> Any:
 
 
 class Deeds(Record):
-    """One seat's attacks and Saves. They are public, and hint at whom it secretly backs."""
+    """One seat's attacks and Saves. They are public, and hint at who its Favorites are."""
 
     is_saver: int = part("Whether this seat's Save awaits an answer")
     attacks: Array = _by_brother(
@@ -62,7 +66,7 @@ class _OpponentParts(Opponent):
 
 
 class BrothersOpponent(Deeds, _OpponentParts):
-    """What the observer knows of one opponent's hand, Favorites and deeds."""
+    """What the observer knows of one opponent's hand, Favorites, attacks and Saves."""
 
 
 class _ObserverParts(Sight):
@@ -87,7 +91,8 @@ class BrothersSight(Deeds, _ObserverParts):
     opponents: Sequence[BrothersOpponent] = opponent_blocks()
 
 
-# The `entities` network gives each brother a row of its own. The rules treat all brothers alike.
+# `twelve.entities` splits an observation into tables for a network, with a row for each brother.
+# `are_alike` tells the network that the rules treat all brothers the same.
 ENTITIES = {"brother": EntityKind(BROTHER_NAMES, are_alike=True)}
 LAYOUT = Layout(BrothersSight, BrothersOpponent, MAX_PLAYERS, KIND_COUNT, len(Phase), ENTITIES)
 SIGHT = LAYOUT.dtype

@@ -3,8 +3,10 @@
 A game record is the NumPy record that holds one game's true state, secrets included. The record
 classes here only declare its fields, and `STATE` is the dtype that is built from them.
 
-A seat's Favorites are the brothers whom it secretly backs. Each turn, two brothers are drawn from
-the Fate deck and become Active, which means that they can be attacked.
+A seat's Favorites are secret cards that each name one of the twelve brothers. The seat wins if one
+of those brothers is the last alive. Each turn, two brothers are drawn from the Fate deck and become
+Active, which means that they can be attacked. A Save card stops an attack. Event cards, such as
+Conjuration and Change Fate, each have an effect of their own and are played before the attack.
 """
 
 from enum import IntEnum
@@ -24,7 +26,7 @@ from twelve.envs.jit.fields import field, record_type
 MAX_PLAYERS = 9
 ACTIVE_PER_TURN = 2
 # A seat's Favorites are stored as a tally: one integer with this many bits to count each brother.
-# `sight.py` unpacks them two bits at a time, so the width cannot change without it.
+# `sight.py` unpacks them two bits at a time, so it must be changed if this width is.
 FAVORITE_BITS = 2
 MAX_DEED_COUNT = 255  # A seat's counts of attacks and saves are bytes, and stop at this.
 
@@ -69,9 +71,10 @@ ACTION_NAMES = (
 class Action(IntEnum):
     """The number of the first action with each verb.
 
-    Add a brother, a kind of card or a row of `PAYMENTS` to get the action on it, as in
-    `Action.KILL + brother`. An Event card is played with `Action.EVENT + kind - FIRST_EVENT`. The
-    action on the opponent `places` seats to the left is `Action.OPPONENT + places - 1`.
+    An action's name is "verb" or "verb:subject". To get its number, add the index of its subject (a
+    brother, a kind of card or a row of `PAYMENTS`), as in `Action.KILL + brother`. An Event card is
+    played with `Action.EVENT + kind - FIRST_EVENT`. The action on the opponent `places` seats to
+    the left is `Action.OPPONENT + places - 1`.
     """
 
     PASS = ACTION_NAMES.index("pass")
@@ -97,7 +100,7 @@ class BrothersRules(Rules):
 
 
 class BrothersState(BrothersRules, State):
-    """The whole game record. Hands, the Action deck and the turn are fields of `State`.
+    """The whole game record. Hands, their draw deck and the turn are fields of `State`.
 
     A pile has its top card last, and zeros above it.
     """
@@ -111,11 +114,11 @@ class BrothersState(BrothersRules, State):
     saves: Array = field("u1", MAX_PLAYERS, BROTHER_COUNT)
     target: int = field("i1")  # the brother under attack, or NOBODY
     saver: int = field("i1")  # the seat whose Save may still be negated, or NOBODY
-    extra_turn: int = field("i1")  # 1 if Conspiracy was played this turn
+    extra_turn: int = field("i1")  # 1 if the card Conspiracy has granted another turn
     living: int = field("i1")  # how many brothers are alive
     dead: Array = field("i1", BROTHER_COUNT)  # 1 for each dead brother
     active_count: int = field("i1")
-    # The Active Brothers in the order drawn, with room for the two that Manipulation adds.
+    # The Active Brothers in the order drawn, with room for two more from the card Manipulation.
     active: Array = field("i1", 2 * ACTIVE_PER_TURN)
     known_fate: Array = field("i1", MAX_PLAYERS)  # how many top Fate cards each seat has seen
     fate_size: int = field("i1")

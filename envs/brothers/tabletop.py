@@ -2,7 +2,8 @@
 
 A tabletop describes what one viewer sees, without sizes or coordinates. It is made of zones such as
 the hand, which hold tiles such as a card. A tile holds rows of chips, which are small labels. A
-seat's Favorites are the brothers whom it backs, and the viewer may know only some of them.
+seat wins if one of its secret Favorites is the last of the twelve brothers alive. The viewer may
+know only some of another seat's Favorites.
 """
 
 from collections import Counter
@@ -99,7 +100,7 @@ class BrothersTabletop(Tabletop):
         return first_names(sorted(favorites, key=lambda brother: brother in self.view["dead"]))
 
     def card(self, kind: str, count: int, actions: tuple[str, ...]) -> Tile:
-        """Add to a card's tile what the card does."""
+        """Return a card's tile, with a note on what the card does."""
         effect = EFFECTS[kind]
         if kind == "fooled_again" and self.scene.rules["fooled_again"] == "attacker":
             effect = "cancel a Save of your own target"
@@ -118,7 +119,7 @@ class BrothersTabletop(Tabletop):
         return tile._replace(rows=tile.rows + rows)
 
     def chip(self, name: str, count: int = 1) -> Chip:
-        """Return a chip for a card or a brother. A brother's has his first name only."""
+        """Return a chip for a card or a brother. A brother's chip shows only his first name."""
         if name not in BROTHER_NAMES:
             return super().chip(name, count)
         mark: Mark = "dead" if name in self.view["dead"] else ""
@@ -127,7 +128,7 @@ class BrothersTabletop(Tabletop):
     def _brothers_row(
         self, label: str, counts: Mapping[str, int], cell_format: str, tone: Tone
     ) -> Row:
-        """Return a row of counts by brother, both as chips and as cells under the columns."""
+        """Return a row of counts by brother, as chips and as cells for the page's seat table."""
         cells = [
             cell_format.format(counts[name]) if name in counts else "" for name in BROTHER_NAMES
         ]

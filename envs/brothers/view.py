@@ -14,8 +14,9 @@ from twelve.envs.jit.compiled import Array
 def view(game: BrothersState, sight: BrothersSight) -> View:
     """Return this game's own keys of a view.
 
-    Seats are counted leftward from the viewer, who is 0. That holds for `attacker` and `saver`, and
-    for the order of every list by seat.
+    Seats are counted leftward from the viewer, who is 0. That holds for `attacker`, for `saver`
+    (the seat that has just played a Save card against the attack), and for the order of every list
+    that has an entry for each seat.
 
     Args:
         game: The game's true state, of which only public facts are read.
@@ -25,7 +26,8 @@ def view(game: BrothersState, sight: BrothersSight) -> View:
     deeds: list[Deeds] = [sight, *opponents]
     has_turn = [sight.my_turn, *(opponent.has_turn for opponent in opponents)]
     places_to_turn_seat = has_turn.index(1)
-    # A sight does not say whose it is, so the viewer's seat is counted back from the turn's.
+    # `sight` does not hold the viewer's seat number. It does show how many seats to the viewer's
+    # left the turn is, so subtract that from the number of the seat that has the turn.
     viewer = int(game.turn_seat) - places_to_turn_seat
     saver = next((places for places, seat in enumerate(deeds) if seat.is_saver), None)
     is_attack_under_way = game.target != NOBODY
@@ -34,7 +36,9 @@ def view(game: BrothersState, sight: BrothersSight) -> View:
     opponent_favorites = [
         counted(opponent.known_favorites, BROTHER_NAMES) for opponent in opponents
     ]
-    # The nearer the top of the Fate deck a known brother is, the higher his byte. Others have 0.
+    # The Fate deck has cards of the living brothers, and decides who can be attacked. In
+    # `sight.known_fate`, a brother's value is higher the nearer his card is to the top, and is 0 if
+    # the viewer has not seen it there.
     fate_from_top = np.argsort(sight.known_fate)[::-1]
     known_fate_count = int(np.count_nonzero(sight.known_fate))
     return {

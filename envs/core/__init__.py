@@ -1,1 +1,1 @@
-"""What all games share: the game record, chance, cards, what seats know, and the play loop."""
+"""What all games share: the true state, randomness, cards, what seats know, and the play loop."""

@@ -76,7 +76,8 @@ def begin_turn(game: State) -> None:
     """Record that a turn starts, and reseed the game's generator from the turn's number.
 
     A turn's dice then do not depend on the choices before it. So games from one seed get the same
-    luck whoever sits where, and so do the alternative moves that a search compares.
+    random numbers on each turn, whichever agents play them. So do the continuations that a search
+    compares.
     """
     game.stream = derive(game.chance, game.turn)
     note(game, Event.TURN, game.seat, NOBODY, NOBODY)
@@ -133,8 +134,8 @@ def as_set(pile: Array, size: int) -> int:
 def whole_set(pile: Array, size: int) -> int:
     """Return `as_set(pile, size)` for a short pile of distinct cards, with zeros above its top.
 
-    The loop covers the whole array, so its end is never mispredicted. Each of the zeros adds 1 to
-    the sum, so the sum starts at minus their number.
+    The loop covers the whole array, so its length is constant and the processor never mispredicts
+    its end. Each of the zeros adds `1 << 0` to the sum, so the sum starts at minus their number.
     """
     cards = int(size) - len(pile)
     for index in range(len(pile)):
@@ -144,7 +145,7 @@ def whole_set(pile: Array, size: int) -> int:
 
 @compiled
 def pick_counted(game: State, counts: Array, total: int) -> int:
-    """Pick one of `total` cards uniformly, and return its kind. `counts[kind]` are of each kind."""
+    """Pick one of `total` cards uniformly, given their `counts` by kind, and return its kind."""
     cards_before = roll(game, total)
     kind = 0
     while cards_before >= counts[kind]:

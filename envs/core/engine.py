@@ -34,7 +34,8 @@ from twelve.envs.jit.records import as_index, bytes_of, copy_record, fill
 from twelve.envs.jit.words import write_scaled
 
 # Most decisions have few legal actions. `write_mask` always writes at least this many, repeating
-# the last, because that costs less than a loop whose end is mispredicted.
+# the last, because that costs less than a loop of varying length, whose end the processor
+# mispredicts.
 _MIN_MASK_WRITES = 4
 
 
@@ -115,8 +116,8 @@ def refresh_legal(game: State) -> None:
 def resolve(game: State, action: int, to_next_decision: bool) -> None:
     """Carry out `action` and, with `to_next_decision`, the forced actions that follow it.
 
-    Chosen and forced actions take this one path, so the game record cannot show which an action
-    was.
+    Chosen and forced actions run the same code, so the game record does not show whether a seat had
+    a choice. Having a choice would hint at the cards in its hand.
     """
     # With `Recall.ONCE`, a seat forgets what it has learned as soon as it has made a decision.
     if game.recall == Recall.ONCE and game.legal_count > 1:
@@ -208,8 +209,8 @@ def win_reward(game: State, seat: int) -> float:
 def margin_reward(game: State, seat: int) -> float:
     """Return the seat's final lead in points over its best opponent, or 0 unless terminated.
 
-    After a forfeit, the others get 0. The offender gets -1 less any deficit, so that forfeiting is
-    never better than losing.
+    After a forfeit, the others get 0. The offender gets -1, minus the points by which it trails, so
+    that forfeiting is never better than losing.
     """
     if game.status != Status.TERMINATED:
         return 0.0
@@ -238,15 +239,15 @@ def play_for_rewards(game: State, action: int, shaping: float, rewards: Array) -
 
     `rewards` has an entry for each seat, and must start as zeros.
     """
-    if shaping:  # Without shaping, a game in progress has paid nothing yet.
+    if shaping:  # Without shaping, no seat has earned anything before the game ends.
         for seat in range(len(rewards)):
             rewards[seat] = earned(game, seat, shaping)
     play_or_forfeit(game, action)
     if game.status == Status.PLAYING and not shaping:
         return
     for seat in range(len(rewards)):
-        # Both values pass through the array, so that they are rounded alike. The reward is then
-        # exactly zero if nothing has changed.
+        # The totals before and after the action are both stored in `rewards`, so that both are
+        # rounded to its dtype. The reward is then exactly zero if nothing has changed.
         before = rewards[seat]
         rewards[seat] = earned(game, seat, shaping)
         rewards[seat] -= before
@@ -279,7 +280,7 @@ def observe(
         game: The game record.
         seat: The seat that observes.
         sight: Scratch space, which is left holding the seat's sight.
-        carriers: The scale of each value of the observation, as `Setup.carriers` has them.
+        carriers: `Setup.carriers`, which encodes the factor by which each byte is scaled.
         observation: A uint8 array gets the sight's bytes, and a float32 array gets them scaled.
         action_mask: It gets 1 for each action that the seat may take now, and otherwise 0.
     """
@@ -296,7 +297,8 @@ def resample(game: State, viewer: int, seed: np.uint64) -> None:
     """
     game.chance = game.stream = mix(seed)
     if game.recall != Recall.ALWAYS:
-        # Seats forget when they decide, so what they still know would tell who had a decision.
+        # With `Recall.ONCE` a seat forgets at each decision. What the others still know would thus
+        # reveal which of them had a choice, and so hint at their cards.
         for other in range(game.players):
             if other != viewer:
                 _forget(game, other)

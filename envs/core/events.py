@@ -1,7 +1,8 @@
 """Events, such as a draw or a theft: how the rules record them, and which seats see them.
 
-While an action is carried out, the rules `note` each event in the game record as four small
-numbers. An `Account` for each type of event says how to read those numbers and put them into words.
+While an action is carried out, the rules call `note` to write each event as four small numbers into
+the game record, the NumPy record of the game's true state. An `Account` for each type of event says
+how to read those numbers and put them into words.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -36,7 +37,7 @@ FIRST_OWN_EVENT = len(Event)
 
 
 class Shown(Enum):
-    """How much of an event the other seats see. The seat that it is noted for sees all of it."""
+    """How much of an event the other seats see. The event's own seat sees all of it."""
 
     NOTHING = auto()
     THAT_IT_HAPPENED = auto()  # The event is public, but its subjects (the cards) are not.
@@ -51,8 +52,8 @@ class Account:
 
     Attributes:
         sentence: A format string. It may use {who} (the seat), {other} (a second seat), {turn},
-            {number}, {event} (its name), each subject by position, and {cards}. That is all the
-            subjects, or a count such as "2 cards" for a seat that did not see them.
+            {number}, {event} (its name), each subject by position, and {cards}. {cards} lists all
+            the subjects, or is a count such as "2 cards" for a seat that did not see them.
         shown: How much the other seats see. By default the event is secret.
         names: The name of each possible subject. By default subjects are kinds of card.
         detail: What the `detail` passed to `note` means: another "seat", a "witness" (another seat,
@@ -106,7 +107,9 @@ ACCOUNTS: dict[int, Account] = {
 def note(game: State, event: int, seat: int, subject: int, detail: int) -> None:
     """Append an event to the game record's list for the current action.
 
-    Never note a pass, because that would prove that the seat had a choice.
+    Never note a pass. A seat that has no other legal action passes automatically, and the log must
+    look the same when a seat chooses to pass. Otherwise it would reveal that the seat holds a
+    playable card.
 
     Args:
         game: The game record.

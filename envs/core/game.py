@@ -18,7 +18,7 @@ from twelve.envs.core.state import MAX_ACTIONS
 from twelve.envs.jit.compiled import Array
 from twelve.support.errors import TwelveError, unknown, whole_number
 
-View: TypeAlias = dict[str, Any]  # What one seat knows, by name and ready for JSON.
+View: TypeAlias = dict[str, Any]  # What one seat knows, as a dict that is ready for JSON.
 
 
 class Option(NamedTuple):
@@ -64,7 +64,8 @@ class Words(Protocol):
     def title(self, name: str, times_played: int | None = None) -> str:
         """Return how a card, or any other subject of an event, is written.
 
-        When a card is played, `times_played` says how often its kind has been played before.
+        When a card is played, `times_played` says how often its kind has been played before. A game
+        whose cards of one kind have different printed names uses it to pick one.
         """
 
     def table(self, scene: Any) -> list[str]:
@@ -92,7 +93,7 @@ class Game:
         version: The env version. Any change to rules, observations or rewards increases it.
         player_counts: The allowed numbers of players.
         default_players: The number of players if the user gives none.
-        is_zero_sum: Whether the seats' win rewards always have the same total.
+        is_zero_sum: Whether the seats' rewards for winning always have the same total.
         has_scores: Whether the game implements `engine.score`.
         options: The options that only this game has, by name.
         check: Given a game record with the options set, it raises `TwelveError` if the game cannot
@@ -100,22 +101,22 @@ class Game:
         hand_limit: The hand limit of the printed rules.
         copies: How many cards of each kind the printed deck has.
         state: The dtype of the game record.
-        layout: The parts of the sight, and so of the observation.
+        layout: The named fields of the sight, called parts, and their places in the observation.
         action_names: The name of each action, as "verb" or "verb:subject".
         kind_names: The name of each kind of card.
         phases: The types of decision.
         piles: For each face-down pile's field in the game record, the field that holds its size.
-        secrets: What a seat keeps secret besides its hand. Each key is a part of the sight, such as
-            "favorites", which the other seats know only through the part "known_favorites". Each
-            value names that part's entries.
+        secrets: What a seat keeps secret besides its hand. Each key names a part of the sight, such
+            as "favorites" for the secret goal cards of Twelve Brothers. What other seats know of it
+            is in the part with the prefix "known_". Each value names the part's entries.
         events: The events that only this game has.
-        accounts: For each event, who sees it and how it is worded. One of the game's own events
-            that is missing here is secret.
+        accounts: For each event, who sees it and how it is worded. If one of the game's own events
+            is missing here, the other seats do not see it.
         view: Given the game record and a seat's sight, it returns this game's keys of the `View`.
         words: The functions that put the game into words.
         rulebook: Given a game record with the options set, it returns the rules in words.
-        positions: It returns the game's `PositionFormat`. That is deferred behind a function
-            because it needs pydantic, which is slow to import.
+        positions: It returns the game's `PositionFormat`, which saves and loads a game in mid-play.
+            This is a function so as to put off the slow import of pydantic.
         tabletop: A `Tabletop` class, which lays the game out as a picture. Without one, pictures
             show the lines of `words.table`.
     """
@@ -160,7 +161,7 @@ class Game:
 
     @cached_property
     def all_accounts(self) -> dict[str, Account]:
-        """The account of every event, shared or not, by name and in the order of their numbers."""
+        """The `Account` of every event, shared or not, by name and in numerical order."""
         events = [*Event, *self.events]
         declared = {**ACCOUNTS, **self.accounts}
         accounts = {event.name.lower(): declared.get(event, Account()) for event in events}

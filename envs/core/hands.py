@@ -129,8 +129,9 @@ def steal(game: State, victim: int) -> None:
     learn(game, victim, thief, stolen)
     unlearn(game, thief, victim, stolen)
     for viewer in range(game.players):
-        # For all that the others know, any card may have gone, so each kind's count drops by one.
-        # The victim's entry about itself is what everyone knows, so it drops as well.
+        # The other seats did not see which card was taken, so they are sure of one card fewer of
+        # every kind. `known_hands[victim, victim]` holds what is public about the victim's hand, so
+        # it is lowered in the same way.
         if viewer != thief and game.known_hands[viewer, victim] != 0:
             for kind in range(len(game.copies)):
                 unlearn(game, viewer, victim, kind)

@@ -1,8 +1,10 @@
 """Tracks what each seat knows of the hands and the deck, and deals the unknown cards afresh.
 
 `game.known_hands[viewer, holder]` says how many cards of each kind the seat `viewer` is certain
-that the seat `holder` has. It never marks one particular copy, which would tell which copy moved.
-The entry `[holder, holder]` is what all seats know of that hand.
+that the seat `holder` has. It holds only counts. If it marked particular copies, a seat could tell
+whether a discarded card was the copy that it knew of or an identical one. The entry
+`[holder, holder]` is what all seats know of that hand. The offer is the three cards that a seat has
+drawn in order to keep one.
 
 Each entry is a tally: one integer that packs a count for every kind of card. A kind's count starts
 at bit `tally_starts[kind]`, and is just wide enough for all the copies of that kind in the deck.
@@ -145,7 +147,7 @@ def resample_cards(game: State, viewer: int) -> None:
         game.deck[index] = 0
 
     # What the others privately knew of the hands may now be false, so they keep only what is
-    # public. How deep they looked into the deck is public too, and stays.
+    # public. The number of the deck's top cards that each has seen is public too, so it is kept.
     for other in range(game.players):
         if other != viewer:
             for holder in range(game.players):

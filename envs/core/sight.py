@@ -1,11 +1,12 @@
 """Declares and fills the parts of the observation that all games share.
 
 A sight is what one seat knows, as a NumPy record of bytes. Each of its fields is called a part. The
-observation is the same bytes as a flat array, each divided by its part's unit. Scripted agents read
-the named parts and networks read the floats, so both have the same facts.
+observation is the same bytes as a flat array, each divided by its part's unit. Rule-based agents
+read the named parts and networks read the floats, so both have the same facts.
 
 A short sequence of cards, such as the known top of the deck, is stored with one byte for each kind
-of card. That byte has the bit `FIRST_PLACE >> i` set if card i of the sequence is of that kind.
+of card. That byte has the bit `FIRST_PLACE >> i` set if card i of the sequence is of that kind. The
+offer, three cards that a seat has drawn in order to keep one, is stored in this way too.
 """
 
 from collections.abc import Mapping
@@ -42,8 +43,9 @@ def part(meaning: str, *shape: int | str, unit: int = 1, most: int | str = 1) ->
         *shape: Its length, unless it is a single byte. That is a number, "kinds" for a byte for
             each kind of card, or a key of the layout's `entities` for a byte for each of those.
         unit: The stored count that becomes 1.0 in the observation. It must be a power of two.
-        most: The largest count that can be stored. If options decide that, name the limit: "hand"
-            (the largest hand), "cards" (the whole deck) or "copies" (of the commonest kind).
+        most: The largest count that can be stored. If it depends on the game's options, name the
+            limit: "hand" (the largest hand), "cards" (the whole deck) or "copies" (of the commonest
+            kind).
     """
     return Part("u1", shape, meaning, unit, most)
 
@@ -86,7 +88,8 @@ def opponent_blocks() -> Any:
 class EntityKind(NamedTuple):
     """A type of thing that only one game has, such as the spaces of its board.
 
-    `twelve.entities` gives each such thing a row. Cards and seats need no declaration.
+    Each such thing is an entity. `twelve.entities` rearranges an observation into tables with a row
+    for each entity. Cards and seats need no declaration.
     """
 
     names: tuple[str, ...]  # As the actions spell them, such as "crete" in "move:crete".
@@ -94,7 +97,7 @@ class EntityKind(NamedTuple):
 
 
 class Relation(NamedTuple):
-    """A fixed fact of the rules that links two kinds of entity, such as the cards a Labor needs.
+    """A fixed link between two kinds of entity, such as a quest and the cards that pay for it.
 
     `matrix[i, j]` is 1 if entity i of the kind `source` is linked to entity j of the kind `target`.
     """
@@ -183,7 +186,7 @@ class Layout:
 
         Args:
             players: The number of players.
-            **limits: The number for each name that a part gives as its `most`.
+            **limits: The value of each limit, such as "hand", that a part names as its `most`.
         """
         bounds = [declaration.most for declaration in self.parts(players).values()]
         counts = [limits[most] if isinstance(most, str) else most for most in bounds]

@@ -2,6 +2,10 @@
 
 A game record is the NumPy record of one game's true state. It is always passed inside an array,
 `games`, and these functions work on `games[0]`. Only `outcomes` and `earnings` take many games.
+
+An action is forced if it is the only legal one, and a decision is a moment with several. The win
+reward is a seat's reward for the result alone. A shaped reward adds a dense term, which follows the
+game's measure of the seat's progress.
 """
 
 from typing import NamedTuple

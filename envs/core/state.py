@@ -1,8 +1,9 @@
 """The fields that every game record has, and small helpers for legal actions and turns.
 
 A game record is a fixed-size NumPy record that holds one game's whole true state, with its options
-and its random generator. So a copy is a clone, and an array is a batch. Each game subclasses
-`State`. A card is stored as its kind, a small integer, and seats are numbered from 0.
+and its random generator. So copying the record clones the game, and an array of records is a batch
+of games. Each game subclasses `State`. A card is stored as its kind, a small integer, and seats are
+numbered from 0.
 """
 
 from enum import IntEnum
@@ -61,7 +62,7 @@ class Legal(Record):
 
     legal_bits: Array = field("i8", 2)  # Action a is bit a % 64 of word a // 64.
     legal_count: int = field("i1")
-    # In ascending order. `list_bits` writes 8 bytes at a time, so it needs that many to spare.
+    # In ascending order. `list_bits` writes 8 bytes at a time, so the array has 8 spare bytes.
     legal_actions: Array = field("i1", MAX_LEGAL + 8)
 
 
@@ -83,10 +84,11 @@ class State(Rules, Legal):
     status: int = field("i1")
     offender: int = field("i1")  # The seat that ended the game with an illegal action, or NOBODY.
     phase: int = field("i1")  # Which type of decision is due.
-    seat: int = field("i1")  # The seat to move, which may be answering on another seat's turn.
+    seat: int = field("i1")  # The seat to move, which may be reacting in another seat's turn.
     turn_seat: int = field("i1")  # The seat whose turn it is.
     event_count: int = field("i1")
-    events: Array = field("i1", MAX_EVENTS, 4)  # Those of the latest action; see `events.note`.
+    # What the latest action caused, such as draws, for the log. See `events.note`.
+    events: Array = field("i1", MAX_EVENTS, 4)
     hand_sizes: Array = field("i1", "seats")
     hands: Array = field("i1", "seats", "kinds")  # How many of each kind each seat holds.
     known_deck: Array = field("i1", "seats")  # How many top cards each seat has seen.
@@ -104,7 +106,8 @@ class State(Rules, Legal):
 def allow(game: State, action: int, legal: bool) -> None:
     """Add `action` to the legal actions if `legal` is true. Call it in ascending order of actions.
 
-    The action is always written, but is counted only if legal. A branch would be mispredicted.
+    The action is always written, but is counted only if legal. That avoids a branch, which the
+    processor would often mispredict.
     """
     game.legal_actions[game.legal_count] = action
     game.legal_count += legal

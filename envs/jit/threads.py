@@ -3,7 +3,8 @@
 Waking a sleeping thread takes as long as playing a few hundred moves. So after a job, each helper
 thread spins briefly in compiled code, without the GIL, until the next round of jobs starts. The
 calling thread, the leader, likewise spins until the helpers are done. Queues carry the jobs and
-their results, so correctness does not depend on the spinning: it only spares them from blocking.
+their results, so correctness does not depend on the spinning: it only saves a thread from going to
+sleep on an empty queue.
 
 The spinning threads watch an array `job_counts`. `job_counts[0, 0]` is the number of jobs that the
 leader has started, and `job_counts[i, 0]` is the number that helper i has finished.
@@ -28,7 +29,8 @@ _ROW_LENGTH = 16  # Rows are padded, so that each thread's count has a cache lin
 # A job runs a kernel that begins with `start_helpers` and ends with `await_helpers`. It is called
 # with the `job_counts` to pass to those two.
 Job = Callable[[Array], None]
-# With these `job_counts`, both do nothing. They are for a helper's job, or for use without a pool.
+# Given this array as `job_counts`, `start_helpers` and `await_helpers` do nothing. It is passed to
+# a helper's job, and to a job that runs without a pool.
 NO_HELPERS = np.zeros((0, _ROW_LENGTH), np.int64)
 
 

@@ -20,7 +20,7 @@ from twelve.envs.jit.lowering import WORD, address, is_row, lowers
 _LANES = 16  # bytes that `write_scaled` converts at once
 _ONE_IN_EACH_BYTE = 0x0101010101010101
 _GATHER_TOP_BITS = (
-    0x0002040810204081  # A product with this has each byte's top bit in its top byte.
+    0x0002040810204081  # Multiplying by this collects every byte's top bit in the top byte.
 )
 _MANTISSA_BITS = 23  # of a float32
 
@@ -136,9 +136,9 @@ def list_bits(bits: int, width: int, first: int, out: Array, count: int) -> int:
 def carriers_of(scales: Array) -> Array:
     """Convert float32 scales, which must be powers of two, to the form that `write_scaled` takes.
 
-    A scale's carrier is the float32 whose lowest bit is worth exactly that scale. Add a byte to the
-    carrier's bit pattern, and subtract the carrier as a float: what is left is `byte * scale`,
-    exactly. That takes half the time of a conversion and a multiplication.
+    A scale in that form is called a carrier: the float32 whose lowest mantissa bit is worth exactly
+    the scale. Add a byte to the carrier's bit pattern, and subtract the carrier as a float: what is
+    left is `byte * scale`, exactly. That takes half the time of a conversion and a multiplication.
 
     Returns:
         The carriers' bit patterns as int32. With that type, passing the scales themselves to

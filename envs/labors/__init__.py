@@ -1,4 +1,4 @@
-"""Twelve Labors of Hercules, a race to collect cards and spend them on Labors and Adventures.
+"""Twelve Labors of Hercules, a race to collect cards and spend them on quests that score points.
 
 Importing this package registers `GAME`, which tells the shared code where each part of the game
 is. To check the game against its rulebook, read `cards.py` and then `rules.py`.

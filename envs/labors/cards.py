@@ -1,7 +1,8 @@
 """The board and the cards of Twelve Labors, as the rulebook lists them.
 
-Players hold Hero cards, and spend them on Labors and Adventures. The code calls either of those a
-quest. Hero cards of one kind are interchangeable, so a card is stored as its index in `HEROES`.
+Players hold Hero cards, and spend them on tasks that score points: the large Labors and the small
+Adventures. The code calls either of those a quest. Hero cards of one kind are interchangeable, so a
+card is stored as its index in `HEROES`.
 """
 
 from enum import IntEnum
@@ -66,7 +67,8 @@ HEROES = (
     Hero("water", 4, "Water"),
 )
 
-# The Labors come in two tiers. The first six are easy, and lie on top of the six hard ones.
+# The Labors come in two tiers. The first six are easy, and lie on top of the six hard ones in their
+# deck.
 TIER_SIZE = 6
 LABORS = {
     "lion": Quest("Lion of Nemea", 4, "net wrestle club bow", Space.GREECE),

@@ -1,7 +1,8 @@
-"""The events that the rules of Twelve Labors note for the log, and the sentence for each.
+"""The events that the rules of Twelve Labors record for the log, and the sentence for each.
 
-An `Account` says how one kind of event is worded and who sees it. All of these are public. The
-game's only secrets are Hero cards, whose events are shared by both games, in `core/events.py`.
+An `Account` says how one kind of event is worded and who sees it. All the events here are public.
+Only the cards in players' hands are secret, and the events that move those are in `core/events.py`,
+which all games share. Labors and Adventures are the quests on which players spend cards for points.
 """
 
 from dataclasses import replace
@@ -23,7 +24,8 @@ class LaborsEvent(IntEnum):
     NEW_ADVENTURE = auto()
 
 
-# An event's subject is a number, and an account's `names` turn it into a word.
+# An event's subject, the thing that it is about, is stored as a number, and an account's `names`
+# turn it into a word.
 _QUEST_NAMES = (*LABOR_NAMES, *ADVENTURE_NAMES)
 _DIE_FACES = "0123456"  # indexed by the roll, which is never 0
 
@@ -31,7 +33,8 @@ _public = partial(Account, shown=Shown.EVERYTHING)
 # In a sentence, {cards} stands for the event's subjects, even if they are dice or spaces.
 ACCOUNTS: dict[int, Account] = {
     Event.PLAY: replace(events.ACCOUNTS[Event.PLAY], sentence="{who} pays {cards}."),
-    # A roll's detail is a second subject: the other die, after Crete.
+    # A pawn on the space Crete rolls two dice. The event's extra number, its `detail`, then holds
+    # the second die as a second subject.
     LaborsEvent.ROLL: _public("{who} rolls {cards}.", names=_DIE_FACES, detail="subject"),
     LaborsEvent.MOVE: _public("{who} moves to {cards}.", names=SPACE_NAMES),
     LaborsEvent.TRAVEL: _public("{who} sets out for {cards}.", names=SPACE_NAMES),

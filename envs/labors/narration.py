@@ -1,7 +1,8 @@
 """Twelve Labors in words: the titles of its pieces, the state of play, and the legal actions.
 
 The shared text code calls `title`, `table` and `choice`. A `Viewpoint` holds one seat's view, a
-dict of what that seat knows. The view's lists by seat start with the viewer.
+dict of what that seat knows. Its lists with an entry for each seat start with the viewer. Labors
+and Adventures are the quests on which players spend cards for points.
 """
 
 from twelve.envs.core import names
@@ -38,7 +39,7 @@ def title(name: str, times_played: int | None = None) -> str:
 
 
 def _route_end(space: str) -> str:
-    """Return the title of the space that a pawn reaches if it travels from `space`."""
+    """Return the title of the space that the action `travel` leads to from `space`."""
     destination = ROUTES[Space[space.upper()]]
     return title(destination.name.lower())
 
@@ -107,5 +108,5 @@ def choice(action: str, viewpoint: Viewpoint) -> str:
             return f"Complete {adventure['name']} with {payment}"
         case "labor":
             return f"Complete {title(name)}"
-    # The rest read as they are: "Discard Bow", "Keep Net" and "Pass".
+    # The other actions are worded as their names are: "Discard Bow", "Keep Net" and "Pass".
     return f"{verb.title()} {title(name)}".strip()

@@ -2,7 +2,11 @@
 
 A position is a game in mid-play as JSON, secrets included. One that is written by hand may leave
 things out, and those get a default or are dealt at random. Compiled code checks nothing, so `load`
-refuses whatever the rules cannot handle. `envs/positions.py` loads the turn and the Hero cards.
+refuses whatever the rules cannot handle. `envs/positions.py` loads the turn and the Hero cards,
+which are the cards that players hold in their hands.
+
+Players move pawns around a board, and spend Hero cards on quests for points: the large Labors and
+the small Adventures. A game record is the NumPy record of one game's true state.
 """
 
 from typing import Any
@@ -38,7 +42,7 @@ from twelve.envs.positions import (
 
 _MAX_STORED_POINTS = 127  # A score is stored in one signed byte.
 _MOVE_NAMES = [move.name.lower() for move in NextMove]
-# Where a pawn must stand to have each special next move.
+# Some spaces replace the next turn's die roll with a special move. These are the spaces for each.
 _SPACES_OF_MOVE = {
     NextMove.ANY_EMPTY: {Space.MYCENAE},
     NextMove.TWO_DICE: {Space.CRETE},
@@ -152,8 +156,9 @@ def _load_labors(position: LaborsPosition, game: LaborsState, rng: np.random.Gen
     require(revealed_count > 0, "all the Labors are done")
     require(len(revealed) <= revealed_count, f"at most {revealed_count} Labors can be revealed")
 
-    # The unplaced Labors are shuffled within their tiers. They fill the face-up row first, so the
-    # listed top of the deck is used for that only if they run out.
+    # The Labors that the position does not place are shuffled, with the easy ones before the hard
+    # ones. They fill any gaps among the face-up Labors. Only if they run out is a gap filled from
+    # the position's `labor_deck`.
     rest = sorted(unplaced.shuffled(rng), key=_is_hard)
     while len(revealed) < revealed_count:
         source = rest or deck_top

@@ -1,7 +1,8 @@
 """The rules of Twelve Labors, as compiled functions that change a game record in place.
 
-A game record holds one game's true state, and `state.py` declares its fields. A turn has the
-rulebook's four phases:
+A game record holds one game's true state, and `state.py` declares its fields. Players score points
+by spending cards on quests: the large Labors and the small Adventures. The board is a ring of
+twelve spaces with names such as Mycenae and Crete. A turn has the rulebook's four phases:
 
 1. Move: roll a die, and go that far either way around the ring (`_find_destinations`, `_move`).
    A pawn that lands on another steals a card, and skips phases 2 and 3.
@@ -11,7 +12,7 @@ rulebook's four phases:
 
 The engine calls `list_legal` and `apply` alternately, and plays an action itself if it is the only
 legal one. `game.phase` says which choice is due, and `game.seat` whose it is. `note` records an
-event for the log. A quest is a Labor or an Adventure. Sets are integers with a bit for each member.
+event for the log. Sets are integers with a bit for each member.
 """
 
 from twelve.envs.core import engine, hands
@@ -69,7 +70,7 @@ def _stack_labors(game: LaborsState, labors: int) -> None:
 
 @compiled
 def _reveal_labor(game: LaborsState) -> None:
-    """Turn the top Labor face up, unless all that this game needs have been revealed."""
+    """Turn the top Labor face up, unless `labor_count` of them have been revealed already."""
     revealed_so_far = LABOR_COUNT - game.labor_deck_size
     if revealed_so_far >= game.labor_count:
         return
@@ -118,7 +119,8 @@ def list_legal(game: LaborsState) -> None:
     if phase == Phase.MOVE:
         allow_each(game, Action.MOVE, SPACE_COUNT, int(game.destinations))
         if game.may_roll_after_mycenae:
-            # Under this option, a pass declines Mycenae's free move and rolls instead.
+            # A pawn that landed on Mycenae may go to any empty space on its next turn. Under this
+            # option, a pass declines that free move and rolls the die instead.
             allow(game, Action.PASS, game.next_moves[game.seat] == NextMove.ANY_EMPTY)
     elif phase == Phase.DRAW_OR_TRAVEL:
         allow(game, Action.DRAW, True)
@@ -198,7 +200,8 @@ def _find_destinations(game: LaborsState) -> None:
     """Begin the Move phase by working out which spaces the pawn can reach.
 
     Usually it rolls one die. After Crete it rolls two, and may use either. After Mycenae it goes to
-    any space without a pawn, so it cannot stay. A pawn that chose to travel must follow its route.
+    any space without a pawn, so it cannot stay. A pawn whose seat chose `travel` last turn goes to
+    the space `ROUTE[space]`.
     """
     seat = game.seat
     space = int(game.spaces[seat])

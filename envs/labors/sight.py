@@ -4,6 +4,9 @@ A sight is one seat's observation as a record of bytes. The classes here declare
 `look` fills them from the game's true state. A part shaped "space", "labor" or "kinds" has a byte
 for each space, Labor or kind of card. The observation divides each byte by its part's `unit`, and
 `most` is the largest byte possible.
+
+Players move pawns around a board, and spend the Hero cards in their hands on quests for points: the
+large Labors and the small Adventures.
 """
 
 from collections.abc import Sequence
@@ -50,8 +53,8 @@ from twelve.envs.labors.state import (
     Phase,
 )
 
-# Each Labor's needs, packed into one integer with four bits for each kind. Adding such tallies
-# counts the needs of several Labors for all kinds at once.
+# The cards that each Labor needs, packed into one integer with four bits for each kind. Adding such
+# integers counts the needs of several Labors for all kinds at once.
 _BITS_PER_KIND = 4
 _NEED_TALLIES = np.array([pack(needs, _BITS_PER_KIND) for needs in NEEDS[:LABOR_COUNT]])
 
@@ -84,8 +87,9 @@ class LaborsSight(Pawn, Sight):
     opponents: Sequence[LaborsOpponent] = opponent_blocks()
 
 
-# The `entities` network splits an observation into a row for each space, Labor, card and seat.
-# The relations tell it which rows the rulebook links, such as a Labor and the cards that it needs.
+# `twelve.entities` splits an observation into tables with a row for each space, Labor, card and
+# seat. The relations tell a network which rows the rulebook links, such as a Labor and the cards
+# that it needs.
 _SPACES = np.arange(SPACE_COUNT)
 ENTITIES = {"space": EntityKind(SPACE_NAMES), "labor": EntityKind(LABOR_NAMES)}
 RELATIONS = {

@@ -2,6 +2,10 @@
 
 A game record is the NumPy record that holds one game's true state, secrets included. The record
 classes here only declare its fields, and `STATE` is the dtype that is built from them.
+
+Players move pawns around a ring of spaces with names such as Greece and Mycenae. They spend the
+Hero cards in their hands on quests for points: the large Labors and the small Adventures. Some
+spaces have a route, a shortcut to one other space.
 """
 
 from enum import IntEnum
@@ -64,8 +68,9 @@ ACTION_NAMES = (
 class Action(IntEnum):
     """The number of the first action with each verb.
 
-    Add a space, a kind of card or a Labor to get the action on it, as in `Action.MOVE + space`.
-    The action on the opponent `places` seats to the left is `Action.OPPONENT + places - 1`.
+    An action's name is "verb" or "verb:subject". To get its number, add the index of its subject (a
+    space, a kind of card or a Labor), as in `Action.MOVE + space`. The action on the opponent
+    `places` seats to the left is `Action.OPPONENT + places - 1`.
     """
 
     MOVE = ACTION_NAMES.index("move:greece")
@@ -85,7 +90,7 @@ class LaborsRules(Rules):
 
     labor_count: int = field("i1")  # the game ends when this many Labors are completed
     revealed_limit: int = field("i1")  # how many Labors lie face up at once
-    may_roll_after_mycenae: int = field("i1")  # 1 if the free move may be declined
+    may_roll_after_mycenae: int = field("i1")  # 1 if a seat may roll instead of `ANY_EMPTY`
 
 
 class LaborsState(LaborsRules, State):

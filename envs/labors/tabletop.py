@@ -2,6 +2,7 @@
 
 A tabletop describes what one viewer sees, without sizes or coordinates. It is made of zones such as
 the board, which hold tiles such as a space. A tile holds rows of chips, which are small labels.
+Labors and Adventures are the quests on which players spend cards for points.
 """
 
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ _ROUTE_ENDS = {SPACE_NAMES[start]: SPACE_NAMES[end] for start, end in ROUTES.ite
 # A space's color shows what it is for.
 _SPACE_TONES: dict[str, Tone] = {
     **dict.fromkeys(("greece", "mount_olympus", "black_sea", "italy"), "green"),  # give cards
-    **dict.fromkeys(_ROUTE_ENDS, "blue"),  # offer a route
+    **dict.fromkeys(_ROUTE_ENDS, "blue"),  # offer a shortcut to another space
     **dict.fromkeys(("mycenae", "delphi", "crete"), "violet"),  # help a later turn
     "mediterranean": "gold",  # has the Adventures
 }
@@ -63,7 +64,7 @@ class LaborsTabletop(Tabletop):
         return [f"{self.scene.names[leaders[0]]} takes the lead."]
 
     def choice(self, action: str) -> str:
-        """Put an action into words. What Mycenae does depends on the rule option `mycenae`."""
+        """Put an action into words. What the space Mycenae does depends on the option `mycenae`."""
         words = super().choice(action)
         return words.replace(INSTRUCTIONS["mycenae"], self._instruction("mycenae"))
 

@@ -10,7 +10,10 @@ from twelve.envs.labors.state import LaborsState, NextMove
 
 
 def view(game: LaborsState, sight: LaborsSight) -> View:
-    """Return this game's own keys of a view. Lists by seat start with the viewer, and go left.
+    """Return this game's own keys of a view.
+
+    A list with an entry for each seat starts with the viewer, and continues with the seats to the
+    viewer's left.
 
     Args:
         game: The game's true state, of which only public facts are read.

@@ -1,7 +1,8 @@
-"""Reads the move in a model's reply. Only a reply that cannot be mistaken has one.
+"""Reads the move that a language model's reply chooses. An ambiguous reply chooses none.
 
-A guess from prose can be wrong, and a wrong guess is a wrong score. So a reply is compared with the
-few ways to write each choice, and is never searched for hints.
+A move guessed from free prose might not be the one that the model meant, which would distort the
+model's measured results. So a reply is compared with the few ways to write each choice, and is
+never searched for hints.
 """
 
 import re
@@ -71,7 +72,8 @@ def without_reasoning(answer: str) -> str:
         return ""
     kept = []
     for part in closed_parts:
-        # A part without a start is all reasoning: many chat templates open the block themselves.
+        # A part without an opening tag is all reasoning, because many chat templates put that tag
+        # in the prompt.
         if start := _REASONING_START.search(part):
             kept.append(part[: start.start()])
     return "\n".join([*kept, rest])
@@ -86,7 +88,7 @@ def _plain(text: str) -> str:
 
 
 def _wordings(choice: str) -> set[str]:
-    """Return a choice's words in full, without the note in brackets, and without their ending.
+    """Return a choice's accepted wordings: in full, without its note in brackets, and cut short.
 
     `Kill Ivan the Terrible (your Favorite)` is also `kill ivan the terrible` and `kill ivan`.
     """

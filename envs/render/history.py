@@ -27,7 +27,7 @@ class GameEvent(NamedTuple):
     turn: int
     seat: int  # who did it
     event: str  # what kind of event it is, such as "draw"
-    subjects: tuple[str, ...]  # the cards, spaces or brothers; empty if the viewer did not see them
+    subjects: tuple[str, ...]  # what it is about, such as cards; empty if hidden from the viewer
     other: int | None  # the seat that was stolen from or looked at
     number: int | None  # the points scored, or the number of cards looked at
     is_first: bool  # whether it is the first event that its action caused
@@ -45,7 +45,7 @@ class GameEvent(NamedTuple):
 
 
 def games_at(setup: Setup, start: Start) -> Array:
-    """Return an array of one game record, as it is at `start` and before any forced action."""
+    """Return an array of one game record, as it is at `start`, before any action is played."""
     if isinstance(start, bytes):
         return from_bytes(start, setup.game.state)
     games = setup.new_games(1)
@@ -54,7 +54,7 @@ def games_at(setup: Setup, start: Start) -> Array:
 
 
 def stored(setup: Setup, start: Start) -> int | dict[str, Any]:
-    """Return a start as files keep it: a seed as it is, and a game record as a JSON position."""
+    """Return a start as files store it: a seed unchanged, and a game record as a JSON dict."""
     from twelve.envs import positions  # pydantic is slow to import
 
     if isinstance(start, int):
@@ -65,9 +65,10 @@ def stored(setup: Setup, start: Start) -> int | dict[str, Any]:
 def seen_by_all(
     setup: Setup, game_events: list[GameEvent], viewers: Collection[int]
 ) -> list[GameEvent]:
-    """Return the events without anything that one of `viewers` did not see.
+    """Return the events, keeping only what every one of `viewers` saw.
 
-    A hidden event loses its subjects, or is dropped if even its happening is secret.
+    A hidden event loses its `subjects`. It is dropped if the viewers may not even know that it
+    happened.
 
     Args:
         setup: The game and its options.
@@ -80,7 +81,8 @@ def seen_by_all(
     for event in game_events:
         account = accounts[event.event]
         if first_was_dropped:
-            # This event now opens its action. Otherwise a viewer could tell that one is missing.
+            # The action's first event was dropped, so mark this one as the first. Otherwise a
+            # viewer could tell that an event is missing.
             event = event._replace(is_first=True)
             first_was_dropped = False
         witness = event.other if account.detail == "witness" else None  # as a theft's victim
@@ -167,7 +169,8 @@ class Chronicle:
         """Return the names of the things that an event is about."""
         codes: Iterable[int]
         if account.seen:
-            # A look shows more cards than an event has room for, so they are read from the game.
+            # A look at a hand or a deck shows more cards than a stored event has room for, so they
+            # are read from the game record.
             codes = account.seen(self._game, detail)
         elif account.detail == "subject":
             codes = (subject, detail)

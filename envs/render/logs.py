@@ -5,8 +5,9 @@ A log lists what some seats saw of a game, as sentences or as JSON events. It is
 
 A game may be a fork of another, its parent. A clone is a fork with the parent's whole past. A world
 is a fork in which all that one seat cannot know is dealt afresh, so its past is only what that seat
-saw. A fork copies the beginning of its parent's logs. So a search that reads a log in a new fork at
-every step copies a few lists, and does not replay the game each time.
+saw. A decision is an action that a seat chose from several legal ones. A fork copies the beginning
+of its parent's logs. So a search that reads a log in a new fork at every step copies a few lists,
+and does not replay the game each time.
 """
 
 import threading
@@ -20,10 +21,11 @@ from twelve.envs.render.history import Chronicle, GameEvent, Start, seen_by_all
 # Returns the events that came before a game's start.
 Past: TypeAlias = Callable[[], list[GameEvent]]
 # Turns the events between two decisions into a log's entries. Its last argument counts the cards
-# played so far by kind, and it may update those counts. They pick the printed name of a card.
+# played so far by kind, and it may update those counts. Where cards of one kind have different
+# printed names, the count decides which name is shown.
 Formatter: TypeAlias = Callable[[Setup, list[GameEvent], dict[str, int]], Iterable[Any]]
 
-_MAX_ANCESTORS = 32  # A fork lets go of older ones, so that a long chain does not fill the memory.
+_MAX_ANCESTORS = 32  # Older ancestors are released, so that a long chain cannot fill the memory.
 _LOCK = threading.RLock()  # Forks in several threads may share a parent.
 
 
@@ -107,8 +109,9 @@ class Logs:
         """Return how many entries a seat's log had when that seat last made a decision.
 
         The search goes back through the game's ancestors, but not past a world that was dealt for
-        another seat: that would show when this seat had a choice. If it finds no decision, the
-        answer is the length at the start of the oldest game searched, or 0 if that has no past.
+        another seat: that seat must not learn when `seat` had a choice, which would hint at the
+        cards that `seat` held. If it finds no decision, the answer is the length at the start of
+        the oldest game searched, or 0 if that has no past.
         """
         viewers = frozenset((seat,))
         with _LOCK:
@@ -152,7 +155,7 @@ class Logs:
             past, _ = self._inherited(_unformatted, frozenset())
         self._chronicle = Chronicle(self._setup, self._start, past)
         self._past_length = len(past)
-        # An ancestor's chronicle holds its whole past, so it can do without its own parent.
+        # An ancestor's chronicle holds its whole past, so the oldest one kept needs no parent.
         oldest_kept = next(islice(self._lineage(), _MAX_ANCESTORS, None), None)
         if oldest_kept is not None:
             oldest_kept._parent = None
@@ -165,8 +168,9 @@ class Logs:
         if self._fork_viewer is not None:
             viewers |= {self._fork_viewer}
         if len(viewers) > 2:
-            # At most two seats share a secret. So any three or more have only the public events in
-            # common, and one cached log serves all such groups.
+            # At most two seats see a hidden event, as the thief and the victim of a theft do. So
+            # any three or more have only the public events in common, and one cached log serves all
+            # such groups.
             viewers = frozenset(range(self._setup.players))
         log = self._parent._log(formatter, viewers)
         bookmark = log.bookmarks[self._fork_decision]
@@ -175,8 +179,9 @@ class Logs:
     def _log(self, formatter: Formatter, viewers: frozenset[int]) -> _Log:
         """Return the log of what every one of `viewers` saw, brought up to date.
 
-        With no viewers, nothing is hidden. There are several when a world asks its parent for its
-        past, which must have been seen both by the reader and by the seat that it was dealt for.
+        With no viewers, nothing is hidden. There are several viewers when a world takes its past
+        from its parent. That past has only what was seen both by the log's reader and by the seat
+        for which the world was dealt.
         """
         chronicle = self.chronicle()
         log = self._logs.get((formatter, viewers))

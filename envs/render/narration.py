@@ -44,8 +44,9 @@ def sentences(
     Args:
         setup: The game and its options.
         game_events: Events in order, from which all that the reader did not see has been removed.
-        cards_played: How many cards of each kind were played before these events. A game may use
-            that to pick a card's printed name. The cards that these events play are added to it.
+        cards_played: How many cards of each kind were played before these events. If cards of one
+            kind have different printed names, the count picks one. The dict is updated with the
+            cards that these events play.
     """
     return [_sentence(setup, group, cards_played) for group in _groups(setup, game_events)]
 

@@ -1,7 +1,9 @@
 """Lays a game out as boxes and labels, in the largest font at which it fits the picture.
 
 The input is a list of zones, as `tabletop.py` defines them. A zone is drawn as a group of tiles, a
-tile as a box, and a tile's contents as words that wrap within the box. Lengths are in pixels.
+tile as a box, and a tile's contents as words that wrap within the box. A chip is a small boxed
+label on a tile, and a mark is a state such as "dead" that changes how a tile or chip looks. Lengths
+are in pixels.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,11 +21,12 @@ _HEADER_HEIGHT = 40
 _FONT_SIZES = range(14, 6, -1)  # in the order tried
 # The least width of a tile in each shape of zone. In other zones, a tile fills the whole width.
 _MIN_TILE_WIDTHS = {"grid": 150, "piles": 300, "cards": 130}
-_NARROW_TILE_WIDTH = 160  # In a narrower tile, the note gets a line of its own.
+_NARROW_TILE_WIDTH = 160  # In a narrower tile, the text after the title gets a line of its own.
 # A tile with one of these marks gets a thick outline of this color.
 _OUTLINES = {"active": canvas.ORANGE, "target": canvas.RED, "reachable": canvas.BLUE, "turn": INK}
 
-# A ring is the border of a square grid. Its cells are (column, row), clockwise from the top left.
+# A board whose spaces form a ring is drawn as the border of a square grid. Its cells are (column,
+# row), clockwise from the top left.
 _RING_CELLS = (
     (0, 0), (1, 0), (2, 0), (3, 0), (3, 1), (3, 2), (3, 3), (2, 3), (1, 3), (0, 3), (0, 2), (0, 1)
 )  # fmt: skip
@@ -169,7 +172,7 @@ class _Layout:
     def _add_word(self, word: _Word, x: int, y: int, width: int, padding: int) -> None:
         middle = y + self.line_height // 2
         if word.fill:
-            # The box is a little lower than its line, so that it does not touch the next one.
+            # The box is a little less tall than its line, so that it does not touch the next line.
             height = self.line_height - 3
             box = Box(x, y + 1, width, height, radius=5, fill=word.fill, outline=word.outline)
             self.shapes.append(box)
@@ -217,7 +220,8 @@ def _tile_words(tile: Tile, is_narrow: bool) -> Iterator[_Word]:
         yield _Word(tile.badge, INK, fill=canvas.PAPER, outline=FAINT)
     yield from map(_pawn, tile.pawns)
     for row in tile.rows:
-        # A labeled row goes on in the same line, which saves the room that nine seats need.
+        # A row with a label continues on the current line. That saves enough height to fit the
+        # tiles of a nine-player game.
         if not row.label:
             yield _NEW_LINE
         yield from _words(row.label, MUTED)

@@ -26,7 +26,7 @@ class Scene(Viewpoint):
     Args:
         setup: The game with its player count and options.
         games: An array whose first record holds the game's true state.
-        viewer: The seat that looks on, or None to show every hand and Favorite.
+        viewer: The seat that looks on, or None to show every seat's hidden cards.
         log: The sentences that the viewer has seen. The last few are shown.
 
     Example:
@@ -74,7 +74,7 @@ class Scene(Viewpoint):
         return "\n".join([self.table(), *(f"  | {line}" for line in self.log)])
 
     def tabletop(self) -> Tabletop:
-        """Return the scene as zones and tiles, which the picture and the web page draw."""
+        """Return the scene as groups of labeled boxes, which the picture and the web page draw."""
         tabletop_class: type[Tabletop] = self.game.tabletop or Tabletop
         return tabletop_class(self)
 

@@ -24,7 +24,7 @@ Standing: TypeAlias = tuple[int | None, ...]
 
 
 class Chip(NamedTuple):
-    """A small label on a tile, such as one of the cards that a Labor needs."""
+    """A small label on a tile, such as one of the cards known to be in a hand."""
 
     name: str  # the key of its explanation in `Rulebook.meanings`, or "" if it has none
     label: str
@@ -81,7 +81,8 @@ class Tabletop:
         scene: What the viewer knows. Nothing else of the game is available here.
 
     Attributes:
-        MOMENTS: The events that can change a standing. A replay can jump from one to the next.
+        MOMENTS: The events that can change `standing`. The web page's replay of a game can jump
+            from one such event to the next.
         MEASURE: What `standing` counts, as a chart's title.
         TONES: The color of each kind of card.
         QUESTIONS: What the viewer is asked in each phase. A question may name an option of the
@@ -154,7 +155,8 @@ class Tabletop:
 
     def seat(self, seat: int) -> Tile:
         """Return a seat's tile, with its hand size and the cards that are known to be in it."""
-        places = (seat - self.scene.seat) % self.scene.players  # to the viewer's left
+        # How many seats to the viewer's left.
+        places = (seat - self.scene.seat) % self.scene.players
         hand_size = self.view["hand_sizes"][places]
         known_cards = self.view["known_hands"][places]
         chips = self.chips(Counter(known_cards))
@@ -182,7 +184,8 @@ class Tabletop:
         offer = Counter[str](self.view["offer"])
         hand_tiles = []
         for kind, count in Counter[str](self.view["hand"]).items():
-            # During an offer, `keep:bow` must belong to the offered Bow and not to one in the hand.
+            # During an offer the hand is not clickable, since an action such as `keep:bow` refers
+            # to an offered card and not to one of the same kind in the hand.
             actions = () if offer else self.actions_on(kind)
             hand_tiles.append(self.card(kind, count, actions))
         hand = Zone("cards", f"Hand of {self.scene.names[self.scene.seat]}", tuple(hand_tiles))

@@ -11,14 +11,15 @@ from twelve.envs.render.narration import counted_titles, plural, seat_names
 class Viewpoint:
     """What one seat knows at one moment of a game. Text and pictures are made from this alone.
 
-    A view counts seats in places to the viewer's left, so its lists by seat start with the viewer.
-    `by_seat` and `seat_at` convert to seat numbers, which start with `player_0`.
+    A view identifies each seat by how far it is to the viewer's left, so a list with an entry for
+    each seat starts with the viewer. `by_seat` and `seat_at` convert to seat numbers, which start
+    with `player_0`.
 
     Args:
         setup: The game with its player count and options.
         games: An array whose first record holds the game's true state.
-        viewer: The seat that looks on. None looks from the seat to move, with every hand and
-            Favorite shown.
+        viewer: The seat that looks on. With None, the view is that of the seat to move, but shows
+            every seat's hidden cards.
     """
 
     def __init__(self, setup: Setup, games: Array, viewer: int | None) -> None:
