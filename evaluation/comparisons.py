@@ -3,6 +3,8 @@
 Both sides have played the same deals (shuffles) against the same opponents. Each side is an array
 of mean win rewards with shape (runs, deals). A method has one run for each training seed, and a
 single agent is one run.
+
+A win reward is 1 for a win and 0 for a loss, and players who tie on points share the 1.
 """
 
 from typing import Any, NamedTuple
@@ -75,8 +77,9 @@ def compare(
         first: One side's mean win rewards. Shape (runs, deals).
         second: The other side's, on the same deals.
         names: What the verdict calls the two sides.
-        anytime: Whether the match may have stopped because of this result. The interval is then
-            a wider one that allows for that. Both sides must be single agents.
+        anytime: Whether play may have been stopped early because of the results so far. The
+            interval is then a wider one that stays valid under such stopping. Both sides must be
+            single agents.
         measure: What the verdict calls the quantity that is compared.
         scale: The factor that turns a difference in win rate into one in `measure`.
     """
@@ -137,7 +140,8 @@ def probability_of_improvement(first: Array, second: Array) -> Estimate:
     """Return the share of all pairs of runs in which the first side's run is the better one.
 
     A tie counts half. The interval's low end counts only the pairs that the first side wins by more
-    than luck explains, and its high end counts all that it does not lose by that much.
+    than luck explains, and its high end counts every pair except those that the first side loses by
+    more than luck explains.
 
     Pairs that share a run are not independent. But Birnbaum and Klose showed that the share varies
     no more than a share of n independent trials, where n is the smaller number of seeds. So the
@@ -160,7 +164,8 @@ def _margins_of_pairs(first: Array, second: Array) -> Array:
     deals = first.shape[1]
     sums_of_squares = np.empty((len(first), len(second)))
     for i, j in np.ndindex(sums_of_squares.shape):
-        # The 2 adds one extra deal won by each run, so that a few deals that agree settle nothing.
+        # The 2 adds one imaginary deal won by each run. Otherwise a few deals with the same result
+        # would give a margin of 0.
         sums_of_squares[i, j] = np.var(first[i] - second[j]) * deals + 2
     z = special.ndtri(1 - TAIL / sums_of_squares.size)
     margins: Array = np.sqrt(sums_of_squares) / deals * z
@@ -179,7 +184,8 @@ def _seeds_would_help_more(first: Array, second: Array) -> bool:
     """Return whether more of the uncertainty comes from the training seeds than from the deals.
 
     Runs' win rates differ partly because the runs really do, and partly by each run's own luck in
-    its games. More games remove that luck, so only the real part is counted against the seeds.
+    its games. More games remove that luck, so only the real differences count as uncertainty from
+    the seeds.
     """
     squared_width_from_seeds = 0.0
     for side in (first, second):

@@ -78,7 +78,10 @@ def runs_of(agent: Any, game: str) -> Runs:
 
 
 def entrants_of(methods: Sequence[Runs], specs: Sequence[AgentSpec]) -> list[Entrant]:
-    """Name each agent or method, and give it its share of `specs`, which has all runs in order."""
+    """Name each agent or method, and pair it with its runs from `specs`, the loaded agents.
+
+    `specs` has the runs of all the `methods`, in order.
+    """
     remaining = iter(specs)
     entrants = []
     for sources, folder_name in methods:
@@ -98,7 +101,8 @@ def tournament_entries(
     Args:
         agents: The entries under `agents`. A folder of seeds among them becomes a group.
         groups: The entries of each group of training seeds that the user has named.
-        field: The opponent for the leaderboard, which always takes part.
+        field: The opponent against which the leaderboard's win rates are measured. It plays even if
+            `agents` does not list it.
         game: The game's name.
 
     Returns:
@@ -181,7 +185,7 @@ def _policies_in(folder: Path) -> Iterator[Path]:
         for child in sorted(folder.iterdir()):
             if child.name.startswith("."):
                 continue
-            if child.resolve() not in folder.resolve().parents:  # A link upward would never end.
+            if child.resolve() not in folder.resolve().parents:  # Avoid a symlink loop.
                 yield from _policies_in(child)
 
 
@@ -203,7 +207,8 @@ def _refuse_unfinished(description: str, folders: list[Path]) -> None:
 def _seed_groups(entry: str, names: list[str]) -> dict[str, list[str]]:
     """Group the `seed-N` folders among an entry's `names` by their parent, if it has two or more.
 
-    A group is named after that parent, or after the entry if it has nothing but this group.
+    A group is named after that parent folder. If all the `names` are in one group, it is named
+    after the entry instead.
     """
     by_parent: dict[str, list[str]] = {}
     for name in names:

@@ -3,6 +3,8 @@
 In a match, the first agent takes one seat and its opponents fill the rest. A deal is one shuffle,
 played once in each rotation of the seats. The first agent may be a method, which has one trained
 run for each training seed. Every run then plays the same deals.
+
+A win reward is 1 for a win and 0 for a loss, and players who tie on points share the 1.
 """
 
 from collections.abc import Sequence
@@ -94,11 +96,11 @@ class Match:
         trained_at: For each agent, the setup that it was trained on if that had other players or
             rules, and otherwise None.
         by_deal: Each agent's mean win reward in each deal. Shape (deals, agents).
-        owners: The agent that each of the players was. One opponent in a game of four players
-            gives [0, 1, 1, 1].
+        owners: For each player, the number of the agent that controlled it. One opponent in a game
+            of four players gives [0, 1, 1, 1].
         scores: Each game's final points, with the players in the order of `owners`. Shape (games,
             players). It is None in a game without points.
-        counts: What each agent has counted, such as a chat model's calls and tokens.
+        counts: The totals of each agent's own counters, such as a chat model's calls and tokens.
         games: The number of games.
         truncated: How many games `max_turns` cut off. Nobody wins those.
         shared_wins: How many games had several winners.
@@ -106,9 +108,10 @@ class Match:
         mean_turns: The mean length of a game.
         runs: The name and identity of each run of agent 0. A single agent is one run.
         by_run: The mean win reward of each run of agent 0 in each deal. Shape (runs, deals).
-        anytime: Whether `until_decided` was set. The intervals are then wider ones, which stay
-            valid though the match stopped because of its own result.
-        rival: The `Match` of the agent that was given as `compare`, or None.
+        anytime: Whether `evaluate` was given `until_decided`, which stops play once it is clear
+            which agent is better. The intervals are then wider, so that they stay valid under such
+            stopping.
+        rival: The `Match` of the second agent that `evaluate` was given as `compare`, or None.
 
     Example:
         >>> match = twelve.evaluate("labors", "thief", "greedy", compare="greedy")
@@ -145,7 +148,7 @@ class Match:
         anytime: bool = False,
         rival: "Match | None" = None,
     ) -> "Match":
-        """Build the match in which the agent or method `name` had these `results`, one a run."""
+        """Build the match of the agent or method `name`, from one result for each of its runs."""
         setup = runs[0].setup
         specs = [runs[0], *opponents]
         owners = np.array(agent_index_by_place(len(opponents), setup.players))
@@ -184,7 +187,7 @@ class Match:
         )
 
     def __repr__(self) -> str:
-        # A notebook shows this, and the dataclass's own would print every array.
+        # A notebook shows this, and the dataclass's default repr would print every array.
         verdict = f" {self.comparison.verdict}" if self.comparison else ""
         played = f"{self.games:,} games of {self.setup}"
         return f"<Match: {self.names[0]} wins {self.win_rate()} in {played}.{verdict}>"

@@ -30,7 +30,8 @@ from twelve.support.files import user_path
 DEFAULT_GAMES = 1000
 _FINEST_PRECISION = 1e-4
 _DEFAULT_PRECISION = 0.005  # `until_decided` gives up once a difference is known this closely.
-# A match that may stop early checks again after a twelfth more deals, and at least four more.
+# A match that may stop early checks whether to stop each time its number of deals has grown by a
+# twelfth, or by four if that is more.
 _CHECK_DIVISOR = 12
 _MIN_DEALS_BETWEEN_CHECKS = 4
 
@@ -68,12 +69,13 @@ def evaluate(
         seed: Decides the deals and all that the agents draw at random.
         compare: A second agent or method, which plays the same deals against the same opponents.
             The result's `comparison` then has the difference.
-        precision: Stop once the interval reaches no further than this on each side. With
-            `compare`, that is the interval of the difference.
+        precision: Stop once half the width of the win rate's interval is at most this. With
+            `compare`, the interval of the difference is used.
         until_decided: Stop once it is clear whether `agent` or `compare` is better, or else once
             their difference is known to `precision`, which is 0.005 by default.
         folder: Where to store the games. Only games that it lacks are played.
-        same_agents: Reuse the games in `folder` though an agent does not repeat them.
+        same_agents: Reuse the games in `folder` even if an agent now plays differently when some of
+            them are played again as a check.
         on_replay: Called with a `Replay` of each game of `agent`.
         show_progress: Whether to show a progress bar.
         workers: The number of processes in which copies of the agents play. By default the agents
@@ -134,7 +136,8 @@ class _Scoreboard:
 
     Attributes:
         tallies: The deals that each lineup has played.
-        evaluated_lineups: The lineups of the first side. The others are those of `compare`.
+        evaluated_lineups: The lineups of the `agent` given to `evaluate`. The other lineups are
+            those of `compare`.
     """
 
     def __init__(
@@ -164,7 +167,7 @@ class _Scoreboard:
         return min(tally.deals for tally in self.tallies.values())
 
     def match_after(self, deals: int) -> Match:
-        """Return the results of the first so many deals."""
+        """Return the results of the first `deals` deals."""
         compared = self._match_of(self._sides[1], deals) if len(self._sides) > 1 else None
         return self._match_of(self._sides[0], deals, compared)
 

@@ -123,9 +123,9 @@ class Replay:
         """Play the game again, one decision at a time.
 
         Yields:
-            A PettingZoo environment, and the action that is taken next in it. After the last
-            action it comes once more, with None. It is the same object each time, so clone it to
-            keep a position.
+            A PettingZoo environment, and the action that is taken next in it. After the last action
+            the environment is yielded once more, with None. It is the same object each time, so
+            clone it to keep a position.
         """
         env = TwelveEnv(self.setup.game.name, **self.setup.rule_options)
         env.begin(self._engine_start())
@@ -169,8 +169,8 @@ class Replay:
             viewer: A seat such as "player_1" for a page that holds only what that seat knew, or
                 "all" for every point of view.
             review: An agent that goes over the decisions and lists mistakes. It reviews the seat
-                given as `viewer`. With "all", it reviews the person if one played, and otherwise
-                every seat.
+                given as `viewer`. With "all", it reviews the human player if there was one, and
+                otherwise every seat.
             agents: Agents that played in this game. They are asked again for any probabilities
                 and values that the replay does not hold.
 
@@ -322,7 +322,8 @@ def replays_of(
 def _identity_if_known(agent: str | Agent, setup: Setup) -> str | None:
     """Return the identity of an agent, or of the built-in or trained agent that a name stands for.
 
-    A name may be a mere label, such as a person's name, so no module is imported for it.
+    An identity is a digest of code and weights. A name may be a mere label, such as a person's
+    name, so no module is imported for it.
     """
     if isinstance(agent, Agent):
         return identity_of(agent)

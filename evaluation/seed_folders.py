@@ -18,7 +18,8 @@ from twelve.support.folders import Manifest
 from twelve.support.run_files import PLACE_KEYS, RESULTS_FILE, RUN_FILE, RUN_VERSION, SEEDS_FILE
 
 _SEED_NAME = re.compile(r"seed-(0|[1-9]\d*)")
-# The user chooses the keys within these sections, so one that only one run has is a difference.
+# The user chooses the keys within these config sections, so a key that only one run has counts as a
+# difference. Elsewhere such a key is ignored, since a later release may have added it.
 _FREE_FORM_SECTIONS = ("opponents", "options", "settings", "arguments")
 
 
@@ -53,7 +54,8 @@ def _refuse_copies(folders: list[Path]) -> None:
 def check_seeds(folders: list[Path]) -> None:
     """Refuse seed folders that are copies, incomplete or of another config than the rest."""
     _refuse_copies(folders)
-    # Bare policies are enough. But if one folder has a run's own files, all must have them.
+    # A folder needs only a policy's two files. But if any folder has a training run's record or
+    # results, all must have that file.
     needed = [DESCRIPTION_FILE, WEIGHTS_FILE]
     for name in (RUN_FILE, RESULTS_FILE):
         if any((folder / name).exists() for folder in folders):
@@ -86,7 +88,7 @@ def _method_config(run: Manifest) -> dict[str, Any]:
     """Return the keys of a run's config that all seeds of a method share."""
     config = {key: value for key, value in run["config"].items() if key not in PLACE_KEYS}
     del config["seed"]
-    if config["initial_policy"]:  # Release 0.1.0 stored an unused warm start beside it.
+    if config["initial_policy"]:  # Release 0.1.0 stored an unused `warm_start` in such a config.
         del config["warm_start"]
     return config
 

@@ -2,6 +2,9 @@
 
 A lineup is the agents of one game, and a place is an index into it. A deal is one shuffle, which
 the lineup plays once in each rotation of the seats.
+
+A win reward is 1 for a win and 0 for a loss, and players who tie on points share the 1. Notes are
+what an agent recorded at its decisions, and counts are the totals of the numbers in them.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -98,7 +101,7 @@ class Tally:
         self.deals += len(played.seeds)
 
     def first(self, deals: int) -> ByDeal:
-        """Return the summary of the first so many deals."""
+        """Return the summary of the first `deals` deals."""
         joined = ByDeal(*(np.concatenate(arrays) for arrays in zip(*self._parts, strict=True)))
         self._parts = [joined]  # The next call then has fewer parts to join.
         return ByDeal(*(array[:deals] for array in joined))

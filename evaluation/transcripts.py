@@ -61,7 +61,7 @@ def counts_in(folder: Path) -> dict[str, Counts]:
 class _SeatNotes(NamedTuple):
     """The notes of one seat in one stored game."""
 
-    subfolder: str  # A benchmark has several stores. For any other folder this is ".".
+    subfolder: str  # A benchmark keeps games in several subfolders. Otherwise this is ".".
     row: dict[str, Any]  # The seat's values of `_COLUMNS`.
     notes: list[Note]
 
@@ -75,7 +75,7 @@ def _stored_notes(folder: Path) -> Iterator[_SeatNotes]:
                 continue
             rows = content.read([*_COLUMNS, NOTES_COLUMN]).to_pylist()
         subfolder = file.parents[1].relative_to(folder).as_posix()
-        lineup = file.stem.rpartition("-")[0]  # The name without the number of its first deal.
+        lineup = file.stem.rpartition("-")[0]  # The part of the name that identifies the agents.
         for row in rows:
             notes = row.pop(NOTES_COLUMN)
             key = (subfolder, lineup, *row.values())

@@ -1,1 +1,4 @@
-"""Training: the run loop, the league of opponents, seeds, ablations, exploiters and learners."""
+"""Training: the loop, the pool of opponents, multi-seed runs, ablations and the algorithms.
+
+exploit.py trains a best response to a fixed agent, to measure how exploitable that agent is.
+"""

@@ -57,7 +57,8 @@ def run_ablation(
         seeds: The seeds to train each combination with. By default, only the config's own.
         changes: `key=value` texts that apply to every combination, as in `load_config`.
         resume: Whether to go on with the ablation that is in `folder`.
-        same_agents: Resume though an agent in the config does not repeat its stored games.
+        same_agents: Resume even if an agent in the config now plays differently in the test games
+            that were recorded when training began.
         workers: The number of processes that train and play. By default, all cores are used.
         ray: The address of a Ray cluster to train on, or "local".
         show_progress: Whether to show progress bars.
@@ -166,7 +167,7 @@ def _folder_name(varied: Mapping[str, Any]) -> str:
 
 
 def _play_match(method: Method, first: Method, seeds: Sequence[int], execution: Execution) -> Match:
-    """Play a combination's runs in its own setup.
+    """Evaluate a combination's trained policies, with its own player count and game options.
 
     The opponent, the seed and the number of deals come from the `first` combination, so that all
     rows are measured alike. A deal is one shuffle, which is played once from each seat.

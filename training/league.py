@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _CURRENT = "current"  # The slot for the latest weights. The others are past-0, past-1 and so on.
 _WIN_RATE_DECAY = 0.995  # For each game, in the moving average of the wins against a snapshot.
 _EVEN_WIN_RATE = 0.5
-# A snapshot's priority is the square of this less the learner's win rate against it. It is above 1
-# so that even a snapshot that always loses is sometimes met.
+# A snapshot is drawn in proportion to (this offset - the learner's win rate against it) squared.
+# The offset is above 1 so that even a snapshot that always loses is sometimes drawn.
 _PRIORITY_OFFSET = 1.05
 
 
@@ -44,9 +44,9 @@ class _AgentWeights(Mapping[Any, float]):
 class League:
     """A run's opponents, and how often to meet each. The run makes it and hands it to the learner.
 
-    A learner calls `seat` to put them into a `VecEnv`, or reads `agents` and `weights` to deal its
-    own games. It reports each result to `record`. The policy's versions occupy a fixed number of
-    slots, so an index into `agents()` keeps its meaning for the whole run.
+    A learner calls `seat` to put them into a `VecEnv`, or reads `agents` and `weights` to set up
+    its own games. It reports each result to `record`. The policy's versions occupy a fixed number
+    of slots, so an index into `agents()` keeps its meaning for the whole run.
 
     Args:
         config: The run's config.
@@ -111,7 +111,7 @@ class League:
         for index, slot in enumerate(self._slots):
             if slot in self.win_rates:
                 priorities[index] = (_PRIORITY_OFFSET - self.win_rates[slot]) ** 2
-        if not self.win_rates:  # Until the first snapshot, the current policy gets their share.
+        if not self.win_rates:  # With no snapshots yet, the current policy gets their share.
             priorities[0] = 1
         by_slot = self._settings.past * priorities / priorities.sum()
         by_slot[0] += self._settings.current
@@ -155,7 +155,7 @@ class League:
 
         Args:
             opponent: The opponent's name, as in a `VecEnv`'s `info["opponent"]`.
-            win: The learner's win reward, as in `info["win"]`.
+            win: The learner's reward for winning, from 0 to 1, as in `info["win"]`.
         """
         slot = opponent.removeprefix(self._prefix)
         if opponent.startswith(self._prefix) and slot in self.win_rates:

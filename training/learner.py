@@ -1,7 +1,7 @@
 """The interface of a learning algorithm.
 
 A learner only plays and learns. The run around it provides the folder, checkpoints, evaluation,
-metrics and the league of opponents.
+metrics and the league, which is the pool of opponents.
 """
 
 from abc import ABC, abstractmethod
@@ -39,9 +39,9 @@ class Learner(ABC):
     """A learning algorithm. Subclass it, and name the class in a config's `learner` key.
 
     Write `update`, `weights`, `agent` and `restore`; the rest is optional. A run calls `restore` if
-    it resumes, then `warm_up` if there is a warm start, `begin`, `update` until the config's
-    `steps` are reached, and `end`. It seeds the global generators of `random`, NumPy and torch for
-    the learner, and restores them afterwards.
+    it resumes, then `warm_up` if the config has a `warm_start` (imitation of a teacher), `begin`,
+    `update` until the config's `steps` are reached, and `end`. It seeds the global generators of
+    `random`, NumPy and torch for the learner, and restores them afterwards.
 
     The constructor must write no files, since a learner is also built just to check a config or to
     load a run's policy.
@@ -148,9 +148,10 @@ class Learner(ABC):
         yield from ()
 
     def begin(self, step: int, league: League) -> None:  # noqa: B027
-        """Called once before the first update, also after a resume, to deal the first games.
+        """Called once before the first update, also after a resume, to start the first games.
 
-        Seed them with `config.derived_seed(1, step)`, so that a resumed run gets new games.
+        Seed them with `config.derived_seed(1, step)`, where 1 marks the seed as one for training.
+        Including `step` gives a resumed run new games.
 
         Args:
             step: The number of decisions that the run has learned from so far.

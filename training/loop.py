@@ -1,8 +1,9 @@
 """The training loop: a learner's updates, with evaluation, logging and saving between them.
 
 It saves two things. The resume checkpoint is one file with the whole state of training, which is
-replaced every `checkpoint_seconds`. A policy is an agent's two files: each evaluation stores one
-under checkpoints/, and the best so far also at the top of the run's folder.
+replaced every `checkpoint_seconds`. A policy is a playable agent, stored as policy.json and
+policy.safetensors: each evaluation stores one under checkpoints/, and the best so far also at the
+top of the run's folder.
 """
 
 import time
@@ -44,7 +45,7 @@ class Loop:
         self._curve: Curve = ()
 
     def run(self) -> Iterator[None]:
-        """Train, from the folder's resume checkpoint if it has one. Yield after each new one."""
+        """Train, resuming from the folder's checkpoint if any. Yield after saving a checkpoint."""
         if (self.folder / CHECKPOINT_FILE).exists():
             self.progress = checkpoint.restore(
                 self.folder / CHECKPOINT_FILE, self.learner, self.league
@@ -121,7 +122,8 @@ class Loop:
             while progress.step < total:
                 metrics = self.update()
                 if metrics is None:
-                    # The learner has stopped. Its weights are the best only if there are no others.
+                    # The learner has stopped. These weights become the run's policy only if none
+                    # has been evaluated yet.
                     has_no_policy = progress.best_win_rate < 0
                     self._store_policy(self._checked_weights(), is_best=has_no_policy)
                     yield from self._checkpoint_if_due()
@@ -182,7 +184,8 @@ class Loop:
         self._record_provenance(checkpoint_folder, curve=())
         if is_best:
             self.learner.store(weights, self.folder, facts)
-        # Even if an earlier policy stays the best, it has now been chosen from a longer run.
+        # Update the record even if an earlier policy stays the best, since the record includes the
+        # length of the run that the policy was chosen from.
         self._record_provenance(self.folder, self._curve)
         # Make the resume checkpoint due at once, so that it never lags behind the best policy.
         self._saved_at = -np.inf

@@ -48,7 +48,7 @@ def check_memory(config: TrainConfig, bytes_per_step: int) -> None:
 
 @contextmanager
 def suggesting_remedies() -> Iterator[None]:
-    """Add the config keys to lower to an error about divergence or a lack of memory."""
+    """Extend an error about divergence or memory with advice on which config keys to lower."""
     try:
         yield
     except Diverged as error:
@@ -127,6 +127,10 @@ class PolicyGradientLearner(Learner):
         }
 
     def store(self, weights: Arrays, folder: Path, facts: dict[str, Any]) -> None:
-        """Also store the dense reward's weight, which search needs to interpret the value."""
+        """Store the policy with the current weight of the shaping reward.
+
+        The value head predicts returns that include that reward, so a tree search that uses the
+        value needs to know the weight.
+        """
         shaping = self.schedules(self.config, facts["steps"])["shaping"]
         super().store(weights, folder, {"shaping": round(shaping, 6), **facts})

@@ -36,7 +36,8 @@ RESULTS_FORMAT = "twelve-run-results"
 def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainConfig:
     """Read and check a training config, with any changes.
 
-    If a change sets `initial_policy`, that replaces the file's warm start and network.
+    If a change sets `initial_policy`, training starts from that trained agent, and the file's
+    `warm_start` (imitation of a teacher) and its choice of network are dropped.
 
     Args:
         source: A YAML file, or the name of a shipped config, such as "labors" or "brothers".
@@ -49,8 +50,9 @@ def load_config(source: str | Path, *assignments: str, **values: Any) -> TrainCo
         The config, for `train` or `train_seeds`.
 
     Raises:
-        TwelveError: If the file cannot be read, or a key or value is invalid. Also if `source` is
-            the config.yaml of a run and names code that the changes do not name again.
+        TwelveError: If the file cannot be read, or a key or value is invalid. It is also raised if
+            `source` is a run's config.yaml and names Python code to import. That code may be
+            untrusted, so the changes must name it again.
 
     Example:
         >>> config = twelve.load_config("brothers", "ppo.gamma=0.99", steps=1_000_000)
@@ -67,7 +69,7 @@ def train(
     callbacks: Any = None,
     same_agents: bool = False,
 ) -> list[dict[str, Any]]:
-    """Train a policy into a folder, whose path then names an agent.
+    """Train a policy into a folder, whose path can then be used as an agent's name.
 
     The global random generators and torch's thread count are left as they were.
 
@@ -78,12 +80,13 @@ def train(
             more `steps` extends it.
         show_progress: Whether to show progress bars.
         callbacks: A Stable-Baselines3 callback or a list of them, for the learner `ppo`.
-        same_agents: Resume though an agent in the config does not repeat its stored games.
+        same_agents: Resume even if an agent in the config now plays differently in the test games
+            that were recorded when training began.
 
     Returns:
-        The best policy's match against each scripted baseline that the benchmark does not hold
-        out, as the dict that `Match.to_json` gives. The list is empty if a callback stopped the
-        run.
+        The best policy's results against each scripted baseline, as the dicts that `Match.to_json`
+        gives. Baselines that the benchmark reserves as unseen test opponents are left out. The list
+        is empty if a callback stopped the run.
 
     Raises:
         TwelveError: If `folder` holds work and `resume` is false, if the run in it has another
@@ -135,7 +138,8 @@ def train_in_stages(
 ) -> Generator[None, None, None]:
     """Start or resume the run in `folder`, and yield whenever it has saved a checkpoint."""
     config = loaded.config
-    # The games that check a user's agents must not depend on this run's seed, so they come first.
+    # A user's agents play a few test games, which show on resuming whether they have changed. Those
+    # games must not depend on this run's seed, so they are played before anything is seeded.
     loaded.short_matches()
     with learner_for(loaded) as learner, answers_logged(folder / ANSWERS_FILE):
         from twelve.training.loop import Loop

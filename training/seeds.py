@@ -1,7 +1,7 @@
 """Training one config with several seeds, in parallel processes or on a Ray cluster.
 
-Each seed is an ordinary run, in a subfolder `seed-N`. Together they make a method, which matches
-and tournaments judge as a whole.
+Each seed is an ordinary run, in a subfolder `seed-N`. Together they are called a method, and
+evaluations and tournaments report one win rate for all its seeds.
 """
 
 import sys
@@ -53,13 +53,15 @@ def train_seeds(
     Args:
         config: What `load_config` returned. Its own `seed` is not used.
         seeds: The seeds, which must all differ.
-        folder: The folder for all of the runs. Its path then names the method in `evaluate`.
+        folder: The folder for all of the runs. Pass its path to `evaluate` to measure them
+            together.
         resume: Whether to go on with the runs that are in `folder`. A config with more `steps`
             extends them, and then `seeds` must include them all.
         ray: The address of a Ray cluster to train on, or "local".
         show_progress: Whether to show a bar of the finished seeds.
         workers: The number of seeds to train at once. By default, as many as the cores allow.
-        same_agents: Resume though an agent in the config does not repeat its stored games.
+        same_agents: Resume even if an agent in the config now plays differently in the test games
+            that were recorded when training began.
 
     Returns:
         For each seed, what `train` returns.
@@ -147,7 +149,8 @@ def _prepare_folder(job: _Job) -> None:
     # Make it now, so that a tournament notices a seed that never started.
     job.folder.mkdir(exist_ok=True)
     if (job.folder / RUN_FILE).exists():
-        # Claiming a run checks it. If its length has changed, that also makes it unfinished.
+        # `claim_run` checks the stored config and agents. If `steps` has changed, it also renames
+        # the run's results, so that the run counts as unfinished.
         with claim_run(job.folder, job.loaded, job.same_agents):
             pass
 
@@ -167,7 +170,7 @@ def _most_threads(jobs: list[_Job]) -> int:
 
 
 def _worker_count(jobs: list[_Job], requested: int | None) -> int:
-    """Return the number of processes. By default that fills the cores, if agents can be sent."""
+    """Return the number of processes. By default it fills the cores, if agents can use workers."""
     if requested is None and all(job.loaded.can_be_sent for job in jobs):
         requested = core_count() // _most_threads(jobs)
     return min(requested or 1, len(jobs))

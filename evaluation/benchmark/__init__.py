@@ -1,1 +1,4 @@
-"""The frozen benchmark: its suites, playing one, and its scores. Nothing in v1/ may change."""
+"""The benchmark: each game's suite of test scenarios, playing a suite, and scoring the results.
+
+The folder v1/ defines the suites. Nothing in it may change, so that scores stay comparable.
+"""

@@ -3,6 +3,9 @@
 A scenario has a setup (the player count and options) and one or more fields (the opponents in all
 the other seats). The core scenarios share the usual setup, and each transfer scenario has its own.
 A lineup is the agents of one game, and a run is the agent from one training seed.
+
+A deal is one shuffle, played once in each seating. A win reward is 1 for a win and 0 for a loss,
+and players who tie on points share the 1.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -64,9 +67,10 @@ def run_benchmark(
         transfer: Whether to add the scenarios with other player counts and rules.
         games: The number of games against each set of opponents. The default is the suite's 2,000,
             and a slow agent may play fewer.
-        seed: A seed for other shuffles than the suite's. The result then says that it is not
-            standard, as it does for fewer games.
-        same_agents: Reuse stored games though an agent does not repeat them.
+        seed: A seed to use in place of the suite's, which gives other shuffles. With another seed
+            or with fewer games, the result is marked as not standard.
+        same_agents: Reuse stored games even if an agent now plays differently when some of them are
+            played again as a check.
         workers: The number of processes in which copies of the agents play. By default the
             agents themselves play, in this process.
         ray: The address of a Ray cluster to play on, or "local".
@@ -128,11 +132,11 @@ class _Request:
     execution: Execution
 
     def store(self, name: str) -> Store | None:
-        """Return the store in the subfolder `name`. Each setup of the game has its own."""
+        """Return the store of games in the subfolder `name`. Each setup has its own store."""
         return None if self.folder is None else Store(self.folder / name, "match")
 
     def play(self, games: Mapping[Lineup, int], store: Store | None) -> dict[Lineup, ByDeal]:
-        """Play so many games of each lineup."""
+        """Play each lineup for its number of `games`, and return its results by deal."""
         schedule = Schedule(games, self.seed)
         tallies = {lineup: Tally() for lineup in games}
         with play_lineups(schedule, self.execution, store) as results:
@@ -186,7 +190,11 @@ class _LoadedAgents:
 def _play_core(
     request: _Request, agents: _LoadedAgents, entrants: list[Entrant]
 ) -> list[AgentResult]:
-    """Play the core scenarios, and the extra games for a mixed-motive game's unscored figures."""
+    """Play the core scenarios, and return a result for each agent or training method.
+
+    If the game is not zero-sum, extra games measure two figures that do not count in the score: the
+    effect on the opponents' win rate, and how often self-play reaches the turn limit.
+    """
     has_mixed_motives = not agents.setup.game.is_zero_sum
     games: dict[Lineup, int] = {}
     if has_mixed_motives:
@@ -222,7 +230,7 @@ def _opponents_alone(agents: _LoadedAgents) -> dict[str, Lineup]:
 def _effect_on_field(
     agents: _LoadedAgents, played: Mapping[Lineup, ByDeal], runs: list[AgentSpec]
 ) -> Estimate:
-    """Return how much more the opponents win beside the agent than beside one of their own."""
+    """Return how much the opponents' win rate rises when the agent replaces one of them."""
 
     def opponents_wins(lineups: Iterable[Lineup]) -> Any:
         return np.mean([played[lineup].rewards[:, 1:] for lineup in lineups], axis=(0, 2))
@@ -258,7 +266,7 @@ def _with_transfer(
     except TwelveError as error:
         return replace(result, cannot_play=result.cannot_play | {name: str(error)})
     for run, in_core in zip(agents.runs, entrant.runs, strict=True):
-        run.name = in_core.name  # It may have a number that tells it from another entrant.
+        run.name = in_core.name  # Keep any number that was added to make the name unique.
     try:
         played = request.play(dict.fromkeys(agents.scored_lineups(), request.games), store)
     except AgentError as error:

@@ -3,6 +3,8 @@
 A scenario is one test of the benchmark: a set of opponents and game options. Its score is the win
 rate, scaled linearly so that `random` has 0 and `champion-v2` has 1. Wins come as mean win rewards
 with shape (runs, deals), where a run is one training seed's agent and a deal is one shuffle.
+
+A win reward is 1 for a win and 0 for a loss, and players who tie on points share the 1.
 """
 
 from collections.abc import Mapping
@@ -66,10 +68,11 @@ class MeanScore(NamedTuple):
 
 
 def _folded(wins: Array, deals: int) -> list[Array]:
-    """Reduce wins to so many deals, by averaging deal n with deal n + `deals` and so on.
+    """Shorten `wins` to `deals` entries, by averaging deal n with deal n + `deals` and so on.
 
-    All scenarios play as many games, so one with fewer players has more deals than the others. The
-    result has the deal as its first axis and the run as its second.
+    All scenarios play the same number of games, and a deal is played once for each seat, so a
+    scenario with fewer players has more deals. The result has the deal as its first axis and the
+    run as its second.
     """
     return [wins[:, deal::deals].mean(axis=1) for deal in range(deals)]
 
@@ -85,7 +88,8 @@ def worst_case(scores: Mapping[str, Estimate]) -> WorstCase:
     """Return the lowest of the scenarios' scores, with an interval for the true minimum.
 
     The lowest of several noisy scores is likely to be an unlucky one. So each upper margin is first
-    widened by a Bonferroni correction for the number of scenarios, and then the lowest end counts.
+    widened by a Bonferroni correction for the number of scenarios, and the interval then ends at
+    the lowest of the widened upper ends.
     """
     scenario = min(scores, key=lambda name: scores[name].value)
     widening = special.ndtri(TAIL / len(scores)) / special.ndtri(TAIL)

@@ -77,9 +77,10 @@ class Suite(Section):
         return self.core | self.transfer
 
     def held_out_identities(self) -> set[str]:
-        """Return every name and identity under which a run may have recorded a held-out opponent.
+        """Return every name and identity that a training run may record for a held-out opponent.
 
-        A trained opponent has two identities: one when it samples, and one when deterministic.
+        An identity is a digest of an agent's code, weights and options. A trained opponent has two:
+        one when it samples its actions, and one when it is deterministic.
         """
         identities = set(self.held_out)
         for name in self.held_out:

@@ -57,7 +57,7 @@ def write_chunk(folder: Path, chunk: Chunk) -> int:
     """Play a chunk and write its files. Return the number of its games."""
     played = chunk.play()
     paths = _files_of(folder, chunk)
-    for path in paths:  # One that is left from an earlier try must never pair with a new one.
+    for path in paths:  # A crash must not leave one old file paired with one new file.
         path.unlink(missing_ok=True)
     if played.notes:
         _write_notes(folder, paths.decisions.name, chunk, played)
@@ -77,7 +77,7 @@ def write_chunk(folder: Path, chunk: Chunk) -> int:
 
 
 def _write_notes(folder: Path, name: str, chunk: Chunk, played: PlayedGames) -> None:
-    """Store the agents' notes, such as a chat model's answers, in the form that a match does."""
+    """Store the agents' notes, such as a chat model's answers, as `twelve.evaluate` does."""
     (folder / GAMES_FOLDER).mkdir(exist_ok=True)
     content = as_parquet(chunk._replace(record=False), played)
     write_atomically(folder / GAMES_FOLDER / name, content, folder)
@@ -122,7 +122,7 @@ def stored_games(folder: Path, chunk: Chunk) -> StoredGames:
 
 
 def finish_folder(folder: Path, chunks: list[Chunk]) -> int:
-    """Add the dataset's card, mark it as finished, and return its number of rows."""
+    """Add the dataset's README, mark the dataset as finished, and return its number of rows."""
     rows = 0
     for chunk in chunks:
         with parquet_file(_files_of(folder, chunk).hidden) as file:

@@ -3,6 +3,9 @@
 The games were stored as seeds and actions only. Compiled code plays them again, and notes at each
 decision what the seat observed and what was really in everyone's hands. It works in blocks of rows,
 so that memory does not grow with the length of the games.
+
+A chunk is a batch of consecutive deals (shuffles), and its lineup lists the agent for each player.
+A sight is one seat's observation as a record of bytes.
 """
 
 from collections.abc import Iterator
@@ -52,8 +55,9 @@ def blocks(chunk: Chunk, played: PlayedGames) -> Iterator[Block]:
             "decision": replayed.decisions,
         }
         secrets = dict(zip(replayer.secret_names, replayed.secrets.T, strict=True))
-        # The seed is a secret because it deals every card. The step is one because it tells how
-        # often the others were asked, and a seat is asked to play a Save only if it holds one.
+        # The seed is hidden because it determines every card. The step (the action's index in its
+        # game) is hidden because it reveals how many decisions the others made. In the game
+        # Brothers, a seat is asked whether to play a Save card only if it holds one.
         hidden = pa.table({**key, "seed": seeds, "step": steps, **secrets})
         yield Block(_decisions_table(chunk, played, games, key, replayed, actions), hidden)
 
@@ -152,8 +156,8 @@ class _Replayer:
 def _secret_offsets(setup: Setup) -> dict[str, int]:
     """Return each secret's column name, and its byte offset in a sight that has all hands open.
 
-    A sight is one seat's observation as a record of bytes. It has fields for what the seat knows
-    each opponent to hold, and with open hands those fields have the truth.
+    A sight has fields for what the seat knows each opponent to hold. With open hands, which make
+    every card visible, those fields have the truth.
     """
     layout = setup.game.layout.slices(setup.players)
     names_by_part = {"hand": setup.game.kind_names, **setup.game.secrets}

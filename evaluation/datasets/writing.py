@@ -36,8 +36,8 @@ _MAX_TURNS_PER_CHUNK = 2**22
 _MIN_GAMES_PER_CHUNK = 16
 _MAX_GAMES_PER_CHUNK = 256
 _CHUNKS_AT_UNKNOWN_SPEED = 16  # An agent may be slow, so even a small job is split among cores.
-# A dataset derives its deals from the seed with this index, and a match does not. So a match with
-# the same seed never tests a policy on the deals that it learned from.
+# A dataset mixes this index into the user's seed, and `twelve.evaluate` does not. So an evaluation
+# with the same seed never tests a policy on the deals of the dataset that it learned from.
 _DATASET_STREAM = 2**41
 
 
@@ -81,7 +81,8 @@ def write_dataset(
         folder: Where to write. It must be empty, or hold this same dataset.
         games: The number of games, rounded up to a multiple of the players.
         seed: Decides the deals, which differ from those of `twelve.evaluate` with the same seed.
-        same_agents: Keep the files that are already there though an agent does not repeat them.
+        same_agents: Keep the existing files even if an agent now plays differently when some of
+            their games are played again as a check.
         workers: The number of processes in which copies of the agents play. By default the agents
             themselves play, in this process.
         show_progress: Whether to show a progress bar.
@@ -160,7 +161,11 @@ def _deals_per_file(lineup: Lineup, games: int) -> int:
 def _admit_agents(
     manifest: Manifest, lineup: Lineup, written: list[Chunk], same_agents: bool
 ) -> None:
-    """Record the agents in the manifest. If chunks are `written` already, check both against it."""
+    """Record the agents in the manifest, which is the JSON file that describes the dataset.
+
+    If some chunks are `written` already, check their files, and check that no agent has changed. An
+    agent's identity is a digest of its code, weights and options.
+    """
     folder = manifest.folder
     names = manifest["agents"]
     # A dataset's manifest has the identities as a list, and `KnownAgents` needs them by name.
@@ -173,7 +178,8 @@ def _admit_agents(
     for chunk in written:
         files.check_files(folder, chunk, manifest.get("has_unlabelled_files", False))
     for spec in specs:
-        # A user's agent is checked by playing written games again, or else by a short match.
+        # A user's agent is checked by playing written games again. Where that is not possible, a
+        # few fixed games against `greedy` are compared with their stored checksums.
         match = short_match(spec) if spec.is_checked and not lineup.can_play_again else None
         if not written:
             known.add(spec.name, spec, match)
@@ -191,7 +197,7 @@ def _write_missing(
     """Play and write `chunks`, which complete a dataset of `total_games`."""
     lineup = chunks[0].lineup
     (folder / files.FINISHED_FILE).unlink(missing_ok=True)
-    # A chat model's limits on requests hold only within one process.
+    # Chat models play in one process, since each process enforces request limits separately.
     workers = 1 if lineup.in_flight else min(execution.workers or 1, len(chunks))
     missing_games = sum(len(chunk.deals) for chunk in chunks) * lineup.setup.players
     bar = tqdm(

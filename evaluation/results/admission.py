@@ -4,8 +4,12 @@ An agent's identity, a digest of its code and weights, is compared first. A user
 in ways that no digest shows, so some of its stored games are also played again.
 
 An agent counts as joining from when it is added to an existing folder until a command with it
-finishes. If it changes in that time, its games are set aside and it starts over. A user can then
-fix a new agent that crashed, without losing the other agents' games.
+finishes. If it changes in that time, its games are moved to a subfolder where they no longer count,
+and it starts over. A user can then fix a new agent that crashed, without losing the other agents'
+games.
+
+The store is the folder of games. A lineup is the agents of one game, and a chunk is a batch of its
+games that is stored as one file.
 """
 
 from collections.abc import Iterator
@@ -46,7 +50,8 @@ def admit_agents(schedule: Schedule, store: Store, same_agents: bool) -> None:
             with _starting_over_if_joining(spec, store):
                 known.check_identity(_key(spec), spec.name, spec.identity)
 
-    # Joining agents come last, so that no difference in their games is blamed on the others.
+    # Joining agents are checked last, and their games are not used to check the others. So a change
+    # in a joining agent is never blamed on its opponents.
     unchecked_joiners = {spec for spec in schedule.specs if store.is_joining(spec.name)}
     for spec in sorted(schedule.specs, key=lambda spec: spec in unchecked_joiners):
         unchecked_joiners.discard(spec)
@@ -78,10 +83,11 @@ def _admit(
 ) -> None:
     """Check one agent by its play if it has games in the store, and otherwise record it."""
     players = spec.setup.players
-    lineups = []  # Those in which its play has to be checked. A built-in agent has none.
+    lineups = []  # The lineups in which to check its play. A built-in agent needs none.
     if spec.is_checked:
         lineups = [lineup for lineup in schedule.lineups if spec in lineup.specs]
-    # Where a lineup cannot be played again, a short match against greedy stands in for it.
+    # If a lineup cannot be played again, as when it has a paid chat model, the agent is checked by
+    # a few fixed games against the built-in agent `greedy`.
     repeatable = [lineup for lineup in lineups if lineup.can_play_again]
     match = short_match(spec) if len(repeatable) < len(lineups) else None
 

@@ -21,8 +21,9 @@ MAX_CHUNK_GAMES = 2048
 _GAMES_AT_UNKNOWN_SPEED = 512  # The largest chunk for a user's agent without `games_at_once`.
 _FIRST_CHUNK_DEALS = 2
 _GROWTH_DIVISOR = 3  # A growing chunk has a third as many deals as all those before it.
-# A chat model's chunk has this many games for each request that it may have open. The server is
-# underused while a chunk's last games finish, and this makes that a small part of the time.
+# A chunk with a chat model (an LLM behind a server) has this many games for each simultaneous
+# request that is allowed. The server is underused while a chunk's last games finish, and large
+# chunks keep that a small part of the time.
 _GAMES_PER_REQUEST = 32
 _FIRST_GAMES_PER_REQUEST = 2
 _DEFAULT_REQUESTS = 32
@@ -79,10 +80,10 @@ class Chunk(NamedTuple):
 def split_deals(lineup: Lineup, deals: int, may_stop: bool = False) -> Iterator[range]:
     """Yield the deals of each chunk, for a lineup that is to play `deals` in all.
 
-    Only the last chunk's end depends on `deals`, so asking for more leaves the others as they are.
-    Chunks start small and grow if an agent may be slow, or if the caller `may_stop` early. But with
-    a user's agent, `may_stop` is ignored. Such an agent may draw random numbers as it goes, so
-    other chunks would give other games.
+    Only the last chunk's end depends on `deals`, so asking for more deals leaves the earlier chunks
+    as they are. Chunks start small and grow if an agent may be slow, or if the caller `may_stop`
+    early. But with a user's agent, `may_stop` is ignored. Such an agent may share one random
+    generator among all games of a chunk, so other chunk sizes would change its play.
     """
     players = lineup.setup.players
     largest = max(games_per_chunk(lineup, if_unknown=_GAMES_AT_UNKNOWN_SPEED) // players, 1)
@@ -101,7 +102,8 @@ def games_per_chunk(lineup: Lineup, if_unknown: int) -> int:
 
     Args:
         lineup: The agents that play.
-        if_unknown: The size for a user's agent that does not set `games_at_once`.
+        if_unknown: The size for a user's agent that does not set `games_at_once`, the attribute by
+            which an agent asks for a batch size.
     """
     limits = [MAX_CHUNK_GAMES]
     if lineup.in_flight:

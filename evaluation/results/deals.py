@@ -23,8 +23,8 @@ from twelve.envs.options import Setup
 from twelve.support.process import one_blas_thread
 
 MAX_GAMES = 10**8
-# A batch or a VecEnv numbers its games from 0. Starting here keeps the deals of an evaluation apart
-# from those of a training run with the same seed.
+# A game's seed is derived from the user's seed and an index. Training environments count that index
+# from 0, so starting here gives an evaluation other deals than a training run with the same seed.
 _FIRST_DEAL_INDEX = 2**40
 
 

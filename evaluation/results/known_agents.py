@@ -2,7 +2,8 @@
 
 Three things are recorded about an agent. Its identity is a digest of its code, weights and options.
 Its servers are the addresses of any chat models that it asks. Its short match is a set of checksums
-of games against `greedy`, which show a change in a user's agent that the identity misses.
+of fixed games against the built-in agent `greedy`, which show a change in a user's agent that the
+identity misses.
 """
 
 import sys
@@ -36,8 +37,9 @@ class KnownAgents:
     """Records and checks the agents of one folder or saved game, each under a key.
 
     Args:
-        records: The manifest, whose keys `identities`, `servers`, `short_matches` and
-            `same_agents` are read and updated in place.
+        records: The JSON record of the folder or saved game (its manifest), whose keys
+            `identities`, `servers`, `short_matches` and `same_agents` are read and updated in
+            place.
         source: The folder or file, as messages name it.
         same_agents: Whether to accept an agent whose play or chat server differs. Its name is then
             listed under the manifest's `same_agents`.

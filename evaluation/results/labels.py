@@ -1,6 +1,7 @@
 """The label in the metadata of each stored Parquet file, which says what games the file holds.
 
-It is checked whenever a file is reused, so one that was copied in from another folder is refused.
+The label is checked whenever a file is reused, so a file with other games, such as one copied in
+from another folder, is refused. A deal is one shuffle, and a lineup is the agents of one game.
 """
 
 import json

@@ -26,7 +26,7 @@ class Lineup(NamedTuple):
 
     Attributes:
         specs: The agent in each place.
-        is_shuffled: Whether each deal seats the places in a random order of its own.
+        is_shuffled: Whether the seating order is drawn at random for each deal (shuffle).
     """
 
     specs: tuple[AgentSpec, ...]
@@ -58,8 +58,9 @@ class Lineup(NamedTuple):
     def can_play_again(self) -> bool:
         """Whether its stored games can be played again, to check that no agent has changed.
 
-        That is not so with a chat model, which would charge for it. Nor is it with a user's agent
-        that defines `identity()`, which it may do because its play does not repeat.
+        Games with a chat model (an LLM behind a server) are not played again, since requests cost
+        money. Nor are games with a user's agent that states its own version by defining
+        `identity()`, since such an agent's play may not be reproducible.
         """
         for spec in self.specs:
             if (spec.has_user_code or spec.in_flight) and not spec.is_checked:

@@ -42,10 +42,11 @@ def play_lineups(
 
     Args:
         schedule: The games that are wanted.
-        execution: Where and how to play them. Chat models always play in this process, because
-            their limits on requests hold only within one process.
+        execution: Where and how to play them. Chat models (LLMs behind a server) always play in
+            this process, because each process would enforce their request limits separately.
         store: The folder that has some of the games, and gets the rest.
-        header: What to write into the store's manifest. By default it describes a match.
+        header: What to write into the store's manifest, the JSON file with its settings. By default
+            it describes a match.
 
     Raises:
         TwelveError: If the store holds other work, or an agent cannot be sent to a worker.
@@ -108,7 +109,7 @@ class _Scheduler:
     def _results_in_order(
         self, lineup_indices: list[int], execution: Execution, bar: "tqdm[Any]"
     ) -> Iterator[tuple[Lineup, PlayedGames]]:
-        """Yield these lineups' chunks in the order of their tasks, though workers finish in any."""
+        """Yield these lineups' chunks in task order, whatever order the workers finish in."""
         tasks, tasks_for_workers = tee(heapq.merge(*map(self._tasks, lineup_indices)))
         waiting: dict[tuple[int, int], StoredDeals | PlayedGames] = {}
         with closing(self._play_missing(tasks_for_workers, execution, bar)) as finished:
@@ -131,8 +132,9 @@ class _Scheduler:
     def _reusable_deals(self, lineup: Lineup) -> list[StoredDeals]:
         """Return the stored deals whose games are those that a fresh run would play.
 
-        A user's agent may draw random numbers in the order of play, so its games depend on where
-        their chunk ends. A file that ends sooner or later than a fresh run's is left out.
+        A user's agent may share one random generator among all games of a chunk, so its games
+        depend on the chunk's size. With such an agent, a file is left out if it ends at an earlier
+        or later deal than a fresh run's file would.
         """
         if self._store is None:
             return []
@@ -192,7 +194,7 @@ class _Scheduler:
     ) -> Generator[tuple[tuple[int, int], StoredDeals | PlayedGames], None, None]:
         """Play and store the chunks among `tasks`.
 
-        Each result is yielded as it finishes, after a key of its first deal and its lineup's index.
+        As each chunk finishes, this yields ((its first deal, its lineup's index), its result).
         """
         missing, preview = tee(task for task in tasks if isinstance(task.work, Chunk))
         workers = _worker_count([task.work for task in islice(preview, MAX_WORKERS)], execution)

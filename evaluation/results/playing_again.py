@@ -1,7 +1,7 @@
 """Checks that an agent still plays as it did, by playing some of its stored games again.
 
-Games are stored in chunks, each with some deals (shuffles) between one lineup of agents. A game is
-compared with its earlier self by a checksum of its actions.
+Games are stored in chunks, each with some deals (shuffles) between one lineup of agents. The new
+play of a game is compared with the stored one by a checksum of its actions.
 """
 
 import zlib
@@ -76,7 +76,8 @@ class _Repeater:
 
     Workers play each chunk with fresh copies of the agents. Without workers, the user's own objects
     play one chunk after another and keep their state. A file does not say which it was, so this
-    class also keeps one set of copies from chunk to chunk, and accepts a match with either.
+    class tries both fresh copies and one set of copies that it keeps from chunk to chunk. A chunk
+    passes if either reproduces it.
     """
 
     def __init__(self) -> None:
@@ -86,8 +87,9 @@ class _Repeater:
     def first_difference(self, games: StoredGames, wanted: int) -> int | None:
         """Return the first deal that differs, or None if the first `wanted` games repeat."""
         size = len(games.checksums)
-        # The cheapest try plays only the wanted games. It fails for an agent that draws random
-        # numbers in the order of play, since such an agent repeats only whole chunks.
+        # The cheapest try plays only the wanted games. It fails for an agent that shares one random
+        # generator among a chunk's games, since its draws then depend on how many games are played
+        # at once.
         if wanted < size and games.first_difference(_copies(games.chunk), wanted) is None:
             return None
         # Next, play the whole chunk with the copies that played the earlier chunks.
@@ -100,7 +102,10 @@ class _Repeater:
         return games.first_difference(self._agents, size)
 
     def _catch_up(self, chunk: Chunk) -> None:
-        """Play a small gap of deals before this chunk, so that the copies reach the same state."""
+        """Let the kept copies play the deals skipped before this chunk, if those are few.
+
+        The copies then have the state that the agents had when they first played the chunk.
+        """
         gap = range(self._next_deal.get(chunk.lineup, 0), chunk.deals.start)
         if 0 < len(gap) * chunk.lineup.setup.players <= GAMES_PLAYED_AGAIN:
             chunk._replace(deals=gap).play_with(self._agents)
@@ -114,7 +119,8 @@ def _copies(chunk: Chunk) -> dict[AgentSpec, Agent]:
 def short_match(spec: AgentSpec) -> str:
     """Play the agent against `greedy` on fixed deals, and return the games' checksums as text.
 
-    It stands in where the agent's own games are not stored, or cannot be played again.
+    These games are used to detect a change in an agent whose own games are not stored, or cannot be
+    played again.
     """
     players = spec.setup.players
     lineup = Lineup.of(spec, [AgentSpec("greedy", spec.setup)])

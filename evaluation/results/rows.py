@@ -3,6 +3,9 @@
 The rows are ordered by deal (a shuffle), then by rotation (a seating of the agents), and then by
 place (an agent's index in the lineup). The agent in place 0 is called focal, and the rest are its
 field.
+
+A lineup lists the agent for each player. Notes are what an agent recorded at its decisions, such as
+a chat model's answers.
 """
 
 import json
@@ -90,7 +93,11 @@ def _notes_column(played: PlayedGames, players: int) -> pa.Array:
 
 
 def games_from_rows(table: pa.Table, players: int) -> PlayedGames:
-    """Read back the rows of whole deals. Files keep no `payoffs`, so those are the win rewards."""
+    """Rebuild the games from the rows of whole deals.
+
+    Files keep the rewards for winning, but not the `payoffs` under the game's `reward` option. So
+    the result's `payoffs` is the same as its `rewards`.
+    """
 
     def by_place(name: str) -> Any:
         return table[name].to_numpy().reshape(-1, players, players)

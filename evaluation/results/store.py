@@ -32,7 +32,8 @@ VERSION = 3
 GAMES_FOLDER = "games"
 ANSWERS_FOLDER = "answers"
 SHORTER_FOLDER = "shorter"
-# As in 4p-000-002-000000512.parquet: four players, agent 0 among agent 2, from deal 512 on.
+# For example, 4p-000-002-000000512.parquet has four-player games with agent 0 in one seat and agent
+# 2 in all the others, from deal 512 on.
 _FILE_NAME = re.compile(r"(?P<prefix>\d+p(?:-\d+){2,}(?:-shuffled)?)-(?P<start>\d+)\.parquet")
 
 
@@ -45,7 +46,7 @@ def agent_key(name: str, players: int) -> str:
 
 
 def _rows_per_deal(label: Label) -> int:
-    """Return players squared, since a deal has a game, and a game a row, for each player."""
+    """Return players squared: a deal has one game per seating, and a game one row per player."""
     return len(label.names) ** 2
 
 
@@ -131,7 +132,7 @@ class Store:
         return self.folder / SHORTER_FOLDER / name
 
     def _deals_in(self, file: Path, label: Label, first_deal: int) -> range:
-        """Return the deals in a file, which must have this label."""
+        """Return the deals in a file. The description in its metadata must match `label`."""
         with parquet_file(file) as content:
             is_old = self.manifest.get("has_unlabelled_files", False)
             label.check(file, content.schema_arrow, first_deal, may_lack_one=is_old)
@@ -196,7 +197,8 @@ class Store:
 
         `header.report` replaces the earlier one only when the block ends without an error, so an
         interrupted command leaves the folder's earlier results readable. Until then, an agent that
-        is added to an existing folder counts as joining.
+        is added to an existing folder counts as joining, which means that it may still change and
+        start over.
         """
         manifest = self.manifest
         with manifest.claim(header.fixed) as is_new:

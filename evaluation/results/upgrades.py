@@ -1,4 +1,8 @@
-"""Reads the matches, tournaments and datasets that older releases stored."""
+"""Reads the matches, tournaments and datasets that older releases stored.
+
+A manifest is the JSON file that describes such a folder. An agent's identity is a digest of its
+code and weights, which shows on resuming whether the agent has changed.
+"""
 
 import hashlib
 import re
@@ -9,7 +13,7 @@ from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.specs.spec import AgentSpec
 from twelve.support.errors import TwelveError
 
-# The first version of each format whose Parquet files have a label in their metadata.
+# The first version of each format whose Parquet files say in their metadata which games they hold.
 _FIRST_WITH_LABELS = {"twelve-match": 3, "twelve-tournament": 3, "twelve-dataset": 2}
 _IDENTITY_OF_0_3_0 = re.compile("[0-9a-f]{8}-[0-9a-f]{8}-[0-9a-f]{8}")
 
@@ -30,7 +34,8 @@ def upgrade_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
 def was_checked_by_its_release(identity: str | None) -> bool:
     """Return whether an older identity has the form that release 0.3.0 gave a user's agent.
 
-    That release resumed such work without `--same-agents`, so this one does too.
+    Work with such an identity is resumed without `--same-agents`, the flag by which a user confirms
+    that the agents are unchanged, because the release that stored it did not require the flag.
     """
     return _IDENTITY_OF_0_3_0.search(identity or "") is not None
 

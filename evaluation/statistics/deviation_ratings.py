@@ -46,7 +46,7 @@ def deviation_ratings(gains: Array) -> Array:
     """Return each agent's rating, from deviation gains of shape (agents, mixes).
 
     Each round solves a linear program that minimizes the largest gain among the unrated agents.
-    Those whose gain keeps it from going lower get it as their rating.
+    The agents whose constraints bind at the optimum get that minimum as their rating.
     """
     agents = len(gains)
     ratings = np.zeros(agents)

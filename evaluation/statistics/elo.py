@@ -16,9 +16,9 @@ _POINTS_PER_LOGIT = 400 / np.log(10)
 # The prior: each agent gets this many wins over each other. It keeps an unbeaten agent's rating
 # finite, but pulls the ratings of a short tournament toward 0.
 _PRIOR_WINS = 0.5
-# The intervals' ends are fitted with a weaker prior, which pulls only as much as the usual one does
-# at this many games a pair. With no prior, an agent that never won would make every interval
-# endless, since the ratings' mean is fixed at 0.
+# The intervals' ends are fitted with a weaker prior. It pulls the ratings only as much as the usual
+# prior would if each pair had played this many games. With no prior, an agent that never won would
+# make every interval infinite, since the ratings' mean is fixed at 0.
 _LONG_TOURNAMENT_GAMES = 10_000
 _NEARLY_ZERO = 1e-12
 _NO_EFFECT = 1e-9  # An effect below this share of the largest one is a rounding error.
@@ -84,7 +84,8 @@ class _Fit:
         games_by_pair = total_wins + total_wins.T + 2 * _PRIOR_WINS
         variances = games_by_pair * loss_chance * loss_chance.T
         information = np.diag(variances.sum(axis=1)) - variances
-        # No game tells the ratings' mean, so the matrix is singular. Adding 1 fixes that mean.
+        # Games determine only differences of ratings, so the matrix is singular. Adding 1 to every
+        # entry pins the ratings' mean and makes it invertible.
         self.sensitivities = np.linalg.inv(information + 1)
 
     def refit_at_bound(self, sensitivity: Array) -> Array:
@@ -94,14 +95,15 @@ class _Fit:
         negative for the lower bound.
         """
         influences = sensitivity @ self._gradients
-        # Gaffke's bound needs one extra deal that is as favorable as can be. In it, every game goes
-        # the way that raises the rating.
+        # Gaffke's confidence bound for a mean adds one imaginary sample with the largest possible
+        # value. Here that is an extra deal in which every game goes the way that raises the rating.
         effect_of_win = sensitivity[:, None] - sensitivity
         extra_wins = self._most_wins * (effect_of_win > _NO_EFFECT * effect_of_win.max())
         influence_by_pair = extra_wins * effect_of_win * self._loss_chance
-        # The sum over all pairs assumes that they are all lucky together, and would widen the
-        # interval in proportion to the number of agents. Many deals show how much luck the pairs
-        # really share, so the extra deal then shrinks toward the norm, which assumes none.
+        # Taking the extra deal's influence as the sum over all pairs of agents assumes that their
+        # results are perfectly correlated, and would widen the interval in proportion to the number
+        # of agents. With many deals, the data show the real correlation. So the influence shrinks
+        # with the number of deals toward the Euclidean norm, which assumes independent pairs.
         share_of_sum = min(2 / np.sqrt(self._wins.shape[2]), 1)
         extra_influence = max(
             np.linalg.norm(influence_by_pair),

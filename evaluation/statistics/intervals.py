@@ -2,6 +2,8 @@
 
 A deal is one shuffle with its dice, and is played once in each seating of the agents. Those games
 share their luck, so the functions here take one mean for each deal as an independent sample.
+
+A win reward is 1 for a win and 0 for a loss, and players who tie on points share the 1.
 """
 
 from collections.abc import Iterable
@@ -41,7 +43,7 @@ class Estimate(NamedTuple):
 def win_rate(by_deal: Array) -> Estimate:
     """Return an agent's win rate, with Gaffke's interval for a bounded mean.
 
-    The interval holds from a single deal up. For plain wins and losses it equals the
+    The interval is valid for any number of deals, even one. For plain wins and losses it equals the
     Clopper-Pearson interval.
 
     Args:
@@ -108,7 +110,7 @@ def upper_bound(values: Array) -> float:
 
 
 def anytime_mean(values: Array, least: float, most: float) -> Estimate:
-    """Return a mean with an interval that stays valid if a match stops as soon as it likes it.
+    """Return a mean with an interval that stays valid if the results decide when play stops.
 
     This is a confidence sequence by betting (Waudby-Smith and Ramdas). It is wider than an ordinary
     interval, but holds after every number of deals at once.
@@ -148,10 +150,10 @@ def interquartile_mean(
 ) -> Estimate:
     """Return the mean of training seeds' scores without the best and the worst quarter.
 
-    Two intervals are computed, and each end is the farther of the two. One is Tukey and
-    McLaughlin's t interval for a trimmed mean, which ignores the trimmed seeds even if they are
-    failed runs. The other is a Bayesian bootstrap, which sees them but is far too narrow for a
-    handful of seeds.
+    Two intervals are computed, and the result reaches as far as either does on each side. One is
+    Tukey and McLaughlin's t interval for a trimmed mean, which ignores the trimmed seeds even if
+    they are failed runs. The other is a Bayesian bootstrap, which takes those seeds into account
+    but is far too narrow for a handful of seeds.
 
     Args:
         scores: One score for each training seed. They are taken to be exact. For win rates that

@@ -36,7 +36,8 @@ class TournamentConfig(Section):
         games: The number of games for each lineup.
         lineups: With "fields", each agent plays against copies of each agent. With "mixed", every
             combination of the agents plays.
-        field: The opponent for the leaderboard's win rates. It always takes part.
+        field: The agent that fills all other seats when the leaderboard's win rates are measured.
+            It plays even if `agents` does not list it.
         groups: Named lists of agents, each being the training seeds of one method.
         options: The game's options.
         record: Whether to keep the actions, for replays.
@@ -67,7 +68,7 @@ class TournamentConfig(Section):
         return list({setup.players: setup for setup in setups}.values())
 
     def mixes(self, agents: int, players: int) -> list[tuple[int, ...]]:
-        """Return every lineup for so many agents and players, as a tuple of the agents' indices."""
+        """Return every lineup for these numbers of agents and players, as tuples of indices."""
         if agents > MAX_AGENTS:
             raise TwelveError(f"a tournament takes at most {MAX_AGENTS} agents, not {agents}")
         if self.lineups == "fields":

@@ -3,6 +3,10 @@
 A zero-sum game gets ratings on the Elo scale. A tournament in which every mix of the agents played
 gets deviation ratings, which also suit games with several winners. A deal is one shuffle, played
 in every seating, and is the independent sample for judging how certain a rating is.
+
+A mix, or lineup, is a choice of agents for all the seats. An agent's deviation gain is how much
+more a seat would win by switching to that agent, and its deviation rating is that gain at an
+equilibrium over the mixes.
 """
 
 import numpy as np
@@ -21,7 +25,7 @@ from twelve.support.errors import TwelveError
 
 _BOOTSTRAP_SAMPLES = 200
 _MAX_BLOCKS = 100  # The bootstrap resamples blocks of deals, so that more games cost no more time.
-_RATING_DECIMALS = 8  # Further digits are the solver's noise.
+_RATING_DECIMALS = 8  # Further digits are rounding errors of the linear program.
 
 
 def ratings(tournament: StoredTournament, players: int | None) -> pd.DataFrame:

@@ -36,7 +36,7 @@ class Report:
         self._tables[f"{tables_in_words(setups, self._tournament.env_version)}: {title}"] = table
 
     def to_json(self) -> dict[str, Any]:
-        """Return the config, the agents' identities, and each table's rows by its title."""
+        """Return the config, a digest of each agent, and each table's rows by its title."""
         rows_by_title = {
             title: json.loads(table.reset_index().to_json(orient="records"))
             for title, table in self._tables.items()

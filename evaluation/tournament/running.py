@@ -52,7 +52,8 @@ def run_tournament(
         ray: The address of a Ray cluster to play on, or "local".
         show_progress: Whether to show a progress bar.
         changes: Texts such as "games=500", each of which replaces one key of the config.
-        same_agents: Reuse stored games though an agent does not repeat them.
+        same_agents: Reuse stored games even if an agent now plays differently when some of them are
+            played again as a check.
 
     Returns:
         The standings, with leaderboards, cross-play and ratings as data frames.
@@ -83,7 +84,8 @@ def run_tournament(
             lineups.append(Lineup(lineup_specs, is_shuffled=tournament.lineups == "mixed"))
 
     if workers is None and ray is None:
-        # A chat model is no obstacle, since its lineups play in this process in any case.
+        # A chat model (an LLM behind a server) need not be picklable for workers, since its lineups
+        # always play in this process.
         can_use_workers = all(spec.can_be_sent or spec.in_flight for spec in all_specs)
         workers = core_count() if can_use_workers else 1
     execution = Execution(workers, ray, same_agents, show_progress)
@@ -122,9 +124,10 @@ def _header(
     groups: dict[str, list[str]],
     specs: list[AgentSpec],
 ) -> Header:
-    """Return what the folder's manifest says about the tournament.
+    """Return what to write about the tournament into the folder's tournament.json.
 
-    `specs` has the agents of `entries` in order, and then again for each further player count.
+    `entries` names the agents as the config does. `specs` has the loaded agents in that order, and
+    then again for each further player count.
     """
     names = {entry: spec.name for entry, spec in zip(entries, specs, strict=False)}
     resolved = {

@@ -1,7 +1,7 @@
 """`Standings`, which gives a tournament's results as data frames.
 
-This is the public face. The work is done beside it, in stored.py, tables.py, ratings.py and
-report.py.
+This class is the public interface. The computations are in the neighboring modules stored.py,
+tables.py, ratings.py and report.py.
 """
 
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class Standings:
 
     Attributes:
         folder: That folder, as a path.
-        config: The latest config that finished there.
+        config: The config of the latest tournament command that finished in the folder.
         agents: The agents' names.
         groups: The members of each group, which are the training seeds of one method.
         identities: A digest of each agent's code and weights. Its keys include the player count,
@@ -66,7 +66,8 @@ class Standings:
         Returns:
             A row for each agent, the best first, with `win_rate`, `low` and `high`. `gain`,
             `gain_low` and `gain_high` say how much more it won than the field's own agent did in
-            the same seat. Anything that agents counted in these games follows, as in `counts`.
+            the same seat. Further columns total the agents' own counters in these games, such as a
+            chat model's calls.
         """
         players = self._tournament.player_count(players)
         return tables.leaderboard(self._tournament, players, field or self.config.field)
@@ -159,7 +160,7 @@ class Standings:
         return tables.outcomes(self._tournament)
 
     def counts(self) -> pd.DataFrame:
-        """Return what agents have counted in all their games, such as a chat model's calls.
+        """Return the totals of the agents' own counters, such as a chat model's calls.
 
         Returns:
             A row for each agent that has counted anything, and a column for each count.
@@ -167,7 +168,7 @@ class Standings:
         return tables.agent_counts(self._tournament)
 
     def games(self) -> pd.DataFrame:
-        """Return the stored games. For the agents' notes, use `twelve.analysis.transcripts`.
+        """Return the stored games. For chat models' answers, use `twelve.analysis.transcripts`.
 
         Returns:
             A row for each seat of each game, with columns such as `deal`, `seat`, `agent`,

@@ -3,6 +3,8 @@
 A lineup is the agents of one game. Here it is written as a mix, which is a tuple of the agents'
 indices, and a place is a position in that tuple. A deal is one shuffle, played in every seating.
 An agent "in a field" has one seat, while one other agent, the field, has all the rest.
+
+A win reward is 1 for a win and 0 for a loss, and players who tie on points share the 1.
 """
 
 from collections.abc import Iterator
@@ -33,12 +35,13 @@ class LineupResult:
     """The summed-up games of one lineup.
 
     Attributes:
-        label: What its files say of themselves, with the agents' names.
+        label: The description in its files' metadata, which includes the agents' names.
         rewards: Each place's mean win reward in each deal. Shape (places, deals).
         truncated: How many games `max_turns` cut off.
         shared_wins: How many games had several winners.
         no_winner: How many games finished with no winner.
-        agent_counts: What the agent in each place has counted, such as a chat model's calls.
+        agent_counts: For each place, the totals of its agent's own counters, such as a chat model's
+            calls.
     """
 
     label: Label
@@ -55,7 +58,7 @@ class LineupResult:
 
 
 class StoredTournament:
-    """The contents of a tournament's folder, as the latest config that finished there sees them.
+    """The games in a tournament's folder that the last config to finish there asked for.
 
     The attributes that `Standings` also has are described there.
 
@@ -157,7 +160,7 @@ class StoredTournament:
     def payoffs(self, players: int) -> dict[Mix, Array]:
         """Return each lineup's win rewards, with shape (places, deals).
 
-        An agent that has several places gets its mean over them in each.
+        If an agent has several places, each of them gets the mean over those places.
         """
         payoffs = {}
         for mix, result in self.results.items():
@@ -170,13 +173,13 @@ class StoredTournament:
         return [self.results[mix].label for mix in sorted(self.results, key=len)]
 
     def games(self) -> pd.DataFrame:
-        """Return the stored rows of all lineups, without the agents' notes."""
+        """Return the stored rows of all lineups, without notes such as chat models' answers."""
         tables = []
         for label in self._labels_by_player_count():
             for rows in self._rows(label):
                 has_notes = NOTES_COLUMN in rows.column_names
                 tables.append(rows.drop_columns([NOTES_COLUMN]) if has_notes else rows)
-        # Promotion fills in `score`, which the files of release 0.1.0 lack.
+        # `promote_options` fills `score` with nulls for release 0.1.0's files, which lack it.
         games: pd.DataFrame = pa.concat_tables(tables, promote_options="default").to_pandas()
         return games
 

@@ -40,7 +40,7 @@ def leaderboard(tournament: StoredTournament, players: int, field: str) -> pd.Da
 
 
 def agent_counts(tournament: StoredTournament) -> pd.DataFrame:
-    """Return what each agent has counted in all its games, such as a chat model's calls."""
+    """Return the totals of each agent's own counters, such as a chat model's calls."""
     counts_by_agent: dict[str, Counts] = {}
     for result in tournament.results.values():
         for agent, counts in zip(result.label.names, result.agent_counts, strict=True):
@@ -60,7 +60,7 @@ def cross_play(tournament: StoredTournament, players: int) -> pd.DataFrame:
 
 
 def help_matrix(tournament: StoredTournament, players: int) -> pd.DataFrame:
-    """Return how much more each field (the column) wins beside each agent (the row) than alone."""
+    """Return how much a field's (column's) win rate rises when an agent (row) takes one seat."""
     field_win_rates = _mean_by_pair(tournament.field_rewards, players, tournament.agents)
     gains = field_win_rates - field_win_rates.diagonal()
     return pd.DataFrame(gains, index=tournament.agents, columns=tournament.agents)
@@ -121,7 +121,7 @@ def comparisons(tournament: StoredTournament, players: int) -> pd.DataFrame:
 
 
 def _group_rewards(tournament: StoredTournament, players: int, group: str) -> Array:
-    """Return each member's win rewards in the config's field. Shape (seeds, deals)."""
+    """Return each member's win rate per shuffle in the config's field. Shape (seeds, shuffles)."""
     field = tournament.config.field
     members = tournament.groups[group]
     return np.array([tournament.agent_rewards(players, member, field) for member in members])

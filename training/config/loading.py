@@ -50,11 +50,13 @@ class LoadedConfig:
 
     Args:
         config: The config whose names are to be loaded.
-        stored_identities: The identities in a run that is resumed. The name `champion` then means
-            the champion that the run began with, even if a newer one has been released.
+        stored_identities: The identities in a run that is resumed. The name `champion` normally
+            means the package's strongest trained agent. In a resumed run it means the version that
+            the run began with, even if a newer one has been released.
 
     Attributes:
-        config: The config. Its `objects` are now the user's classes, and no longer the agents.
+        config: A copy of the config whose `objects`, the Python objects behind its names, are only
+            the user's classes. The agents are in `specs`.
         specs: Each agent with its identity, by its name in the config.
         identities: The identity of each agent and class, from before any of them played.
     """

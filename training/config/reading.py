@@ -1,4 +1,9 @@
-"""Reading a config from a YAML file, with the changes that a user gives."""
+"""Reading a config from a YAML file, with the changes that a user gives.
+
+A config's `initial_policy` is a trained agent whose weights training starts from. Its `warm_start`
+is a phase of imitating a teacher. Its `network` or `lookahead` section describes the model,
+depending on the learning algorithm.
+"""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -46,7 +51,8 @@ def _drop_start_and_model(mapping: dict[str, Any]) -> None:
 def refuse_stored_code(source: str | Path, config: TrainConfig, changes: Iterable[str]) -> None:
     """Refuse to import code that only the config.yaml in a run's folder names.
 
-    That run may be a stranger's, so the user has to name the code again.
+    The folder may come from someone else, and importing runs code. So the user has to name that
+    code again among the changes.
 
     Args:
         source: The file that the config was read from.

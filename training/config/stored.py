@@ -1,7 +1,7 @@
 """The config that a run's folder keeps.
 
-This writes it, reads one from an older release, and tells a user whose config differs from it
-which arguments would resume the run.
+This module writes that config, and reads the form that older releases wrote. If a user tries to
+resume with a different config, it lists the arguments that would restore the stored one.
 """
 
 import io
@@ -20,7 +20,8 @@ from twelve.training.config.schema import TrainConfig
 
 CONFIG_FILE = "config.yaml"
 
-# A run stores every key, whereas a config that a person wrote hardly has all of these.
+# A config with all of these keys is taken to be one that a run stored. A run stores every key,
+# whereas a person rarely writes them all.
 _ALWAYS_STORED_KEYS = {
     "game",
     "players",
@@ -65,7 +66,8 @@ def upgraded(mapping: dict[str, Any]) -> dict[str, Any]:
     """Return a config that release 0.1.0 stored in today's form. Any other keeps its meaning.
 
     That release wrote a section that was off as a key with no value, which is parsed as `Bare`. It
-    also let a run have both an initial policy and a warm start.
+    also stored a `warm_start` (imitation of a teacher) beside an `initial_policy`, which replaces
+    it.
     """
     if not mapping.keys() >= _ALWAYS_STORED_KEYS:
         return mapping

@@ -1,7 +1,11 @@
 """The resume checkpoint, which holds the whole state of training in one safetensors file.
 
 Its arrays are the learner's state and the league's snapshots. Its metadata has the run's progress
-and the league's win rates. The file is replaced atomically, so a kill cannot leave half of it.
+and the league's win rates. The file is replaced atomically, so a killed process cannot leave half
+of it.
+
+The league is the pool of training opponents, and its snapshots are earlier weights of the policy.
+The warm start is a phase of imitating a teacher before reinforcement learning.
 """
 
 import json

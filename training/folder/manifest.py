@@ -2,7 +2,7 @@
 
 `kind` says what the folder holds: "run" for one run, whose manifest is run.json, or "seeds" for a
 run for each of several seeds, under seeds.json. To resume, the config and the agents must be the
-same. Only `steps` may change, and the keys that say where it runs, such as `device`.
+same. Only `steps` and the keys that say where training runs, such as `device`, may change.
 """
 
 import json
@@ -35,7 +35,11 @@ def read_manifest(folder: Path, kind: str = "run") -> Manifest:
 
 
 def load_for(config: TrainConfig, folder: Path, kind: str = "run") -> LoadedConfig:
-    """Load what the config names. In a resumed folder, `champion` stays the one it began with."""
+    """Load the agents and classes that the config names.
+
+    The name `champion` means the package's strongest trained agent. In a resumed folder it keeps
+    meaning the version that the run began with.
+    """
     manifest = read_manifest(folder, kind)
     return LoadedConfig(config, manifest.get("identities", {}) if manifest else None)
 
@@ -120,7 +124,7 @@ def _fewest_steps(run: Path) -> int:
 
 def _record_new_length(manifest: Manifest, former_steps: int, steps: int) -> None:
     """Set the former results aside, and add the former length to `extended_from`."""
-    # This precedes saving the manifest, so a kill cannot leave the new length with old results.
+    # This precedes saving the manifest, so a crash cannot leave the new length with old results.
     results = manifest.folder / RESULTS_FILE
     if results.exists():
         results.replace(results.with_stem(f"results-{former_steps}"))
@@ -141,7 +145,7 @@ def _admit_agents(known: KnownAgents, folder: Path, loaded: LoadedConfig, is_new
             known.add(name, spec, short_match)
         else:
             known.check(name, spec, short_match=short_match, name=name)
-        # A chat model that has answered here must keep its server.
+        # If this folder has logged an LLM agent's answers, its server address must not change.
         answer_logs = folder.glob(f"**/{ANSWERS_FILE}") if spec.servers else ()
         known.check_servers(name, spec, any(map(has_answers, answer_logs)))
 
@@ -157,14 +161,14 @@ def _admit_classes(known: KnownAgents, folder: Path, loaded: LoadedConfig, is_ne
             except TwelveError as error:
                 if name != loaded.config.network.kind:
                     raise
-                # The message ends by advising a new run, and that can start from these weights.
+                # The error advises a new run. Add the argument that starts one from these weights.
                 argument = f"--set initial_policy={folder}:network={name}"
                 raise TwelveError(f"{error}, with {argument}") from None
         known.record("identities", name, identity)
 
 
 def length_notice(folder: Path, config: TrainConfig, former_steps: int) -> str:
-    """Return a message that the run's length changes, and what that does to its schedules."""
+    """Return a message that the run's length changes, and how scheduled settings change."""
     learner = learner_class(config)
     step = min(former_steps, config.steps)
     before = learner.schedules(config.changed(steps=former_steps), step)

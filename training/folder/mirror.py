@@ -8,8 +8,9 @@ from twelve.support.run_files import CHECKPOINT_FILE, RESULTS_FILE, RUN_FILE
 Files = dict[str, bytes]  # Each file's content, by its path within the folder.
 
 _NOT_HIDDEN = "[!.]*"  # Leaves out the lock and half-written files.
-# run.json is written first, since it marks the folder as a run. Most files have rank 0. The resume
-# checkpoint implies that those are there, and results.json that everything is, so they come last.
+# Files are written in order of rank, which is 0 for most. run.json comes first, since it marks the
+# folder as a training run. Readers take the resume checkpoint to mean that the files of rank 0
+# exist, and results.json to mean that the run is complete, so those two come last.
 _WRITING_RANKS = {RUN_FILE: -1, CHECKPOINT_FILE: 1, RESULTS_FILE: 2}
 
 

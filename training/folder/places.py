@@ -68,8 +68,9 @@ def _used_folders(stem: str) -> list[Path]:
 def _folder_to_resume(stem: str, config: TrainConfig, kind: str) -> Path | None:
     """Return the latest of the folders that fit the config best, or None if there are none.
 
-    The best has the same config, the next best a shorter run of it, and then a longer one. Failing
-    those it is any folder, since the error from resuming that tells the user what differs.
+    A folder with the same config fits best, then one that differs only by fewer `steps`, and then
+    one with more. If there is none of those, any folder is returned, because the error from trying
+    to resume it tells the user what differs.
     """
     folders = _used_folders(stem)
     lengths = {}

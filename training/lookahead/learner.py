@@ -4,6 +4,10 @@ The value predicts the points that a seat will gain on its opponents after an en
 position at the end of its turn. `play.py` collects a target for each ending. It also plays twins,
 which are copies of a game that try another action under the same luck, and a second loss fits the
 gap between the two. The agent's belief about the opponents' cards learns from the same games.
+
+A lookahead agent chooses an action by searching to the end of its own turn and applying the value
+there. Its belief is a model that predicts hidden cards. Its optional prior is a policy network
+whose logits are added to those from the search.
 """
 
 import math
@@ -52,7 +56,7 @@ def _lambda_errors(
     GAE. `deltas` is in the order of `_concatenated(steps)`.
     """
     errors = deltas.copy()
-    next_errors = np.zeros((_GAME_COUNT, players))  # That of each seat's next ending.
+    next_errors = np.zeros((_GAME_COUNT, players))  # The error at each seat's next ending.
     stop = len(errors)
     for step in reversed(steps):
         next_errors[step.cut_rows] = 0
@@ -73,7 +77,7 @@ def _twin_pairs(targets: Targets) -> tuple[Array, Array]:
 
 
 class LookaheadLearner(Learner):
-    """Trains the value and the belief. A prior, whose logits the agent adds, stays as it is."""
+    """Trains the value and the belief. The prior, if there is one, is not trained."""
 
     keys = ("opponents", "league", "initial_policy", "lookahead")
 
@@ -112,7 +116,7 @@ class LookaheadLearner(Learner):
 
     def begin(self, step: int, league: League) -> None:
         seed = self.config.derived_seed(SeedPurpose.TRAINING, step)
-        # The league lists the current policy right after the fixed opponents.
+        # The league (the pool of opponents) lists the current policy right after the fixed ones.
         current_index = len(self.config.opponents)
         with one_blas_thread():
             self._collector = TargetCollector(self._setup, _GAME_COUNT, seed, league, current_index)

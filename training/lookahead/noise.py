@@ -1,6 +1,7 @@
 """A model of how noisy the value's target is in each position, so that noisy targets count less.
 
-A round in which a Labor or the game may be decided is many times as noisy as a quiet one. The
+The targets are for a value function, and are measured in game points. They vary many times as much
+in a round that may decide the game, or a Labor (a task worth many points), as in other rounds. The
 variance is predicted from the position alone, never from the luck that followed it, so weighting
 the targets by it adds no bias.
 """
@@ -22,7 +23,8 @@ _MIN_VARIANCE = 0.05  # In squared points.
 class NoiseModel(EmbeddingModel):
     """A model whose output is the log of a target's variance.
 
-    Its methods take positions as `cases`, which has each categorical feature's case in a row.
+    Its methods take positions as `cases`, an array of each feature's category index, with shape
+    (positions, features).
     """
 
     def __init__(self, features: CategoricalSet) -> None:

@@ -1,8 +1,10 @@
 """Playing games with a lookahead agent, and turning them into targets for its value.
 
-The value judges an ending, which is the position at the end of a seat's turn. An ending's target is
-known at that seat's next decision. It is the change in the seat's lead in points since then, plus
-the agent's discounted rating of that decision, which already averages over the seat's own draws.
+A lookahead agent rates each action, in points, by searching to the end of its own turn and applying
+a learned value there. The value judges an ending, which is the position at the end of a seat's
+turn. An ending's target is known at that seat's next decision. It is the change in the seat's lead
+in points since then, plus the discounted value that the agent's search gives that decision, which
+already averages over the seat's own card draws and dice.
 
 The opponents' luck swamps the small gap in value between two actions. So half of the games are
 twins. A twin copies its original game, takes another action, and meets the same luck until that
@@ -31,7 +33,8 @@ from twelve.envs.observing import observe_rows
 from twelve.envs.options import Setup
 from twelve.training.league import League
 
-# The logits for a point of rating when a twin picks its other action. It is low, so twins explore.
+# A twin samples its other action from a softmax of the ratings times this factor. The factor is
+# low, so that twins explore.
 _TWIN_SHARPNESS = 5.0
 
 
@@ -49,7 +52,7 @@ class Targets(NamedTuple):
     Attributes:
         rows: The game's row in the batch.
         seats: The seat whose turn ended.
-        cases: The case of each of the ending's categorical features.
+        cases: The category index of each of the ending's categorical features.
         points: The one-step target for its value.
         discounts: The discount on the next rating within `points`, or 0 if the game is over.
         twin_keys: A number that is equal only for the same turn in a game and its twin.
@@ -69,7 +72,8 @@ class StepTargets(NamedTuple):
     Attributes:
         bootstrapped: The targets of the seats that made those decisions.
         terminal: The targets from the games that then ended, which are their results.
-        cut_rows: The rows whose later targets do not continue these: ended games, and all twins.
+        cut_rows: The rows at which a multi-step return must stop, because their next targets belong
+            to another line of play. These are the ended games and all twins.
     """
 
     bootstrapped: Targets
@@ -118,14 +122,15 @@ class TargetCollector:
         setup: The game with its player count and options.
         size: The number of games, with the twins.
         seed: The seed for the deals and the actions.
-        league: The opponents.
+        league: The pool of opponents.
         current_index: The index of the current policy among the league's agents. In a game against
             it, the learner plays and learns in every seat.
 
     Attributes:
         runner: It holds the games and plays the opponents. It stops at the seats that are marked
             `CALLER`, which are the learner's.
-        wins: The learner's win reward in each finished game against another agent.
+        wins: The learner's reward for winning, from 0 to 1, in each finished game against another
+            agent.
     """
 
     def __init__(
@@ -227,7 +232,7 @@ class TargetCollector:
     def _fork_twins(
         self, output: PolicyOutput, actions: Array, noise: Array, logit_scale: float
     ) -> None:
-        """Copy its original into each twin that is done, and give it another one of `actions`."""
+        """Reset each finished twin to its original game, and set a different action for it."""
         twins = np.flatnonzero(self._needs_fork)
         originals = twins - self._first_twin
         for array in (self.runner.games, self.runner.seeds, self.runner.seated):
@@ -237,12 +242,12 @@ class TargetCollector:
 
         logits = logit_scale * output.logits
         logits[output.actions == actions[output.rows]] = -np.inf
-        twins_noise = np.roll(noise, len(noise) // 2)  # Each original's row gets its twin's noise.
+        twins_noise = np.roll(noise, len(noise) // 2)  # Each original gets its twin's random bits.
         other_actions = output._replace(logits=logits).pick(twins_noise, samples=True)
         actions[twins] = other_actions[originals]
 
     def _record_result(self, row: int) -> None:
-        opponent = self.runner.seated[row].max()  # `CALLER` is negative, so any opponent beats it.
+        opponent = self.runner.seated[row].max()  # Any opponent's index exceeds `CALLER` (< 0).
         if opponent != CALLER:
             win = single.final_rewards(self.runner.games[row : row + 1])[self._learner_seats[row]]
             self._league.record(self.runner.agents[opponent].name, win)

@@ -1,8 +1,9 @@
 """Training the belief, which predicts what each opponent holds from one seat's observation.
 
-A secret is a kind of card in Labors, or a brother who may be a Favorite in Brothers. Examples come
-from the games that a learner is playing. The true state gives an example its label, and is never
-among its features. `agents/neural/belief.py` uses the trained weights.
+A secret is one thing that an opponent may hold. In the game Labors it is a kind of card. In the
+game Brothers it is one of twelve brothers, whom a player backs by holding a hidden Favorite card.
+Examples come from the games that a learner is playing. The true state gives an example its label,
+and is never among its features. `agents/neural/belief.py` uses the trained weights.
 """
 
 from typing import NamedTuple
@@ -30,7 +31,7 @@ class Examples(NamedTuple):
     """An entry for each pair of an opponent and a secret about which the seat is uncertain.
 
     Attributes:
-        features: The case of each categorical feature.
+        features: The category index of each categorical feature.
         uniform: The probability that the opponent holds a copy, if the unseen ones were dealt at
             random. The model learns a correction to this.
         held: How many of the unseen copies the opponent truly holds.
@@ -62,7 +63,8 @@ def _fill_examples(games: Array, sight: Array, secret_count: int, examples: Exam
                 examples.uniform[count] = uniform
                 examples.held[count] = held
                 examples.copies[count] = copies
-                # Keep it only if it is uncertain; else the next overwrites it. This has no branch.
+                # Advance only past an uncertain example, so that the next one overwrites a certain
+                # one. Adding the condition avoids a branch.
                 count += 0 < uniform < 1
     return count
 
@@ -81,7 +83,7 @@ def examples_in(setup: Setup, games: Array) -> Examples:
 
 
 class BeliefModel(EmbeddingModel):
-    """The model whose output is added to the log odds of a uniform deal."""
+    """A model that corrects the log odds that hold if the unseen cards are dealt at random."""
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(belief.NAME, secrets_of(setup.game.name).features, belief.WIDTH)

@@ -1,8 +1,11 @@
-"""Training the small models over categorical features: the belief, and lookahead's value.
+"""Training small models over categorical features.
 
-Each feature falls into one of a few cases, and each case has a row in an embedding matrix. A model
-sums the rows of a position's cases, adds a bias, applies a ReLU, and ends in one linear output.
-`agents/features/categorical.py` computes the same in compiled code, to play.
+They serve as the belief, which predicts the opponents' hidden cards, and as the value function of
+the agent that searches to the end of its turn (`lookahead`).
+
+Each feature takes one of a few values, called cases, and each case has a row in an embedding
+matrix. A model sums the rows of a position's cases, adds a bias, applies a ReLU, and ends in one
+linear output. `agents/features/categorical.py` computes the same in compiled code, to play.
 """
 
 from collections.abc import Mapping
@@ -51,9 +54,9 @@ class _SumOfRows(torch.autograd.Function):
 class EmbeddingModel:
     """One such model with its optimizer. Its first weights come from torch's global generator.
 
-    While it learns, the sum is centered by subtracting that of the average position. Otherwise all
-    common rows would push a unit the same way at each step, and most ReLUs would end up dead.
-    `weights` folds that term into the bias.
+    While it learns, the sum is centered by subtracting that of the average position. Otherwise the
+    rows that occur in most positions would all push a hidden unit the same way at each step, and
+    most ReLUs would end up dead. `weights` folds that term into the bias.
 
     Args:
         name: What the names of its weights start with.

@@ -1,4 +1,4 @@
-"""Adapters from Stable-Baselines3's callbacks and logger to a run's league and metrics."""
+"""Adapters from Stable-Baselines3's callbacks and logger to a run's opponents and metrics."""
 
 from numbers import Real
 from typing import Any
@@ -11,7 +11,7 @@ from twelve.training.league import League
 
 
 class GameResults(BaseCallback):
-    """Reports each finished game to the league, which chooses opponents by their results.
+    """Reports each finished game to the league, which draws opponents according to results.
 
     Attributes:
         infos: The final `info` of each game since the list was last cleared.
@@ -60,7 +60,7 @@ def callback_metrics(
         logger: The model's logger.
         dumped: What the logger dumped during the rollout, as it does if a callback asks.
         stale: The previous update's values, which were left in the logger for callbacks to read.
-            They are told by identity, so an equal value that was recorded anew still counts.
+            They are recognized with `is`, so an equal value that was recorded anew still counts.
     """
     for values in (logger.name_to_value, dumped):
         for name in list(values):

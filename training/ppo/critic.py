@@ -10,10 +10,10 @@ from twelve.envs.jit.compiled import Array
 
 
 class CriticVecEnv(TwelveVecEnv):
-    """A `VecEnv` that appends to each observation what the seat would see with open hands.
+    """A `VecEnv` that appends to each observation what the seat would see with no card hidden.
 
-    Stable-Baselines3 has one input for the actor and the critic, so the two travel together and
-    `TwelvePolicy` splits them again. The second half equals the start of `state()`.
+    Stable-Baselines3 has one input for the actor and the critic, so both views are concatenated and
+    `TwelvePolicy` splits them again. The second view is also how the env's global `state()` begins.
     """
 
     def __init__(self, *arguments: Any, **options: Any) -> None:

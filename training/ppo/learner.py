@@ -1,4 +1,8 @@
-"""The learner `ppo`: sb3-contrib's MaskablePPO, in one seat against the league's opponents."""
+"""The learner `ppo`: sb3-contrib's MaskablePPO, in one seat against a pool of opponents.
+
+That pool is the league. A run may also train a belief, a model that predicts the opponents' hidden
+cards and feeds the policy's inputs.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -36,8 +40,9 @@ from twelve.training.ppo.rollouts import EncodedRolloutBuffer
 _LOGGED_LOSSES = ("entropy_loss", "value_loss", "approx_kl", "explained_variance")
 _BELIEF_PREFIX = "belief/"
 _FLOAT32_BYTES = 4
-# A rollout holds the observations and two copies of the network's inputs, which in Labors are half
-# as large again. In all that is up to this many times the size of the observations.
+# A rollout holds the observations and two copies of the network's inputs, which in the game Labors
+# are 1.5 times the size of the observations. In all that is up to this many times the size of the
+# observations.
 _OBSERVATION_COPIES = 4
 
 
@@ -45,8 +50,9 @@ class PpoLearner(PolicyGradientLearner):
     """A learner whose `begin`, `update` and `end` are the three parts of `MaskablePPO.learn`.
 
     `learn` itself cannot pause for a checkpoint, and calling it for each update would restart the
-    callbacks every time. So this calls two of its private steps. tests/training/test_ppo_learner.py
-    checks that the parts still add up to `learn`.
+    callbacks every time. So this class calls the steps of `learn` directly, two of which are
+    private methods. tests/training/test_ppo_learner.py checks that the three parts together still
+    do what `learn` does.
 
     Attributes:
         env: The `VecEnv` that it trains in.

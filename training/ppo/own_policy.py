@@ -1,4 +1,7 @@
-"""The MaskablePPO policy for a user's own `torch.nn.Module`."""
+"""The MaskablePPO policy for a user's own `torch.nn.Module`.
+
+The state critic is an optional extra value network that sees the hidden cards during training.
+"""
 
 import numpy as np
 from torch import nn

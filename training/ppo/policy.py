@@ -57,7 +57,8 @@ class TwelvePolicy(MaskableActorCriticPolicy):
 
     Attributes:
         weights: The trainable weights of the network and of the state critic.
-        belief_weights: A learned belief for the network's inputs, which is trained separately.
+        belief_weights: The weights of the belief, a separately trained model that predicts the
+            opponents' hidden cards for the network's inputs.
     """
 
     def __init__(
@@ -117,13 +118,16 @@ class TwelvePolicy(MaskableActorCriticPolicy):
         return EncodedBatch(self._inputs(observations, _as_array(action_masks)), critic_inputs)
 
     def encode_step(self, observations: Array, action_masks: Array) -> EncodedBatch:
-        """Encode a rollout's step, reusing `forward`'s work unless a callback has played since."""
+        """Return the network's inputs for a rollout's step.
+
+        Those that `forward` computed are reused, unless a callback has run the policy since.
+        """
         if self._latest is not None and self._latest[0] is action_masks:
             return self._latest[1]
         return self._encode(observations, action_masks)
 
     def _outputs(self, inputs: AnyInputs) -> Outputs:
-        """Run the network on tensors. Without gradients, a scorer runs faster in compiled code."""
+        """Run the network. Without gradients, a `ScorerNetwork` runs in faster compiled code."""
         can_use_numpy = not torch.is_grad_enabled() and self.device.type == "cpu"
         if can_use_numpy and isinstance(self.network, ScorerNetwork):
             arrays = {name: weight.detach().numpy() for name, weight in self.weights.items()}

@@ -16,8 +16,8 @@ class EncodedBatch(NamedTuple):
     Attributes:
         inputs: The network's inputs. Their first field has an entry for each decision. The others
             have one for each legal action, and `rows` says which decision that belongs to.
-        critic_inputs: That first field as it would be with open hands. It has no columns unless
-            the critic sees the hidden cards.
+        critic_inputs: That first field as it would be if all hidden cards were visible. It has no
+            columns unless the critic sees the hidden cards.
     """
 
     inputs: AnyInputs
@@ -41,7 +41,7 @@ class EncodedBatch(NamedTuple):
         all_counts = np.bincount(rows, minlength=len(by_decision))
         counts = all_counts[decisions]  # Of legal actions.
         new_rows = np.arange(len(decisions)).repeat(counts)
-        # A decision's legal actions lie together, so they all move by the same distance.
+        # A decision's entries are contiguous, so one offset maps their new indices to the old.
         shifts = all_counts.cumsum()[decisions] - counts.cumsum()
         entries = np.arange(len(new_rows)) + shifts[new_rows]
         fields = [by_decision.take(decisions, axis=0), new_rows]
