@@ -337,7 +337,8 @@ class Endings(Situations):
     def reward(self) -> Array:
         """Each seat's reward for the result, of shape (n,).
 
-        That is its reward for winning or, under `reward="margin"`, its lead in points.
+        That is 1 for a win and 0 for a loss, and players who tie on points share the 1. Under
+        `reward="margin"` it is the seat's lead in points instead.
         """
         self._require_open()
         payoffs: Array = single.outcomes(self._games[self._rows]).payoffs

@@ -2,12 +2,15 @@
 
 These functions, called hooks, are only declarations. A game gives each one a body with
 `@implements(hook, record_type)`. Scripted agents need `rate` alone, and every other hook says which
-agent needs it.
+agent or network needs it.
 
 A sight is one seat's observation, as a record of bytes. A world is a game record (the true state of
 one game) in which everything that one seat cannot see has been filled in by guessing. `ismcts` is
-the tree-search agent, and the lookahead is the agent that simulates the rest of its own turn. The
-belief network predicts the secrets (hidden cards) that each opponent holds.
+the tree-search agent, and guided search tries a trained policy's best actions in many worlds. The
+lookahead is the agent that simulates the rest of its own turn. The belief network predicts the
+secrets (hidden cards) that each opponent holds.
+
+A win reward is 1 for a win and 0 for a loss, and players who tie on points share the 1.
 """
 
 from collections.abc import Sequence
@@ -68,7 +71,9 @@ def outlook(world: State, seat: int) -> float:
 
 @per_game
 def make_plausible(world: State, seat: int, priors: Array) -> None:
-    """Change a world's hidden cards to fit how the opponents have played. Search needs it.
+    """Change a world's hidden cards to fit how the opponents have played.
+
+    `ismcts` and guided search need it.
 
     Args:
         world: A world whose hidden cards were dealt uniformly. It is changed in place.
@@ -129,8 +134,9 @@ def resample_from_sight(world: State, sight: Sight) -> None:
 def describe_ending(sight: Sight, before: Sight, rules: Rules, features: Record) -> None:
     """Write the inputs from which the lookahead's value network judges the end of a turn.
 
-    The turn was simulated in a world. Drawn and stolen cards came with their right probabilities,
-    but any other card that it uncovered is an arbitrary guess, and must be left out.
+    The turn was simulated in a world. The features may use the cards that the seat drew or stole,
+    because the lookahead averages over those by their probabilities. Any other hidden card that the
+    seat saw during the simulation is an arbitrary guess, so the features must not depend on it.
 
     Args:
         sight: What the seat knows at the end of the simulated turn.

@@ -24,7 +24,7 @@ HABITS = {"brothers": ["attack", "save"], "labors": ["steal", "adventure", "take
 
 
 def opponents_lose(games: Array, seats: Array) -> Array:
-    """Return, for the given seat of each game, minus its opponents' mean win reward."""
+    """Return, for the given seat of each game, minus its opponents' mean reward (1 for a win)."""
     wins = single.outcomes(games).wins
     own_wins = wins[np.arange(len(games)), seats]
     opponent_count = wins.shape[1] - 1

@@ -136,7 +136,8 @@ class Loop:
                 self.learner.logged(progress.step, metrics)
                 bar.update(min(progress.step, total) - bar.n)
                 yield from self._checkpoint_if_due()
-        # A run that was shortened to the step that it had reached still needs its last evaluation.
+        # If the run was resumed with `steps` lowered to a step that it had already reached, the
+        # loop above made no update, and the final evaluation may still be missing.
         if progress.evaluated_step < progress.step:
             self._evaluate()
             yield from self._checkpoint_if_due()
@@ -184,8 +185,8 @@ class Loop:
         self._record_provenance(checkpoint_folder, curve=())
         if is_best:
             self.learner.store(weights, self.folder, facts)
-        # Update the record even if an earlier policy stays the best, since the record includes the
-        # length of the run that the policy was chosen from.
+        # Update the best policy's provenance even if that policy is an earlier one, since the
+        # provenance includes the length of the run that the policy was chosen from.
         self._record_provenance(self.folder, self._curve)
         # Make the resume checkpoint due at once, so that it never lags behind the best policy.
         self._saved_at = -np.inf

@@ -111,7 +111,7 @@ def lead(game: State, seat: int) -> float:
 
 @compiled
 def _result_in_points(game: State, seat: int, win_points: float) -> float:
-    """Convert a finished game's win reward to points, centered so that an even share is 0."""
+    """Convert a finished game's win reward (1 for a win) to points, so that an even share is 0."""
     return win_points * (engine.win_reward(game, seat) - 1 / int(game.players))
 
 

@@ -59,7 +59,10 @@ def apply(game: State, action: int) -> None:
 
 @per_game
 def result(game: State, seat: int) -> float:
-    """Return the win reward of `seat`, in a game that has ended by its rules."""
+    """Return the win reward of `seat`, in a game that has ended by its rules.
+
+    A win reward is 1 for a win and 0 for a loss, and players who tie on points share the 1.
+    """
     raise NotImplementedError
 
 

@@ -93,7 +93,8 @@ class Game:
         version: The env version. Any change to rules, observations or rewards increases it.
         player_counts: The allowed numbers of players.
         default_players: The number of players if the user gives none.
-        is_zero_sum: Whether the seats' rewards for winning always have the same total.
+        is_zero_sum: Whether the seats' win rewards always have the same total. A win reward is 1
+            for a win and 0 for a loss, and players who tie on points share the 1.
         has_scores: Whether the game implements `engine.score`.
         options: The options that only this game has, by name.
         check: Given a game record with the options set, it raises `TwelveError` if the game cannot
@@ -108,7 +109,8 @@ class Game:
         piles: For each face-down pile's field in the game record, the field that holds its size.
         secrets: What a seat keeps secret besides its hand. Each key names a part of the sight, such
             as "favorites" for the secret goal cards of Twelve Brothers. What other seats know of it
-            is in the part with the prefix "known_". Each value names the part's entries.
+            is in the part with the prefix "known_". The part is an array, and the key's value has
+            a name for each of its elements, such as the twelve brothers' names.
         events: The events that only this game has.
         accounts: For each event, who sees it and how it is worded. If one of the game's own events
             is missing here, the other seats do not see it.
@@ -161,7 +163,7 @@ class Game:
 
     @cached_property
     def all_accounts(self) -> dict[str, Account]:
-        """The `Account` of every event, shared or not, by name and in numerical order."""
+        """The `Account` of each event by name: first those common to all games, then this one's."""
         events = [*Event, *self.events]
         declared = {**ACCOUNTS, **self.accounts}
         accounts = {event.name.lower(): declared.get(event, Account()) for event in events}

@@ -78,7 +78,7 @@ def step(games: Array, action: int, forfeits: bool, shaping: float, rewards: Arr
 class Outcome(NamedTuple):
     """How some games ended. Each array has the shape (games, players)."""
 
-    wins: Array  # The win reward, whichever reward the options ask for.
+    wins: Array  # The win reward (1 for a win, 0 for a loss), whatever the `reward` option is.
     payoffs: Array  # The final reward that the options ask for, without the dense term.
     scores: Array  # The points, which are 0 in a game that has none.
 

@@ -2,6 +2,7 @@
 
 A suite is one game's benchmark, and a scenario is one test in it. The core scenarios use the usual
 rules, and the transfer scenarios use other player counts or rules. A run is one training seed.
+A win reward is 1 for a win and 0 for a loss, and players who tie on points share the 1.
 """
 
 from collections.abc import Collection

@@ -35,7 +35,8 @@ class PlayedGames:
     Attributes:
         seeds: The seed that dealt each game. Shape (deals, rotations).
         seats: The seat in which each place sat. Shape (deals, rotations, places).
-        rewards: Each place's reward for winning. Shape (deals, rotations, places).
+        rewards: Each place's win reward, which is 1 for a win and 0 for a loss. Players who tie on
+            points share the 1. Shape (deals, rotations, places).
         payoffs: Each place's final reward under the game's `reward` option. Same shape.
         scores: Each place's final points, or zeros in a game without points. Same shape.
         turns: The length of each game. Shape (deals, rotations).

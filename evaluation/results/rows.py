@@ -95,8 +95,8 @@ def _notes_column(played: PlayedGames, players: int) -> pa.Array:
 def games_from_rows(table: pa.Table, players: int) -> PlayedGames:
     """Rebuild the games from the rows of whole deals.
 
-    Files keep the rewards for winning, but not the `payoffs` under the game's `reward` option. So
-    the result's `payoffs` is the same as its `rewards`.
+    Files keep the win rewards (1 for a win and 0 for a loss), but not the `payoffs` under the
+    game's `reward` option. So the result's `payoffs` is the same as its `rewards`.
     """
 
     def by_place(name: str) -> Any:

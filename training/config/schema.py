@@ -236,7 +236,7 @@ class SelfPlayConfig(Section):
 
 
 class ShapingConfig(Section):
-    """The dense reward that is added to the win reward.
+    """The dense reward that is added to the win reward, which is 1 for a win and 0 for a loss.
 
     Over the first `fade` of the run, its `weight` moves linearly to `final_weight`, and `ppo.gamma`
     to `final_gamma`. Without a final value, each stays as it is.

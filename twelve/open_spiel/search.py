@@ -3,6 +3,8 @@
 The search judges a leaf with an evaluator. OpenSpiel's own evaluator plays at random, which is a
 poor guide in our card games, so this module also has one that plays as the scripted agent `greedy`
 does.
+
+A win reward is 1 for a win and 0 for a loss, and players who tie on points share the 1.
 """
 
 import math
@@ -79,7 +81,8 @@ class GreedyEvaluator(mcts.RandomRolloutEvaluator):  # type: ignore[misc]
         """Judge a state by one short rollout.
 
         Args:
-            state: A state after the chance nodes. It is not changed.
+            state: A state whose cards have been dealt. It is not changed. A game's only chance
+                nodes are at its start, where they draw the seed for the deal.
 
         Returns:
             The estimated win reward of each seat.
