@@ -168,6 +168,3 @@ def read(network: CategoricalNetwork) -> float:
         total_3 += max(sums[unit + 3], zero) * output[unit + 3]
     output_bias = output[len(sums)]
     return float(total_0 + total_1 + total_2 + total_3 + output_bias)
-
-
-Network = CategoricalNetwork  # only until neural/belief.py imports the name above

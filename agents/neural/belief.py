@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from twelve.agents import hooks
-from twelve.agents.features.categorical import Network, read, start_afresh, weight_names
+from twelve.agents.features.categorical import CategoricalNetwork, read, start_afresh, weight_names
 from twelve.agents.roster import secrets_of
 from twelve.envs.core.sight import Sight
 from twelve.envs.core.state import Rules
@@ -48,7 +48,7 @@ def part_of(weights: Mapping[str, Array]) -> dict[str, Array]:
     return {name: weights[name] for name in weight_names(NAME) if name in weights}
 
 
-def network_of(setup: Setup, weights: Mapping[str, Array]) -> Network:
+def network_of(setup: Setup, weights: Mapping[str, Array]) -> CategoricalNetwork:
     """Return the belief among a policy's weights, in the form that `believe` takes."""
     return secrets_of(setup.game.name).features.network(NAME, weights)
 
@@ -62,7 +62,9 @@ def _clipped(log_odds: float) -> float:
 
 
 @compiled
-def believe(sight: Sight, rules: Rules, network: Network, chances: Array, priors: Array) -> None:
+def believe(
+    sight: Sight, rules: Rules, network: CategoricalNetwork, chances: Array, priors: Array
+) -> None:
     """Fill one decision's `chances` and `priors`, which are as in `Beliefs`.
 
     `sight` is the seat's observation as a record of bytes, and `rules` holds the game's options.
@@ -78,7 +80,7 @@ def believe(sight: Sight, rules: Rules, network: Network, chances: Array, priors
 
 
 @kernel
-def _believe_all(rules: Array, sights: Array, network: Network, out: Beliefs) -> None:
+def _believe_all(rules: Array, sights: Array, network: CategoricalNetwork, out: Beliefs) -> None:
     for row in range(len(sights)):
         believe(sights[row], rules[0], network, out.chances[row], out.priors[row])
 

@@ -159,10 +159,11 @@ def _check_resumable(arguments: Namespace, options: dict[str, Any]) -> None:
 
 def _play_in_browser(arguments: Namespace) -> None:
     from twelve.play import server
+    from twelve.play.session import PlaySession
 
     # The port is opened first, so that no game file is left behind if the port is in use.
     with server.listening(arguments.port or 0) as socket, _opened_game(arguments) as game:
-        served = server.Table(game, partial(_resume_command, arguments))
+        served = PlaySession(game, partial(_resume_command, arguments))
         try:
             with server.serving(served, socket) as address:
                 print(f"Play at {address}")

@@ -25,8 +25,6 @@ try:
 except ImportError as missing:
     raise TwelveError("--web needs the `web` extra, which is Flask and Waitress") from missing
 
-Table = PlaySession
-
 LOOPBACK = "127.0.0.1"
 MAX_BODY_BYTES = 256
 # This is generous: cookies ignore ports, so a browser also sends those of other local servers.
