@@ -178,7 +178,7 @@ def test_folders_of_seeds_are_compared_as_a_tournaments_groups_are(command):
         ("greedy greedy --until-decided", "needs an agent to compare"),
         ("greedy greedy --precision 0", "precision must be"),
         ("greedy greedy --precision nan", "precision must be"),
-        ("runs/a greedy --precision 0.1", "how seeds vary"),
+        ("runs/a greedy --precision 0.1", "differences between training seeds"),
         ("runs greedy", "nor a folder of two or more seeds"),
         ("runs/lone greedy", "such as runs/lone/seed-0"),
     ],

@@ -10,7 +10,7 @@ from twelve.analysis import record_games
 def test_a_seats_words_are_only_in_its_own_view_and_the_full_one(chat_server):
     def answer(request):
         seat = request["messages"][-1]["content"].rpartition("You are ")[2][:8]
-        return f"secret of {seat}\n{usual_choice(request)}"
+        return f"secret of {seat}\nAnswer: {usual_choice(request)}"
 
     chat_server.answer = answer
     replay, *_ = record_games("brothers", "chat:m", "chat:m", players=2, games=1, max_turns=12)
