@@ -96,7 +96,8 @@ def _method_config(run: Manifest) -> dict[str, Any]:
 def _differences(first: Manifest, second: Manifest) -> list[str]:
     """Describe how two runs' configs and opponents differ.
 
-    Different releases may have trained them, so only what both stored in the same form counts.
+    Different releases may have trained them. So this compares only the config keys that both have,
+    and the agents whose identities (digests) were computed in the same way for both.
     """
     first_config = _method_config(first)
     second_config = _method_config(second)

@@ -31,7 +31,10 @@ class BrotherFeatures(Record):
     attackers: float = feature("Opponents who have attacked him")
     backing: float = feature("His support, with each opponent weighted by its hand size")
     known_saves: float = feature("The Saves known to be in the hands of his likely holders")
-    support_to_come: float = feature("His support among those who answer an attack after this seat")
+    support_to_come: float = feature(
+        "His support among the opponents who get their chance to play a Save after this seat, not "
+        "counting the attacker"
+    )
     others_saves: float = feature("The square root of the opponents' saves of him")
     others_attacks: float = feature("The square root of the opponents' attacks on him")
     own_saves: float = feature("The square root of this seat's saves of him")
@@ -67,8 +70,8 @@ class Summary(Record):
     phase: Array = feature("The kind of decision, one-hot", len(Phase))
     hand: Array = feature("The square root of the cards held, by kind", KIND_COUNT)
     best_favorites: Array = feature(
-        "For each of the three living Favorites that opponents most likely hold: 1, his support "
-        "(the expected number of those opponents), and the opponents who have attacked him",
+        "Three numbers for each of this seat's three living Favorites with the most support: 1 if "
+        "there is such a brother, his support, and the opponents who have attacked him",
         VALUES_PER_RANK * RANKED,
     )
     best_strangers: Array = feature(
@@ -95,8 +98,10 @@ class Summary(Record):
     extra_turn: float = feature("Whether Conspiracy was played this turn")
     rivals_cards: float = feature("The opponents' mean hand size")
     rivals_saves: float = feature("The Saves known to be in their hands")
-    turn_place: float = feature("How far to the left the seat with the turn sits")
-    dead_favorites: float = feature("Favorite cards whose brother is dead")
+    turn_place: float = feature(
+        "How many places to this seat's left the player sits whose turn it is"
+    )
+    dead_favorites: float = feature("This seat's Favorite cards whose brother is dead")
     dead_support: float = feature("The most support that a dead Favorite has")
     doubled_favorites: float = feature("Living Favorites that are held more than once")
     active: Array = feature("Active Brothers: the strangers, and then the Favorites", 2)

@@ -31,7 +31,8 @@ class CardFeatures(Record):
     )
     completes_here: float = feature("Revealed Labors on the pawn's space that lack only this card")
     rivals_need: float = feature(
-        "The nearness to those Labors that need it, of the opponents not known to hold it"
+        "How near the opponents' known cards are to the revealed Labors that need this card, "
+        "summed over the opponents not known to hold one"
     )
     serves_easy: float = feature("The hand's nearness to the easy unrevealed Labors that need it")
     serves_hard: float = feature("The same for the hard Labors")
@@ -40,7 +41,9 @@ class CardFeatures(Record):
     unseen: float = feature("Its copies that are neither discarded nor known to be in a hand")
     on_deck: float = feature("How near the top of the deck its kind is known to be")
     prospect_gain: float = feature("What it adds to the hand's expected points")
-    is_rare_spare: float = feature("Whether it is a spare of a kind with four printed copies")
+    is_rare_spare: float = feature(
+        "Whether it is a spare of a rare kind, of which the standard deck has only four copies"
+    )
 
 
 class SpaceFeatures(Record):
@@ -49,7 +52,10 @@ class SpaceFeatures(Record):
     labors_there: Array = feature(
         "Points of the revealed Labors on the action's space that lack 0, 1 or 2 cards", 3
     )
-    discard_completes: float = feature("Labors in Greece that are payable with the top discard")
+    discard_completes: float = feature(
+        "If the space is Greece, where the top discard may be taken, the revealed Labors there "
+        "that are payable once that card is added to the hand"
+    )
     rivals_near: float = feature("The opponents' nearness to the Labors there")
     labors_down_route: Array = feature(
         "Points of the Labors at the end of its route that lack 0 or 1 cards", 2
@@ -77,15 +83,17 @@ class OpponentFeatures(Record):
         "whom it robs"
     )
     rival_lead: float = feature(
-        "That opponent's lead in points, squashed; but 1 if it is behind this seat"
+        "That opponent's lead in points over this seat, squashed. A negative lead wraps around as "
+        "an unsigned integer, and gives 1"
     )
     rival_moves_freely: float = feature("Whether its next move goes to any empty space")
     rival_travels: float = feature("Whether its next move follows a route")
     rival_adventure: float = feature("The top Adventure's points, if its known cards can pay")
-    rival_kinds: float = feature("The kinds known to be in its hand")
+    rival_kinds: float = feature("How many kinds are known to be in its hand")
     rival_nearness: float = feature("The nearness of its known cards to the revealed Labors")
     rival_has_needs: float = feature(
-        "The share of its cards that this seat is known to lack for revealed Labors"
+        "Its known cards that this seat lacks for a revealed Labor, summed over those Labors and "
+        "divided by its hand size"
     )
     rival_labors: Array = feature(
         "Points of the revealed Labors for which its known cards lack 0, 1 or 2", 3
@@ -122,9 +130,13 @@ class Summary(OpponentFeatures, _SummaryStart):
     rivals_in_greece: float = feature("Opponents on Greece")
     rivals_at_sea: float = feature("Opponents on the Mediterranean")
     lead: float = feature(
-        "The lead over the best opponent, squashed by the points left; but 1 if this seat is behind"
+        "The lead over the best opponent, divided by a number that grows with the points left, and "
+        "squashed. A negative lead wraps around as an unsigned integer, and gives 1"
     )
-    out_of_reach: float = feature("Below 0 when the Labors left cannot win the game")
+    out_of_reach: float = feature(
+        "Whether the Labors left have enough points to catch the best opponent: near 0 if easily, "
+        "-1 if exactly, and toward -2 if not"
+    )
     mean_lead: float = feature("The lead over the average opponent")
     points_left: float = feature("Points of the Labors not yet done")
     is_last_labor: float = feature("Whether the next Labor ends the game")

@@ -47,7 +47,7 @@ _TITLES = dict(zip(BROTHER_NAMES, BROTHER_TITLES, strict=True))
 
 
 def title(name: str, times_played: int | None = None) -> str:
-    """Return how a card or a brother is written.
+    """Return the display name of a card or a brother.
 
     Args:
         name: The name that actions and views use.

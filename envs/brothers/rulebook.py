@@ -2,6 +2,9 @@
 
 People read this text on the web page, and chat models get it in their prompt. The rules that the
 engine runs are in `rules.py`.
+
+Each turn, the Fate deck "calls" two brothers: their cards are drawn from it, which makes them the
+Active Brothers. An attempt is an attack that kills an Active Brother unless someone saves him.
 """
 
 from twelve.envs.brothers.cards import BROTHER_COUNT, KIND_NAMES, PAYMENTS, Card

@@ -62,7 +62,7 @@ class Words(Protocol):
     """
 
     def title(self, name: str, times_played: int | None = None) -> str:
-        """Return how a card, or any other subject of an event, is written.
+        """Return the display name of a card, space or character, given its name in the code.
 
         When a card is played, `times_played` says how often its kind has been played before. A game
         whose cards of one kind have different printed names uses it to pick one.
@@ -103,7 +103,8 @@ class Game:
         copies: How many cards of each kind the printed deck has.
         state: The dtype of the game record.
         layout: The named fields of the sight, called parts, and their places in the observation.
-        action_names: The name of each action, as "verb" or "verb:subject".
+        action_names: The name of each action, as "verb" or "verb:subject", where the subject is
+            what the verb acts on, as in "move:greece".
         kind_names: The name of each kind of card.
         phases: The types of decision.
         piles: For each face-down pile's field in the game record, the field that holds its size.

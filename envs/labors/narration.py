@@ -31,7 +31,7 @@ _NEXT_MOVES = {"roll": "", "any_empty": "moves freely next", "two_dice": "rolls 
 
 
 def title(name: str, times_played: int | None = None) -> str:
-    """Return how a card, Labor or space is written. Other names are returned unchanged.
+    """Return the display name of a card, Labor or space. Other names are returned unchanged.
 
     `times_played` is ignored. It is for games that print several names on one kind of card.
     """
