@@ -70,6 +70,9 @@ def _check_brothers(players, games, favorites_each):
     favorites = unpacked(games["favorites"][:, :players], 12, 2)
     assert (favorites.sum(axis=2) == favorites_each).all()
     assert (favorites.sum(axis=1) + games["undealt"] + games["abandoned"] == 3).all()
+    assert (games["abandoned"] >= games["set_aside"]).all()
+    started_dead = (12 - games["brother_count"]) * games["living_favorites"]
+    assert (games["set_aside"].sum(axis=1) == 3 * started_dead).all()
     known = unpacked(games["known_favorites"][:, :players, :players], 12, 2)
     assert (known <= favorites[:, None]).all(), "a seat believes in a Favorite that is not there"
     assert (games["known_fate"] <= games["fate_size"][:, None]).all()

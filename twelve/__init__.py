@@ -155,6 +155,8 @@ def env(
             next roll. That move is "forced", the default, or "optional".
         brothers: In Brothers, how many brothers start alive, from 2 to the default of 12.
         favorites: In Brothers, how many Favorites each player has, from 1 to the default of 4.
+        living_favorites: In Brothers, whether Favorites are dealt only from the brothers who start
+            alive. By default they are dealt from all twelve. Use it whenever you lower `brothers`.
         fooled_again: In Brothers, who may play the card Fooled Again, which cancels the saving of
             an attacked brother: "anyone", the default, or only the "attacker".
         viewer: Whose knowledge `render` shows: an agent's name, or "all" for every secret. By
@@ -198,7 +200,7 @@ def batch(
         **options: The keyword arguments below, and the game's options, which `twelve.env` explains:
             `max_turns`, `reward`, `hand_limit`, `deck`, `open_hands`, `recall` and `on_illegal`; in
             Labors also `labors`, `revealed_labors` and `mycenae`; in Brothers also `brothers`,
-            `favorites` and `fooled_again`.
+            `favorites`, `living_favorites` and `fooled_again`.
 
     Keyword Args:
         threads: How many threads share a step, by default 1. The games are the same for any number.
@@ -253,7 +255,7 @@ def vec_env(
         **options: The keyword arguments below, and the game's options, which `twelve.env` explains:
             `max_turns`, `reward`, `hand_limit`, `deck`, `open_hands`, `recall` and `on_illegal`; in
             Labors also `labors`, `revealed_labors` and `mycenae`; in Brothers also `brothers`,
-            `favorites` and `fooled_again`.
+            `favorites`, `living_favorites` and `fooled_again`.
 
     Keyword Args:
         render_mode: "ansi" for text, or "rgb_array" for pixels.
@@ -332,8 +334,8 @@ def entities(game: str, players: int | None = None, **options: Any) -> Entities:
             (by default 4).
         **options: The game's options, which `twelve.env` explains: `max_turns`, `reward`,
             `hand_limit`, `deck`, `open_hands`, `recall` and `on_illegal`; in Labors also `labors`,
-            `revealed_labors` and `mycenae`; in Brothers also `brothers`, `favorites` and
-            `fooled_again`.
+            `revealed_labors` and `mycenae`; in Brothers also `brothers`, `favorites`,
+            `living_favorites` and `fooled_again`.
 
     Returns:
         An `Entities`. Its `split` makes the tables, and its attributes name their rows and columns.
@@ -361,8 +363,8 @@ def rules(game: str, players: int | None = None, **options: Any) -> str:
             (by default 4).
         **options: The game's options, which `twelve.env` explains: `max_turns`, `reward`,
             `hand_limit`, `deck`, `open_hands`, `recall` and `on_illegal`; in Labors also `labors`,
-            `revealed_labors` and `mycenae`; in Brothers also `brothers`, `favorites` and
-            `fooled_again`.
+            `revealed_labors` and `mycenae`; in Brothers also `brothers`, `favorites`,
+            `living_favorites` and `fooled_again`.
 
     Returns:
         The rules as plain text, which a person or a language model can play from.

@@ -48,7 +48,7 @@ def _probability_held(
     """Return the probability that `sight.opponents[index]` holds a brother as a Favorite."""
     if estimates.is_learned:
         return float(estimates.chances[index, brother])
-    return chance_held(sight, sight.opponents[index], brother, int(estimates.favorite_count))
+    return chance_held(sight, sight.opponents[index], brother, float(estimates.favorite_count))
 
 
 @compiled
@@ -223,7 +223,8 @@ def describe(
 ) -> None:
     """Fill `summary` for the decision, and `features[i]` for each legal action `actions[i]`."""
     players = int(rules.players)
-    estimates.favorite_count = rules.favorite_count
+    brothers_dealt = int(rules.brother_count) if rules.living_favorites else BROTHER_COUNT
+    estimates.favorite_count = int(rules.favorite_count) * BROTHER_COUNT / brothers_dealt
     for brother in range(BROTHER_COUNT):
         support = 0.0
         for index in range(players - 1):

@@ -118,7 +118,7 @@ class HolderEstimates(Record):
     """Which Favorites the opponents likely hold. Features are made from this, once per decision."""
 
     support: Array = feature("The expected number of opponents who hold a brother", BROTHER_COUNT)
-    favorite_count: float = feature("How many Favorite cards a seat holds")
+    favorite_count: float = feature("The argument of that name for `chance_held`")
     is_learned: float = feature("Whether the caller has filled `chances` from a learned belief")
     chances: Array = feature(
         "The probability that an opponent holds a brother", MAX_PLAYERS - 1, BROTHER_COUNT

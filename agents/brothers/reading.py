@@ -64,7 +64,7 @@ def likelihood_ratio(attacks: int, saves: int) -> float:
 
 @compiled
 def chance_held(
-    sight: BrothersSight, opponent: BrothersOpponent, brother: int, favorite_count: int
+    sight: BrothersSight, opponent: BrothersOpponent, brother: int, favorite_count: float
 ) -> float:
     """Estimate the probability that an opponent holds a brother, assuming that it does not bluff.
 
@@ -72,7 +72,8 @@ def chance_held(
         sight: What the observing seat knows.
         opponent: One of `sight.opponents`.
         brother: The brother's index.
-        favorite_count: How many Favorite cards each seat holds.
+        favorite_count: How many Favorite cards each seat holds. If only a share of the brothers
+            have cards in the game, divide by that share, since each is then likelier to be held.
     """
     if opponent.known_favorites[brother]:
         return 1.0

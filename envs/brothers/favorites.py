@@ -7,7 +7,7 @@ Favorites are stored as a tally, which is one integer with a small count for eac
 Subterfuge are cards that act on Favorites. The functions are compiled, and change `game` in place.
 """
 
-from twelve.envs.brothers.cards import BROTHER_COUNT
+from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES
 from twelve.envs.brothers.events import BrothersEvent
 from twelve.envs.brothers.state import FAVORITE_BITS, BrothersState
 from twelve.envs.core.chance import pick_counted, roll
@@ -45,10 +45,29 @@ def complete_favorites(game: BrothersState) -> None:
 
 
 @compiled
+def set_aside_dead_favorites(game: BrothersState) -> None:
+    """Take every Favorite card of a dead brother out of the game, and replace those that were held.
+
+    The cards lie face up among the abandoned ones, so every seat can tell that nobody holds them.
+    """
+    for brother in range(BROTHER_COUNT):
+        if not game.dead[brother]:
+            continue
+        for seat in range(game.players):
+            for _ in range(copies_held(game, seat, brother)):
+                game.favorites[seat] = with_one_less(game.favorites[seat], brother, FAVORITE_BITS)
+        game.undealt[brother] = 0
+        game.abandoned[brother] = FAVORITE_COPIES
+        game.set_aside[brother] = FAVORITE_COPIES
+    complete_favorites(game)
+
+
+@compiled
 def change_favorite(game: BrothersState, brother: int) -> None:
     """Carry out Change Fate: the seat to move abandons a Favorite face up, and draws a new one.
 
     If no undealt card is left, it draws from the abandoned ones, and so may get the same one back.
+    Cards that were set aside stay out of the game.
     """
     seat = game.seat
     game.favorites[seat] = with_one_less(game.favorites[seat], brother, FAVORITE_BITS)
@@ -60,8 +79,9 @@ def change_favorite(game: BrothersState, brother: int) -> None:
     for viewer in range(game.players):
         known[viewer, seat] = with_one_less(known[viewer, seat], brother, FAVORITE_BITS)
     if sum_of(game.undealt) == 0:
-        copy(game.abandoned, game.undealt)
-        fill(game.abandoned, 0)
+        for other in range(BROTHER_COUNT):
+            game.undealt[other] = game.abandoned[other] - game.set_aside[other]
+        copy(game.set_aside, game.abandoned)
     new_favorite = _draw_favorite(game, seat)
     note(game, BrothersEvent.NEW_FAVORITE, seat, new_favorite, NOBODY)
 

@@ -54,6 +54,7 @@ class BrothersPosition(Position):
 
     favorites: list[Names | None] = []  # by seat, the brothers whom it secretly backs
     abandoned: Names = []  # the Favorites that were given up with the card Change Fate
+    set_aside: Names | None = None  # with `living_favorites`, the brothers who started dead
     # With None, random brothers are dead, so that as many live as the option `brothers` says.
     dead: Names | None = None
     active: Names = []  # the brothers who can be attacked this turn
@@ -86,9 +87,9 @@ def dump(game: BrothersState) -> dict[str, Any]:
     known_favorites = [
         _favorite_names(game.known_favorites[viewer, :players]) for viewer in range(players)
     ]
-    return {
+    keys = {
         "favorites": _favorite_names(game.favorites[:players]),
-        "abandoned": counted(game.abandoned, BROTHER_NAMES),
+        "abandoned": counted(game.abandoned - game.set_aside, BROTHER_NAMES),
         "dead": counted(game.dead, BROTHER_NAMES),
         "active": listed(game.active, game.active_count, BROTHER_NAMES),
         "fate": listed(game.fate, game.fate_size, BROTHER_NAMES)[::-1],
@@ -102,6 +103,9 @@ def dump(game: BrothersState) -> dict[str, Any]:
         "attacks": [_nonzero_counts(counts) for counts in game.attacks[:players]],
         "saves": [_nonzero_counts(counts) for counts in game.saves[:players]],
     }
+    if game.living_favorites:
+        keys["set_aside"] = counted(game.set_aside // FAVORITE_COPIES, BROTHER_NAMES)
+    return keys
 
 
 def _favorite_names(tallies: Array) -> list[list[str]]:
@@ -129,8 +133,15 @@ def load(position: BrothersPosition, game: BrothersState, rng: np.random.Generat
     Raises:
         TwelveError: If the position is impossible.
     """
-    _load_favorites(position, game, rng)
-    _load_fate(position, game, rng)
+    if game.living_favorites:
+        # Which Favorites can be dealt depends on who is dead.
+        _load_fate(position, game, rng)
+        _load_set_aside(position, game, rng)
+        _load_favorites(position, game, rng)
+    else:
+        require(not position.set_aside, "set_aside needs the option living_favorites")
+        _load_favorites(position, game, rng)
+        _load_fate(position, game, rng)
     _load_target(position, game)
     _load_saver(position, game)
     game.extra_turn = position.extra_turn
@@ -139,13 +150,43 @@ def load(position: BrothersPosition, game: BrothersState, rng: np.random.Generat
     _load_deeds(by_seat(position.saves, game.players, "saves", {}), game.saves)
 
 
+def _named_favorites(position: BrothersPosition) -> set[int]:
+    """Return the brothers whose Favorite cards the position gives to a seat or abandons."""
+    names = list(position.abandoned)
+    for favorites in position.favorites:
+        names += favorites or []
+    return set(indices(names, BROTHER_NAMES, "Favorite"))
+
+
+def _load_set_aside(
+    position: BrothersPosition, game: BrothersState, rng: np.random.Generator
+) -> None:
+    """Take out the Favorite cards of the brothers who started dead. `game.dead` must be loaded."""
+    count = BROTHER_COUNT - int(game.brother_count)
+    in_play = _named_favorites(position)
+    if position.set_aside is None:
+        dead = rng.permutation(np.flatnonzero(game.dead)).tolist()
+        brothers = [brother for brother in dead if brother not in in_play][:count]
+        require(
+            len(brothers) == count,
+            f"living_favorites needs {count} dead brothers who are nobody's Favorite, or set_aside",
+        )
+    else:
+        brothers = indices(position.set_aside, BROTHER_NAMES, "brother")
+        is_complete = len(brothers) == len(set(brothers)) == count
+        require(is_complete, f"set_aside must name the {count} brothers who started dead")
+        require(in_play.isdisjoint(brothers), "a brother in set_aside is also a Favorite")
+    game.set_aside[brothers] = FAVORITE_COPIES
+
+
 def _load_favorites(
     position: BrothersPosition, game: BrothersState, rng: np.random.Generator
 ) -> None:
-    unplaced = Stock(np.full(BROTHER_COUNT, FAVORITE_COPIES), BROTHER_NAMES, "Favorite")
+    unplaced = Stock(FAVORITE_COPIES - game.set_aside, BROTHER_NAMES, "Favorite")
     names_by_seat = by_seat(position.favorites, game.players, "favorites", None)
     favorites_by_seat = [unplaced.take(names or []) for names in names_by_seat]
-    game.abandoned = count_kinds(unplaced.take(position.abandoned), BROTHER_COUNT)
+    abandoned = count_kinds(unplaced.take(position.abandoned), BROTHER_COUNT)
+    game.abandoned = abandoned + game.set_aside
 
     # A seat that lists too few Favorites is dealt the others.
     rest = unplaced.shuffled(rng)
@@ -174,10 +215,14 @@ def _load_fate(position: BrothersPosition, game: BrothersState, rng: np.random.G
 
     if position.dead is None:
         dead_count = BROTHER_COUNT - int(game.brother_count)
+        if game.living_favorites:
+            _sort_by_who_started_dead(position, rest)
         require(
             dead_count <= len(rest), f"it places more than {game.brother_count} living brothers"
         )
         dead = [rest.pop() for _ in range(dead_count)]
+        if game.living_favorites:
+            rng.shuffle(rest)  # The rest become the Fate deck, which must not stay sorted.
     require(BROTHER_COUNT - len(dead) >= 2, "at least two brothers must be alive")
 
     active_counts = _ACTIVE_COUNTS.get(Phase(game.phase), [ACTIVE_PER_TURN])
@@ -199,6 +244,13 @@ def _load_fate(position: BrothersPosition, game: BrothersState, rng: np.random.G
         max(depths) <= game.fate_size, f"known_fate is past the Fate deck's {game.fate_size} cards"
     )
     game.known_fate[: game.players] = depths
+
+
+def _sort_by_who_started_dead(position: BrothersPosition, brothers: list[int]) -> None:
+    """Move the position's Favorites to the front of a list, and those set aside to its end."""
+    favorites = _named_favorites(position)
+    set_aside = indices(position.set_aside or [], BROTHER_NAMES, "brother")
+    brothers.sort(key=lambda brother: (brother in set_aside, brother not in favorites))
 
 
 def _load_target(position: BrothersPosition, game: BrothersState) -> None:

@@ -75,9 +75,13 @@ def _start_paragraph(rules: BrothersRules) -> str:
         f"Each player starts with {favorites} and two {visibility} Action cards. "
         f"There are three Favorite cards of each brother, so players may {duplicates}."
     )
-    if rules.brother_count < BROTHER_COUNT:
-        text += " The brothers who do not compete start dead, and may be Favorites all the same."
-    return text
+    if rules.brother_count == BROTHER_COUNT:
+        return text
+    if rules.living_favorites:
+        fate_of_their_cards = "their Favorite cards are out of the game"
+    else:
+        fate_of_their_cards = "may be Favorites all the same"
+    return f"{text} The brothers who do not compete start dead, and {fate_of_their_cards}."
 
 
 def _turn_paragraph(rules: BrothersRules) -> str:

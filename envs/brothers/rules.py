@@ -66,6 +66,8 @@ def set_up(game: BrothersState) -> None:
     for index in range(game.brother_count, BROTHER_COUNT):
         game.dead[game.fate[index]] = 1
         game.fate[index] = 0
+    if game.living_favorites:
+        favorites.set_aside_dead_favorites(game)
 
 
 @compiled

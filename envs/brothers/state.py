@@ -96,6 +96,7 @@ class BrothersRules(Rules):
 
     brother_count: int = field("i1")  # how many are alive at the start
     favorite_count: int = field("i1")  # how many Favorite cards each seat holds
+    living_favorites: int = field("i1")  # 1 if no Favorite is dealt of a brother who starts dead
     only_attacker_negates: int = field("i1")  # 1 if no other seat may play Fooled Again
 
 
@@ -129,6 +130,8 @@ class BrothersState(BrothersRules, State):
     # ones, so they need no order. The abandoned ones lie face up.
     undealt: Array = field("i1", BROTHER_COUNT)
     abandoned: Array = field("i1", BROTHER_COUNT)
+    # Those of the abandoned cards that `living_favorites` took out of the game at the start.
+    set_aside: Array = field("i1", BROTHER_COUNT)
 
 
 STATE = record_type(BrothersState, seats=MAX_PLAYERS, kinds=KIND_COUNT)

@@ -26,6 +26,12 @@ def test_nor_under_the_research_options(game, options):
     assert leak_proof.check_positions(game, 3, 400, size=40, **options) == 400
 
 
+def test_nor_when_only_living_favorites_are_dealt():
+    options = {"brothers": 4, "favorites": 3, "living_favorites": True}
+    assert leak_proof.check_positions("brothers", 3, 200, size=40, **options) == 200
+    assert leak_proof.check_games("brothers", 3, 1, every=10, **options) > 0
+
+
 @pytest.mark.parametrize("game", ["labors", "brothers"])
 def test_a_seats_history_shows_no_card_or_pause_of_another(game):
     assert sum(leak_proof.check_histories(game, 3, seed) for seed in range(6)) >= 4

@@ -14,6 +14,7 @@ from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.envs.render.history import Start, games_at, stored
+from twelve.open_spiel.parameters import stored_options
 from twelve.open_spiel.transcript import Transcript, decision_line
 from twelve.support.files import check_format
 
@@ -157,7 +158,7 @@ class Course:
             "version": FORMAT_VERSION,
             "game": self.setup.game.name,
             "env_version": self.setup.game.version,
-            "options": self.setup.options,
+            "options": stored_options(self.setup),
             "start": stored(self.setup, self.start),
             "pasts": self._pasts,
             "actions": list(self.actions),

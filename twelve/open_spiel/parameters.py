@@ -11,22 +11,35 @@ from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 
 _DEFAULT_MAX_TURNS = -1
+# Game strings and serialized states name these only if they are changed. Those of other games then
+# read as they did in the releases before these options.
+_LATER_OPTIONS = ("living_favorites",)
 
 
 def default_parameters(game: str) -> dict[str, Any]:
     """Return every parameter of a game, with its default value."""
-    return parameters_of(Setup(game)) | {"max_turns": _DEFAULT_MAX_TURNS, "deck": {}}
+    setup = Setup(game)
+    return setup.rules | parameters_of(setup) | {"max_turns": _DEFAULT_MAX_TURNS}
+
+
+def stored_options(setup: Setup) -> dict[str, Any]:
+    """Return the options that a serialized state keeps, from which an equal setup can be made."""
+    options = setup.options
+    for name in _LATER_OPTIONS:
+        if name not in setup.changes:
+            options.pop(name, None)
+    return options
 
 
 def parameters_of(setup: Setup) -> dict[str, Any]:
     """Return the parameters with which OpenSpiel loads this setup."""
-    parameters = dict(setup.rules)
+    parameters = stored_options(setup)
+    del parameters["on_illegal"]
     if not parameters["deck"]:
         # A game string such as `twelve_labors(players=3)` would read an empty dict back as a text.
         del parameters["deck"]
     parameters["recall"] = bool(setup.recall)
     parameters["recall_once"] = setup.recall == "once"
-    parameters["reward"] = setup.reward
     return parameters
 
 
