@@ -317,11 +317,12 @@ class Decisions(Situations):
         game, seat, story = self._place(index)
         if seed is None:
             seed = int(self.rng(index).integers(2**63))
-        if self.setup not in _template_envs:
-            _template_envs[self.setup] = TwelveEnv(self.setup.game.name, **self.setup.options)
-            _template_envs[self.setup].reset(0)
+        setup = story.setup  # Unlike `self.setup`, it has `sees` by seat.
+        if setup not in _template_envs:
+            _template_envs[setup] = TwelveEnv(setup.game.name, **setup.options)
+            _template_envs[setup].reset(0)
         # The clone has dicts of its own, such as `rewards`, which the caller may write to.
-        env = _template_envs[self.setup].clone()
+        env = _template_envs[setup].clone()
         return env.world_around(game, story, seat, checked_seed(seed))
 
 

@@ -34,7 +34,7 @@ class Story:
     """One game's start and actions, from which its events and sentences are rebuilt on demand.
 
     Args:
-        setup: The game with its player count and options.
+        setup: The game with its player count and options, with `sees` by seat.
         start: The seed that the game was dealt from, or the bytes of its first game record.
         past: A function that returns the events from before `start`. By default there are none.
 
@@ -161,12 +161,15 @@ class Journal:
     Attributes:
         trails: The actions of each row's game. It has no columns until `keep_actions` is called.
         lengths: How many actions each row has.
+        focal_seats: The seat from which the option `sees` is counted in each row's game. A caller
+            that moves its agents between seats writes to it.
     """
 
     def __init__(self, setup: Setup, size: int) -> None:
         self.setup = setup
         self.trails = np.zeros((size, 0), np.uint8)
         self.lengths = np.zeros(size, np.int64)
+        self.focal_seats = np.zeros(size, np.int64)
         self._seeds = np.zeros(size, np.uint64)
         self._is_complete = np.zeros(size, bool)  # Whether actions were kept from the game's start.
         self._stories: dict[int, Story] = {}
@@ -197,7 +200,10 @@ class Journal:
 
     def begin_at(self, row: int, record: bytes) -> None:
         """After `begin`, make the story in `row` start from a game record in place of its seed."""
-        self._stories[row] = Story(self.setup, record)
+        self._stories[row] = Story(self._setup_in(row), record)
+
+    def _setup_in(self, row: int) -> Setup:
+        return self.setup.rotated(self.focal_seats[row])
 
     def add_actions(self, rows: Array, actions: Array) -> None:
         """Append `actions[i]` to the story in `rows[i]`, for each i."""
@@ -215,7 +221,7 @@ class Journal:
         story = self._stories.get(row)
         if story is None:
             past = list if self._is_complete[row] else _missing_past
-            story = Story(self.setup, int(self._seeds[row]), past)
+            story = Story(self._setup_in(row), int(self._seeds[row]), past)
             self._stories[row] = story
         story.actions += self.trails[row, len(story.actions) : self.lengths[row]].tobytes()
         return story

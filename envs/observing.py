@@ -17,7 +17,7 @@ from twelve.envs.core import engine
 from twelve.envs.core.game import View
 from twelve.envs.core.names import counted, listed
 from twelve.envs.core.sight import Sight
-from twelve.envs.core.state import State, Status
+from twelve.envs.core.state import Sees, State, Status
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.options import Setup
 from twelve.support.errors import unknown
@@ -121,6 +121,13 @@ def _names_in_order(sequence: Array, kind_names: Sequence[str]) -> list[str]:
     return [kind_names[kind] for kind in kinds.tolist()]
 
 
+def with_open_hands(setup: Setup, games: Array) -> Array:
+    """Return a copy of the game records in which every seat sees all hands and Favorites."""
+    games = setup.copy_of(games)
+    games["sees"] = Sees.ALL
+    return games
+
+
 def view_of(setup: Setup, games: Array, seat: int, everything: bool = False) -> View:
     """Return what `seat` knows in `games[0]`, as a dict that is ready for JSON.
 
@@ -128,8 +135,7 @@ def view_of(setup: Setup, games: Array, seat: int, everything: bool = False) -> 
     record. With `everything`, all hands and Favorites are shown.
     """
     if everything:
-        games = setup.copy_of(games[:1])
-        games["open_hands"] = 1
+        games = with_open_hands(setup, games[:1])
     sights = setup.new_sight()
     _see(games, seat, sights)
     game: State = games[0]
@@ -193,8 +199,7 @@ def true_states(setup: Setup, games: Array) -> Array:
     A true state is the observation of the seat to move with all hands and Favorites open, then that
     seat as a one-hot, and then each face-down pile from the top down.
     """
-    games = setup.copy_of(games)
-    games["open_hands"] = 1
+    games = with_open_hands(setup, games)
     observations, _ = observe_rows(setup, games, np.arange(len(games)))
     seats = np.eye(setup.players)[games["seat"]]
     piles = []

@@ -7,7 +7,7 @@ game.
 
 import json
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from numpy.typing import DTypeLike
 from twelve.envs.core.game import Option
 from twelve.envs.core.hands import STARTING_HAND
 from twelve.envs.core.knowledge import TALLY_BITS
-from twelve.envs.core.state import MAX_DECK, OFFER_SIZE, OVERDRAW, Rules
+from twelve.envs.core.state import MAX_DECK, OFFER_SIZE, OVERDRAW, Rules, Sees
 from twelve.envs.jit.compiled import Array
 from twelve.envs.jit.records import from_bytes
 from twelve.envs.jit.words import carriers_of
@@ -28,6 +28,7 @@ TURNS_PER_PLAYER = 1000  # The default `max_turns` is this times the number of p
 MAX_TURNS = 10**9
 MAX_BATCH = 10**7
 MAX_HAND_LIMIT = 15
+SEES_NAMES = tuple(sees.name.lower() for sees in Sees)
 
 
 class Setup:
@@ -41,6 +42,10 @@ class Setup:
         game: The game's description.
         players: The number of players. `max_turns`, `open_hands`, `recall`, `hand_limit`, `reward`
             and `on_illegal` likewise hold the options of those names.
+        sees: For each seat, "usual", "blind" or "all". With `open_hands`, every seat has "all".
+            Where agents change seats, the list starts with the focal agent, which is the learner
+            or the first agent of a match. `rotated` then gives the setup of one game.
+        is_symmetric: Whether all seats have the same `sees`.
         rules: The value of every option that affects how a game goes, which is all but `reward` and
             `on_illegal`. Its "deck" has only the kinds of card whose number is not as printed.
         changes: Those of `rules` that differ from their defaults.
@@ -65,7 +70,7 @@ class Setup:
         players_option = Option("players", self.game.player_counts, self.game.default_players)
         self.players: int = players_option.checked("players", chosen)
         declared = {"players": players_option, **self._other_rule_options()}
-        allowed_names = [*declared, "deck", "reward", "on_illegal"]
+        allowed_names = [*declared, "deck", "sees", "reward", "on_illegal"]
         for name in options:
             if name not in allowed_names:
                 raise unknown(f"option for {game}:", name, allowed_names)
@@ -77,11 +82,14 @@ class Setup:
         self.hand_limit: int = self.rules["hand_limit"]
         self.blank = self.new_games(1)
         for name, option in declared.items():
-            self.blank[option.field] = option.stored(self.rules[name])
+            if option.field:
+                self.blank[option.field] = option.stored(self.rules[name])
         self._set_deck(chosen.get("deck", {}))
+        self._set_sees(chosen.get("sees", "usual"))
         self.game.check(self.blank[0])
         defaults = {name: option.default for name, option in declared.items()}
         defaults["deck"] = {}
+        defaults["sees"] = ["usual"]
         self.changes = {
             name: value for name, value in self.rules.items() if value != defaults[name]
         }
@@ -102,13 +110,13 @@ class Setup:
         self._is_frozen = True
 
     def _other_rule_options(self) -> dict[str, Option]:
-        """Return the options, other than `players`, that each have a field in the game record."""
+        """Return the options, other than `players`, that each take one of some fixed values."""
         turn_limits = range(1, MAX_TURNS + 1)
         hand_limits = range(STARTING_HAND, MAX_HAND_LIMIT + 1)
         return {
             "max_turns": Option("max_turns", turn_limits, TURNS_PER_PLAYER * self.players),
             **self.game.options,
-            "open_hands": Option("open_hands", (False, True), False),
+            "open_hands": Option("", (False, True), False),  # It is stored in the field `sees`.
             "recall": Option("recall", (False, True, "once"), True),  # In the order of `Recall`.
             "hand_limit": Option("hand_limit", hand_limits, self.game.hand_limit),
         }
@@ -149,6 +157,72 @@ class Setup:
         blank.copies[:] = self.copies
         blank.tally_masks[:] = 2**widths - 1
         blank.tally_starts[:] = widths.cumsum() - widths
+
+    def _set_sees(self, sees: object) -> None:
+        """Check the option `sees`, and store it in `sees`, `rules` and the blank game record."""
+        names = [name.strip() for name in sees.split(",")] if isinstance(sees, str) else sees
+        if not isinstance(names, list | tuple):
+            raise TwelveError(
+                f'sees must be "usual", "blind", "all" or a list of them, not {sees!r}'
+            )
+        for name in names:
+            if not isinstance(name, str) or name not in SEES_NAMES:
+                raise unknown("sees", name, SEES_NAMES)
+        if len(names) > self.players:
+            raise TwelveError(f"sees has {len(names)} entries for {self.players} players")
+        by_seat = [*map(str, names), *["usual"] * (self.players - len(names))]
+
+        # Equal options must be stored alike, so the padding is left out.
+        shortest = by_seat.copy()
+        while len(shortest) > 1 and shortest[-1] == "usual":
+            shortest.pop()
+        self.rules["sees"] = shortest
+
+        if self.open_hands:
+            if shortest != ["usual"]:
+                raise TwelveError("open_hands lets every seat see all, so it cannot go with sees")
+            by_seat = ["all"] * self.players
+        self.sees: tuple[str, ...] = tuple(by_seat)
+        self.is_symmetric: bool = len(set(by_seat)) == 1
+        self.blank["sees"][0, : self.players] = [SEES_NAMES.index(name) for name in by_seat]
+
+    def _with_sees(self, sees: Sequence[str]) -> "Setup":
+        return Setup(self.game.name, **self.options | {"sees": sees})
+
+    @cached_property
+    def _rotations(self) -> list["Setup"]:
+        """The result of `rotated` for each seat. They are kept, since a setup is slow to make."""
+        seats = range(1, self.players)
+        return [self, *(self._with_sees(self.sees[-seat:] + self.sees[:-seat]) for seat in seats)]
+
+    def rotated(self, focal_seat: int) -> "Setup":
+        """Return the setup of a game in which the focal agent has this seat.
+
+        Args:
+            focal_seat: The seat that gets the first entry of `sees`. The other entries follow on
+                its left. A negative number undoes the rotation to that seat.
+
+        Returns:
+            A setup whose `sees` goes by seat. It is this very one if all seats see alike.
+        """
+        return self if self.is_symmetric else self._rotations[focal_seat]
+
+    @cached_property
+    def for_self_play(self) -> "Setup":
+        """The setup of a game in which the focal agent has every seat, and sees alike in each."""
+        return self if self.is_symmetric else self._with_sees(self.sees[:1] * self.players)
+
+    def rotate_games(self, games: Array, rows: Array, focal_seats: Array) -> None:
+        """Give games that were dealt from `blank` the `sees` that `rotated` would give them.
+
+        Args:
+            games: The game records, which are changed in place.
+            rows: The indices of the games to change.
+            focal_seats: The focal agent's seat in each of `games`.
+        """
+        if not self.is_symmetric:
+            places = (np.arange(self.players) - focal_seats[rows, None]) % self.players
+            games["sees"][rows, : self.players] = self.blank["sees"][0, places]
 
     @property
     def rule_options(self) -> dict[str, Any]:

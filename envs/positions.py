@@ -184,6 +184,14 @@ def known_counts(
     return counts
 
 
+def _position_options(setup: Setup) -> dict[str, Any]:
+    """Return the options that a position keeps.
+
+    `sees` is left out. It changes nothing in the game itself, and it moves with the agents.
+    """
+    return {name: value for name, value in setup.rule_options.items() if name != "sees"}
+
+
 def dump(setup: Setup, games: Array) -> dict[str, Any]:
     """Return the position of the game record `games[0]`, with nothing left out.
 
@@ -205,7 +213,7 @@ def dump(setup: Setup, games: Array) -> dict[str, Any]:
         "version": FORMAT_VERSION,
         "game": setup.game.name,
         "env_version": setup.game.version,
-        "options": setup.rule_options,
+        "options": _position_options(setup),
         "turn": int(game.turn),
         "turn_seat": int(game.turn_seat),
         "seat": int(game.seat),
@@ -239,7 +247,7 @@ def load(setup: Setup, document: Any, seed: np.uint64) -> Array:
     _check_header(setup, document)
     game_format: PositionFormat = setup.game.positions()
     position = validated(game_format.model, document, "position")
-    if position.options != setup.rule_options:
+    if position.options != _position_options(setup):
         _check_options(setup, position)
 
     games = setup.copy_of(setup.blank)
@@ -279,10 +287,13 @@ def _check_options(setup: Setup, position: Position) -> None:
         names = list(position_setup.rules)
     else:
         # A position that a person wrote requires only the options that it names.
-        position_setup = Setup(setup.game.name, **(setup.options | position.options))
+        defaults = setup.options | {"sees": None}
+        position_setup = Setup(setup.game.name, **(defaults | position.options))
         names = list(position.options)
+    if "sees" in position_setup.changes:
+        raise TwelveError("a position cannot have the option sees; give it to the env")
     for name in names:
-        if position_setup.options[name] != setup.options[name]:
+        if name != "sees" and position_setup.options[name] != setup.options[name]:
             raise TwelveError(
                 f"the position has {name}={position_setup.options[name]!r}, but this env has "
                 f"{setup.options[name]!r}"

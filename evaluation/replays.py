@@ -42,7 +42,7 @@ class Replay:
     the game through, to check that every action is legal.
 
     Attributes:
-        setup: The game, with its player count and options.
+        setup: The game, with its player count and options. Its `sees` goes by seat.
         start: The seed that dealt the game, or the position that it started from as a dict.
         actions: The actions of all seats, in order.
         agents: The name of the agent in each seat. It is empty if they are not known.
@@ -304,12 +304,13 @@ def replays_of(
     """Yield a replay of each game of a match that was played with its actions recorded.
 
     `names` and `identities` list the agents in the order that they were given in. Each replay has
-    them in the order that they sat in.
+    them in the order that they sat in, and so it has the option `sees`.
     """
     agents_by_seat = played.seats.reshape(-1, setup.players).argsort(axis=1).tolist()
     for game, actions in enumerate(played.actions or ()):
+        focal_seat = agents_by_seat[game].index(0)
         yield Replay(
-            setup=setup,
+            setup=setup.rotated(focal_seat),
             start=int(played.seeds.flat[game]),
             actions=list(actions),
             agents=[names[agent] for agent in agents_by_seat[game]],

@@ -46,6 +46,8 @@ def random_options(game, seed):
             "recall": [True, True, False, "once"][random.integers(4)],
             "open_hands": bool(random.random() < 0.2),
         }
+        if not options["open_hands"]:
+            options["sees"] = random.choice(["usual", "blind", "all"], options["players"]).tolist()
         with suppress(twelve.TwelveError):
             twelve.env(game, **options)
             return options

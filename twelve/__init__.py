@@ -143,6 +143,10 @@ def env(
             other kinds keep their usual number.
         open_hands: Whether all hands and Favorites (the secret goals in Brothers) are shown to all.
             By default they are not.
+        sees: What each seat is shown of the others: a list by seat, which is padded with "usual".
+            "all" opens every hand and Favorite to that seat alone. "blind" hides from it what the
+            others were seen to hold, attack and save. One value is a list of one. Where agents
+            change seats, the list starts with the learner or the first agent.
         recall: How long observations show what a seat has learned of hidden cards. With True, the
             default, they show it for as long as it stays true. With False they never do, and with
             "once" they do only at the seat's next decision.
@@ -198,9 +202,9 @@ def batch(
             (by default 4).
         seed: A whole number in [0, 2**64) that decides all the games. By default it is random.
         **options: The keyword arguments below, and the game's options, which `twelve.env` explains:
-            `max_turns`, `reward`, `hand_limit`, `deck`, `open_hands`, `recall` and `on_illegal`; in
-            Labors also `labors`, `revealed_labors` and `mycenae`; in Brothers also `brothers`,
-            `favorites`, `living_favorites` and `fooled_again`.
+            `max_turns`, `reward`, `hand_limit`, `deck`, `open_hands`, `sees`, `recall` and
+            `on_illegal`; in Labors also `labors`, `revealed_labors` and `mycenae`; in Brothers also
+            `brothers`, `favorites`, `living_favorites` and `fooled_again`.
 
     Keyword Args:
         threads: How many threads share a step, by default 1. The games are the same for any number.
@@ -253,9 +257,9 @@ def vec_env(
             to weights, from which one agent is drawn for each game.
         seed: A whole number in [0, 2**64) that decides all the games. By default it is random.
         **options: The keyword arguments below, and the game's options, which `twelve.env` explains:
-            `max_turns`, `reward`, `hand_limit`, `deck`, `open_hands`, `recall` and `on_illegal`; in
-            Labors also `labors`, `revealed_labors` and `mycenae`; in Brothers also `brothers`,
-            `favorites`, `living_favorites` and `fooled_again`.
+            `max_turns`, `reward`, `hand_limit`, `deck`, `open_hands`, `sees`, `recall` and
+            `on_illegal`; in Labors also `labors`, `revealed_labors` and `mycenae`; in Brothers also
+            `brothers`, `favorites`, `living_favorites` and `fooled_again`.
 
     Keyword Args:
         render_mode: "ansi" for text, or "rgb_array" for pixels.
@@ -333,8 +337,8 @@ def entities(game: str, players: int | None = None, **options: Any) -> Entities:
         players: The number of players: 2 to 4 in Labors (by default 2), or 2 to 9 in Brothers
             (by default 4).
         **options: The game's options, which `twelve.env` explains: `max_turns`, `reward`,
-            `hand_limit`, `deck`, `open_hands`, `recall` and `on_illegal`; in Labors also `labors`,
-            `revealed_labors` and `mycenae`; in Brothers also `brothers`, `favorites`,
+            `hand_limit`, `deck`, `open_hands`, `sees`, `recall` and `on_illegal`; in Labors also
+            `labors`, `revealed_labors` and `mycenae`; in Brothers also `brothers`, `favorites`,
             `living_favorites` and `fooled_again`.
 
     Returns:
@@ -362,8 +366,8 @@ def rules(game: str, players: int | None = None, **options: Any) -> str:
         players: The number of players: 2 to 4 in Labors (by default 2), or 2 to 9 in Brothers
             (by default 4).
         **options: The game's options, which `twelve.env` explains: `max_turns`, `reward`,
-            `hand_limit`, `deck`, `open_hands`, `recall` and `on_illegal`; in Labors also `labors`,
-            `revealed_labors` and `mycenae`; in Brothers also `brothers`, `favorites`,
+            `hand_limit`, `deck`, `open_hands`, `sees`, `recall` and `on_illegal`; in Labors also
+            `labors`, `revealed_labors` and `mycenae`; in Brothers also `brothers`, `favorites`,
             `living_favorites` and `fooled_again`.
 
     Returns:

@@ -43,7 +43,7 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
 
     Attributes:
         learner: The name of the learner's seat in the current game, such as "player_1".
-        aec: The PettingZoo environment inside.
+        aec: The PettingZoo environment inside. Its option `sees` goes by seat in the current game.
 
     Raises:
         TwelveError: If the game, an option or an opponent is invalid.
@@ -128,7 +128,7 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         learner_seat = self._seat_opponents(seed)
         if self.aec.start != int(seed):  # The AEC env skipped this game, as it has no decision.
             return False
-        self.learner = self.aec.possible_agents[learner_seat]
+        self._seat_learner(learner_seat)
         self._subscribe_opponents()
         self._play_opponents()
         return not self.aec.is_over
@@ -139,9 +139,17 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         if self.aec.is_over:
             raise TwelveError("the position ends before anyone has a decision")
         # Rotate the seating, so that the learner gets the seat whose decision it is.
-        self.learner = self.aec.agent_selection
-        self._seated = np.roll(self._seated, self.aec.seat_of(self.learner) - drawn_seat)
+        seat_to_move = self.aec.seat_of(self.aec.agent_selection)
+        self._seat_learner(seat_to_move)
+        self._seated = np.roll(self._seated, seat_to_move - drawn_seat)
         self._subscribe_opponents()
+
+    def _seat_learner(self, seat: int) -> None:
+        """Give the learner a seat in the game that has just begun, and count `sees` from there."""
+        self.learner = self.aec.possible_agents[seat]
+        if not self.setup.is_symmetric:
+            self.aec.setup = self.setup.rotated(seat)
+            self.aec.begin(self.aec.require_start())
 
     def _seat_opponents(self, seed: np.uint64) -> int:
         """Seat the opponents for the game with this seed, and return the learner's seat."""

@@ -152,7 +152,7 @@ def _play_compiled(
 class GameRunner:
     """Holds `size` games, and plays the agents that are seated in them.
 
-    Fill in `seeds` and `seated`, and then call `deal` and `play`.
+    Fill in `seeds`, `seated` and `focal_seats`, and then call `deal` and `play`.
 
     Args:
         setup: The game, with its player count and options.
@@ -166,6 +166,8 @@ class GameRunner:
         games: The game records, each of which is one game's true state.
         seeds: The seed of each game's deal.
         seated: `seated[row, seat]` is an index into `agents`, or `CALLER`.
+        focal_seats: The seat of the learner or first agent in each game. The option `sees` is
+            counted from there.
         journal: Each game's start and actions, and what agents remember of it.
         assessments: The agents' probabilities and values, by row and then by the number of
             actions before the decision.
@@ -186,6 +188,7 @@ class GameRunner:
         self.seeds = np.zeros(size, np.uint64)
         self.seated = np.full((size, setup.players), CALLER)
         self.journal = Journal(setup, size)
+        self.focal_seats = self.journal.focal_seats
         self.assessments: dict[int, dict[int, Assessment]] = defaultdict(dict)
         self._rotations = rotations
         self._keeps_actions = record or assess
@@ -203,6 +206,7 @@ class GameRunner:
         """
         noise_seeds = self.seeds if luck is None else luck
         _deal(self.games, rows, self.setup.blank, self.seeds, noise_seeds, self._streams)
+        self.setup.rotate_games(self.games, rows, self.focal_seats)
         # Any agent that is not built in may ask for a game's history.
         if self._keeps_actions or not all(isinstance(agent, BuiltIn) for agent in self.agents):
             self.journal.keep_actions()

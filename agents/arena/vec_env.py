@@ -115,7 +115,7 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         self.runner = GameRunner(setup, num_envs, self.seating.agents)
         self._starts = None if positions is None else Starts(setup, positions, num_envs)
         self.shaping = setup.shaping
-        self.seats = np.zeros(num_envs, np.int64)
+        self.seats = self.runner.focal_seats
 
         self._dtype = observing.checked_dtype(observation_dtype)
         self.observation_scales = observing.observation_scales(setup, self._dtype)
@@ -234,10 +234,11 @@ class TwelveVecEnv(OptionAttributes, VecEnv):
         runner = self.runner
         for row in rows.tolist():
             start = starts.place(runner.games, row, runner.seeds[row])
-            runner.journal.begin_at(row, start)
             seat_to_move = runner.games["seat"][row]
             runner.seated[row] = np.roll(runner.seated[row], seat_to_move - self.seats[row])
             self.seats[row] = seat_to_move
+            runner.journal.begin_at(row, start)
+        self.setup.rotate_games(runner.games, rows, self.seats)
 
     # Observing
 

@@ -14,7 +14,7 @@ from twelve.envs.brothers.cards import BROTHER_COUNT, Card
 from twelve.envs.brothers.favorites import copies_held, random_favorite
 from twelve.envs.brothers.state import FAVORITE_BITS, STATE, BrothersState
 from twelve.envs.core.chance import pick_counted, roll
-from twelve.envs.core.state import left_of
+from twelve.envs.core.state import Sees, left_of
 from twelve.envs.core.tally import count_of, with_one_less, with_one_more
 from twelve.envs.jit.compiled import Array, compiled, implements
 from twelve.envs.jit.records import sum_of
@@ -90,7 +90,7 @@ def make_plausible(world: BrothersState, seat: int, priors: Array) -> None:
     Each step proposes that an opponent swaps a Favorite with another opponent, or with the undealt
     cards. A card that `seat` knows of never moves.
     """
-    if world.open_hands:
+    if world.sees[seat] == Sees.ALL:
         return
     opponent_count = int(world.players) - 1
     undealt_count = sum_of(world.undealt)

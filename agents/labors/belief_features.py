@@ -12,7 +12,7 @@ from twelve.agents.features.card_counting import known_depth, unknown_cards, uns
 from twelve.agents.features.categorical import CategoricalSet, categorical, joined
 from twelve.agents.labors.reading import cards_lacking
 from twelve.envs.core.knowledge import count_in
-from twelve.envs.core.state import Rules
+from twelve.envs.core.state import Rules, Sees
 from twelve.envs.jit.compiled import implements
 from twelve.envs.jit.fields import Record
 from twelve.envs.labors.cards import KIND_COUNT, LABOR_COUNT, NEEDS
@@ -91,7 +91,8 @@ def share_held(game: LaborsState, seat: int, holder: int, kind: int) -> tuple[in
     held = unseen = 0
     for other in range(game.players):
         if other != seat:
-            known_copies = count_in(game, game.known_hands[seat, other], kind)
+            is_blind = game.sees[seat] == Sees.BLIND
+            known_copies = 0 if is_blind else count_in(game, game.known_hands[seat, other], kind)
             unknown_copies = game.hands[other, kind] - known_copies
             unseen += unknown_copies
             if other == holder:

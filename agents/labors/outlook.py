@@ -13,7 +13,7 @@ from twelve.agents.labors.reading import IS_RARE
 from twelve.envs.core.chance import roll
 from twelve.envs.core.hands import random_card
 from twelve.envs.core.knowledge import count_in
-from twelve.envs.core.state import NOBODY, left_of
+from twelve.envs.core.state import NOBODY, Sees, left_of
 from twelve.envs.jit.compiled import Array, compiled, implements
 from twelve.envs.labors.cards import KIND_COUNT, LABOR_COUNT, LOCATION, NEEDS, POINTS, ROUTE
 from twelve.envs.labors.rules import can_pay, kinds_held, top_adventure
@@ -86,7 +86,7 @@ def make_plausible(world: LaborsState, seat: int, priors: Array) -> None:
     If `priors` is empty, nothing changes.
     """
     unseen_deck_size = int(world.deck_size - world.known_deck[seat])
-    if world.open_hands or unseen_deck_size == 0:
+    if world.sees[seat] == Sees.ALL or unseen_deck_size == 0:
         return
     for opponent in range(len(priors)):
         holder = left_of(world, seat, opponent + 1)

@@ -13,9 +13,9 @@ from twelve.agents.features.card_counting import unseen_copies
 from twelve.envs.core import engine
 from twelve.envs.core.knowledge import tally_of
 from twelve.envs.core.sight import card_at, marked
-from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, State
+from twelve.envs.core.state import LOOK_DEPTH, NOBODY, OFFER_SIZE, Sees, State
 from twelve.envs.jit.compiled import Array, compiled
-from twelve.envs.jit.records import copy, copy_record, sum_of
+from twelve.envs.jit.records import copy, copy_record, fill, sum_of
 
 
 @compiled
@@ -45,6 +45,8 @@ def resample_from_sight(sight: Any, blank: State, world: State) -> None:
         world: Receives the result.
     """
     copy_record(blank, world)
+    # The blank's seat 0 may be another agent's. The seat is to see just the cards in its sight.
+    fill(world.sees, Sees.USUAL.value)
     world.turn = world.max_turns - sight.turns_left
     world.offender = NOBODY
     world.phase = marked(sight.phase)

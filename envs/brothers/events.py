@@ -52,7 +52,7 @@ ACCOUNTS: dict[int, Account] = {
     BrothersEvent.SURVIVAL: _public("{cards} survives."),
     BrothersEvent.REVIVE: _public("{who} brings back {cards}."),
     BrothersEvent.ABANDON: _public("{who} abandons {cards}."),
-    BrothersEvent.NEW_FAVORITE: _private("{who} draws {cards} as a new Favorite."),
+    BrothersEvent.NEW_FAVORITE: _private("{who} draws {cards} as a new Favorite.", is_held=True),
     BrothersEvent.LOOK_AT_FAVORITE: _private(
         "{who} looks at one of {other}'s Favorites and sees {cards}.", detail="seat"
     ),

@@ -12,7 +12,7 @@ from twelve.envs.brothers.events import BrothersEvent
 from twelve.envs.brothers.state import FAVORITE_BITS, BrothersState
 from twelve.envs.core.chance import pick_counted, roll
 from twelve.envs.core.events import note
-from twelve.envs.core.state import NOBODY
+from twelve.envs.core.state import NOBODY, Sees
 from twelve.envs.core.tally import count_of, with_one_less, with_one_more
 from twelve.envs.jit.compiled import compiled
 from twelve.envs.jit.records import copy, fill, sum_of
@@ -116,10 +116,12 @@ def resample_favorites(game: BrothersState, viewer: int) -> None:
     Each opponent keeps the cards that the viewer is sure of, and the rest rejoin the undealt ones.
     What the opponents had learned is erased, since it may be false of the new cards.
     """
+    if game.sees[viewer] == Sees.BLIND:
+        fill(game.known_favorites[viewer], 0)
     for holder in range(game.players):
         if holder != viewer:
             fill(game.known_favorites[holder], 0)
-            if not game.open_hands:
+            if game.sees[viewer] != Sees.ALL:
                 known = game.known_favorites[viewer, holder]
                 unknown = game.favorites[holder] - known
                 for brother in range(BROTHER_COUNT):

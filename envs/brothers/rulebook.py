@@ -10,6 +10,7 @@ Active Brothers. An attempt is an attack that kills an Active Brother unless som
 from twelve.envs.brothers.cards import BROTHER_COUNT, KIND_NAMES, PAYMENTS, Card
 from twelve.envs.brothers.state import BrothersRules
 from twelve.envs.core.game import Rulebook
+from twelve.envs.core.state import has_open_hands
 from twelve.envs.render.narration import plural
 
 _CARD_MEANINGS = {
@@ -58,7 +59,7 @@ def rulebook(rules: BrothersRules) -> Rulebook:
 
 
 def _goal(rules: BrothersRules) -> str:
-    noun = "Favorite" if rules.open_hands else "secret Favorite"
+    noun = "Favorite" if has_open_hands(rules) else "secret Favorite"
     favorite = f"one of your {noun}s" if rules.favorite_count > 1 else f"your {noun}"
     return (
         f"{rules.brother_count} brothers compete for a throne. Keep {favorite} "
@@ -68,7 +69,7 @@ def _goal(rules: BrothersRules) -> str:
 
 
 def _start_paragraph(rules: BrothersRules) -> str:
-    visibility = "open" if rules.open_hands else "hidden"
+    visibility = "open" if has_open_hands(rules) else "hidden"
     favorites = plural(int(rules.favorite_count), f"{visibility} Favorite")
     duplicates = "share one or hold one twice" if rules.favorite_count > 1 else "share one"
     text = (

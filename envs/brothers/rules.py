@@ -40,7 +40,7 @@ from twelve.envs.brothers.state import (
 from twelve.envs.core import engine, hands
 from twelve.envs.core.chance import as_set, begin_turn, shuffle_set
 from twelve.envs.core.events import Event, note
-from twelve.envs.core.state import NOBODY, Status, allow, allow_each, left_of, pass_turn
+from twelve.envs.core.state import NOBODY, Sees, Status, allow, allow_each, left_of, pass_turn
 from twelve.envs.jit.compiled import Array, compiled, implements, inlined
 from twelve.envs.jit.records import fill
 from twelve.envs.jit.words import nonzero_bits
@@ -410,3 +410,9 @@ def resample_secrets(game: BrothersState, viewer: int) -> None:
     favorites.resample_favorites(game, viewer)
     unseen = as_set(game.fate, game.fate_size - game.known_fate[viewer])
     shuffle_set(game, unseen, game.fate, 0)
+    if game.sees[viewer] == Sees.BLIND:
+        # Otherwise a search could read the others' deeds from the copy.
+        for other in range(game.players):
+            if other != viewer:
+                fill(game.attacks[other], 0)
+                fill(game.saves[other], 0)

@@ -37,7 +37,7 @@ from twelve.envs.core.sight import (
     opponent_blocks,
     part,
 )
-from twelve.envs.core.state import left_of
+from twelve.envs.core.state import Sees, left_of
 from twelve.envs.jit.compiled import Array, implements, inlined
 from twelve.envs.jit.fields import Record
 from twelve.envs.jit.records import copy
@@ -129,10 +129,14 @@ def look(game: BrothersState, seat: int, sight: BrothersSight) -> None:
     _look_at_deeds(game, seat, sight)
 
     # Opponents are listed from the observer's left.
+    sees = game.sees[seat]
     for places in range(1, game.players):
         holder = left_of(game, seat, places)
         opponent = sight.opponents[places - 1]
         look_at_opponent_cards(game, seat, holder, opponent)
-        known = game.favorites[holder] if game.open_hands else game.known_favorites[seat, holder]
+        if sees == Sees.BLIND:
+            opponent.is_saver = holder == game.saver  # This is the present, and not a past deed.
+            continue
+        known = game.favorites[holder] if sees == Sees.ALL else game.known_favorites[seat, holder]
         spread_pairs(known, opponent.known_favorites)
         _look_at_deeds(game, holder, opponent)

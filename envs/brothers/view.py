@@ -26,9 +26,6 @@ def view(game: BrothersState, sight: BrothersSight) -> View:
     deeds: list[Deeds] = [sight, *opponents]
     has_turn = [sight.my_turn, *(opponent.has_turn for opponent in opponents)]
     places_to_turn_seat = has_turn.index(1)
-    # `sight` does not hold the viewer's seat number. It does show how many seats to the viewer's
-    # left the turn is, so subtract that from the number of the seat that has the turn.
-    viewer = int(game.turn_seat) - places_to_turn_seat
     saver = next((places for places, seat in enumerate(deeds) if seat.is_saver), None)
     is_attack_under_way = game.target != NOBODY
 
@@ -54,12 +51,11 @@ def view(game: BrothersState, sight: BrothersSight) -> View:
         "known_fate": listed(fate_from_top, known_fate_count, BROTHER_NAMES),
         "extra_turn": bool(sight.extra_turn),
         "turns_since_death": int(game.turns_since_death),
-        "attacks": _named_counts(game.attacks[: game.players], viewer),
-        "saves": _named_counts(game.saves[: game.players], viewer),
+        "attacks": [_named_counts(seat.attacks) for seat in deeds],
+        "saves": [_named_counts(seat.saves) for seat in deeds],
     }
 
 
-def _named_counts(counts: Array, viewer: int) -> list[dict[str, int]]:
-    """Turn an array of (players, brothers) into a dict for each seat, starting with the viewer."""
-    rows = np.roll(counts, -viewer, axis=0).tolist()
-    return [dict(zip(BROTHER_NAMES, row, strict=True)) for row in rows]
+def _named_counts(counts: Array) -> dict[str, int]:
+    """Turn an array with a count for each brother into a dict by his name."""
+    return dict(zip(BROTHER_NAMES, counts.tolist(), strict=True))

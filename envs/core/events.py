@@ -62,6 +62,8 @@ class Account:
             detail that returns those cards. It is called after the action, so the same action must
             not move them.
         merges: Whether several such events in a row share one sentence.
+        is_held: Whether the seat holds the subjects afterwards, so that a seat which sees all hands
+            and secrets sees them too.
     """
 
     sentence: str = "{who}: {event} ({cards})."
@@ -70,6 +72,7 @@ class Account:
     detail: Literal["seat", "witness", "number", "subject"] | None = None
     seen: Callable[[Any, int], Iterable[int]] | None = None
     merges: bool = False
+    is_held: bool = False
 
 
 def _top_of_deck(game: State, depth: int) -> Iterable[int]:
@@ -86,13 +89,15 @@ _OPEN = Shown.EVERYTHING
 _FACE_DOWN = Shown.THAT_IT_HAPPENED
 ACCOUNTS: dict[int, Account] = {
     Event.TURN: Account("Turn {turn}: {who}.", _OPEN),
-    Event.DRAW: Account("{who} draws {cards}.", _FACE_DOWN, merges=True),
+    Event.DRAW: Account("{who} draws {cards}.", _FACE_DOWN, merges=True, is_held=True),
     Event.DISCARD: Account("{who} discards {cards}.", _OPEN, merges=True),
     Event.PLAY: Account("{who} plays {cards}.", _OPEN, merges=True),
     Event.RESHUFFLE: Account("The discard pile is shuffled into a new deck.", _OPEN),
-    Event.STEAL: Account("{who} steals {cards} from {other}.", _FACE_DOWN, detail="witness"),
+    Event.STEAL: Account(
+        "{who} steals {cards} from {other}.", _FACE_DOWN, detail="witness", is_held=True
+    ),
     Event.OFFER: Account("{who} picks up {cards} to keep one.", _FACE_DOWN, merges=True),
-    Event.KEEP: Account("{who} keeps {cards}.", _FACE_DOWN),
+    Event.KEEP: Account("{who} keeps {cards}.", _FACE_DOWN, is_held=True),
     Event.TAKE_DISCARD: Account("{who} takes {cards} from the discard pile.", _OPEN),
     Event.LOOK_AT_DECK: Account(
         "{who} looks at the top of the deck and sees {cards}.", _FACE_DOWN, seen=_top_of_deck

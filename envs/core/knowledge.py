@@ -4,14 +4,15 @@
 that the seat `holder` has. It holds only counts. If it marked particular copies, a seat could tell
 whether a discarded card was the copy that it knew of or an identical one. The entry
 `[holder, holder]` is what all seats know of that hand. The offer is the three cards that a seat has
-drawn in order to keep one.
+drawn in order to keep one. The option `sees` does not change these entries. It decides only how
+much of them a seat is shown.
 
 Each entry is a tally: one integer that packs a count for every kind of card. A kind's count starts
 at bit `tally_starts[kind]`, and is just wide enough for all the copies of that kind in the deck.
 """
 
 from twelve.envs.core.chance import shuffle
-from twelve.envs.core.state import Rules, State
+from twelve.envs.core.state import Rules, Sees, State
 from twelve.envs.jit.compiled import Array, compiled, inlined
 from twelve.envs.jit.records import fill, sum_of
 
@@ -100,7 +101,7 @@ def _gather_unknown(game: State, viewer: int) -> int:
     for index in range(_first_unseen_offer(game, viewer), game.offer_size):
         unknown += _tally_of_one(game, game.offer[index])
     for holder in range(game.players):
-        if holder != viewer and not game.open_hands:
+        if holder != viewer and game.sees[viewer] != Sees.ALL:
             certain = int(game.known_hands[viewer, holder])
             unknown += tally_of(game, game.hands[holder]) - certain
             fill(game.hands[holder], 0)
@@ -115,6 +116,12 @@ def resample_cards(game: State, viewer: int) -> None:
     The unknown cards are sorted before they are shuffled, so their true order leaves no trace.
     """
     kinds = len(game.copies)
+    if game.sees[viewer] == Sees.BLIND:
+        # It is not shown even what is public of the others' hands, so no card there is certain.
+        for holder in range(game.players):
+            if holder != viewer:
+                game.known_hands[viewer, holder] = 0
+                game.known_hands[holder, holder] = 0
     unknown = _gather_unknown(game, viewer)
 
     # The deck's array is about to hold all the unknown cards, which overwrites the top cards that

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twelve.envs.core.knowledge import write_counts
-from twelve.envs.core.state import LOOK_DEPTH, State, Status
+from twelve.envs.core.state import LOOK_DEPTH, Sees, State, Status
 from twelve.envs.jit.compiled import Array, compiled, inlined
 from twelve.envs.jit.fields import Field, Record, field, fields_of, record_type
 from twelve.envs.jit.records import copy
@@ -222,10 +222,10 @@ def look_at_opponent_cards(game: State, seat: int, holder: int, opponent: Oppone
     """Fill the shared parts of a zeroed block with what `seat` knows of the seat `holder`."""
     opponent.has_turn = holder == game.turn_seat
     opponent.hand_size = game.hand_sizes[holder]
-    if game.open_hands:
-        copy(game.hands[holder], opponent.known_hand)
-    else:
+    if game.sees[seat] == Sees.USUAL:
         write_counts(game, game.known_hands[seat, holder], opponent.known_hand)
+    elif game.sees[seat] == Sees.ALL:
+        copy(game.hands[holder], opponent.known_hand)
 
 
 @compiled

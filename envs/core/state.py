@@ -41,12 +41,20 @@ class Recall(IntEnum):
     ONCE = 2  # Until the seat has made its next decision.
 
 
+class Sees(IntEnum):
+    """How much a seat is shown of the other seats. This stores `sees` and `open_hands`."""
+
+    USUAL = 0
+    BLIND = 1  # Nothing of what they were seen to hold, attack or save.
+    ALL = 2  # All that they hold.
+
+
 class Rules(Record):
     """The options that a game is played under. Every seat knows them."""
 
     max_turns: int = field("i4")
     players: int = field("i1")
-    open_hands: int = field("i1")
+    sees: Array = field("i1", "seats")  # A `Sees` for each seat.
     recall: int = field("i1")
     hand_limit: int = field("i1")
     pays_margin: int = field("i1")  # Whether the final reward is the lead in points.
@@ -55,6 +63,11 @@ class Rules(Record):
     # `tally >> tally_starts[kind] & tally_masks[kind]`.
     tally_starts: Array = field("u1", "kinds")
     tally_masks: Array = field("u1", "kinds")
+
+
+def has_open_hands(rules: Rules) -> bool:
+    """Return whether every seat sees all that the others hold."""
+    return bool((rules.sees[: rules.players] == Sees.ALL).all())
 
 
 class Legal(Record):

@@ -6,6 +6,7 @@ engine runs are in `rules.py`.
 
 from twelve.envs.core.game import Rulebook
 from twelve.envs.core.names import title
+from twelve.envs.core.state import has_open_hands
 from twelve.envs.labors.cards import (
     ADVENTURES,
     HEROES,
@@ -30,9 +31,10 @@ def rulebook(rules: LaborsRules) -> Rulebook:
         f"card that they need. The game ends the moment Labor number {rules.labor_count} is done. "
         "The player with most points wins, and tied leaders share the win."
     )
+    visibility = "open" if has_open_hands(rules) else "hidden"
     paragraphs = [
         f"The board is a ring of twelve spaces: {', '.join(map(title, SPACE_NAMES))}. Everyone "
-        f"starts on Mycenae with two {'open' if rules.open_hands else 'hidden'} Hero cards. "
+        f"starts on Mycenae with two {visibility} Hero cards. "
         f"{_how_labors_are_revealed(rules)} Only the top Adventure shows.",
         "On your turn, roll a die and move that far either way round the ring. If other pawns "
         "stand there, steal a random card from one of their players, and do nothing else there. "

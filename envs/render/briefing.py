@@ -27,9 +27,25 @@ def rulebook_at(setup: Setup) -> Rulebook:
         "answer is made for you. When the deck runs out, the discard pile is shuffled into a new "
         f"one. If the game is not over after {setup.max_turns} turns, nobody wins."
     )
-    if setup.open_hands:
-        shared += " Nothing that a player holds is hidden at this table."
+    shared = " ".join([shared, *_who_sees_what(setup)])
     return book._replace(course=[*book.course, shared])
+
+
+def _who_sees_what(setup: Setup) -> list[str]:
+    """Describe the option `sees`. No seat is named, since one text serves every seating."""
+    if setup.sees.count("all") == setup.players:
+        return ["Nothing that a player holds is hidden at this table."]
+    effects = {
+        "all": "shown all that the others hold",
+        "blind": "blind, and told nothing of what the others hold or have done",
+    }
+    sentences = []
+    for sees, effect in effects.items():
+        count = setup.sees.count(sees)
+        if count:
+            players_are = "one player is" if count == 1 else f"{count} players are"
+            sentences.append(f"At this table, {players_are} {effect}.")
+    return sentences
 
 
 @lru_cache(maxsize=8)  # A chat model is sent the rules at every decision.

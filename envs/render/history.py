@@ -47,7 +47,10 @@ class GameEvent(NamedTuple):
 def games_at(setup: Setup, start: Start) -> Array:
     """Return an array of one game record, as it is at `start`, before any action is played."""
     if isinstance(start, bytes):
-        return from_bytes(start, setup.game.state)
+        games = from_bytes(start, setup.game.state)
+        if not setup.is_symmetric:  # The record may have been loaded before the agents sat down.
+            games["sees"] = setup.blank["sees"]
+        return games
     games = setup.new_games(1)
     single.deal(games, setup.blank, np.uint64(start))
     return games
@@ -62,6 +65,20 @@ def stored(setup: Setup, start: Start) -> int | dict[str, Any]:
     return positions.dump(setup, games_at(setup, start))
 
 
+def _shown_to(viewer: int, sees: str, event: GameEvent, account: Account) -> Shown:
+    """Return how much of an event the seat `viewer` sees. `sees` is that seat's option."""
+    if sees == "blind":
+        # Even whose turn it is, followed by a death, would tell who attacked whom. So a blind seat
+        # is told only what it did itself, and not what it saw when it looked at another seat.
+        if event.seat != viewer:
+            return Shown.NOTHING
+        return Shown.THAT_IT_HAPPENED if account.detail == "seat" else Shown.EVERYTHING
+    is_witness = account.detail == "witness" and event.other == viewer  # as a theft's victim
+    if event.seat == viewer or is_witness or (sees == "all" and account.is_held):
+        return Shown.EVERYTHING
+    return account.shown
+
+
 def seen_by_all(
     setup: Setup, game_events: list[GameEvent], viewers: Collection[int]
 ) -> list[GameEvent]:
@@ -71,7 +88,7 @@ def seen_by_all(
     happened.
 
     Args:
-        setup: The game and its options.
+        setup: The game and its options, with `sees` by seat.
         game_events: Events in order. They must not begin or end in the middle of an action.
         viewers: The seats that look on. If there are none, nothing is hidden.
     """
@@ -85,13 +102,13 @@ def seen_by_all(
             # viewer could tell that an event is missing.
             event = event._replace(is_first=True)
             first_was_dropped = False
-        witness = event.other if account.detail == "witness" else None  # as a theft's victim
-        if account.shown is Shown.EVERYTHING or {event.seat, witness}.issuperset(viewers):
-            seen.append(event)
-        elif account.shown is Shown.THAT_IT_HAPPENED:
+        shown = [_shown_to(viewer, setup.sees[viewer], event, account) for viewer in viewers]
+        if Shown.NOTHING in shown:
+            first_was_dropped = event.is_first
+        elif Shown.THAT_IT_HAPPENED in shown:
             seen.append(event._replace(subjects=()))
         else:
-            first_was_dropped = event.is_first
+            seen.append(event)
     return seen
 
 

@@ -167,10 +167,10 @@ class Logs:
         assert self._parent is not None
         if self._fork_viewer is not None:
             viewers |= {self._fork_viewer}
-        if len(viewers) > 2:
-            # At most two seats see a hidden event, as the thief and the victim of a theft do. So
-            # any three or more have only the public events in common, and one cached log serves all
-            # such groups.
+        if len(viewers) > 2 and self._setup.is_symmetric:
+            # If all seats see alike, a hidden event is seen by all of them or by at most two, as
+            # the thief and the victim of a theft. So any three or more have the same events in
+            # common, and one cached log serves all such groups.
             viewers = frozenset(range(self._setup.players))
         log = self._parent._log(formatter, viewers)
         bookmark = log.bookmarks[self._fork_decision]

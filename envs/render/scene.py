@@ -44,6 +44,8 @@ class Scene(Viewpoint):
     def heading(self) -> str:
         """A line that says which turn it is, who has it, and whose view this is."""
         whose_view = "everything shown" if self.shows_all else f"as {self.names[self.seat]} sees it"
+        if self.is_blind:
+            whose_view += ", blind"
         turn_seat = self.seat_at(self.view["turn_seat"])
         return f"Turn {self.view['turn']}, {self.names[turn_seat]}'s ({whose_view})"
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from twelve.envs.core.state import Sees
 from twelve.envs.jit.compiled import Array
 from twelve.envs.observing import view_of
 from twelve.envs.options import Setup
@@ -28,6 +29,7 @@ class Viewpoint:
         self.rules = setup.rules  # the value of each option
         self.shows_all = viewer is None
         self.seat = int(games["seat"][0]) if viewer is None else viewer
+        self.is_blind = viewer is not None and games["sees"][0, viewer] == Sees.BLIND
         self.view = view_of(setup, games, self.seat, self.shows_all)
         self.names = seat_names(setup.players)
 

@@ -12,6 +12,7 @@ from twelve.agents.identity import digest
 from twelve.agents.notes import Counts
 from twelve.agents.specs.spec import AgentSpec
 from twelve.envs.jit.compiled import Array
+from twelve.envs.options import Setup
 from twelve.evaluation.benchmark.scorecards import CannotPlay, RunScore, ScenarioScore, Scorecard
 from twelve.evaluation.benchmark.scores import MeanScore, win_rate_of_runs, worst_case
 from twelve.evaluation.benchmark.suite import Suite
@@ -106,7 +107,7 @@ class AgentResult:
                 score=scores[index],
                 win_rates={name: float(wins[index].mean()) for name, wins in self.wins.items()},
                 decisions=provenance.decisions,
-                track=_track(provenance),
+                track=_track(run, provenance),
                 used_held_out=provenance.has_met(held_out),
                 curve=[list(point) for point in provenance.curve],
             )
@@ -114,10 +115,16 @@ class AgentResult:
         return run_scores
 
 
-def _track(provenance: Provenance) -> str | None:
-    """Return "10M" for training from scratch within the budget, else "open", or None if unknown."""
+def _track(run: AgentSpec, provenance: Provenance) -> str | None:
+    """Return "10M" for training from scratch within the budget, else "open", or None if unknown.
+
+    A policy that was trained under the option `sees` is on the open track.
+    """
     if provenance.from_scratch is None:
         return None
+    trained_on = getattr(run.agent, "trained_on", None)
+    if isinstance(trained_on, Setup) and "sees" in trained_on.changes:
+        return "open"
     decisions = provenance.run_decisions
     is_in_budget = decisions is not None and decisions <= BUDGET * _BUDGET_TOLERANCE
     return "10M" if provenance.from_scratch and is_in_budget else "open"

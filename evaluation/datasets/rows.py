@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from twelve.envs.core import engine
-from twelve.envs.core.state import State
+from twelve.envs.core.state import Sees, State
 from twelve.envs.jit.compiled import Array, kernel
 from twelve.envs.jit.records import bytes_of, fill
 from twelve.envs.options import Setup
@@ -46,8 +46,9 @@ def blocks(chunk: Chunk, played: PlayedGames) -> Iterator[Block]:
         rows = first_row + np.arange(len(actions))
         games = first_row_of_game.searchsorted(rows, "right") - 1
         seeds = played.seeds.ravel()[games]
+        focal_seats = played.seats[..., 0].ravel()[games].astype(np.int64)
         steps = rows - first_row_of_game[games]
-        replayed = replayer.replay(seeds, steps, actions)
+        replayed = replayer.replay(seeds, focal_seats, steps, actions)
 
         key = {
             "game": chunk.deals.start * chunk.lineup.setup.players + games,
@@ -120,14 +121,21 @@ class _Replayer:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._games = setup.new_games(1)
+        self._blanks = setup.new_games(setup.players)  # One for each seat of the first agent.
+        seats = np.arange(setup.players)
+        self._blanks[:] = setup.blank
+        setup.rotate_games(self._blanks, seats, seats)
         self._decisions_by_seat = np.zeros(setup.players, np.int64)
         self._sight = setup.new_sight()
         offsets = _secret_offsets(setup)
         self.secret_names = list(offsets)
         self._secret_offsets = np.array(list(offsets.values()))
 
-    def replay(self, seeds: Array, steps: Array, actions: Array) -> _Replayed:
-        """Play the next actions. Each comes with its game's seed and its index in that game."""
+    def replay(self, seeds: Array, focal_seats: Array, steps: Array, actions: Array) -> _Replayed:
+        """Play the next actions.
+
+        Each comes with its game's seed, the first agent's seat there, and its index in that game.
+        """
         setup = self._setup
         size = len(actions)
         replayed = _Replayed(
@@ -141,11 +149,12 @@ class _Replayer:
         _replay(
             self._games,
             self._decisions_by_seat,
-            setup.blank,
+            self._blanks,
             self._sight,
             setup.carriers,
             self._secret_offsets,
             seeds,
+            focal_seats,
             steps,
             actions,
             *replayed,
@@ -175,11 +184,12 @@ def _secret_offsets(setup: Setup) -> dict[str, int]:
 def _replay(
     games: Array,
     decisions_by_seat: Array,
-    blank: Array,
+    blanks: Array,
     sight: Array,
     carriers: Array,
     secret_offsets: Array,
     seeds: Array,
+    focal_seats: Array,
     steps: Array,
     actions: Array,
     observations: Array,
@@ -192,12 +202,12 @@ def _replay(
     """Play `actions`, and before each fill in one row of the last six arrays.
 
     `games` (of length 1) and `decisions_by_seat` carry the current game from call to call. A row
-    whose step is 0 begins a new game from its seed.
+    whose step is 0 begins a new game from its seed, with the options in `blanks[focal_seat]`.
     """
     game: State = games[0]
     for row in range(len(actions)):
         if steps[row] == 0:
-            engine.deal(game, blank[0], seeds[row])
+            engine.deal(game, blanks[focal_seats[row]], seeds[row])
             engine.settle(game)
             fill(decisions_by_seat, 0)
         seat = int(game.seat)
@@ -208,10 +218,10 @@ def _replay(
         engine.observe(game, seat, sight[0], carriers, observations[row], action_masks[row])
 
         # Look again with all hands open, which puts the secrets into the sight.
-        open_hands = game.open_hands
-        game.open_hands = 1
+        sees = game.sees[seat]
+        game.sees[seat] = Sees.ALL
         engine.see(game, seat, sight[0])
-        game.open_hands = open_hands
+        game.sees[seat] = sees
         sight_bytes = bytes_of(sight[0])
         for index in range(len(secret_offsets)):
             secrets[row, index] = sight_bytes[secret_offsets[index]]

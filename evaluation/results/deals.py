@@ -103,6 +103,7 @@ def play_deals(
     seats = (first_seats + rotations[:, None]) % players  # Shape (games, places).
     runner.seeds[:] = seeds.repeat(players)
     runner.seated[games[:, None], seats] = [list(agents).index(id(agent)) for agent in lineup]
+    runner.focal_seats[:] = seats[:, 0]
     # The rotations of a deal share its cards and dice, but the agents draw other random numbers.
     runner.deal(games, luck=runner.seeds + rotations.astype(np.uint64))
 

@@ -65,17 +65,23 @@ class TournamentConfig(Section):
             if name in self.options:
                 raise TwelveError(f"options.{name} is not for tournaments")
         setups = [Setup(self.game, players=count, **self.options) for count in self.players]
+        if self.lineups == "mixed" and not all(setup.is_symmetric for setup in setups):
+            raise TwelveError(
+                "mixed lineups have no first agent, so options.sees must be the same for every "
+                "seat; give an entry for each seat, or leave out `lineups`"
+            )
         return list({setup.players: setup for setup in setups}.values())
 
-    def mixes(self, agents: int, players: int) -> list[tuple[int, ...]]:
-        """Return every lineup for these numbers of agents and players, as tuples of indices."""
+    def mixes(self, agents: int, setup: Setup) -> list[tuple[int, ...]]:
+        """Return every lineup for this number of agents in one setup, as tuples of indices."""
+        players = setup.players
         if agents > MAX_AGENTS:
             raise TwelveError(f"a tournament takes at most {MAX_AGENTS} agents, not {agents}")
         if self.lineups == "fields":
             mixes = []
             for focal, field in product(range(agents), repeat=2):
-                # With two players, A against B has the same games as B against A.
-                if players > 2 or focal <= field:
+                # With two players who see alike, A against B has the same games as B against A.
+                if players > 2 or focal <= field or not setup.is_symmetric:
                     mixes.append(mix_in_field(focal, field, players))
             return mixes
         count = comb(agents + players - 1, players)

@@ -33,6 +33,7 @@ def ratings(tournament: StoredTournament, players: int | None) -> pd.DataFrame:
 
     If `players` is None, deviation ratings use the first player count, and Elo ratings use all.
     """
+    tournament.require_symmetry("ratings")
     if tournament.is_mixed:
         table = _deviation_table(tournament, tournament.player_count(players))
     elif tournament.game.is_zero_sum:

@@ -18,7 +18,10 @@ class Report:
         self._tournament = tournament
         self._tables: dict[str, pd.DataFrame] = {}
         all_counts = list(tournament.setups)
-        if tournament.game.is_zero_sum and len(tournament.agents) > 1 and not tournament.is_mixed:
+        has_elo = (
+            tournament.game.is_zero_sum and tournament.is_symmetric and not tournament.is_mixed
+        )
+        if has_elo and len(tournament.agents) > 1:
             elo_ratings = ratings(tournament, None).round().astype(int)
             self._add(all_counts, "ratings on the Elo scale, with 95% intervals", elo_ratings)
         for players in all_counts:

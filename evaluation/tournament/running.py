@@ -76,7 +76,7 @@ def run_tournament(
     lineups = []
     all_specs: list[AgentSpec] = []  # Each agent is loaded once for each player count.
     for setup in tournament.setups():
-        mixes = tournament.mixes(len(entries), setup.players)
+        mixes = tournament.mixes(len(entries), setup)
         specs = specs_of(sources, setup, store.identities(setup.players))
         all_specs += specs
         for mix in mixes:

@@ -103,6 +103,9 @@ class Standings:
 
         Returns:
             A frame indexed by `lineup` and `agent`, with `win_rate`, `low` and `high`.
+
+        Raises:
+            TwelveError: If the option `sees` differs between seats.
         """
         return tables.payoffs(self._tournament, self._tournament.player_count(players))
 
@@ -122,7 +125,8 @@ class Standings:
             and `keeps_rank`, which is how often the rank stays when the deals are resampled.
 
         Raises:
-            TwelveError: If the game is not zero-sum and the lineups were not mixed.
+            TwelveError: If the game is not zero-sum and the lineups were not mixed, or if the
+                option `sees` differs between seats.
         """
         return ratings.ratings(self._tournament, players)
 

@@ -67,6 +67,7 @@ class StoredTournament:
         setups: The game with its options, for each player count.
         game: The game's description.
         is_mixed: Whether every combination of the agents played, and not only those in fields.
+        is_symmetric: Whether all places have the same `sees`, at every player count.
         results: The result of each lineup.
     """
 
@@ -85,9 +86,10 @@ class StoredTournament:
         self.setups = {setup.players: setup for setup in self.config.setups()}
         self.game = next(iter(self.setups.values())).game
         self.is_mixed = self.config.lineups == "mixed"
+        self.is_symmetric = all(setup.is_symmetric for setup in self.setups.values())
         self.results: dict[Mix, LineupResult] = {}
-        for players in self.setups:
-            for mix in self.config.mixes(len(self.agents), players):
+        for setup in self.setups.values():
+            for mix in self.config.mixes(len(self.agents), setup):
                 self.results[mix] = self._sum_up(self._label(mix))
 
     def _label(self, mix: Mix) -> Label:
@@ -128,6 +130,14 @@ class StoredTournament:
             agent_counts=agent_counts,
         )
 
+    def require_symmetry(self, figures: str) -> None:
+        """Raise `TwelveError` if `figures`, which pool an agent's places, would mix `sees`."""
+        if not self.is_symmetric:
+            raise TwelveError(
+                f"{figures} pool an agent's seats, which see differently under this tournament's "
+                "option sees; see leaderboard() or cross_play()"
+            )
+
     def player_count(self, players: int | None) -> int:
         """Return `players` if the tournament has that count, or its first count for None."""
         if players is None:
@@ -162,6 +172,7 @@ class StoredTournament:
 
         If an agent has several places, each of them gets the mean over those places.
         """
+        self.require_symmetry("payoffs")
         payoffs = {}
         for mix, result in self.results.items():
             if len(mix) == players:

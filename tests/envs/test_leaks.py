@@ -26,6 +26,13 @@ def test_nor_under_the_research_options(game, options):
     assert leak_proof.check_positions(game, 3, 400, size=40, **options) == 400
 
 
+@pytest.mark.parametrize("game", ["labors", "brothers"])
+def test_nor_when_seats_see_more_or_less(game):
+    sees = ["blind", "all", "usual"]
+    assert leak_proof.check_positions(game, 3, 400, size=40, sees=sees) == 400
+    assert leak_proof.check_games(game, 3, 1, every=17, sees=sees) > 5
+
+
 def test_nor_when_only_living_favorites_are_dealt():
     options = {"brothers": 4, "favorites": 3, "living_favorites": True}
     assert leak_proof.check_positions("brothers", 3, 200, size=40, **options) == 200
@@ -144,7 +151,7 @@ PLANTS = {
         "    opponent.hand_size = game.hand_sizes[holder]\n",
         "    opponent.hand_size = game.hand_sizes[holder] + game.hands[holder, 2]\n",
     ),
-    "a favorite": ("envs/brothers/sight.py", "if game.open_hands else", "if places == 1 else"),
+    "a favorite": ("envs/brothers/sight.py", "if sees == Sees.ALL else", "if places == 1 else"),
     "the next deck card": (
         "envs/core/sight.py",
         _SEEN,

@@ -90,7 +90,9 @@ def check_worlds(game, seed, **options):
 
 
 @pytest.mark.parametrize("game", ["labors", "brothers"])
-@pytest.mark.parametrize("options", [{}, {"open_hands": True}, {"recall": "once"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"open_hands": True}, {"recall": "once"}, {"sees": "blind,all"}]
+)
 def test_a_dealt_world_has_the_movers_information_state_and_no_more(game, options):
     assert check_worlds(game, 1, **options) == 15
 

@@ -141,8 +141,8 @@ class TargetCollector:
         self._current_index = current_index
         self._rows = np.arange(size)
         self._seating = Seating(setup, dict(zip(league.agents(), league.weights(), strict=True)))
-        self._learner_seats = np.zeros(size, np.int64)
         self.runner = GameRunner(setup, size, self._seating.agents)
+        self._learner_seats = self.runner.focal_seats
         self.runner.seeds[:] = derived_seeds(np.uint64(seed), self._rows)
         self._noise_streams = derived_seeds(np.uint64(seed), size + self._rows)
         self.wins: list[float] = []
@@ -174,6 +174,8 @@ class TargetCollector:
             runner.seated[runner.seated == self._current_index] = CALLER
             self._endings["is_waiting"][rows] = False
             runner.deal(rows)
+            self_play_rows = rows[(runner.seated[rows] == CALLER).all(axis=1)]
+            runner.games["sees"][self_play_rows] = self._setup.for_self_play.blank["sees"]
             runner.play(rows)
             rows = rows[runner.games["status"][rows] != Status.PLAYING]
 

@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from twelve.agents.arena.vec_env import TwelveVecEnv
+from twelve.envs.core.state import Sees
 from twelve.envs.jit.compiled import Array
 
 
@@ -23,7 +24,9 @@ class CriticVecEnv(TwelveVecEnv):
 
     def observe_rows(self, rows: Array) -> tuple[Array, Array]:
         observations, action_masks = super().observe_rows(rows)
-        self.runner.games["open_hands"] = True
+        games = self.runner.games
+        sees = games["sees"].copy()  # This is far smaller than a copy of the games.
+        games["sees"] = Sees.ALL
         open_observations, _ = super().observe_rows(rows)
-        self.runner.games["open_hands"] = self.setup.open_hands
+        games["sees"] = sees
         return np.hstack([observations, open_observations]), action_masks

@@ -29,7 +29,7 @@ def imitate(
     Yields:
         The number of decisions imitated so far, after each gradient step.
     """
-    setup = policy.setup
+    setup = policy.setup.for_self_play
     rng = np.random.default_rng([seed, done])
     games = Batch(setup.game.name, _BATCH_SIZE, int(rng.integers(2**63)), **setup.rule_options)
     step = games.reset()

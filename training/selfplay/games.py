@@ -9,6 +9,7 @@ from twelve.agents.base import Agent, ask, has_user_code, subscribe_to_ending, w
 from twelve.envs.batch import Batch, Step
 from twelve.envs.core import single
 from twelve.envs.jit.compiled import Array
+from twelve.envs.observing import observe_rows
 from twelve.envs.options import Setup
 from twelve.training.config.schema import TrainConfig
 
@@ -29,7 +30,8 @@ class TrainingGames(Batch):
     """A batch in which each new game is drawn to be self-play or against one opponent.
 
     In self-play the learner has every seat. Against an opponent it has one random seat, and the
-    opponent has all the others.
+    opponent has all the others. Each of the learner's seats has the first entry of the option
+    `sees`, and an opponent's seats have the later ones.
 
     Attributes:
         rng: The generator for all that is drawn outside the games themselves: opponents, seats,
@@ -44,7 +46,7 @@ class TrainingGames(Batch):
         self._opponents: Sequence[Agent] = ()
         self._probabilities = np.ones(1)  # Of self-play, and then of each opponent.
         self._opponent_indices = np.full(size, _NO_OPPONENT)  # For each game.
-        self._learner_seats = np.zeros(size, np.int64)  # For each game against an opponent.
+        self._learner_seats = self._journal.focal_seats  # For each game against an opponent.
         self._results: list[tuple[str, float]] = []
 
     def set_opponents(self, opponents: Sequence[Agent], shares: Sequence[float]) -> None:
@@ -57,9 +59,21 @@ class TrainingGames(Batch):
         self._opponent_indices[rows] = choices - 1  # The first choice becomes `_NO_OPPONENT`.
         self._learner_seats[rows] = self.rng.integers(self.players, size=len(rows))
 
+    def _apply_sees(self, rows: Array, step: Step) -> None:
+        """Make the option `sees` follow the seating in some new games, and observe them again."""
+        setup = self.setup
+        setup.rotate_games(self.games, rows, self._learner_seats)
+        self_play_rows = rows[self._opponent_indices[rows] == _NO_OPPONENT]
+        self.games["sees"][self_play_rows] = setup.for_self_play.blank["sees"]
+        observations, _ = observe_rows(setup, self.games, rows, dtype=self.observation_dtype)
+        step.observation[rows] = observations
+
     def reset(self, seed: int | None = None) -> Step:
         step = super().reset(seed)
-        self._draw_seating(np.arange(self.size))
+        rows = np.arange(self.size)
+        self._draw_seating(rows)
+        if not self.setup.is_symmetric:
+            self._apply_sees(rows, step)
         if any(map(has_user_code, self._opponents)):
             self.journal()  # Start recording, since a user's agent may read a game's history.
         return step
@@ -93,6 +107,8 @@ class TrainingGames(Batch):
             if len(ended):
                 self._record_results(ended)
                 self._draw_seating(ended)
+        if not self.setup.is_symmetric:
+            self._apply_sees(np.flatnonzero(self._has_ended), step)
         return step
 
     def _record_results(self, ended: Array) -> None:

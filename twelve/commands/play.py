@@ -144,11 +144,13 @@ def _check_resumable(arguments: Namespace, options: dict[str, Any]) -> None:
     game = arguments.game or replay.setup.game.name
     if replay.setup.game.name != game or replay.agents.count(HUMAN) != 1:
         raise TwelveError(f"{arguments.resume} is not a game of {game} saved by twelve play")
-    saved_options = replay.setup.rule_options
+    seat = replay.agents.index(HUMAN)
+    # The file has `sees` by seat, whereas the flag starts with the person.
+    saved_options = replay.setup.rotated(-seat).rule_options
     requested_options = Setup(game, **(saved_options | options)).rule_options
     if (
         requested_options != saved_options
-        or arguments.seat not in (None, replay.agents.index(HUMAN))
+        or arguments.seat not in (None, seat)
         or arguments.seed not in (None, replay.start)
     ):
         raise TwelveError("a resumed game keeps its --players, --seat, --seed and options")

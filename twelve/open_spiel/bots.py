@@ -44,8 +44,8 @@ def spiel_game_for(setup: Setup) -> SpielGame:
 
 def _dealt_world(decisions: Decisions, index: int) -> SpielState:
     """Return a world for decision `index`. The true game is read here, but is never passed on."""
-    game = spiel_game_for(decisions.setup)
     _, seat, story = decisions._place(index)
+    game = spiel_game_for(story.setup)  # Unlike `decisions.setup`, it has `sees` by seat.
     if story not in _courses:
         story.chronicle()  # This raises if the game's first actions were not kept.
         _courses[story] = Course(game.setup, story.start)

@@ -41,8 +41,8 @@ def decision_line(setup: Setup, games: Array, seat: int) -> str:
     """Return the line for a decision that the seat now faces, with a digest of what it observes.
 
     The digest ensures that equal information states have equal observations and masks. Events alone
-    would not ensure that. With the option `open_hands`, for example, a seat sees the others' cards
-    although no event mentions them.
+    would not ensure that. With `sees="blind"`, for example, a seat sees the piles change although
+    no event tells it so.
     """
     return f"\ndecides on {_observation_digest(setup, games, seat)}"
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.core import single
 from twelve.envs.core.state import Status
+from twelve.envs.observing import with_open_hands
 from twelve.envs.render.narration import joined, outcome
 from twelve.envs.render.scene import Scene
 from twelve.envs.render.tabletop import Tabletop
@@ -28,9 +29,7 @@ class Ending(NamedTuple):
 
 def laid_open(env: TwelveEnv, seat: int | None) -> Scene:
     """Return the game as `seat` would see it if all hands and secrets were turned face up."""
-    games = env.setup.copy_of(env.games)
-    games["open_hands"] = 1
-    return Scene(env.setup, games, seat, [])
+    return Scene(env.setup, with_open_hands(env.setup, env.games), seat, [])
 
 
 def ending_of(env: TwelveEnv, tabletop: Tabletop, is_played: bool) -> Ending:

@@ -66,9 +66,10 @@ class Storyboard:
         for name, view in self._views.items():
             if env.is_over or name in (EVERYTHING, env.agent_selection):
                 view.add_frame()
-            elif is_key_moment:
+            elif is_key_moment and env.setup.sees[env.seat_of(name)] != "blind":
                 # Record the event (such as a death) and its effect on the standings now, since
-                # another move may undo that effect before this seat's next frame.
+                # another move may undo that effect before this seat's next frame. A blind seat is
+                # left out, since the turn of a death would tell it who attacked.
                 view.update_history()
 
     def to_json(

@@ -216,7 +216,7 @@ def started(
     """Start a new game, and lock its file until the block ends.
 
     Args:
-        setup: The game, with its player count and options.
+        setup: The game, with its player count and options. Its `sees` starts with the person.
         against: The opponents, seated in order from the person's left. The list is repeated if
             there are more seats to fill.
         adviser: The agent that gives hints.
@@ -225,6 +225,7 @@ def started(
         path: A new file to save in. By default it is the first GAME-N.json that is free.
     """
     seat = whole_number("--seat", seat, 0, setup.players - 1)
+    setup = setup.rotated(seat)
     opponents = seat_opponents(setup, against, seat)
     loaded_adviser = agent_for(adviser, setup)
     check = OpponentCheck(_newly_dealt(setup, seed), opponents)
