@@ -179,5 +179,7 @@ def scorer_inputs(setup: Setup, observations: ArrayLike, masks: ArrayLike) -> In
         )
     is_in_range = (observations >= 0) & (observations <= setup.observation_space().high)
     if not is_in_range.all():
-        raise TwelveError("the features need float32 observations as the game gives them, unscaled")
+        raise TwelveError(
+            "the features need the game's float32 observations; do not normalize them"
+        )
     return feature_inputs(setup, observations, masks)

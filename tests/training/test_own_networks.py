@@ -228,7 +228,7 @@ def test_a_network_is_given_the_named_features():
     observation, mask = (env.last()[0][key][None] for key in ("observation", "action_mask"))
     for given, public in zip(inputs, scorer_inputs(env.setup, observation, mask), strict=True):
         assert np.array_equal(given, public)
-    for wrong, message in ((observation[0], "shapes"), (observation * 255, "unscaled")):
+    for wrong, message in ((observation[0], "shapes"), (observation * 255, "normalize")):
         with pytest.raises(twelve.TwelveError, match=message):
             scorer_inputs(env.setup, wrong, mask)
 

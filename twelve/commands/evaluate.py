@@ -143,9 +143,9 @@ def _comparison_lines(match: "Match") -> list[str]:
     ]
     probability = comparison.probability_of_improvement
     if probability is not None:
-        # This is the chance that a random training run of the agent has a higher win rate than a
-        # random run of the compared agent.
-        lines.append(f"probability that a run beats one of {name}: {probability}")
+        lines.append(
+            f"probability that a training seed wins more than a seed of {name}: {probability}"
+        )
     lines.append(comparison.verdict)
     return lines
 
