@@ -131,9 +131,14 @@ def test_the_final_table_has_no_held_out_opponent():
     assert opponents == ["random", "greedy", "bluffer", "hoarder"]
 
 
+def test_the_report_says_why_the_worst_case_has_its_own_interval(command):
+    report = command("benchmark brothers greedy --games 1 --workers 1")
+    assert "differs from the scenario's own" in report
+
+
 def test_a_damaged_transfer_folder_stops_the_benchmark(command):
     line = "benchmark brothers greedy --games 1 --transfer --workers 1 --out out"
-    assert "differs from the scenario's own" in command(line)
+    command(line)
     Path("out/two-players/match.json").write_text('{"format": "twel')
     command(line, fails="out/two-players/match.json is cut off")
 
