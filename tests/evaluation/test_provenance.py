@@ -153,7 +153,11 @@ def damage_the_seeds(how):
     else:
         train("seeds/seed-7", seed=7)
         for name in how.split():
-            Path("seeds/seed-7", name).unlink()
+            path = Path("seeds/seed-7", name)
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
 
 @pytest.mark.parametrize(
@@ -165,6 +169,7 @@ def damage_the_seeds(how):
         ("policy.json", "seeds/seed-7 lacks policy.json"),
         ("policy.safetensors", "seeds/seed-7 lacks policy.safetensors"),
         ("run.json", "seeds/seed-7 lacks run.json"),
+        ("policy.json checkpoints", "seeds/seed-7 lacks policy.json"),
         ("run.json policy.json results.json", "unfinished runs: seeds/seed-7"),
     ],
 )
