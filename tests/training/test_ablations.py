@@ -91,6 +91,7 @@ def test_a_bad_value_is_refused_before_anything_trains(words, message, command):
 
 def test_different_tables_get_no_verdict(command):
     text = command("train tiny.yaml --seeds 0 1 --workers 1 --vary options.favorites=1,2")
+    assert "better" not in text and "Cannot tell" not in text
     heading, _, first, second = text.splitlines()
     assert "players" not in heading and "favorites=1" in first and "favorites=2" in second
 
