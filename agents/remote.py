@@ -68,8 +68,8 @@ def in_background(function: Callable[[], _Result]) -> Future[_Result]:
 class Requests:
     """The decisions that remote agents are working on. Use it as a context manager.
 
-    The caller gives each decision a key, such as its game's row, which comes back with the action.
-    `len(requests)` is the number of decisions whose answers have not been collected.
+    The caller gives each decision a key, such as its game's index in a batch, which comes back with
+    the action. `len(requests)` is the number of decisions whose answers have not been collected.
     """
 
     def __init__(self) -> None:
@@ -84,7 +84,10 @@ class Requests:
         return self
 
     def __exit__(self, error_type: object, error: BaseException | None, traceback: object) -> None:
-        """After a failure, wait until the answers in flight are logged. Ctrl-C does not wait."""
+        """After an error other than Ctrl-C, wait for the requests that are still open.
+
+        That lets the agent log their answers, so a resumed command need not pay for them again.
+        """
         if isinstance(error, Exception):
             for _ in range(self._pending):
                 self._finished.get()

@@ -33,8 +33,8 @@ from twelve.envs.labors.rules import kinds_held
 from twelve.envs.labors.sight import LaborsOpponent, LaborsSight
 
 # Stored policies (format twelve-policy 1) rely on the constants below, so they must not change.
-# Those without an underscore estimate the points that are later scored in games between scripted
-# `greedy` agents, and benchmarks/fit_constants.py fits them afresh for comparison.
+# Those without an underscore predict how much a player's lead will grow, in games between scripted
+# `greedy` agents. benchmarks/fit_constants.py fits them again, and prints both sets of values.
 
 # The share of a Labor's points that a hand can expect, indexed by the effort that is left: 2 for
 # each card that it lacks, or 3 if the card is rare. An effort of 1 cannot occur.

@@ -33,7 +33,8 @@ _NEXT_MOVES = {"roll": "", "any_empty": "moves freely next", "two_dice": "rolls 
 def title(name: str, times_played: int | None = None) -> str:
     """Return the display name of a card, Labor or space. Other names are returned unchanged.
 
-    `times_played` is ignored. It is for games that print several names on one kind of card.
+    `times_played` is ignored here. In Brothers, copies of one card have different printed names,
+    and the number of copies played so far picks one.
     """
     return _TITLES.get(name, name)
 

@@ -32,7 +32,10 @@ def rulebook_at(setup: Setup) -> Rulebook:
 
 
 def _who_sees_what(setup: Setup) -> list[str]:
-    """Describe the option `sees`. No seat is named, since one text serves every seating."""
+    """Say how many players the option `sees` shows all hidden cards to, and how many it blinds.
+
+    No seat is named, because the same text is used when the players change seats between games.
+    """
     if setup.sees.count("all") == setup.players:
         return ["Nothing that a player holds is hidden at this table."]
     effects = {

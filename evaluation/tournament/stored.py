@@ -1,8 +1,9 @@
 """Reads a finished tournament's folder, and sums up the games of each lineup.
 
 A lineup is the agents of one game. Here it is written as a mix, which is a tuple of the agents'
-indices, and a place is a position in that tuple. A deal is one shuffle, played in every seating.
-An agent "in a field" has one seat, while one other agent, the field, has all the rest.
+indices, and a place is a position in that tuple. A deal is one shuffle, played once in each
+rotation of the seats. An agent "in a field" has one seat, while one other agent, the field, has all
+the rest. The option `sees` sets how much hidden information each place is shown.
 
 A win reward is 1 for a win and 0 for a loss, and players who tie on points share the 1.
 """
@@ -58,14 +59,15 @@ class LineupResult:
 
 
 class StoredTournament:
-    """The games in a tournament's folder that the last config to finish there asked for.
+    """The stored games of the latest tournament that finished in a folder.
 
-    The attributes that `Standings` also has are described there.
+    The folder may also hold games from other configs, which are ignored. The public class
+    `twelve.Standings` wraps this one, and describes the attributes that are not listed here.
 
     Attributes:
         env_version: The version of the game's rules under which it was played.
         setups: The game with its options, for each player count.
-        game: The game's description.
+        game: The `Game` object for Labors or Brothers.
         is_mixed: Whether every combination of the agents played, and not only those in fields.
         is_symmetric: Whether all places have the same `sees`, at every player count.
         results: The result of each lineup.
@@ -131,7 +133,10 @@ class StoredTournament:
         )
 
     def require_symmetry(self, figures: str) -> None:
-        """Raise `TwelveError` if `figures`, which pool an agent's places, would mix `sees`."""
+        """Raise `TwelveError` unless all places have the same `sees`.
+
+        `figures` names, for the message, the statistics that need this, such as "payoffs".
+        """
         if not self.is_symmetric:
             raise TwelveError(
                 f"{figures} pool an agent's seats, which see differently under this tournament's "

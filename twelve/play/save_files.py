@@ -23,7 +23,8 @@ def locked_file(path: Path) -> Iterator[Path]:
         try:
             yield path
         finally:
-            with suppress(OSError):  # Windows instead removes it when the lock is released.
+            # Windows cannot delete an open file. There, releasing the lock deletes it.
+            with suppress(OSError):
                 lock_file.unlink()
 
 
