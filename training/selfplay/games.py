@@ -118,7 +118,7 @@ class TrainingGames(Batch):
                 self._results.append((self._opponents[index].name, wins[self._learner_seats[row]]))
 
     def take_results(self) -> list[tuple[str, float]]:
-        """Return the opponent's name and the learner's win reward for each newly ended game."""
+        """Return the opponent's name and the learner's share of the win, for each new result."""
         results = self._results
         self._results = []
         return results
