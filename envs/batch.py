@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from twelve.envs import observing
+from twelve.envs.afterstates import Afterstates, afterstates_of
 from twelve.envs.core.chance import checked_seed, derived_seeds, first_seeds, next_seed
 from twelve.envs.core.state import LEGAL, Status
 from twelve.envs.jit.compiled import Array
@@ -413,3 +414,38 @@ class Batch:
         """
         self._require_games()
         return observing.true_states(self.setup, self.games)
+
+    def hidden(self) -> dict[str, Array]:
+        """Return what the opponents of each seat to move truly hold, as labels for training.
+
+        Returns:
+            float32 counts of cards, with the opponents in order from that seat's left. "hands" has
+            the shape (size, players - 1, kinds of card). Brothers also has "favorites", of shape
+            (size, players - 1, 12). A seat may hold several Favorite cards of one brother.
+
+        Example:
+            >>> games = twelve.batch("brothers", size=8, seed=0)
+            >>> step = games.reset()
+            >>> backs_brother = games.hidden()["favorites"] > 0
+        """
+        self._require_games()
+        return observing.hidden_labels(self.setup, self.games)
+
+    def afterstates(self) -> Afterstates:
+        """Try every legal action in a copy of its game, and return what the seat would then see.
+
+        The copies have the real hidden cards and dice, so an afterstate can show a card that the
+        seat has not drawn yet. Use them as labels for training, and never to choose a move.
+
+        Returns:
+            A row for each legal action, with its game's slot, the next observation and the reward.
+
+        Example:
+            >>> games = twelve.batch("labors", size=8, seed=0, reward="shaped")
+            >>> step = games.reset()
+            >>> after = games.afterstates()
+            >>> q_values = after.reward + 0.99 * ~after.terminated * critic(after.observation)
+        """
+        self._require_games()
+        slots = np.arange(self.size)
+        return afterstates_of(self.setup, self.games, slots, self.shaping, self.observation_dtype)

@@ -193,6 +193,19 @@ def state_layout(setup: Setup) -> dict[str, slice]:
     return layout
 
 
+def hidden_labels(setup: Setup, games: Array) -> dict[str, Array]:
+    """Return what the opponents of the seat to move truly hold. `Batch.hidden` has the format."""
+    observations, _ = observe_rows(setup, with_open_hands(setup, games), np.arange(len(games)))
+    layout = setup.game.layout.slices(setup.players)
+    parts = {"hands": "known_hand"} | {secret: f"known_{secret}" for secret in setup.game.secrets}
+    labels = {}
+    for label, part in parts.items():
+        slices = [layout[f"opponent_{opponent}.{part}"] for opponent in range(1, setup.players)]
+        counts = [observations[:, each] / setup.scales[each] for each in slices]
+        labels[label] = np.stack(counts, axis=1)
+    return labels
+
+
 def true_states(setup: Setup, games: Array) -> Array:
     """Return each game's true state, as float32 of shape (games, length).
 

@@ -158,11 +158,18 @@ class Rollout:
 
         The shape is (truncated decisions, observation length).
         """
+        return self._observe_truncations(self._truncated_games)
+
+    @cached_property
+    def final_open_observation(self) -> Array:
+        """`final_observation` as it would be with all hands and Favorites open, for a critic."""
+        open_games = observing.with_open_hands(self._setup, self._truncated_games)
+        return self._observe_truncations(open_games)
+
+    def _observe_truncations(self, games: Array) -> Array:
         game_indices, seats = self._truncations
         dtype = self._columns["observation"].dtype
-        observations, _ = observing.observe_rows(
-            self._setup, self._truncated_games, game_indices, seats, dtype
-        )
+        observations, _ = observing.observe_rows(self._setup, games, game_indices, seats, dtype)
         return observations
 
     @cached_property

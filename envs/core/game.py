@@ -162,6 +162,11 @@ class Game:
         """The id under which PettingZoo knows the game."""
         return f"twelve/{self.name}-v{self.version}"
 
+    @property
+    def main_secret(self) -> tuple[str, tuple[str, ...]]:
+        """What beliefs are about, with its entries' names: the first of `secrets`, or the hands."""
+        return next(iter(self.secrets.items()), ("hands", self.kind_names))
+
     @cached_property
     def all_accounts(self) -> dict[str, Account]:
         """The `Account` of each event by name: first those common to all games, then this one's."""
