@@ -8,6 +8,7 @@ import numpy as np
 from twelve.agents.decisions import Decisions, Situations
 from twelve.envs.jit.compiled import Array
 from twelve.envs.observing import mask_rows
+from twelve.envs.options import Setup
 from twelve.envs.stepping import first_illegal
 from twelve.support.errors import TwelveError
 
@@ -26,6 +27,9 @@ class Choice(NamedTuple):
         probabilities: The policy, of shape (n, actions), or None. Each row must be 0 or more, and
             sum to 1 over the legal actions.
         values: The reward that the agent expects, of shape (n,), or None.
+        beliefs: The probability that each opponent, from the seat's left, holds each secret, or
+            None. In Brothers the shape is (n, players - 1, 12), and a secret is a brother's
+            Favorite card. In Labors it is (n, players - 1, 15), for the kinds of card.
 
     Example:
         >>> class Uniform(twelve.Agent):
@@ -41,6 +45,14 @@ class Choice(NamedTuple):
     """The probability of each action in each decision, or None."""
     values: Any = None
     """The reward that the agent expects in each decision, or None."""
+    beliefs: Any = None
+    """The probability that each opponent holds each secret, in each decision, or None."""
+
+
+def belief_shape(setup: Setup) -> tuple[int, int]:
+    """Return the shape of `Choice.beliefs` for one decision: (opponents, secrets)."""
+    _, names = setup.game.main_secret
+    return setup.players - 1, len(names)
 
 
 class Assessment(NamedTuple):
@@ -107,7 +119,8 @@ def checked_choice(decisions: Decisions, answer: Any) -> Choice:
     Raises:
         AgentError: If an action is illegal, or an array has the wrong type, shape or values.
     """
-    actions, probabilities, values = answer if isinstance(answer, Choice) else (answer, None, None)
+    choice = answer if isinstance(answer, Choice) else Choice(answer)
+    actions, probabilities, values, beliefs = choice
     actions = _as_array(decisions, "actions", actions).astype(np.int64)
     index = first_illegal(decisions._games, decisions._rows, actions)
     if index >= 0:
@@ -131,7 +144,14 @@ def checked_choice(decisions: Decisions, answer: Any) -> Choice:
         is_finite = np.isfinite(values)
         if not is_finite.all():
             raise _agent_error(decisions, int(is_finite.argmin()), "its value is NaN or infinite")
-    return Choice(actions, probabilities, values)
+
+    if beliefs is not None:
+        beliefs = _as_array(decisions, "beliefs", beliefs, *belief_shape(decisions.setup))
+        beliefs = beliefs.astype(np.float64)
+        is_valid = ((beliefs >= 0) & (beliefs <= 1)).all(axis=(1, 2))
+        if not is_valid.all():
+            raise _agent_error(decisions, int(is_valid.argmin()), "its beliefs must be from 0 to 1")
+    return Choice(actions, probabilities, values, beliefs)
 
 
 def _as_array(decisions: Decisions, field: str, content: Any, *row_shape: int) -> Array:

@@ -166,15 +166,15 @@ class Agent:
         return consult(self, source, with_figures=False).actions
 
     def advise(self, source: Any) -> Choice:
-        """Choose as `act` does, and also return the probabilities and values behind the choice.
+        """Choose as `act` does, and also return the probabilities, values and beliefs behind it.
 
         Args:
             source: An AEC env, a Gymnasium env, a batch, or the `Decisions` that another agent
                 was given.
 
         Returns:
-            A `Choice`, whose `probabilities` and `values` are None if the agent has none. For an
-            env it has no batch axis: it holds an int, a vector and a float.
+            A `Choice`, in which each of those is None if the agent has none. For an env it has no
+            batch axis: it holds an int, a vector, a float and a matrix.
 
         Raises:
             TwelveError: In the same cases as `act`.
@@ -207,12 +207,12 @@ class BuiltIn(Agent, ABC):
             noise: The random bits for each decision, as uint64 of shape (n,).
         """
 
-    def explain(self, setup: Setup, games: Array, rows: Array) -> tuple[Array | None, Array | None]:
-        """Return the probabilities, shape (n, actions), and values, shape (n,), behind `decide`.
+    def explain(self, setup: Setup, games: Array, rows: Array) -> tuple[Array | None, ...]:
+        """Return the probabilities, values and beliefs behind `decide`, as `Choice` has them.
 
         Each is None if the agent has none.
         """
-        return None, None
+        return None, None, None
 
     def choose(self, decisions: Decisions) -> Array:
         return self.decide(
@@ -357,7 +357,7 @@ def ask(
         rows: The indices of the n games that wait for the agent.
         noise: The random bits for each decision, as uint64 of shape (n,).
         stories: A function from a row to that game's story.
-        with_figures: Whether a built-in agent also computes its probabilities and values.
+        with_figures: Whether a built-in agent also computes the rest of its `Choice`.
 
     Raises:
         AgentError: If the agent raises an exception or gives an invalid answer.
@@ -375,7 +375,7 @@ def consult(agent: Agent, source: Any, with_figures: bool, noise: Array | None =
     Args:
         agent: The agent to ask.
         source: An AEC env, a Gymnasium env, a batch, or another agent's `Decisions`.
-        with_figures: Whether a built-in agent also computes its probabilities and values.
+        with_figures: Whether a built-in agent also computes the rest of its `Choice`.
         noise: The random bits for each game, by default from the agent's own generator.
             `Decisions` bring their own.
 
@@ -413,11 +413,12 @@ def consult(agent: Agent, source: Any, with_figures: bool, noise: Array | None =
     choice = ask(agent, setup, games, np.arange(len(games)), noise, stories, with_figures)
     if isinstance(source, Batch):
         return choice
-    actions, probabilities, values = choice
+    actions, probabilities, values, beliefs = choice
     return Choice(
         int(actions[0]),
         None if probabilities is None else probabilities[0],
         None if values is None else float(values[0]),
+        None if beliefs is None else beliefs[0],
     )
 
 

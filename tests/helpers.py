@@ -86,9 +86,9 @@ def played(env, seed, agent="random", limit=10**9):
     return env
 
 
-def entity_agent(game):
+def entity_agent(game, belief=False):
     """An untrained network of entities, whose every weight matters."""
-    setup, network, random = Setup(game), EntityNetwork(48), np.random.default_rng(0)
+    setup, network, random = Setup(game), EntityNetwork(48, belief), np.random.default_rng(0)
     weights = {
         name: random.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
         for name, shape in network.shapes(setup).items()

@@ -53,7 +53,7 @@ def positions(game, players, count, seed, size=200, **options):
 def check_positions(game, players, count, seed=0, agents=("champion", "champion-v1"), **arguments):
     """Whatever a seat is given is the same in the real world and a resampled one."""
     agents = [twelve.agent(name, game, players) for name in (*ROSTERS[game].names, *agents)]
-    agents.append(entity_agent(game))
+    agents.append(entity_agent(game, belief=game == "brothers"))
     checked = 0
     for setup, games, random in positions(game, players, count, seed, **arguments):
         rows, movers = np.arange(len(games)), games["seat"]
@@ -69,8 +69,8 @@ def check_positions(game, players, count, seed=0, agents=("champion", "champion-
         for agent in agents:
             choices = [agent.decide(setup, each, rows, noise) for each in (games, worlds)]
             assert np.array_equal(*choices), f"{agent.name} chooses by the truth"
-            values = [agent.explain(setup, each, rows)[1] for each in (games, worlds)]
-            assert np.array_equal(*values), f"{agent.name} judges by the truth"
+            figures = [agent.explain(setup, each, rows) for each in (games, worlds)]
+            assert all(map(np.array_equal, *figures)), f"{agent.name} judges by the truth"
         bystanders = (movers + random.integers(1, players, len(games))) % players
         for seats, others in (
             (movers, worlds),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from twelve.agents.base import Agent
+from twelve.agents.neural.entity_network import EntityNetwork
 from twelve.agents.neural.kinds import BUILT_IN_NETWORKS
 from twelve.agents.neural.network import Network
 from twelve.agents.neural.own import OwnNetwork, neural_agent
@@ -28,6 +29,8 @@ def network_for(config: TrainConfig) -> Network:
     kind = config.network.kind
     if config.network.is_own:
         return OwnNetwork(kind, own_classes(config)[kind], config.network.arguments)
+    if kind == EntityNetwork.kind:
+        return EntityNetwork(config.network.width, has_belief_head=bool(config.network.belief))
     return BUILT_IN_NETWORKS[kind](config.network.width)
 
 

@@ -24,6 +24,7 @@ class Backend(NamedTuple):
         concatenate: Takes (tensors, axis) and joins the tensors along that axis.
         max: Returns the maximum along the first axis.
         sign: Returns the sign of each element.
+        sigmoid: Returns 1 / (1 + exp(-x)).
         transposed: Returns a contiguous copy of a matrix's transpose.
         constant: Takes (array, x) and returns the NumPy array as a tensor on the device of x.
     """
@@ -34,6 +35,7 @@ class Backend(NamedTuple):
     concatenate: Callable[[Sequence[Tensor], int], Tensor]
     max: Callable[[Tensor], Tensor]
     sign: Callable[[Tensor], Tensor]
+    sigmoid: Callable[[Tensor], Tensor]
     transposed: Callable[[Tensor], Tensor]
     constant: Callable[[Array, Tensor], Tensor]
 
@@ -55,6 +57,7 @@ NUMPY = Backend(
     concatenate=np.concatenate,
     max=lambda x: x.max(axis=0),
     sign=np.sign,
+    sigmoid=lambda x: (1 + np.tanh(x / 2)) / 2,  # This form cannot overflow.
     transposed=lambda x: np.ascontiguousarray(x.T),
     constant=lambda array, _: array,
 )

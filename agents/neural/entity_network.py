@@ -8,12 +8,15 @@ Labor needs cards. `entity_wiring.py` says which kinds play which role here.
 2. An entity reads the entities that its relations point at, and then sends them a message.
 3. The pooled embeddings and all other values feed a trunk, which gives the value.
 4. A legal action's logit comes from the trunk, the action's group, and the entity that it names.
+5. In Brothers, an optional belief head guesses which brothers each opponent secretly backs.
 
 No weight belongs to a seat, so one policy plays at any player count. Inputs are kept as (column,
 entity, decision) and embeddings as (entity, decision, unit), so each layer is one matrix product.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from twelve.agents.neural.backend import Backend, Tensor
 from twelve.agents.neural.entity_wiring import Wiring, wiring_of
@@ -23,14 +26,36 @@ from twelve.agents.neural.storage import Shapes
 from twelve.envs.entities import SEAT, TABLE
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
+from twelve.support.errors import TwelveError
+
+if TYPE_CHECKING:
+    from torch import nn
 
 _POOL_SCALE = 0.25  # Keeps a sum of embeddings near the size of the trunk's other inputs.
 
 
+@dataclass(frozen=True)
 class EntityNetwork(BuiltInNetwork):
-    """Its trunk has `width` units, and each embedding a quarter as many."""
+    """Its trunk has `width` units, and each embedding a quarter as many.
+
+    Attributes:
+        has_belief_head: Whether it also outputs beliefs, which an auxiliary loss trains.
+    """
 
     kind = "entities"
+
+    has_belief_head: bool = False
+
+    @property
+    def has_auxiliary_loss(self) -> bool:
+        return self.has_belief_head
+
+    def config_keys(self) -> dict[str, Any]:
+        return super().config_keys() | ({"belief": True} if self.has_belief_head else {})
+
+    def validate(self, setup: Setup) -> None:
+        if self.has_belief_head and not wiring_of(setup.game.name, setup.players).secret_kind:
+            raise TwelveError("network.belief is for the Favorites in Brothers; leave it out")
 
     def shapes(self, setup: Setup) -> Shapes:
         wiring = wiring_of(setup.game.name, setup.players)
@@ -78,6 +103,11 @@ class EntityNetwork(BuiltInNetwork):
                 without_bias[f"{kind}_pair_own"] = (len(wiring.parts[kind]), pair_units)
                 without_bias[f"{kind}_pair_message"] = (pair_units, units)
                 without_bias[f"{kind}_seat_message"] = (pair_units, units)
+        if self.has_belief_head:
+            layers["guess_seat"] = (units, pair_units)
+            layers["guess_logit"] = (pair_units, 1)
+            without_bias["guess_entity"] = (units, pair_units)
+            without_bias["guess_pair"] = (pair_units, pair_units)
         return layers | without_bias | bias_shapes(layers)
 
     def compute(
@@ -92,7 +122,26 @@ class EntityNetwork(BuiltInNetwork):
         embeddings = forward_pass.embeddings()
         trunk = forward_pass.trunk(embeddings)
         logits = forward_pass.logits(trunk, embeddings, inputs.rows, inputs.actions)
-        return Outputs(logits, backend.linear(weights, "value", trunk)[:, 0])
+        values = backend.linear(weights, "value", trunk)[:, 0]
+        # Inputs without legal actions ask only for the values.
+        if not self.has_belief_head or not len(inputs.actions):
+            return Outputs(logits, values)
+        belief_logits = forward_pass.belief_logits(embeddings)
+        auxiliary = {"belief_logits": belief_logits, "beliefs": backend.sigmoid(belief_logits)}
+        return Outputs(logits, values, auxiliary)
+
+    def auxiliary_loss(
+        self,
+        setup: Setup,
+        module: "nn.Module",
+        outputs: Mapping[str, Any],
+        hidden: Mapping[str, Tensor],
+    ) -> Tensor:
+        from torch.nn.functional import binary_cross_entropy_with_logits
+
+        label, _ = setup.game.main_secret
+        is_held = hidden[label].clamp(max=1)
+        return binary_cross_entropy_with_logits(outputs["belief_logits"], is_held)
 
 
 class _ForwardPass:
@@ -109,6 +158,7 @@ class _ForwardPass:
         self._parts = self._split_observations()
         self._columns = {kind: self._columns_of(kind) for kind in wiring.kinds}
         self._pools: list[Tensor] = []  # `embeddings` fills this for `trunk`.
+        self._pairs: dict[str, Tensor] = {}  # And this for `belief_logits`.
 
     def _split_observations(self) -> dict[str, Tensor]:
         """Return the values of each of the wiring's `parts`, with the decision as the last axis."""
@@ -143,6 +193,7 @@ class _ForwardPass:
                     sums += self._sum_along(matrix.T, messages)
             if f"{kind}_pair" in weights:
                 pairs = self._pair_embeddings(kind)
+                self._pairs[kind] = pairs
                 sums += pairs.sum(0) @ weights[f"{kind}_pair_message"]
                 seats += pairs.sum(1) @ weights[f"{kind}_seat_message"]
             embeddings[kind] = self._backend.relu(sums)
@@ -213,6 +264,16 @@ class _ForwardPass:
         head = backend.relu(backend.affine(bias, entity_embeddings, weights["action"]))
         head = backend.relu(backend.linear(weights, "hidden", head))
         return backend.linear(weights, "logit", head)[:, 0]
+
+    def belief_logits(self, embeddings: Mapping[str, Tensor]) -> Tensor:
+        """Return the log odds that an opponent holds a secret, as (decision, opponent, secret)."""
+        weights = self._weights
+        kind = self._wiring.secret_kind
+        seats = embeddings[SEAT] @ weights["guess_seat"] + weights["guess_seat_bias"]
+        hidden = self._pairs[kind] @ weights["guess_pair"] + seats[:, None]
+        hidden = self._backend.relu(hidden + embeddings[kind] @ weights["guess_entity"])
+        logits = hidden @ weights["guess_logit"][:, 0] + weights["guess_logit_bias"]
+        return logits.swapaxes(1, 2).swapaxes(0, 1)
 
     def _constant(self, array: Array) -> Tensor:
         return self._backend.constant(array, self._observations)

@@ -31,6 +31,7 @@ class Wiring:
         embedded_kinds: The kinds whose entities each get an embedding, senders first. These are
             the kinds that are alike or exchange messages. Others would gain nothing from it.
         plain_kinds: The other kinds, whose values go into the trunk as they are.
+        secret_kind: The alike kind that seats keep secret, as the brothers. It is empty if none is.
         parts: The positions of values in the observation. `TABLE` has the observer's own values and
             those that belong to no entity, as a vector. `SEAT` has the opponents', as (column,
             opponent). Each kind has its own as (column, entity), and `KIND_pair` those that concern
@@ -59,6 +60,9 @@ class Wiring:
         receivers = [relation.target for relation in self.messages.values()]
         self.embedded_kinds = list(dict.fromkeys([*senders, *receivers, *self.alike_kinds]))
         self.plain_kinds = [kind for kind in self.kinds if kind not in self.embedded_kinds]
+        _, secret_names = entities.setup.game.main_secret
+        secret_kinds = [kind for kind in self.alike_kinds if declared[kind].names == secret_names]
+        self.secret_kind = secret_kinds[0] if secret_kinds else ""
 
         self.parts = self._parts(entities)
         self.order = np.concatenate([part.ravel() for part in self.parts.values()])

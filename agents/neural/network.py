@@ -29,10 +29,13 @@ class Outputs(NamedTuple):
     Attributes:
         logits: One for each legal action, in the order of the inputs' `rows` and `actions`.
         values: One for each decision.
+        auxiliary: Any further outputs by name, for the network's own loss. Its "beliefs" are also
+            reported, as `Choice.beliefs`.
     """
 
     logits: Tensor
     values: Tensor
+    auxiliary: Mapping[str, Any] = {}
 
 
 class Network(Protocol):
@@ -53,6 +56,10 @@ class Network(Protocol):
     @property
     def plays_any_player_count(self) -> bool:
         """Whether the same weights fit every number of players."""
+
+    @property
+    def has_auxiliary_loss(self) -> bool:
+        """Whether it has a loss of its own, which learns from the opponents' true secrets."""
 
     def config_keys(self) -> dict[str, Any]:
         """Return the keys of a config's `network` section that describe it."""
@@ -80,6 +87,15 @@ class Network(Protocol):
 
     def forward(self, setup: Setup, module: "nn.Module", inputs: Any) -> Outputs:
         """Compute the outputs in torch, from this network's `inputs` as tensors."""
+
+    def auxiliary_loss(
+        self,
+        setup: Setup,
+        module: "nn.Module",
+        outputs: Mapping[str, Any],
+        hidden: Mapping[str, Tensor],
+    ) -> Tensor:
+        """Return its own loss for a batch, from `Outputs.auxiliary` and `Batch.hidden`'s labels."""
 
     def play(self, setup: Setup, weights: Any, inputs: Any) -> Outputs:
         """Compute the outputs as arrays, from this network's `inputs` as arrays.
@@ -115,6 +131,10 @@ class BuiltInNetwork(ABC):
     ) -> Outputs:
         """Compute the outputs from weights and inputs that are the `backend`'s tensors."""
 
+    @property
+    def has_auxiliary_loss(self) -> bool:
+        return False
+
     def config_keys(self) -> dict[str, Any]:
         return {"kind": self.kind, "width": self.width}
 
@@ -148,6 +168,15 @@ class BuiltInNetwork(ABC):
 
         # `_parameters` is a plain dict, which is quicker to index than the ParameterDict itself.
         return self.compute(setup, module._parameters, inputs, TORCH)
+
+    def auxiliary_loss(
+        self,
+        setup: Setup,
+        module: "nn.Module",
+        outputs: Mapping[str, Any],
+        hidden: Mapping[str, Tensor],
+    ) -> Tensor:
+        raise NotImplementedError
 
     def play(self, setup: Setup, weights: Mapping[str, Array], inputs: Any) -> Outputs:
         return self.compute(setup, weights, inputs, NUMPY)

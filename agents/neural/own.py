@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from twelve.agents.asking import belief_shape
 from twelve.agents.identity import identity_in_parts
 from twelve.agents.neural.inputs import (
     AnyInputs,
@@ -26,9 +27,9 @@ from twelve.agents.neural.inputs import (
 from twelve.agents.neural.network import Network, Outputs
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.storage import Arrays
-from twelve.agents.neural.torch_backend import arrays_of, load_arrays
+from twelve.agents.neural.torch_backend import arrays_of, load_arrays, to_array
 from twelve.agents.roster import features_of
-from twelve.envs.batch import Batch
+from twelve.envs.batch import Batch, Step
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
@@ -64,6 +65,7 @@ class OwnNetwork:
         self.uses_features = bool(getattr(module_class, "uses_features", False))
         # The features have one size at every player count, and the observation does not.
         self.plays_any_player_count = self.uses_features
+        self.has_auxiliary_loss = hasattr(module_class, "auxiliary_loss")
         self._samples: dict[str, AnyInputs] = {}  # By the setup's text.
         if not issubclass(module_class, nn.Module):
             raise self.error("must subclass torch.nn.Module")
@@ -123,13 +125,40 @@ class OwnNetwork:
         with self._reporting_errors("in forward"):
             result = module(argument)
 
-        is_pair = isinstance(result, tuple | list) and len(result) == 2
-        if not is_pair or not all(isinstance(output, Tensor) for output in result):
-            raise self.error("must return two tensors from forward, (logits, value)")
-        logits, values = result
+        if not _is_forward_result(result):
+            raise self.error(
+                "must return two tensors from forward, (logits, value), or those and a dict"
+            )
+        logits, values, *rest = result
+        count = len(per_decision(inputs))
         logits = self._legal_logits(setup, logits, inputs).float()
-        values = self._as_vector("values", values, len(per_decision(inputs))).float()
-        return Outputs(logits, values)
+        values = self._as_vector("values", values, count).float()
+        auxiliary = rest[0] if rest else {}
+        if "beliefs" in auxiliary:
+            self._check_beliefs(auxiliary["beliefs"], (count, *belief_shape(setup)))
+        return Outputs(logits, values, auxiliary)
+
+    def _check_beliefs(self, beliefs: object, shape: tuple[int, ...]) -> None:
+        if not isinstance(beliefs, Tensor) or beliefs.shape != shape:
+            actual = tuple(beliefs.shape) if isinstance(beliefs, Tensor) else type(beliefs).__name__
+            raise self.error(f"must return beliefs as a tensor of shape {shape}, not {actual}")
+        if ((beliefs < 0) | (beliefs > 1)).any():
+            raise self.error("must return beliefs from 0 to 1; apply a sigmoid to logits")
+
+    def auxiliary_loss(
+        self,
+        setup: Setup,
+        module: nn.Module,
+        outputs: Mapping[str, Any],
+        hidden: Mapping[str, Tensor],
+    ) -> Tensor:
+        dtype = _float_dtype(module)
+        labels = {name: counts.to(dtype) for name, counts in hidden.items()}
+        with self._reporting_errors("in auxiliary_loss"):
+            loss = module.auxiliary_loss(outputs, labels)  # type: ignore[operator]
+        if not isinstance(loss, Tensor) or loss.numel() != 1:
+            raise self.error("must return a tensor with one number from auxiliary_loss")
+        return loss.float().reshape(())
 
     def _legal_logits(self, setup: Setup, logits: Tensor, inputs: AnyInputs) -> Tensor:
         """Check the shape of the module's logits, and return one for each legal action."""
@@ -159,15 +188,15 @@ class OwnNetwork:
                 outputs = self.forward(setup, module.eval(), tensors)
         finally:
             module.train(was_training)
-        return Outputs(outputs.logits.detach().cpu().numpy(), outputs.values.detach().cpu().numpy())
+        auxiliary = {}
+        if "beliefs" in outputs.auxiliary:  # The other auxiliary outputs serve only in training.
+            auxiliary["beliefs"] = to_array(outputs.auxiliary["beliefs"])
+        return Outputs(to_array(outputs.logits), to_array(outputs.values), auxiliary)
 
     def _sample(self, setup: Setup) -> AnyInputs:
         key = str(setup)
         if key not in self._samples:
-            games = Batch(setup.game.name, _SAMPLE_GAMES, _SAMPLE_SEED, **setup.rule_options)
-            step = games.reset()
-            for _ in range(_SAMPLE_STEPS):
-                step = games.step(step.action_mask.argmax(axis=1))
+            _, step = _sample_games(setup)
             self._samples[key] = self.inputs(setup, step.observation, step.action_mask)
         return self._samples[key]
 
@@ -211,8 +240,34 @@ class OwnNetwork:
         outputs = self.forward(setup, module.train(), tensors)
         if not outputs.logits.requires_grad:
             raise self.error("cannot learn, since its logits depend on no trainable parameter")
+        loss = outputs.logits.sum() + outputs.values.sum()
+        if self.has_auxiliary_loss:
+            games, _ = _sample_games(setup)
+            hidden = {name: torch.from_numpy(counts) for name, counts in games.hidden().items()}
+            auxiliary_loss = self.auxiliary_loss(setup, module, outputs.auxiliary, hidden)
+            if not auxiliary_loss.requires_grad:
+                raise self.error("has an auxiliary_loss that depends on no trainable parameter")
+            loss = loss + auxiliary_loss
         with self._reporting_errors("in backward"):
-            torch.autograd.backward(outputs.logits.sum() + outputs.values.sum())
+            torch.autograd.backward(loss)
+
+
+def _sample_games(setup: Setup) -> tuple[Batch, Step]:
+    """Return the games on which a module is tried, and their latest step."""
+    games = Batch(setup.game.name, _SAMPLE_GAMES, _SAMPLE_SEED, **setup.rule_options)
+    step = games.reset()
+    for _ in range(_SAMPLE_STEPS):
+        step = games.step(step.action_mask.argmax(axis=1))
+    return games, step
+
+
+def _is_forward_result(result: object) -> bool:
+    """Return whether `result` is two tensors, which a mapping may follow."""
+    if not isinstance(result, tuple | list) or len(result) not in (2, 3):
+        return False
+    logits, values, *rest = result
+    are_tensors = isinstance(logits, Tensor) and isinstance(values, Tensor)
+    return are_tensors and all(isinstance(auxiliary, Mapping) for auxiliary in rest)
 
 
 def _float_dtype(module: nn.Module) -> torch.dtype:

@@ -17,6 +17,7 @@ from twelve.agents.asking import AgentFailure
 from twelve.agents.base import Agent, BuiltIn
 from twelve.agents.identity import digest
 from twelve.agents.neural import belief
+from twelve.agents.neural.entity_network import EntityNetwork
 from twelve.agents.neural.inputs import AnyInputs
 from twelve.agents.neural.kinds import BUILT_IN_NETWORKS
 from twelve.agents.neural.network import Network, Outputs
@@ -64,12 +65,14 @@ class PolicyOutput(NamedTuple):
         actions: Each legal action's index among all of the game's actions, of shape (m,).
         logits: Each legal action's logit, of shape (m,).
         values: Each decision's value, of shape (n,).
+        beliefs: As in `Choice`, if the network has such an output.
     """
 
     rows: Array
     actions: Array
     logits: Array
     values: Array
+    beliefs: Array | None = None
 
     def pick(self, noise: Array, samples: bool) -> Array:
         """Return an action for each decision.
@@ -119,7 +122,7 @@ class Policy(BuiltIn):
 
     @abstractmethod
     def worths(self, setup: Setup, games: Array, seat: int) -> Array:
-        """Return how well `seat` stands in each game record, on the scale of the win reward.
+        """Return how well `seat` stands in each game record, on a scale where a win is 1.
 
         Search calls this on games that are over or in which `seat` is to move. A value counts only
         the rewards to come, whereas this also counts what the seat has gained so far.
@@ -163,12 +166,16 @@ class Policy(BuiltIn):
         output = self.checked(setup, observations, action_masks)
         return output.pick(noise, samples=not self.deterministic)
 
-    def explain(self, setup: Setup, games: Array, rows: Array) -> tuple[Array, Array]:
+    def explain(self, setup: Setup, games: Array, rows: Array) -> tuple[Array | None, ...]:
         observations, action_masks = observe_rows(setup, games, rows)
         output = self.checked(setup, observations, action_masks)
         probabilities = np.exp(output.table(setup.action_count))
         probabilities /= probabilities.sum(axis=1, keepdims=True)
-        return probabilities, output.values
+        beliefs = output.beliefs
+        # A learned belief about hands is the probability for one copy of a card, and not for any.
+        if self.learned_belief and setup.game.secrets:
+            beliefs = belief.beliefs(setup, self.weights, observations).chances
+        return probabilities, output.values, beliefs
 
 
 class NeuralAgent(Policy):
@@ -201,7 +208,8 @@ class NeuralAgent(Policy):
     def forward(self, setup: Setup, observations: Array, action_masks: Array) -> PolicyOutput:
         inputs = self.network.inputs(setup, observations, action_masks, self.learned_belief)
         outputs = self._outputs(setup, inputs)
-        return PolicyOutput(inputs.rows, inputs.actions, outputs.logits, outputs.values)
+        beliefs = outputs.auxiliary.get("beliefs")
+        return PolicyOutput(inputs.rows, inputs.actions, outputs.logits, outputs.values, beliefs)
 
     def worths(self, setup: Setup, games: Array, seat: int) -> Array:
         earned = single.earnings(games, np.full(len(games), seat), self.shaping)
@@ -224,6 +232,8 @@ class NeuralAgent(Policy):
                 raise unknown("network", kind, [*BUILT_IN_NETWORKS, "lookahead"])
             width = whole_number("width", description["width"], MIN_WIDTH, MAX_WIDTH)
         network = BUILT_IN_NETWORKS[kind](width)
+        if description.get("belief") and isinstance(network, EntityNetwork):
+            network = EntityNetwork(width, has_belief_head=True)
         weights = read_weights(folder)
         shapes = network.shapes(setup)
         if description.get("belief") and network.takes_belief(setup):

@@ -16,6 +16,7 @@ TORCH = Backend(
     concatenate=torch.cat,  # type: ignore[arg-type]
     max=lambda x: x.amax(dim=0),
     sign=torch.sign,
+    sigmoid=torch.sigmoid,
     transposed=lambda x: x.T.contiguous(),
     constant=lambda array, x: torch.from_numpy(array).to(x.device),
 )

@@ -24,7 +24,7 @@ def test_it_plays_as_it_learns_and_every_weight_counts(game, players):
     network = agent.network
     network.load(module := network.build(setup), agent.weights)
     inputs = converted(network.inputs(setup, observations, masks), torch.from_numpy)
-    logits, values = network.forward(setup, module, inputs)
+    logits, values, _ = network.forward(setup, module, inputs)
     assert logits.detach().numpy() == pytest.approx(played.logits, rel=1e-3, abs=1e-3)
     assert values.detach().numpy() == pytest.approx(played.values, rel=1e-3, abs=1e-3)
     (logits.sum() + values.sum()).backward()

@@ -74,6 +74,11 @@ class PpoLearner(PolicyGradientLearner):
 
     def __init__(self, config: TrainConfig, agents: Mapping[str, Agent]) -> None:
         super().__init__(config, agents)
+        if self.network.has_auxiliary_loss:
+            raise TwelveError(
+                f"learner 'ppo' cannot train the belief head or auxiliary_loss of the network "
+                f"{self.network.kind!r}; set learner to selfplay"
+            )
         self.env = self._new_env()
         self.model = MaskablePPO(
             OwnPolicy if config.network.is_own else TwelvePolicy,
