@@ -72,12 +72,14 @@ def test_a_seed_repeats_its_weights_and_leaves_torch_as_it_was(threads):
 def test_the_gradients_of_a_minibatchs_parts_add_up_to_its_own():
     with learner_for(LoadedConfig(twelve.load_config("tiny.yaml"))) as learner:
         Loop(learner, Path()).begin()
-        whole = learner._collect(learner._actors[0][0], gamma=0.9)
+        whole = learner._collect(learner._actors[0][0])
         size = len(whole.indices)
-        gradient, (_, _, divergence) = learner._gradient(whole, size, 0.1)
-        parts = [learner._gradient(part, size, 0.1)[0] for part in whole.split(3)]
+        gradient, losses = learner._gradient(whole, size)
+        parts = [learner._gradient(part, size)[0] for part in whole.split(3)]
     assert torch.allclose(sum(parts), gradient, atol=1e-5) and gradient.norm() > 0.01
-    assert divergence == pytest.approx(0, abs=1e-6)  # it learns from the policy that played
+    assert losses["approx_kl"] == pytest.approx(
+        0, abs=1e-6
+    )  # it learns from the policy that played
 
 
 @pytest.mark.parametrize("kind", ["entities", "flat", "scorer"])
@@ -104,9 +106,9 @@ def test_a_users_network_trains_and_is_loaded_by_its_name(command):
 def test_it_trains_at_every_player_count_that_it_is_given(monkeypatch):
     seen, collect = set(), SelfPlayLearner._collect
 
-    def noting(learner, actor, gamma):
+    def noting(learner, actor):
         seen.add((actor.games.players, actor.games.setup.max_turns, actor.games.shaping))
-        return collect(learner, actor, gamma)
+        return collect(learner, actor)
 
     monkeypatch.setattr(SelfPlayLearner, "_collect", noting)
     run("run", "selfplay.players=[2, 9]", "selfplay.turns_a_seat=5", "shaping.weight=0.5")
@@ -161,8 +163,7 @@ def test_its_policy_is_exploited_by_itself_and_by_maskable_ppo(command):
     for learner in ("selfplay", "ppo"):
         command(
             f"exploit brothers run --config tiny.yaml --out {learner} --games 3 --workers 1 "
-            f"--set learner={learner} --set ppo.learning_rate=1e-6 --set network.critic="
-            + ("state" if learner == "ppo" else "observation")
+            f"--set learner={learner} --set ppo.learning_rate=1e-6 --set network.critic=state"
         )
         start, end = (load_file(f"{folder}/policy.safetensors") for folder in ("run", learner))
         assert all(np.allclose(start[name], end[name], atol=1e-3) for name in start)
@@ -194,8 +195,7 @@ def test_a_rollout_of_one_step_waits_for_a_decision_to_learn_from():
     ("change", "error"),
     [
         ("warm_start={}", "no use for the key 'warm_start'"),
-        ("network.critic=state", "no use for network.critic"),
-        ("network.belief=true", "no use for network.belief"),
+        ("network.belief=true --set network.kind=flat", "only for the network entities"),
         ("initial_policy=champion-v2", "has a belief"),
         ("initial_policy=greedy", "is not a trained agent"),
         ("selfplay.players=10", "players must be a whole number from 2 to 9"),

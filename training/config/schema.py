@@ -229,8 +229,10 @@ class LookaheadConfig(Section):
 
 
 class SelfPlayConfig(Section):
-    """The games that the learner `selfplay` trains on. Its evaluation ignores these keys."""
+    """The settings that only the learner `selfplay` has. Its evaluation ignores them."""
 
+    optimizer: Literal["adam", "soap"] = "adam"
+    afterstates: Flag = False  # Whether to rate every legal action by playing it in the engine.
     players: Annotated[list[Whole], one_or_many] = []  # By default, the config's own `players`.
     turns_a_seat: Count = 200  # Cuts off a stalled game, unless `options.max_turns` does so sooner.
 
@@ -368,6 +370,16 @@ class TrainConfig(Section):
         return self
 
     @model_validator(mode="after")
+    def _check_afterstates(self) -> Self:
+        if not self.selfplay.afterstates:
+            return self
+        if 0 in (self.ppo.gamma, self.shaping.final_gamma):
+            raise ValueError("selfplay.afterstates need a gamma above 0")
+        if self.ppo.clip_range != PpoConfig().clip_range:
+            raise ValueError("ppo.clip_range has no effect with selfplay.afterstates; leave it out")
+        return self
+
+    @model_validator(mode="after")
     def _check_start(self) -> Self:
         if self.initial_policy is not None and self.warm_start is not None:
             raise ValueError(
@@ -384,6 +396,13 @@ class TrainConfig(Section):
     def trained_section(self) -> str | None:
         """The section that describes what the learner trains, or None for a user's learner."""
         return LEARNERS[self.learner].trains if self.learner in LEARNERS else None
+
+    @property
+    def uses_simulator(self) -> bool | None:
+        """Whether training tries out moves in copies of a game, or None for a user's learner."""
+        if self.learner not in LEARNERS:
+            return None
+        return self.learner == "lookahead" or self.selfplay.afterstates
 
     def source_names(self) -> list[str]:
         """Return the names of the agents that the run imitates or begins from."""
