@@ -35,6 +35,7 @@ class Provenance(BaseModel, frozen=True):
         run_decisions: How many the whole run used. This can be more, since a run keeps its best
             checkpoint and not its last.
         from_scratch: Whether it had no teacher, no earlier policy and no trained prior.
+        used_simulator: Whether its own run tried out moves in copies of a game, as afterstates do.
         agents_met: The identity (a digest) of each agent that was its opponent in training, its
             teacher, or its opponent when checkpoints were chosen. Those that its teacher or its
             starting policy met are included.
@@ -45,6 +46,7 @@ class Provenance(BaseModel, frozen=True):
     decisions: int | None = None
     run_decisions: int | None = None
     from_scratch: bool | None = None
+    used_simulator: bool | None = None
     agents_met: tuple[str, ...] = ()
     is_complete: bool = False
     curve: tuple[tuple[int, float], ...] = ()
@@ -96,7 +98,7 @@ def provenance_of(agent: Agent) -> Provenance:
 
 
 def provenance_at_start(
-    agents: Iterable[Agent], sources: list[Agent], is_own_learner: bool
+    agents: Iterable[Agent], sources: list[Agent], is_own_learner: bool, uses_simulator: bool | None
 ) -> Provenance:
     """Return the provenance of a run before its first step.
 
@@ -104,12 +106,14 @@ def provenance_at_start(
         agents: Every agent that its config names.
         sources: Those among them that it imitates or begins from.
         is_own_learner: Whether a user's code trains it, which may meet any agent.
+        uses_simulator: Whether it tries out moves in copies of a game, or None if unknown.
     """
     met = [identity_of(part) for agent in agents for part in agents_in(agent)]
     inherited = [provenance_of(source) for source in sources]
     met += [identity for provenance in inherited for identity in provenance.agents_met]
     return Provenance(
         from_scratch=not sources,
+        used_simulator=uses_simulator,
         agents_met=tuple(sorted(set(met))),
         is_complete=not is_own_learner and all(source.is_complete for source in inherited),
     )

@@ -213,4 +213,5 @@ class Loop:
 def _provenance_at_start(learner: Learner) -> Provenance:
     sources = [learner.agents[name] for name in learner.config.source_names()]
     is_own_learner = is_class_name(learner.config.learner)
-    return provenance_at_start(learner.agents.values(), sources, is_own_learner)
+    uses_simulator = learner.config.uses_simulator
+    return provenance_at_start(learner.agents.values(), sources, is_own_learner, uses_simulator)

@@ -238,6 +238,8 @@ class Benchmark:
             lines.append(f"It played {card.games} of {self.suite.games} games against each field.")
         if self._document["seed"] != str(self.suite.seed):
             lines.append("These are not the suite's own deals.")
+        if any(run.used_simulator for run in card.runs):
+            lines.append("In training it tried out moves in copies of the game.")
         if card.used_held_out:
             lines.append(
                 "It trained against a held-out opponent, so its score breaks the protocol."

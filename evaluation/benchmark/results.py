@@ -110,6 +110,7 @@ class AgentResult:
                 track=_track(run, provenance),
                 used_held_out=provenance.has_met(held_out),
                 curve=[list(point) for point in provenance.curve],
+                used_simulator=provenance.used_simulator,
             )
             run_scores.append(run_score)
         return run_scores

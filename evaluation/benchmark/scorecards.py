@@ -37,6 +37,7 @@ class RunScore(NamedTuple):
         track: "10M" if it learned from scratch within 10 million decisions, and otherwise "open".
         used_held_out: Whether it trained against an opponent that is reserved for testing.
         curve: Pairs of a training step and its win rate against `greedy` at that step.
+        used_simulator: Whether its run tried out moves in copies of a game, as afterstates do.
     """
 
     agent: str
@@ -47,6 +48,7 @@ class RunScore(NamedTuple):
     track: str | None
     used_held_out: bool | None
     curve: list[list[Any]]
+    used_simulator: bool | None
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,8 @@ def _scenario_result(document: dict[str, Any]) -> ScenarioScore | CannotPlay:
 
 
 def _run_score(document: dict[str, Any]) -> RunScore:
-    document = {"curve": [], **document}  # Some files have no curve for an untrained agent.
+    # Some files have no curve for an untrained agent, and some do not say how an agent trained.
+    document = {"curve": [], "used_simulator": None, **document}
     return RunScore(**{field: document[field] for field in RunScore._fields})
 
 
