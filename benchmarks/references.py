@@ -20,15 +20,13 @@ from twelve.evaluation.benchmark.report import REFERENCES
 from twelve.support.machine import core_count
 
 DECISIONS = 10_000_000
-_BUDGET = [
-    f"steps={DECISIONS}",
-    "threads=1",
-    "evaluation={every: 1e6, games: 1000, final_games: 200}",
-]
+_WITH_CURVE = ["threads=1", "evaluation={every: 1e6, games: 1000, final_games: 200}"]
+_BUDGET = [f"steps={DECISIONS}", *_WITH_CURVE]
 # For each method that `twelve train` trains, the config's name and the changes to it.
 TRAINED = {
-    "selfplay-flat": ["{game}-selfplay", *_BUDGET, "network={kind: flat, width: 128}"],
-    "selfplay-entities": ["{game}-selfplay", *_BUDGET],
+    "selfplay-afterstates": ["{game}-selfplay", *_WITH_CURVE],
+    "selfplay-entities": ["{game}-selfplay-ppo", *_WITH_CURVE],
+    "selfplay-flat": ["{game}-selfplay-ppo", *_WITH_CURVE, "network={kind: flat, width: 128}"],
     "scorer": ["{game}", *_BUDGET, "warm_start=null"],
     "scorer-with-teacher": ["{game}"],
     "lookahead": ["labors-from-nothing", *_BUDGET],

@@ -54,7 +54,7 @@ def limit(config: TrainConfig) -> Workload:
             for _ in range(ppo.n_steps):
                 network.forward(setup, module, acting)
         for _ in range(ppo.num_envs * ppo.n_steps // ppo.batch_size):
-            logits, values = network.forward(setup, module, learning)
+            logits, values, _ = network.forward(setup, module, learning)
             torch.autograd.grad(logits.sum() + values.sum(), list(module.parameters()))
         return ppo.num_envs * ppo.n_steps
 
@@ -92,7 +92,7 @@ if __name__ == "__main__":
     print("|---|---|---|---|---|---|")
     for game in sys.argv[1:] or ("labors", "brothers"):
         for kind in ("flat", "entities"):
-            one = twelve.load_config(f"{game}-selfplay", f"network.kind={kind}", "threads=1")
+            one = twelve.load_config(f"{game}-selfplay-ppo", f"network.kind={kind}", "threads=1")
             workloads = [loop("one", one), limit(one), loop("two", one.changed(threads=2))]
             workloads += [stock_maskable_ppo(one)] if kind == "flat" else []
             rates = measure(workloads, 5, 0.3)
@@ -100,3 +100,7 @@ if __name__ == "__main__":
             ratios += [rates["one"] / rates["MaskablePPO"]] if kind == "flat" else []
             figures = " | ".join(f"{ratio:.2f}" for ratio in ratios)
             print(f"| {game} | `{kind}` | {rates['one'] / 1000:.0f} k | {figures} |", flush=True)
+        one = twelve.load_config(f"{game}-selfplay", "threads=1")
+        rates = measure([loop("one", one), loop("two", one.changed(threads=2))], 5, 0.3)
+        figures = f"{rates['one'] / 1000:.0f} k | | {rates['two'] / rates['one']:.2f}"
+        print(f"| {game} | `entities` with afterstates | {figures} |", flush=True)

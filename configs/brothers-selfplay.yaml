@@ -1,19 +1,22 @@
 # Learns Brothers by self-play from random weights. It reads the raw observation, and has no teacher
-# and no scripted opponent.
+# and no scripted opponent. In training, the engine also plays out the actions that were not taken.
 game: brothers
 players: 4
 learner: selfplay
-steps: 12e6
+steps: 9e6
 threads: 2
 network: {kind: entities}
+selfplay: {optimizer: soap, afterstates: true}
 ppo:
-  num_envs: 4096
-  n_steps: 18
-  batch_size: 6144
+  num_envs: 1024
+  n_steps: 16
+  batch_size: 2048
   learning_rate: 1e-2
+  final_learning_rate: 0
   ent_coef: 0.04
   final_ent_coef: 0.002
-  gamma: 0.99
-  gae_lambda: 0.7
+  gamma: 0.98
+  gae_lambda: 0.75
+shaping: {final_gamma: 0.995}
 # Only the last checkpoint is evaluated, so games against `greedy` do not choose the policy.
 evaluation: {every: 1e12, games: 200, final_games: 1000}
