@@ -166,8 +166,8 @@ class GameRunner:
         games: The game records, each of which is one game's true state.
         seeds: The seed of each game's deal.
         seated: `seated[row, seat]` is an index into `agents`, or `CALLER`.
-        focal_seats: The seat of the learner or first agent in each game. The option `sees` is
-            counted from there.
+        focal_seats: The seat of the learner or first agent in each game. That seat gets the first
+            entry of the option `sees`, which lists how much each seat is shown of the others.
         journal: Each game's start and actions, and what agents remember of it.
         assessments: The agents' probabilities and values, by row and then by the number of
             actions before the decision.
@@ -308,7 +308,8 @@ class GameRunner:
             return NO_ACTION
         agent = self.agents[index]
         stories = self.journal.story
-        if isinstance(agent, Remote):  # It sees one game per request, so never two rotations.
+        # A remote agent gets one game per request, so it needs no `_split_by_rotation`.
+        if isinstance(agent, Remote):
             decisions = Decisions(agent.name, self.setup, self.games, rows, noise, stories)
             requests.send(agent, decisions, rows.tolist())
             return _SENT
@@ -358,7 +359,7 @@ class GameRunner:
         return [np.flatnonzero(rotations == rotation) for rotation in np.unique(rotations)]
 
     def _tell_endings(self, rows: Array) -> None:
-        """Call the agents' `finish` for those of `rows` that have ended."""
+        """Tell the agents, through `Agent.finish`, the results of those `rows` that have ended."""
         if all(isinstance(agent, BuiltIn) for agent in self.agents):
             return
         ended = rows[self.games["status"][rows] != Status.PLAYING]

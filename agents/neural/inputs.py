@@ -154,7 +154,7 @@ def scorer_inputs(setup: Setup, observations: ArrayLike, masks: ArrayLike) -> In
     Args:
         setup: The game with its player count and options, such as `env.setup` or `batch.setup`.
         observations: Float32 observations as the game gives them, of shape (n, observation size).
-            They must not be normalized further, or be the counts of `observation_dtype="uint8"`.
+            Do not normalize them, and do not pass the counts of `observation_dtype="uint8"`.
         masks: Their action masks, of shape (n, action count).
 
     Returns:

@@ -58,7 +58,8 @@ def claim_run(
     Args:
         folder: The folder, which is made if it is missing.
         loaded: The config to train with, and its agents.
-        same_agents: Whether the user vouches for an agent whose play seems to have changed.
+        same_agents: Whether to resume even if an agent now plays its fixed test games differently,
+            or asks another chat server. The user thereby vouches that it is the same agent.
         kind: "run" or "seeds".
         check: Called before anything is changed. It may raise an error to refuse the folder.
         **facts: More keys for the manifest.

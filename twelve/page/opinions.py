@@ -1,7 +1,7 @@
 """Asks an agent what it would do at the decisions of a game, which it need not have played.
 
-This gives a person's hints, a review of a finished game, and the probabilities and values that the
-page shows. A decision's step is the number of actions that came before it.
+This gives a person's hints, a review of a finished game, and the probabilities and values on a
+game's web page. A decision's step is the number of actions that came before it.
 """
 
 import hashlib
@@ -124,7 +124,7 @@ class Onlooker:
         return self.opinions
 
     def counts(self) -> Counts:
-        """Return what the agent has counted so far, such as a chat model's calls."""
+        """Return the totals of the counts in the agent's notes, such as calls to a chat model."""
         return total(notes_in(self._env.story))
 
     def _ask_if_new(self) -> None:

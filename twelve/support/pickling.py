@@ -56,7 +56,7 @@ class _ByValuePickler(cloudpickle.Pickler):  # type: ignore[misc]
                     cloudpickle.unregister_pickle_by_value(self.modules[name])
 
     def reducer_override(self, value: Any) -> Any:
-        """Called by pickle for each object but numbers, texts and the built-in containers."""
+        """Called by pickle for each object but numbers, strings and the built-in containers."""
         for index, generator in enumerate(_GLOBAL_GENERATORS):
             if value is generator:
                 return _global_generator, (index,)
@@ -111,7 +111,7 @@ def copied(value: _T) -> _T:
 
 
 def contents(value: object, is_leaf: Callable[[Any], bool] = lambda part: False) -> list[Any]:
-    """Return `value` and all that pickling it reaches, except numbers, texts and containers.
+    """Return `value` and all that pickling it reaches, except numbers, strings and containers.
 
     Args:
         value: The object to search.
