@@ -18,9 +18,10 @@ _STORED_DECIMALS = 4  # Rounding keeps replays small.
 
 
 class Choice(NamedTuple):
-    """An agent's actions in n decisions, with the figures behind them, which replays show.
+    """An agent's actions in n decisions, with the figures behind them.
 
     `Agent.choose` may return one in place of the bare actions, and `Agent.advise` always does.
+    Replays show the probabilities and values, and do not store the beliefs.
 
     Args:
         actions: One legal action for each decision, as integers of shape (n,).

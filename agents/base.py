@@ -78,7 +78,7 @@ class Agent:
 
         Returns:
             n legal actions, as a list or an array of integers. Return a `Choice` instead to add
-            probabilities and values, which replays show.
+            probabilities and values, which replays show, or beliefs.
         """
         raise NotImplementedError
 

@@ -3,7 +3,7 @@
 A game record is the NumPy record of one game's true state, and `games` is an array of them. A sight
 is what one seat knows, as a record of bytes. The observation is those bytes as a scaled vector, and
 the view is the same knowledge as a dict with names. A true state is a vector that shows the
-secrets.
+secrets. In Brothers, those include the Favorites, which are the brothers whom a seat backs.
 """
 
 from collections.abc import Sequence
@@ -114,8 +114,8 @@ def _see(games: Array, seat: int, sight: Array) -> None:
 def _names_in_order(sequence: Array, kind_names: Sequence[str]) -> list[str]:
     """Decode a sight's `offer` or `known_deck`, which has a byte for each kind of card.
 
-    From the top, each bit of those bytes stands for an index in the sequence, and is set for the
-    kind of the card that lies there. The top bit is never set.
+    Both are sequences of up to seven cards. A kind's byte has the bit `64 >> i` set if card i of
+    the sequence is of that kind.
     """
     _, kinds = np.unpackbits(sequence[None], axis=0).nonzero()
     return [kind_names[kind] for kind in kinds.tolist()]

@@ -162,7 +162,7 @@ class Rollout:
 
     @cached_property
     def final_open_observation(self) -> Array:
-        """`final_observation` as it would be with all hands and Favorites open, for a critic."""
+        """`final_observation` as it would be with all the opponents' cards shown, for a critic."""
         open_games = observing.with_open_hands(self._setup, self._truncated_games)
         return self._observe_truncations(open_games)
 

@@ -35,7 +35,8 @@ class Provenance(BaseModel, frozen=True):
         run_decisions: How many the whole run used. This can be more, since a run keeps its best
             checkpoint and not its last.
         from_scratch: Whether it had no teacher, no earlier policy and no trained prior.
-        used_simulator: Whether its own run tried out moves in copies of a game, as afterstates do.
+        used_simulator: Whether its own run tried out moves in copies of a game, as the learner
+            `lookahead` and the setting `selfplay.afterstates` do.
         agents_met: The identity (a digest) of each agent that was its opponent in training, its
             teacher, or its opponent when checkpoints were chosen. Those that its teacher or its
             starting policy met are included.

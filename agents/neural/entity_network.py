@@ -1,10 +1,11 @@
 """The network `entities`, which knows of a game only what `twelve.entities` declares.
 
-An entity is a card, brother, space, Labor or seat, and a relation links two kinds of entity, as a
-Labor needs cards. `entity_wiring.py` says which kinds play which role here.
+An entity is a card, brother, space, Labor (a task that is paid for with cards) or seat. A relation
+links two kinds of entity, such as each Labor to the cards that it needs. A kind is alike if the
+rules treat all its entities the same. `entity_wiring.py` says which kinds play which role here.
 
-1. Each opponent gets an embedding, and so does each entity of a kind that is related to another
-   or whose members are all alike. The entities of one kind share a layer.
+1. Each opponent gets an embedding, and so does each entity of a kind that is alike or is related
+   to another. The entities of one kind share a layer.
 2. An entity reads the entities that its relations point at, and then sends them a message.
 3. The pooled embeddings and all other values feed a trunk, which gives the value.
 4. A legal action's logit comes from the trunk, the action's group, and the entity that it names.
@@ -216,7 +217,10 @@ class _ForwardPass:
         return self._backend.concatenate([self._columns[kind], *counts], 0)
 
     def _pair_embeddings(self, kind: str) -> Tensor:
-        """Embed each opponent's dealings with each entity: (opponent, entity, decision, unit)."""
+        """Embed what concerns both an opponent and an entity, such as its attacks on a brother.
+
+        The shape is (opponent, entity, decision, unit).
+        """
         name = f"{kind}_pair"
         pairs = self._project(name, self._parts[name])
         pairs = pairs + self._project(f"{name}_own", self._parts[kind])
@@ -227,8 +231,8 @@ class _ForwardPass:
     def _pooled(self, kind: str, embeddings: Tensor) -> list[Tensor]:
         """Return summaries of a kind's embeddings, each of shape (decision, unit)."""
         pools = [embeddings.sum(0) * _POOL_SCALE]
-        # Alike entities stand out only by their values, as the target of an attack does. A plain
-        # sum would drown such an entity, so they also get a maximum and a gated sum.
+        # Alike entities differ only in what is observed of them, such as which brother is under
+        # attack. A plain sum would drown that one, so they also get a maximum and a gated sum.
         if kind in self._wiring.alike_kinds:
             gates = self._project(f"{kind}_gate", self._columns[kind])
             pools.append(self._backend.max(embeddings))

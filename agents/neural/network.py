@@ -51,7 +51,7 @@ class Network(Protocol):
 
     @property
     def uses_features(self) -> bool:
-        """Whether it reads the scorer's features, and not the raw observation."""
+        """Whether it reads hand-made features, and not the raw observation."""
 
     @property
     def plays_any_player_count(self) -> bool:
@@ -65,7 +65,10 @@ class Network(Protocol):
         """Return the keys of a config's `network` section that describe it."""
 
     def takes_belief(self, setup: Setup) -> bool:
-        """Return whether its inputs can use a learned belief about the opponents' secrets."""
+        """Return whether its inputs can include a separate network's guesses at opponents' secrets.
+
+        That network is the learned belief of `belief.py`, and not the output "beliefs".
+        """
 
     def inputs(
         self,

@@ -1,6 +1,6 @@
 """A user's own `torch.nn.Module` as a `Network`, and the agent that plays with it.
 
-docs/own-training.md says what the module must do. It reads the raw observations, or the scorer's
+docs/own-training.md says what the module must do. It reads the raw observations, or hand-made
 features if its class sets `uses_features`. Any fault in it is reported under its name.
 """
 

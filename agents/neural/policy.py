@@ -143,7 +143,10 @@ class Policy(BuiltIn):
 
     @property
     def learned_belief(self) -> dict[str, Array]:
-        """The weights of its belief about the opponents' secrets. Empty if it has learned none."""
+        """The weights of its separate network that guesses the opponents' secrets, if it has one.
+
+        A belief head is part of the policy network, and does not count.
+        """
         return belief.part_of(self.weights)
 
     def _settings(self) -> tuple[Any, ...]:
@@ -172,7 +175,8 @@ class Policy(BuiltIn):
         probabilities = np.exp(output.table(setup.action_count))
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         beliefs = output.beliefs
-        # A learned belief about hands is the probability for one copy of a card, and not for any.
+        # In Labors, which has no `secrets`, the learned belief is not reported. It gives the chance
+        # of holding one given copy of a card, whereas `Choice.beliefs` is that of holding any.
         if self.learned_belief and setup.game.secrets:
             beliefs = belief.beliefs(setup, self.weights, observations).chances
         return probabilities, output.values, beliefs

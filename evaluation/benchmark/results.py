@@ -119,7 +119,8 @@ class AgentResult:
 def _track(run: AgentSpec, provenance: Provenance) -> str | None:
     """Return "10M" for training from scratch within the budget, else "open", or None if unknown.
 
-    A policy that was trained under the option `sees` is on the open track.
+    A policy that was trained under the option `sees`, which shows a seat more or less than the
+    rules do, is on the open track.
     """
     if provenance.from_scratch is None:
         return None

@@ -37,7 +37,7 @@ class RunScore(NamedTuple):
         track: "10M" if it learned from scratch within 10 million decisions, and otherwise "open".
         used_held_out: Whether it trained against an opponent that is reserved for testing.
         curve: Pairs of a training step and its win rate against `greedy` at that step.
-        used_simulator: Whether its run tried out moves in copies of a game, as afterstates do.
+        used_simulator: Whether its training run tried out moves in copies of a game.
     """
 
     agent: str
@@ -65,7 +65,8 @@ class Scorecard:
         used_held_out: Whether any run trained against a reserved opponent, or None if unknown.
         scenarios: Its result in each scenario that it tried.
         runs: The result of each training seed. A single agent is one run.
-        effect_on_field: In Brothers, how much more its opponents win beside it. It is not scored.
+        effect_on_field: In Brothers, how much the opponents' win rate rises when it replaces one of
+            them. It is not scored.
         truncated_in_self_play: In Brothers, the share of games among its copies that hit the turn
             limit. It is not scored.
         games: The number of games against each set of opponents.

@@ -223,13 +223,13 @@ class LookaheadConfig(Section):
     gamma: Share = 0.98  # The discount for a round, in which every seat has one turn.
     td_lambda: Share = 0.7
     final_td_lambda: Share = 0.4
-    # How many logits one point of an action's rating is worth.
+    # An action's logit is this times the points that it is expected to gain on the opponents.
     sharpness: Annotated[Positive, Field(le=MAX_SHARPNESS)] = 100
     prior: Name | None = None  # An agent with the network `scorer`, whose logits are added.
 
 
 class SelfPlayConfig(Section):
-    """The settings that only the learner `selfplay` has. Its evaluation ignores them."""
+    """The settings that only the learner `selfplay` has. Evaluation games ignore them."""
 
     optimizer: Literal["adam", "soap"] = "adam"
     afterstates: Flag = False  # Whether to rate every legal action by playing it in the engine.

@@ -7,7 +7,8 @@ network, so it plays every legal action in a copy of the game, and the critic va
 
 The policy thus gets an advantage for every legal action, where PPO has one only for the action that
 was taken. The critic learns from λ-returns as in expected SARSA: a decision's value is the mean of
-Q under the policy, and the advantage of each sampled action is taken out of the return as luck.
+Q under the policy. Each sampled action's advantage, whose mean is 0, is subtracted from its reward.
+This control variate reduces the variance that sampling the actions adds to the return.
 """
 
 import numpy as np
@@ -23,7 +24,7 @@ from twelve.training.selfplay.model import Model, Prediction
 
 _CHUNK_SIZE = 2048  # Afterstates in one forward pass. More would not fit in the processor's cache.
 # An action that is less likely than this adds almost nothing to the gradient, so no forward pass is
-# spent on it. Its advantage counts as 0, and the entropy bonus then slowly brings it back.
+# spent on it. Its advantage counts as 0, and the entropy bonus slowly raises its probability.
 _MIN_PROBABILITY = 3e-3
 
 
@@ -43,7 +44,7 @@ def empty_columns(games: Batch) -> dict[str, Array]:
 def rate_actions(
     model: Model, games: Batch, slots: Array, prediction: Prediction, taken: Array, gamma: float
 ) -> dict[str, Array]:
-    """Compute Q for the legal actions, and return each decision's "value" and `empty_columns`.
+    """Compute Q, and return a row of "value" and of each array in `empty_columns` for each slot.
 
     Args:
         model: It values the afterstates.
@@ -100,7 +101,7 @@ def policy_loss(model: Model, prediction: Prediction, advantages: Array) -> Tens
 def waiting_targets(batch: dict[str, Array], returns: Array, gamma: float) -> tuple[Array, Array]:
     """Return the afterstates in which the seat waits for others, and the value targets for them.
 
-    The other afterstates need no targets of their own, since each is the seat's next decision.
+    The other afterstates need no targets, since each is the seat's next decision or the game's end.
 
     Args:
         batch: A minibatch of a rollout.

@@ -30,8 +30,9 @@ class TrainingGames(Batch):
     """A batch in which each new game is drawn to be self-play or against one opponent.
 
     In self-play the learner has every seat. Against an opponent it has one random seat, and the
-    opponent has all the others. Each of the learner's seats has the first entry of the option
-    `sees`, and an opponent's seats have the later ones.
+    opponent has all the others. The game option `sees` is a list that says how much of the others'
+    secrets each seat is shown. Each of the learner's seats gets its first entry, and an opponent's
+    seats get the later ones.
 
     Attributes:
         rng: The generator for all that is drawn outside the games themselves: opponents, seats,
@@ -60,7 +61,7 @@ class TrainingGames(Batch):
         self._learner_seats[rows] = self.rng.integers(self.players, size=len(rows))
 
     def _apply_sees(self, rows: Array, step: Step) -> None:
-        """Make the option `sees` follow the seating in some new games, and observe them again."""
+        """Give each seat of some new games its entry of `sees`, and observe those games again."""
         setup = self.setup
         setup.rotate_games(self.games, rows, self._learner_seats)
         self_play_rows = rows[self._opponent_indices[rows] == _NO_OPPONENT]

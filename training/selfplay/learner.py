@@ -1,7 +1,8 @@
 """One policy that plays, and learns from, every seat, by PPO (Schulman et al., 2017).
 
-With `selfplay.afterstates`, the engine also plays every action that was not taken, and that gives
-the advantages instead. `afterstates.py` explains the method.
+With `selfplay.afterstates`, the engine also plays every action that was not taken. The policy then
+maximizes its expected advantage over all legal actions, in place of PPO's clipped objective, and
+GAE gives only the value's targets and the advantages' scale. `afterstates.py` explains the method.
 
 `update` is one iteration, and the methods below it are its steps in order:
 
@@ -10,8 +11,9 @@ the advantages instead. `afterstates.py` explains the method.
 3. `_gradient` differentiates the sum of `_losses`: of the policy, the value and the entropy.
 4. `_optimizer_step` clips the gradient and takes a step of Adam or SOAP.
 
-Each thread has an actor, which is a batch of games. A minibatch has a part from every thread, and
-the parts' gradients are added up, so the losses are sums divided by the whole minibatch's size.
+Each thread has an actor, which is a batch of games, for each player count. A minibatch has a part
+from every thread, and the parts' gradients are added up, so the losses are sums divided by the
+whole minibatch's size.
 
 Only a few actions are legal at once. So `log_probs` is a flat vector with an entry for each legal
 action, and a `Prediction`'s `rows` and `actions` give each entry's decision and action.
@@ -115,7 +117,7 @@ class SelfPlayLearner(PolicyGradientLearner):
         can_use_threads = self.model.device == "cpu" and not runs_user_code
         self._thread_count = config.threads if can_use_threads else 1
 
-        # Observations are kept as bytes to save memory, but the scorer's features need floats.
+        # Observations are kept as bytes to save memory, but hand-made features need floats.
         self._observation_dtype = np.dtype(np.float32 if self.network.uses_features else np.uint8)
         observation_size = max(setup.observation_size for setup in self._setups)
         observation_bytes = observation_size * self._observation_dtype.itemsize
@@ -125,7 +127,7 @@ class SelfPlayLearner(PolicyGradientLearner):
         if config.selfplay.afterstates:
             step_bytes += observation_bytes + self.setup.action_count * np.float32().itemsize
         if self.network.has_auxiliary_loss:
-            step_bytes += observation_bytes  # A bound for the labels.
+            step_bytes += observation_bytes  # The labels take less room than an observation.
         check_memory(config, step_bytes)
 
     def begin(self, step: int, league: League) -> None:
@@ -194,7 +196,7 @@ class SelfPlayLearner(PolicyGradientLearner):
         finals = rollout.final_open_observation if has_critic else rollout.final_observation
         final_values = self.model.values(actor.games.setup, finals).cpu().numpy()
 
-        if self.config.selfplay.afterstates:  # Take out the luck of which action was sampled.
+        if self.config.selfplay.afterstates:  # The sampled action's advantage is a control variate.
             rollout.reward = rollout.reward - rollout.column("advantage")
         gamma = self._scheduled["gamma"]
         advantages, returns = rollout.advantages(gamma, ppo.gae_lambda, final_values)
@@ -296,7 +298,8 @@ class SelfPlayLearner(PolicyGradientLearner):
         log_ratio = log_prob - model.tensor(batch["log_prob"])
         ratio = log_ratio.exp()
 
-        # The policy's own value learns even beside a state critic, since search and hints use it.
+        # The policy's value head learns even beside a state critic. The stored agent has no other
+        # value to search with or to report.
         value_loss = squared_error(prediction.values, returns)
         if model.critic is not None:
             value_loss += squared_error(model.values(setup, batch["open_observation"]), returns)

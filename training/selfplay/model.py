@@ -1,7 +1,8 @@
 """The torch side of the learner `selfplay`: the policy network and, optionally, a state critic.
 
 With `network.critic: state`, a second network estimates the values from observations in which all
-hands and Favorites are open. It serves only in training, and the stored agent leaves it out.
+hands are open, as are the Favorites (the brothers whom a seat secretly backs in Brothers). It
+serves only in training, and the stored agent leaves it out.
 """
 
 from typing import Any, NamedTuple
