@@ -166,8 +166,8 @@ class GameRunner:
         games: The game records, each of which is one game's true state.
         seeds: The seed of each game's deal.
         seated: `seated[row, seat]` is an index into `agents`, or `CALLER`.
-        focal_seats: The seat of the learner or first agent in each game. That seat gets the first
-            entry of the option `sees`, which lists how much each seat is shown of the others.
+        focal_seats: The seat of the learner or first agent in each game. The option `sees` lists
+            how much hidden information each seat is shown, and that list starts at this seat.
         journal: Each game's start and actions, and what agents remember of it.
         assessments: The agents' probabilities and values, by row and then by the number of
             actions before the decision.
@@ -278,7 +278,8 @@ class GameRunner:
             last_scorer_index = scorer_index
             for index in agent_indices.tolist():
                 if index in scorers and index != last_scorer_index:
-                    scorer_index = index  # The loop takes one scorer, so several take turns.
+                    # The compiled loop runs only one scorer per call, so switch to one that waits.
+                    scorer_index = index
                 else:
                     # A scorer gets here only if its output in the compiled loop was not finite.
                     # Asking it in Python then raises the error.
@@ -332,8 +333,9 @@ class GameRunner:
     def _ready_games(self, rows: Array, actions: Array, requests: Requests) -> tuple[Array, Array]:
         """Return the rows that can go on, with their actions. If none can, wait for a server.
 
-        A game normally goes on as soon as its answer comes. But a user's agent may draw random
-        numbers in the order in which it is asked, so if one plays, all answers are awaited.
+        A game normally goes on as soon as its answer comes. But if a user's agent plays, this waits
+        for all answers. That agent's random draws may depend on the order in which it is asked, and
+        the server's timing must not change that order.
         """
         is_ready = actions != _SENT
         if is_ready.any():

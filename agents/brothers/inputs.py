@@ -5,6 +5,11 @@ The scorer rates each legal action from a `Summary` of the decision and the acti
 
 A seat wins if the last brother alive is one of its hidden Favorites, and the other brothers are
 strangers to it. A brother's support is the expected number of opponents who hold him as a Favorite.
+
+Each turn draws two Active Brothers from the Fate deck, and only they can be attacked. A Save card
+stops an attack. Fooled Again, Change Fate, Miraculous Recovery and Conspiracy are cards too (see
+docs/brothers.md). A description that only names things, such as "Living Favorites", means their
+number.
 """
 
 import numpy as np
@@ -47,7 +52,7 @@ class BrotherFeatures(Record):
 
 
 class OpponentFeatures(Record):
-    """The features of the opponent at whom an event is aimed."""
+    """The features of the opponent at whom an event card, such as Spies, is aimed."""
 
     rival_cards: float = feature("The hand size of the opponent at whom the event is aimed")
     rival_saves: float = feature("The Saves known to be in that hand")
@@ -115,7 +120,13 @@ class Summary(Record):
 
 
 class HolderEstimates(Record):
-    """Which Favorites the opponents likely hold. Features are made from this, once per decision."""
+    """Which Favorites the opponents likely hold. Features are made from this, once per decision.
+
+    By default, the hand-written rule `reading.chance_held` gives the probabilities. Its prior uses
+    `favorite_count`, the Favorite cards per seat divided by the share of the brothers who have such
+    cards in the game. If `is_learned` is set, `chances` holds a network's estimates (a learned
+    belief), and those are used instead.
+    """
 
     support: Array = feature("The expected number of opponents who hold a brother", BROTHER_COUNT)
     favorite_count: float = feature("The argument of that name for `chance_held`")

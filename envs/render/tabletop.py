@@ -1,8 +1,8 @@
 """Describes what one viewer sees of a game as nested pieces, without sizes or coordinates.
 
 A tabletop is a list of zones, such as the board or a hand. A zone holds tiles, such as a space or a
-card. A tile may hold rows of chips, which are small labels. The picture and the web page each lay
-out these same pieces in their own way.
+card. A tile may hold rows of chips, which are small labels. The rendered image (`picture.py`) and
+the web page each lay out these same pieces in their own way.
 
 The web page can explain a tile or a chip. It looks up the piece's `name` in the `meanings` of the
 game's `core.game.Rulebook`, which says what each card and space does.

@@ -33,7 +33,8 @@ NOTES_COLUMN = "notes"  # Each seat's notes as a JSON list. A file without notes
 def as_parquet(chunk: Chunk, played: PlayedGames, checksums: Sequence[int] = ()) -> bytes:
     """Return the content of the file for a played chunk of deals.
 
-    `checksums` of the games' actions go into its metadata, for checking the agents later.
+    `checksums` of the games' actions go into its metadata. A later command plays some of the games
+    again and compares their checksums, to see that a user's agent has not changed.
     """
     label = Label.of(chunk.lineup, chunk.seed, chunk.record)
     metadata = label.metadata(chunk.deals.start, checksums)
@@ -95,8 +96,9 @@ def _notes_column(played: PlayedGames, players: int) -> pa.Array:
 def games_from_rows(table: pa.Table, players: int) -> PlayedGames:
     """Rebuild the games from the rows of whole deals.
 
-    Files keep the win rewards (1 for a win and 0 for a loss), but not the `payoffs` under the
-    game's `reward` option. So the result's `payoffs` is the same as its `rewards`.
+    Files keep only the win rewards: 1 for a win, 0 for a loss, and a share of 1 for a tie on
+    points. They lack `payoffs`, the final rewards in the scheme that the game's `reward` option
+    selects. So the result's `payoffs` is the same as its `rewards`.
     """
 
     def by_place(name: str) -> Any:
@@ -152,8 +154,9 @@ def _read_notes(table: pa.Table, players: int) -> dict[int, list[Note]]:
 @contextmanager
 def parquet_file(file: Path) -> Iterator[pq.ParquetFile]:
     """Open a Parquet file, and turn any error in reading it into a `TwelveError`."""
-    # Given a path, pyarrow would take `cup-10:30` for a URI. Given a Python file, its threads may
-    # free what they have read while Python exits, which aborts the process (apache/arrow#34314).
+    # `OSFile` avoids two faults of pyarrow. Given a path with a colon, such as `cup-10:30`, it
+    # would take it for a URI. Given a Python file, its threads may free what they have read while
+    # Python exits, which aborts the process (apache/arrow#34314).
     try:
         source = pa.OSFile(os.fsencode(file))
     except OSError as error:

@@ -27,15 +27,16 @@ _REDUNDANT_NOTES = ("system", "prompt", "played")
 class Storyboard:
     """Follows a game, and builds the frames and the log of each view.
 
-    A seat's view has frames only at its own decisions and at the end. Another seat is asked only if
-    it has a choice, which can depend on its cards, so showing its decisions would give them away.
-    Unless "all" is among the viewers, the JSON does not even tell how many decisions the others
-    made.
+    A seat's view has frames only at its own decisions and at the end. A forced move is played
+    automatically and is not a decision. So the mere fact that another seat had a decision would
+    hint at its cards. Unless "all" is among the viewers, the JSON does not even tell how many
+    decisions the others made.
 
     Args:
         replay: The game so far.
         viewers: The views to build, each a seat such as "player_0", or "all".
-        is_played: Whether the viewer is a person who plays. The last frame then shows all secrets.
+        is_played: Whether a person is playing the game, rather than watching a replay. The frame
+            at the end of the game then shows all secrets.
     """
 
     def __init__(self, replay: Recorded, viewers: Iterable[str], is_played: bool = False) -> None:
@@ -69,7 +70,8 @@ class Storyboard:
             elif is_key_moment and env.setup.sees[env.seat_of(name)] != "blind":
                 # Record the event (such as a death) and its effect on the standings now, since
                 # another move may undo that effect before this seat's next frame. A blind seat is
-                # left out, since the turn of a death would tell it who attacked.
+                # not shown the others' moves. It is skipped, since knowing in whose turn a death
+                # happened would tell it who attacked.
                 view.update_history()
 
     def to_json(

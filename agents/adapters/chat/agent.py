@@ -87,7 +87,8 @@ class ChatAgent(Remote):
         system = briefing.instructions(decisions.rules, self._instructions)
         prompts = [decisions.text(index), "\n".join([_ONCE_MORE, *briefing.numbered(choices)])]
         rng = decisions.rng(index)
-        # The nonce keeps two games with the same prompt from sharing one answer in the log.
+        # The log caches the server's answers on disk. The nonce is part of an answer's key, so that
+        # two games with the same prompt each get an answer of their own.
         nonce = int(rng.integers(2**63))
         random_action = int(rng.choice(list(choices)))
 
@@ -137,7 +138,7 @@ class ChatAgent(Remote):
 
 
 def _notes_at(decisions: Decisions, index: int) -> list[Note]:
-    """Return the notes that a decision already has, which it can if the game was saved earlier."""
+    """Return a decision's existing notes. It has some when a saved game is replayed to resume."""
     _, seat, story = decisions._place(index)
     step = len(story.actions)
     return [note for note in notes_in(story) if note["step"] == step and note["seat"] == seat]
