@@ -342,8 +342,8 @@ class TwelveEnv(AECEnv[str, Any, Any]):
         """Return the whole game, with its secrets and the dice to come.
 
         Returns:
-            A dict that is ready for JSON. After `reset(options={"position": position})`, the game
-            goes on exactly as it would have.
+            A dict that is ready for JSON. Give it to `reset` under the option "position", and the
+            game goes on exactly as it would have.
 
         Raises:
             TwelveError: If the game is over.
