@@ -211,3 +211,9 @@ def test_what_could_not_be_learned_is_refused_before_anything_is_written(values,
     with pytest.raises(twelve.TwelveError, match=problem):
         twelve.train(twelve.load_config("tiny.yaml", **values), "run", show_progress=False)
     assert not Path("run").exists()
+
+
+def test_a_run_takes_over_the_belief_head_of_its_initial_policy(command):
+    command("train tiny.yaml --out plain --steps 1")
+    command("train tiny.yaml --out head --steps 1 --set network.belief=true")
+    assert twelve.load_config("plain/config.yaml", "initial_policy=head").network.belief

@@ -115,5 +115,5 @@ def with_initial_network(config: TrainConfig) -> TrainConfig:
     if neural_agent is None:
         return config
     inherited = neural_agent.network.config_keys()
-    merged = inherited | config.network.model_dump(exclude_unset=True)
+    merged = inherited | config.network.model_dump(exclude_unset=True, exclude_none=True)
     return config.changed(network=merged) if merged["kind"] == inherited["kind"] else config
