@@ -146,7 +146,8 @@ def train_methods(methods: Sequence[Method], seeds: Sequence[int], execution: Ex
 
 
 def _prepare_folder(job: _Job) -> None:
-    # Make it now, so that a tournament notices a seed that never started.
+    # Make the folder before training. If this seed never starts, a tournament then finds the empty
+    # folder and refuses the method, instead of measuring it with a seed missing.
     job.folder.mkdir(exist_ok=True)
     if (job.folder / RUN_FILE).exists():
         # `claim_run` checks the stored config and agents. If `steps` has changed, it also renames
@@ -170,7 +171,11 @@ def _most_threads(jobs: list[_Job]) -> int:
 
 
 def _worker_count(jobs: list[_Job], requested: int | None) -> int:
-    """Return the number of processes. By default it fills the cores, if agents can use workers."""
+    """Return the number of processes to train in.
+
+    The default is as many as the cores allow, or one if a config names an agent that cannot be
+    sent to another process.
+    """
     if requested is None and all(job.loaded.can_be_sent for job in jobs):
         requested = core_count() // _most_threads(jobs)
     return min(requested or 1, len(jobs))

@@ -29,8 +29,8 @@ class Outputs(NamedTuple):
     Attributes:
         logits: One for each legal action, in the order of the inputs' `rows` and `actions`.
         values: One for each decision.
-        auxiliary: Any further outputs by name, for the network's own loss. Its "beliefs" are also
-            reported, as `Choice.beliefs`.
+        auxiliary: Any further outputs by name, for the network's own loss. The key "beliefs" holds
+            its guesses at the opponents' hidden cards, which its agent reports as `Choice.beliefs`.
     """
 
     logits: Tensor
@@ -59,7 +59,7 @@ class Network(Protocol):
 
     @property
     def has_auxiliary_loss(self) -> bool:
-        """Whether it has a loss of its own, which learns from the opponents' true secrets."""
+        """Whether it has a loss of its own, whose labels are the opponents' hidden cards."""
 
     def config_keys(self) -> dict[str, Any]:
         """Return the keys of a config's `network` section that describe it."""

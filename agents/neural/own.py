@@ -36,8 +36,8 @@ from twelve.support.errors import TwelveError
 from twelve.support.process import torch_threads
 
 # The sample is a fixed batch of decisions on which a module is tried. policy.json keeps the
-# module's outputs for it, so it must never change. No layer is likely to have 7 units, so a module
-# that mixes up its axes fails on it.
+# module's outputs for it, so it must never change. It has one decision from each of 7 games. No
+# layer is likely to have 7 units, so a module that confuses the batch axis with another fails.
 _SAMPLE_GAMES = 7
 _SAMPLE_STEPS = 30
 _SAMPLE_SEED = 0
@@ -66,7 +66,7 @@ class OwnNetwork:
         # The features have one size at every player count, and the observation does not.
         self.plays_any_player_count = self.uses_features
         self.has_auxiliary_loss = hasattr(module_class, "auxiliary_loss")
-        self._samples: dict[str, AnyInputs] = {}  # By the setup's text.
+        self._samples: dict[str, AnyInputs] = {}  # The key is `str(setup)`.
         if not issubclass(module_class, nn.Module):
             raise self.error("must subclass torch.nn.Module")
 
@@ -304,7 +304,10 @@ class ModuleAgent(NeuralAgent):
 
     @property
     def learned_belief(self) -> Arrays:
-        """Always empty, even if the module's weights happen to have a belief's names."""
+        """Always empty, since a user's module has no separate network that guesses hidden cards.
+
+        The base class finds that network's weights by name, and a user's names might match.
+        """
         return {}
 
     def _outputs(self, setup: Setup, inputs: AnyInputs) -> Outputs:

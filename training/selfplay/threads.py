@@ -19,8 +19,8 @@ def thread_pool(thread_count: int, core_count: int) -> Iterator[ParallelMap]:
 
     Args:
         thread_count: The most items that it will be given at once.
-        core_count: The cores to use. This is either `thread_count`, or else there is one thread
-            and torch spreads each operation over the cores.
+        core_count: The number of cores to use. With several threads, it must equal `thread_count`.
+            With one thread, torch spreads each operation over this many cores.
     """
 
     def parallel_map(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
