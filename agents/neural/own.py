@@ -331,8 +331,8 @@ class ModuleAgent(NeuralAgent):
         # Written with `not`, so that NaN fails too.
         if outputs.shape != stored.shape or not np.abs(outputs - stored).max() <= tolerance:
             raise self.network.error(
-                f"does not compute what agent {self.name!r} did when it was stored; name the "
-                "class as it was then"
+                f"does not compute what agent {self.name!r} did when it was stored; use the "
+                "version of the class that it was stored with"
             )
 
 
