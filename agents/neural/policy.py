@@ -65,7 +65,9 @@ class PolicyOutput(NamedTuple):
         actions: Each legal action's index among all of the game's actions, of shape (m,).
         logits: Each legal action's logit, of shape (m,).
         values: Each decision's value, of shape (n,).
-        beliefs: As in `Choice`, if the network has such an output.
+        beliefs: The probability that each opponent holds each Favorite (in Brothers) or each kind
+            of card (in Labors), of shape (n, players - 1, kinds). It is None if the network has no
+            such output.
     """
 
     rows: Array
@@ -103,7 +105,8 @@ class Policy(BuiltIn):
         deterministic: Whether it takes the action with the largest logit instead of sampling.
     """
 
-    # What its identity starts with. A champion has its version here, such as "champion-v2/".
+    # The prefix of `identity()`, the text by which stored results tell whether an agent has
+    # changed. A champion has its version here, such as "champion-v2/".
     edition = ""
     # The budget for one decision when search is added with `search=true`.
     usual_simulations = 400
@@ -130,7 +133,7 @@ class Policy(BuiltIn):
 
     @abstractmethod
     def save(self, folder: Path, **facts: Any) -> None:
-        """Write the policy into `folder`, adding `facts` such as its cost to policy.json."""
+        """Write the policy into `folder`. `facts`, such as `steps`, are added to policy.json."""
 
     def _values(self, setup: Setup, games: Array) -> Array:
         """Return the value for the seat to move in each game record, or 0 if the game is over."""
@@ -175,8 +178,9 @@ class Policy(BuiltIn):
         probabilities = np.exp(output.table(setup.action_count))
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         beliefs = output.beliefs
-        # In Labors, which has no `secrets`, the learned belief is not reported. It gives the chance
-        # of holding one given copy of a card, whereas `Choice.beliefs` is that of holding any.
+        # `game.secrets` names the hidden cards other than hands, so it is empty in Labors. There
+        # the learned belief is not reported, because it gives the chance that an opponent holds one
+        # particular copy of a card, whereas callers expect the chance of holding any copy.
         if self.learned_belief and setup.game.secrets:
             beliefs = belief.beliefs(setup, self.weights, observations).chances
         return probabilities, output.values, beliefs
@@ -278,5 +282,5 @@ class Scorers:
         return Scorer(weights, activations, buffers, samples=not agent.deterministic)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Make a copy start empty, since copied buffers would no longer share their memory."""
+        """Make a copy start empty. A scorer's buffers include views, which copying would detach."""
         return Scorers, (self._setup,)

@@ -81,8 +81,8 @@ def write_dataset(
         folder: Where to write. It must be empty, or hold this same dataset.
         games: The number of games, rounded up to a multiple of the players.
         seed: Decides the deals, which differ from those of `twelve.evaluate` with the same seed.
-        same_agents: Keep the existing files even if an agent now plays differently when some of
-            their games are played again as a check.
+        same_agents: Resume even if an agent now plays differently in the games that are played
+            again as a check, or asks another chat server.
         workers: The number of processes in which copies of the agents play. By default the agents
             themselves play, in this process.
         show_progress: Whether to show a progress bar.
@@ -178,8 +178,9 @@ def _admit_agents(
     for chunk in written:
         files.check_files(folder, chunk, manifest.get("has_unlabelled_files", False))
     for spec in specs:
-        # A user's agent is checked by playing written games again. Where that is not possible, a
-        # few fixed games against `greedy` are compared with their stored checksums.
+        # A user's agent is checked by playing written games again. That is not done if the lineup
+        # has a chat model, or a user's agent that defines `identity()`. The agent then plays a few
+        # fixed games against `greedy`, which are compared with their stored checksums.
         match = short_match(spec) if spec.is_checked and not lineup.can_play_again else None
         if not written:
             known.add(spec.name, spec, match)

@@ -63,11 +63,11 @@ def config_yaml(config: TrainConfig) -> str:
 
 
 def upgraded(mapping: dict[str, Any]) -> dict[str, Any]:
-    """Return a config that release 0.1.0 stored in today's form. Any other keeps its meaning.
+    """Convert a config in the stored format of release 0.1.0. Other configs keep their meaning.
 
-    That release wrote a section that was off as a key with no value, which is parsed as `Bare`. It
-    also stored a `warm_start` (imitation of a teacher) beside an `initial_policy`, which replaces
-    it.
+    In that format, a key with no value (parsed as `Bare`) is a section that is off, so it becomes
+    None. The format also allows both an `initial_policy` and a `warm_start` (imitation of a
+    teacher). The initial policy takes precedence, so the warm start becomes None.
     """
     if not mapping.keys() >= _ALWAYS_STORED_KEYS:
         return mapping
@@ -78,7 +78,10 @@ def upgraded(mapping: dict[str, Any]) -> dict[str, Any]:
 
 
 def stored_config(mapping: dict[str, Any]) -> dict[str, Any]:
-    """Return the config in a run.json, with defaults for the keys that later releases added."""
+    """Validate the config from a training folder's JSON manifest, such as run.json.
+
+    Return it upgraded, with defaults for any keys that it lacks.
+    """
     return validated(TrainConfig, upgraded(mapping), "the stored config").model_dump()
 
 

@@ -163,8 +163,9 @@ class HumanGame:
                 f"{opponent.name} goes on from its earlier answers, but {self.answers} is missing; "
                 "put it back, or make an empty one to pay for them again"
             )
-        # A chat agent attaches a note to each decision, with its answer and the move played.
-        # Restore the saved notes, so that it turns each logged answer into the same move as before.
+        # A chat agent attaches a note to each decision, with its answer and the move played. With
+        # the saved notes restored, it takes the move from the note instead of parsing the answer
+        # again, so a change to the parser cannot change a saved move.
         notes_in(env.story)[:] = self._saved.notes
         with answers_logged(self.answers):
             action, _ = ask_at(opponent, env)
@@ -216,7 +217,8 @@ def started(
     """Start a new game, and lock its file until the block ends.
 
     Args:
-        setup: The game, with its player count and options. Its `sees` starts with the person.
+        setup: The game, with its player count and options. If the option `sees` (how much each
+            player is shown) is a list, its first entry is the person's, whatever their seat.
         against: The opponents, seated in order from the person's left. The list is repeated if
             there are more seats to fill.
         adviser: The agent that gives hints.
