@@ -26,7 +26,7 @@ _BUDGET = [f"steps={DECISIONS}", *_WITH_CURVE]
 TRAINED = {
     "selfplay-afterstates": ["{game}-selfplay", *_WITH_CURVE],
     "selfplay-entities": ["{game}-selfplay-ppo", *_WITH_CURVE],
-    "selfplay-flat": ["{game}-selfplay-ppo", *_WITH_CURVE, "network={kind: flat, width: 128}"],
+    "selfplay-flat": ["benchmarks/{game}-selfplay-flat.yaml", *_BUDGET],
     "scorer": ["{game}", *_BUDGET, "warm_start=null"],
     "scorer-with-teacher": ["{game}"],
     "lookahead": ["labors-from-nothing", *_BUDGET],
