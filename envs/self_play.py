@@ -9,7 +9,8 @@ A rollout's arrays have the shape (time, slot, ...), where a slot is a game's in
 Flattened over time and slot, the arrays are called columns, and a decision has the row
 `time * size + slot`. Along the time axis:
 
-- Index `seat`, for each seat, holds that seat's pending decision from the previous rollout.
+- The first `players` indices hold the decisions that the previous rollout left pending. That of
+  seat s is at index s.
 - Index `players + t` holds the decision of step t. The step's rewards, and whether it ended the
   game, are at the next index.
 - The last index also holds the observations that the next rollout starts from.

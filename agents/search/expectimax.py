@@ -43,7 +43,7 @@ class _Node(ChanceNode):
     action: int = field("i8")  # chance node: the action whose outcomes it averages
     tried: int = field("i8")  # choice node: how many of the legal actions have been gone through
     last_discard: int = field("i8")  # choice node: the kind whose discard led here, or _NO_DISCARD
-    probability: float = field("f8")  # chance node: that of the outcome which is being searched
+    probability: float = field("f8")  # chance node: the probability of the current outcome
     rating: float = field("f8")  # the maximum or the weighted sum of the children so far
 
 
@@ -63,7 +63,8 @@ class Workspace(NamedTuple):
         held_probabilities: The belief network's probability that an opponent holds an unseen card,
             by [opponent, kind].
         priors: That network's other output, which this search does not use.
-        card_probabilities: The distribution of a card from the deck (row 0) or a seat's hand.
+        card_probabilities: The probability of each kind, for an unseen card drawn from the deck
+            (row 0) and for a card stolen from seat s (row s).
         values_without: For each kind that is held at the real decision, the value of that position
             after discarding one such card.
     """

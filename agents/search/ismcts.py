@@ -31,7 +31,9 @@ MAX_SIMULATIONS = 10**7
 _MAX_TURNS = 10**6
 _TREE_SIZE = 512  # the slots of the hash table that holds the nodes below the root
 _TREE_DEPTH = 2  # the tree covers at most this many of the searcher's decisions below the root
-_VISITS_TO_EXPAND = 32  # a rarer information set has too few samples to improve on `greedy`
+# A node plays as `greedy` for this many visits, and by UCB1 after that. A node that is visited less
+# often has too few samples to improve on `greedy`.
+_VISITS_TO_EXPAND = 32
 _EXPLORATION = 0.02  # the constant of UCB1, small because actions differ little in their values
 _TIE_BREAK = 1e-9  # a head start for the action that `greedy` would play
 _DROPPED = -1  # in the root's `tries`, this marks an action that is no longer a candidate

@@ -3,10 +3,10 @@
 An agent's identity, a digest of its code and weights, is compared first. A user's agent can change
 in ways that no digest shows, so some of its stored games are also played again.
 
-An agent counts as joining from when it is added to an existing folder until a command with it
-finishes. If it changes in that time, its games are moved to a subfolder where they no longer count,
-and it starts over. A user can then fix a new agent that crashed, without losing the other agents'
-games.
+An agent that is added to an existing folder is called "joining" until a match or tournament that
+includes it has finished there. If a joining agent changes, its games are moved to a subfolder where
+they no longer count, and it starts over. A user can then fix a new agent that crashed, without
+losing the other agents' games.
 
 The store is the folder of games. A lineup is the agents of one game, and a chunk is a batch of its
 games that is stored as one file.

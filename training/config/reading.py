@@ -27,7 +27,7 @@ _MODEL_KEYS = {"network": ("kind", "width", "arguments"), "lookahead": ("width",
 def read_config(
     source: str | Path, assignments: Sequence[str], values: dict[str, Any]
 ) -> TrainConfig:
-    """Read a config, and change it by `key=value` texts and then by `values`."""
+    """Read a config, apply the `key=value` assignments, then set the top-level keys in `values`."""
     mapping = upgraded(read_mapping(source))
     changes: dict[str, Any] = {}
     override(changes, assignments)
@@ -49,9 +49,9 @@ def _drop_start_and_model(mapping: dict[str, Any]) -> None:
 
 
 def refuse_stored_code(source: str | Path, config: TrainConfig, changes: Iterable[str]) -> None:
-    """Refuse to import code that only the config.yaml in a run's folder names.
+    """Refuse a stored run's config.yaml if it names Python code that the user has not named.
 
-    The folder may come from someone else, and importing runs code. So the user has to name that
+    The run may come from someone else, and importing code executes it. So the user has to name that
     code again among the changes.
 
     Args:
