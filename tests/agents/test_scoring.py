@@ -34,7 +34,8 @@ def test_it_computes_what_the_plain_network_does(width):
     inputs = agent.network.inputs(games.setup, step.observation, step.action_mask)
     played = agent.network.play(games.setup, agent.weights, inputs)
     plain = agent.network.compute(games.setup, agent.weights, inputs, NUMPY)
-    np.testing.assert_allclose(np.concatenate(played), np.concatenate(plain), atol=1e-5)
+    np.testing.assert_allclose(played.logits, plain.logits, atol=1e-5)
+    np.testing.assert_allclose(played.values, plain.values, atol=1e-5)
 
 
 @pytest.mark.parametrize("game", ["labors", "brothers"])
