@@ -213,13 +213,14 @@ class Setup:
         return self if self.is_symmetric else self._with_sees(self.sees[:1] * self.players)
 
     def rotate_games(self, games: Array, rows: Array, focal_seats: Array) -> None:
-        """Give games that were dealt from `blank` the `sees` that `rotated` would give them.
+        """Give newly dealt games their focal seat, and the `sees` that `rotated` would give them.
 
         Args:
             games: The game records, which are changed in place.
             rows: The indices of the games to change.
             focal_seats: The focal agent's seat in each of `games`.
         """
+        games["focal_seat"][rows] = focal_seats[rows]
         if not self.is_symmetric:
             places = (np.arange(self.players) - focal_seats[rows, None]) % self.players
             games["sees"][rows, : self.players] = self.blank["sees"][0, places]

@@ -150,6 +150,7 @@ class TwelveGymEnv(OptionAttributes, SeededEnv):
         if not self.setup.is_symmetric:
             self.aec.setup = self.setup.rotated(seat)
             self.aec.begin(self.aec.require_start())
+        self.aec.games["focal_seat"] = seat
 
     def _seat_opponents(self, seed: np.uint64) -> int:
         """Seat the opponents for the game with this seed, and return the learner's seat."""

@@ -99,6 +99,8 @@ class State(Rules, Legal):
     phase: int = field("i1")  # Which type of decision is due.
     seat: int = field("i1")  # The seat to move, which may be reacting in another seat's turn.
     turn_seat: int = field("i1")  # The seat whose turn it is.
+    # The seat of the learner or first agent, or else 0. No rule reads it, but `hunter` does.
+    focal_seat: int = field("i1")
     event_count: int = field("i1")
     # What the latest action caused, such as draws, for the log. See `events.note`.
     events: Array = field("i1", MAX_EVENTS, 4)

@@ -59,6 +59,7 @@ class TrainingGames(Batch):
         choices = self.rng.choice(len(self._probabilities), len(rows), p=self._probabilities)
         self._opponent_indices[rows] = choices - 1  # The first choice becomes `_NO_OPPONENT`.
         self._learner_seats[rows] = self.rng.integers(self.players, size=len(rows))
+        self.setup.rotate_games(self.games, rows, self._learner_seats)
 
     def _apply_sees(self, rows: Array, step: Step) -> None:
         """Give each seat of some new games its entry of `sees`, and observe those games again."""

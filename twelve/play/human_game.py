@@ -140,6 +140,7 @@ class HumanGame:
     def _replay_saved_moves(self, check: OpponentCheck, is_over: bool) -> TwelveEnv:
         """Return an env in which the saved moves are made, asking the opponents along the way."""
         for env, action in self._saved.steps():
+            env.games["focal_seat"] = self.names.index(HUMAN)
             if action is None:
                 break
             if env.seat_of(env.agent_selection) not in self._opponents:
