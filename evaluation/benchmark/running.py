@@ -8,9 +8,9 @@ A deal is one shuffle, played once in each seating. A win reward is 1 for a win 
 and players who tie on points share the 1.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -20,22 +20,19 @@ import numpy as np
 from twelve.agents.asking import AgentError
 from twelve.agents.notes import total
 from twelve.agents.remote import remotes_shared
-from twelve.agents.specs.spec import AgentSpec, specs_of
+from twelve.agents.specs.spec import AgentSpec
 from twelve.envs.core.chance import checked_seed
-from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
+from twelve.evaluation.benchmark.lineups import LoadedAgents, Request
 from twelve.evaluation.benchmark.report import FORMAT, FORMAT_VERSION, Benchmark
 from twelve.evaluation.benchmark.results import AgentResult
-from twelve.evaluation.benchmark.suite import Scenario, Suite, opponent, suite_of
+from twelve.evaluation.benchmark.suite import suite_of
 from twelve.evaluation.comparisons import difference
 from twelve.evaluation.entrants import AgentOrRuns, Entrant, entrants_of, runs_of
 from twelve.evaluation.results.deals import deals_in
 from twelve.evaluation.results.lineups import Lineup
-from twelve.evaluation.results.playing import play_lineups
-from twelve.evaluation.results.schedule import Schedule
-from twelve.evaluation.results.store import Store
 from twelve.evaluation.statistics.intervals import Estimate, win_rate
-from twelve.evaluation.tallies import ByDeal, Tally, counts_of_agents
+from twelve.evaluation.tallies import ByDeal, counts_of_agents
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.execution import Execution
 from twelve.support.files import user_path
@@ -90,7 +87,7 @@ def run_benchmark(
     suite = suite_of(game)
     if not agents:
         raise TwelveError("the benchmark needs an agent")
-    request = _Request(
+    request = Request(
         suite,
         games=whole_number("games", suite.games if games is None else games, 1, suite.games),
         seed=suite.seed if seed is None else int(checked_seed(seed)),
@@ -99,7 +96,7 @@ def run_benchmark(
     )
     methods = [runs_of(agent, game) for agent in agents]
     sources = [source for method in methods for source in method.sources]
-    core = _LoadedAgents(Setup(game), suite.core.values(), sources, request.store("core"))
+    core = LoadedAgents(Setup(game), suite.core.values(), sources, request.store("core"))
     entrants = entrants_of(methods, core.runs)
     if len({entrant.name for entrant in entrants}) < len(entrants):
         raise TwelveError("an agent is named twice")
@@ -121,74 +118,8 @@ def run_benchmark(
     return Benchmark({"format": FORMAT, "version": FORMAT_VERSION, **document})
 
 
-@dataclass(frozen=True)
-class _Request:
-    """The checked arguments of `run_benchmark`."""
-
-    suite: Suite
-    games: int
-    seed: int
-    folder: Path | None
-    execution: Execution
-
-    def store(self, name: str) -> Store | None:
-        """Return the store of games in the subfolder `name`. Each setup has its own store."""
-        return None if self.folder is None else Store(self.folder / name, "match")
-
-    def play(self, games: Mapping[Lineup, int], store: Store | None) -> dict[Lineup, ByDeal]:
-        """Play each lineup for its number of `games`, and return its results by deal."""
-        schedule = Schedule(games, self.seed)
-        tallies = {lineup: Tally() for lineup in games}
-        with play_lineups(schedule, self.execution, store) as results:
-            for lineup, played in results:
-                tallies[lineup].add(played)
-        return {lineup: tally.first(schedule.deals(lineup)) for lineup, tally in tallies.items()}
-
-
-class _LoadedAgents:
-    """The scored runs and the opponents of some scenarios, loaded for one setup of the game.
-
-    Attributes:
-        setup: The game, with its player count and options.
-        store: The folder for the games of this setup, if they are stored.
-        fields: The opponents' names in each field of the scenarios.
-        opponents: The loaded opponents, by name.
-        runs: The scored agents, with one for each training seed of a method.
-    """
-
-    def __init__(
-        self, setup: Setup, scenarios: Iterable[Scenario], sources: list[Any], store: Store | None
-    ) -> None:
-        self.setup = setup
-        self.store = store
-        self.fields = [field for scenario in scenarios for field in scenario.fields]
-        names = list(dict.fromkeys(name for field in self.fields for name in field))
-        stored_identities = store.identities(setup.players) if store else None
-        specs = specs_of([*map(opponent, names), *sources], setup, stored_identities)
-        self.opponents = dict(zip(names, specs, strict=False))
-        self.runs = specs[len(names) :]
-
-    def lineup(self, focal: AgentSpec, field: Sequence[str]) -> Lineup:
-        """Return the lineup with `focal` in one seat and the named opponents in the others."""
-        return Lineup.of(focal, [self.opponents[name] for name in field])
-
-    def scored_lineups(self) -> list[Lineup]:
-        """Return a lineup for each run in each field."""
-        return [self.lineup(run, field) for run in self.runs for field in self.fields]
-
-    def wins(
-        self, played: Mapping[Lineup, ByDeal], runs: Sequence[AgentSpec], scenario: Scenario
-    ) -> Array:
-        """Return the mean win reward over the scenario's fields. Shape (runs, deals)."""
-        by_field = []
-        for field in scenario.fields:
-            by_field.append([played[self.lineup(run, field)].rewards[:, 0] for run in runs])
-        wins: Array = np.mean(by_field, axis=0)
-        return wins
-
-
 def _play_core(
-    request: _Request, agents: _LoadedAgents, entrants: list[Entrant]
+    request: Request, agents: LoadedAgents, entrants: list[Entrant]
 ) -> list[AgentResult]:
     """Play the core scenarios, and return a result for each agent or training method.
 
@@ -221,14 +152,14 @@ def _play_core(
     return results
 
 
-def _opponents_alone(agents: _LoadedAgents) -> dict[str, Lineup]:
+def _opponents_alone(agents: LoadedAgents) -> dict[str, Lineup]:
     """For each field that is a single agent, return the lineup with that agent in every seat."""
     names = [field[0] for field in agents.fields if len(field) == 1]
     return {name: agents.lineup(agents.opponents[name], [name]) for name in names}
 
 
 def _effect_on_field(
-    agents: _LoadedAgents, played: Mapping[Lineup, ByDeal], runs: list[AgentSpec]
+    agents: LoadedAgents, played: Mapping[Lineup, ByDeal], runs: list[AgentSpec]
 ) -> Estimate:
     """Return how much the opponents' win rate rises when the agent replaces one of them."""
 
@@ -242,7 +173,7 @@ def _effect_on_field(
 
 
 def _truncated_in_self_play(
-    request: _Request, played: Mapping[Lineup, ByDeal], runs: list[AgentSpec]
+    request: Request, played: Mapping[Lineup, ByDeal], runs: list[AgentSpec]
 ) -> Estimate:
     """Return the share of the games among copies of a run that reach the turn limit."""
     players = runs[0].setup.players
@@ -252,7 +183,7 @@ def _truncated_in_self_play(
 
 
 def _with_transfer(
-    request: _Request, name: str, entrant: Entrant, result: AgentResult
+    request: Request, name: str, entrant: Entrant, result: AgentResult
 ) -> AgentResult:
     """Play the transfer scenario `name`, and return `result` with it added.
 
@@ -262,7 +193,7 @@ def _with_transfer(
     scenario = request.suite.transfer[name]
     store = request.store(name)
     try:
-        agents = _LoadedAgents(request.suite.setup(scenario), [scenario], entrant.sources, store)
+        agents = LoadedAgents(request.suite.setup(scenario), [scenario], entrant.sources, store)
     except TwelveError as error:
         return replace(result, cannot_play=result.cannot_play | {name: str(error)})
     for run, in_core in zip(agents.runs, entrant.runs, strict=True):
@@ -276,7 +207,7 @@ def _with_transfer(
     return replace(result, wins=wins, counts=counts)
 
 
-def _results_json(request: _Request, results: list[AgentResult]) -> dict[str, Any]:
+def _results_json(request: Request, results: list[AgentResult]) -> dict[str, Any]:
     """Return each agent's scorecard and each pair's comparison, as benchmark.json has them."""
     held_out = request.suite.held_out_identities()
     scorecards = [result.scorecard(request.games, request.seed, held_out) for result in results]
