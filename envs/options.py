@@ -274,8 +274,10 @@ class Setup:
         """Return an array of one zeroed sight: an observation as a record of unscaled bytes."""
         return from_bytes(self.game.layout.dtype.itemsize, self.game.layout.dtype)
 
-    def copy_of(self, games: Array) -> Array:
-        """Copy an array of game records, far faster than `games.copy()` does."""
+    def copy_of(self, games: Array, rows: Array | None = None) -> Array:
+        """Copy an array of game records, or some `rows` of it, far faster than NumPy does."""
+        if rows is not None:
+            games = games.view(f"V{games.itemsize}")[rows]
         return from_bytes(games.tobytes(), self.game.state)
 
     def observation_space(self, dtype: DTypeLike = np.float32) -> spaces.Box:

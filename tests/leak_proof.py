@@ -54,6 +54,8 @@ def check_positions(game, players, count, seed=0, agents=("champion", "champion-
     """Whatever a seat is given is the same in the real world and a resampled one."""
     agents = [twelve.agent(name, game, players) for name in (*ROSTERS[game].names, *agents)]
     agents.append(entity_agent(game, belief=game == "brothers"))
+    if game == "brothers":
+        agents.append(twelve.agent("hunter", game, players))
     checked = 0
     for setup, games, random in positions(game, players, count, seed, **arguments):
         rows, movers = np.arange(len(games)), games["seat"]

@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from twelve.evaluation.benchmark.report import Benchmark
     from twelve.evaluation.benchmark.running import run_benchmark
     from twelve.evaluation.datasets.writing import write_dataset
+    from twelve.evaluation.hunting import fit_hunter
     from twelve.evaluation.matches import evaluate
     from twelve.evaluation.replays import Replay
     from twelve.evaluation.tournament.running import run_tournament
@@ -71,6 +72,7 @@ __all__ = [
     "entities",
     "env",
     "evaluate",
+    "fit_hunter",
     "load_config",
     "rules",
     "run_ablation",
@@ -88,6 +90,7 @@ _LAZY_MODULES = {
     "Replay": "evaluation.replays",
     "Standings": "evaluation.tournament.standings",
     "evaluate": "evaluation.matches",
+    "fit_hunter": "evaluation.hunting",
     "load_config": "training.runs",
     "run_ablation": "training.ablations",
     "run_benchmark": "evaluation.benchmark.running",
@@ -296,7 +299,7 @@ def agent(
     Args:
         name: Any of the following.
 
-            - A built-in agent's name, such as "random", "greedy", "ismcts" or "champion". Options
+            - A built-in agent's name, such as "random", "greedy", "hunter" or "champion". Options
               follow a colon, as in "ismcts:simulations=500".
             - The folder of a training run, or of one of its checkpoints.
             - "module:attribute" for your own code, "sb3:model.zip" for a saved `MaskablePPO`, or

@@ -18,6 +18,7 @@ from twelve.agents import champions
 from twelve.agents.adapters import sb3
 from twelve.agents.adapters.functions import FunctionAgent
 from twelve.agents.base import Agent, Remote
+from twelve.agents.brothers import hunter
 from twelve.agents.neural.belief import part_of
 from twelve.agents.neural.policy import Policy
 from twelve.agents.neural.storage import DESCRIPTION_FILE, read_weights
@@ -93,7 +94,12 @@ def agent_as_stored(name: str, identity: str | None, setup: Setup) -> Agent:
 
 def is_built_in(stem: str, game: str) -> bool:
     """Return whether the stem is a built-in agent's. A folder of that name needs `./` in front."""
-    return stem in (*ROSTERS[game].names, "ismcts", *champions.NAMES)
+    return stem in _built_in_names(game)
+
+
+def _built_in_names(game: str) -> list[str]:
+    hunters = [hunter.NAME] if game == hunter.Hunter.game else []
+    return [*ROSTERS[game].names, *hunters, "ismcts", *champions.NAMES]
 
 
 def _renamed(agent: Agent, name: str) -> Agent:
@@ -142,6 +148,9 @@ def _from_name(source: str | os.PathLike[str], setup: Setup) -> Agent:
     if keyword in scripted_names:
         name.check_options()
         return ScriptedAgent(full_name, game, scripted_names.index(keyword))
+    if keyword == hunter.NAME and game == hunter.Hunter.game:
+        name.check_options("fixed")
+        return hunter.Hunter(full_name, is_fixed=_flag_option(name, "fixed"))
     if keyword == "ismcts":
         name.check_options("simulations", "turns")
         options = {key: values.as_option(text) for key, text in name.options.items()}
@@ -160,9 +169,7 @@ def _from_name(source: str | os.PathLike[str], setup: Setup) -> Agent:
     if is_attribute(keyword):
         return _from_object(_imported_object(full_name, name), full_name)
     allowed = [
-        *scripted_names,
-        "ismcts",
-        *champions.NAMES,
+        *_built_in_names(game),
         "a run folder",
         "module:attribute",
         f"{SB3_PREFIX}FILE.zip",

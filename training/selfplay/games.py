@@ -62,9 +62,8 @@ class TrainingGames(Batch):
         self.setup.rotate_games(self.games, rows, self._learner_seats)
 
     def _apply_sees(self, rows: Array, step: Step) -> None:
-        """Give each seat of some new games its entry of `sees`, and observe those games again."""
+        """Give all seats in new self-play games the learner's `sees`, and observe again."""
         setup = self.setup
-        setup.rotate_games(self.games, rows, self._learner_seats)
         self_play_rows = rows[self._opponent_indices[rows] == _NO_OPPONENT]
         self.games["sees"][self_play_rows] = setup.for_self_play.blank["sees"]
         observations, _ = observe_rows(setup, self.games, rows, dtype=self.observation_dtype)
