@@ -1,7 +1,8 @@
 """The opponents that a learner trains against.
 
-These are the config's fixed `opponents`. If the config has a `league` section, they also include
-the policy with its latest weights, and snapshots of its earlier weights.
+These are the config's `opponents`. If the config has a `league` section, they also include
+the policy with its latest weights, and snapshots of its earlier weights. A `hunter` among the
+opponents keeps learning to read the policy's secrets, unless it is named `hunter:fixed=true`.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -10,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from twelve.agents.base import Agent
-from twelve.agents.neural.storage import Arrays, with_prefix
+from twelve.agents.brothers.hunter import Hunter
+from twelve.agents.neural.storage import Arrays, under_prefix, with_prefix
 from twelve.training.config.schema import TrainConfig
+from twelve.training.hunter import LearningHunter
 
 if TYPE_CHECKING:
     from twelve.agents.arena.vec_env import TwelveVecEnv
@@ -71,6 +74,12 @@ class League:
         self._make_agent = make_agent
         self._weight_names = list(weights)
         self._fixed_agents = [agents[name] for name in config.opponents]
+        self._hunters: dict[str, LearningHunter] = {}  # By their prefix in a checkpoint.
+        for index, agent in enumerate(self._fixed_agents):
+            if isinstance(agent, Hunter) and not agent.is_fixed:
+                hunter = LearningHunter(agent)
+                self._fixed_agents[index] = hunter
+                self._hunters[f"hunter-{index}/"] = hunter
         self._fixed_weights = list(config.opponents.values())
         # Results are reported by an agent's name, so no fixed opponent may be named like a slot.
         self._prefix = "league:"
@@ -162,7 +171,7 @@ class League:
             self.win_rates[slot] += (1 - _WIN_RATE_DECAY) * (win - self.win_rates[slot])
 
     def follow(self, weights: Arrays, step: int) -> None:
-        """Update the current policy, and take a snapshot if one is due. The run calls this.
+        """Update the current policy and any hunter, and take a snapshot if due. The run calls this.
 
         A snapshot goes into an unused slot, or else replaces the one that the learner beats most.
 
@@ -170,6 +179,8 @@ class League:
             weights: The learner's latest weights.
             step: The number of decisions that it has learned from.
         """
+        for hunter in self._hunters.values():
+            hunter.keep_up(step)
         if self._settings is None:
             return
         self._fill(_CURRENT, weights)
@@ -183,11 +194,13 @@ class League:
         self.win_rates[slot] = min(self.win_rates.values(), default=_EVEN_WIN_RATE)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        """Return what a checkpoint keeps: plain values for JSON, and the snapshots' weights."""
+        """Return what a checkpoint keeps: plain values for JSON, and the opponents' weights."""
         facts = {"rates": self.win_rates, "last_snapshot_step": self.last_snapshot_step}
         arrays: Arrays = {}
         for slot, weights in self.snapshots.items():
             arrays |= with_prefix(f"{slot}/", weights)
+        for prefix, hunter in self._hunters.items():
+            arrays |= with_prefix(prefix, hunter.weights)
         return facts, arrays
 
     def restore(self, facts: dict[str, Any], arrays: Arrays) -> None:
@@ -202,3 +215,5 @@ class League:
         for slot in self.win_rates:
             self.snapshots[slot] = {name: arrays[f"{slot}/{name}"] for name in self._weight_names}
             self._fill(slot, self.snapshots[slot])
+        for prefix, hunter in self._hunters.items():
+            hunter.weights = under_prefix(prefix, arrays)
