@@ -33,6 +33,7 @@ _RESERVED_NAMES = {
     "low",
     "high",
     "gain",
+    "microbits_inferred",
 }
 # A note may reveal a seat's hidden cards. So notes are kept outside a game's `Story` (its history),
 # which would carry them into the copies of the game that other agents make for search.

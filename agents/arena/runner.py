@@ -16,6 +16,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from twelve.agents import scripted
+from twelve.agents.arena.belief_scores import BeliefScores
 from twelve.agents.asking import Assessment, Choice
 from twelve.agents.base import (
     Agent,
@@ -171,6 +172,7 @@ class GameRunner:
         journal: Each game's start and actions, and what agents remember of it.
         assessments: The agents' probabilities and values, by row and then by the number of
             actions before the decision.
+        belief_scores: If the caller sets this, it is given the beliefs of the focal seat's agent.
     """
 
     def __init__(
@@ -190,6 +192,7 @@ class GameRunner:
         self.journal = Journal(setup, size)
         self.focal_seats = self.journal.focal_seats
         self.assessments: dict[int, dict[int, Assessment]] = defaultdict(dict)
+        self.belief_scores: BeliefScores | None = None
         self._rotations = rotations
         self._keeps_actions = record or assess
         self._keeps_assessments = assess
@@ -320,13 +323,18 @@ class GameRunner:
         else:
             groups = [np.arange(len(rows))]
         actions = np.empty(len(rows), np.int64)
-        with_figures = self._keeps_assessments
+        is_focal = index == self.seated[rows[0], self.focal_seats[rows[0]]]
+        belief_scores = self.belief_scores if is_focal else None
+        with_figures = self._keeps_assessments or belief_scores is not None
         for group in groups:
             choice = ask(
                 agent, self.setup, self.games, rows[group], noise[group], stories, with_figures
             )
-            if with_figures and (choice.probabilities is not None or choice.values is not None):
+            has_figures = choice.probabilities is not None or choice.values is not None
+            if self._keeps_assessments and has_figures:
                 self._keep_assessments(rows[group], choice)
+            if belief_scores is not None:
+                belief_scores.add(self.games, rows[group], choice.beliefs)
             actions[group] = choice.actions
         return actions
 

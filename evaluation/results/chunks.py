@@ -38,6 +38,7 @@ class Chunk(NamedTuple):
         deals: The numbers of the deals.
         record: Whether to keep the actions.
         assess: Whether to keep the agents' probabilities and values.
+        score_beliefs: Whether to score the first agent's beliefs.
         copies: Whether fresh copies of the agents play, in place of the user's own objects.
         answers: The file that logs chat models' answers, so that none is paid for twice.
     """
@@ -47,6 +48,7 @@ class Chunk(NamedTuple):
     deals: range
     record: bool = False
     assess: bool = False
+    score_beliefs: bool = False
     copies: bool = True
     answers: Path | None = None
 
@@ -74,6 +76,7 @@ class Chunk(NamedTuple):
                 self.assess,
                 self.lineup.is_shuffled,
                 on_progress,
+                self.score_beliefs,
             )
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from twelve.agents.arena import belief_scores
 from twelve.agents.arena.runner import GameRunner
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent
@@ -77,6 +78,7 @@ def play_deals(
     assess: bool = False,
     is_shuffled: bool = False,
     on_progress: Callable[[int], object] | None = None,
+    score_beliefs: bool = False,
 ) -> PlayedGames:
     """Play some deals in every rotation. The result depends only on the arguments.
 
@@ -90,6 +92,7 @@ def play_deals(
         is_shuffled: Whether each deal shuffles the places before rotating them, so that an agent
             does not always have the same neighbors.
         on_progress: Called with the number of games that have ended since the last call.
+        score_beliefs: Whether to score the first agent's beliefs, in a note on each game.
     """
     players = setup.players
     seed = int(checked_seed(seed))
@@ -104,6 +107,8 @@ def play_deals(
     runner.seeds[:] = seeds.repeat(players)
     runner.seated[games[:, None], seats] = [list(agents).index(id(agent)) for agent in lineup]
     runner.focal_seats[:] = seats[:, 0]
+    if score_beliefs:
+        runner.belief_scores = belief_scores.BeliefScores(setup, len(games))
     # The rotations of a deal share its cards and dice, but the agents draw other random numbers.
     runner.deal(games, luck=runner.seeds + rotations.astype(np.uint64))
 
@@ -132,6 +137,10 @@ def _results_of(runner: GameRunner, seats: Array, record: bool) -> PlayedGames:
     rewards, payoffs, scores = single.outcomes(runner.games)
     stories = runner.journal.stories_in_use(games)
     notes = {game: notes_in(story) for game, story in stories.items() if notes_in(story)}
+    if runner.belief_scores is not None:
+        for game, score in runner.belief_scores.microbits().items():
+            note = {"step": 0, "seat": int(seats[game, 0]), belief_scores.NOTE: score}
+            notes[game] = [note, *notes.get(game, [])]
     return PlayedGames(
         seeds=runner.seeds.reshape(-1, players),
         seats=seats.reshape(-1, players, players),

@@ -24,6 +24,7 @@ class Schedule:
         record: Whether to keep the actions.
         assess: Whether to keep the agents' probabilities and values.
         may_stop: Whether the caller may stop early, in which case chunks start small.
+        score_beliefs: Whether to score the beliefs of each lineup's first agent.
     """
 
     games: Mapping[Lineup, int]
@@ -31,6 +32,7 @@ class Schedule:
     record: bool = False
     assess: bool = False
     may_stop: bool = False
+    score_beliefs: bool = False
 
     @property
     def lineups(self) -> list[Lineup]:
@@ -52,4 +54,4 @@ class Schedule:
 
     def chunk(self, lineup: Lineup, deals: range) -> Chunk:
         """Return the task of playing these deals, which any worker can carry out."""
-        return Chunk(lineup, self.seed, deals, self.record, self.assess)
+        return Chunk(lineup, self.seed, deals, self.record, self.assess, self.score_beliefs)

@@ -86,6 +86,28 @@ def _bounded_mean(values: Array, least: float, most: float) -> Estimate:
     return Estimate(float(values.mean()), low, high)
 
 
+def mean_over_deals(by_seed_and_deal: Array, limit: float) -> Estimate:
+    """Return the mean of a measure that is no win rate, with Student's t interval.
+
+    With several training seeds it is their interquartile mean, as in `interquartile_win_rate`.
+
+    Args:
+        by_seed_and_deal: Each seed's value in each deal. Shape (seeds, deals).
+        limit: The largest size that a value can have. A single deal gives no narrower interval.
+    """
+    means = by_seed_and_deal.mean(axis=1)
+    by_deal = by_seed_and_deal[middle_half(means)].mean(axis=0)
+    mean = float(by_deal.mean())
+    if len(by_deal) == 1:
+        return Estimate(mean, -limit, limit)
+    standard_error = by_deal.std(ddof=1) / np.sqrt(len(by_deal))
+    margin = float(special.stdtrit(len(by_deal) - 1, _UPPER_QUANTILE) * standard_error)
+    over_deals = Estimate(mean, mean - margin, mean + margin)
+    if len(means) == 1:
+        return over_deals
+    return add_errors(interquartile_mean(means, -limit, limit), [over_deals], -limit, limit)
+
+
 def upper_bound(values: Array) -> float:
     """Return Gaffke's upper confidence bound for a mean.
 
