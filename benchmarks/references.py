@@ -16,7 +16,7 @@ import numpy as np
 from scipy import stats
 
 import twelve
-from twelve.evaluation.benchmark.report import REFERENCES
+from twelve.evaluation.benchmark.suite import suite_of
 from twelve.support.machine import core_count
 
 DECISIONS = 10_000_000
@@ -105,10 +105,15 @@ def played(game: str, name: str, workers: int, seed: int | None = None) -> dict:
 
 
 def rebuild(game: str, name: str, workers: int) -> None:
-    """Score a reference, and write its result into the package with six decimals."""
-    text = json.dumps(played(game, name, workers))
-    rounded = json.loads(text, parse_float=lambda number: round(float(number), 6))
-    (REFERENCES / f"{game}-{name}.json").write_text(json.dumps(rounded) + "\n")
+    """Score a reference, and write its result into the package."""
+    file = suite_of(game).references_folder / f"{game}-{name}.json"
+    write_rounded(played(game, name, workers), file)
+
+
+def write_rounded(document: dict, file: Path) -> None:
+    """Write a result with six decimals."""
+    rounded = json.loads(json.dumps(document), parse_float=lambda number: round(float(number), 6))
+    file.write_text(json.dumps(rounded) + "\n")
 
 
 def check(game: str, workers: int) -> None:

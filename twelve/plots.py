@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from twelve.envs.render import canvas
 from twelve.evaluation.benchmark.report import Benchmark
 from twelve.evaluation.statistics.intervals import interquartile_mean
+from twelve.support.errors import unknown
 
 # The quantile that sets the width of a 95% band. With the usual 0.975, a band over two or three
 # seeds with skewed results would contain the true value only 93% of the time.
@@ -154,27 +155,39 @@ def intervals(
     return axes
 
 
-def benchmark(result: Benchmark, axes: Axes | None = None) -> Axes:
+def benchmark(result: Benchmark, axes: Axes | None = None, part: str | None = None) -> Axes:
     """Plot your agents' benchmark scores in orange, among the package's reference results in blue.
 
-    These are the core scores, which cover only the default rules. To plot how your agents learned,
-    pass `result.curves()` to `learning_curve`.
+    To plot how your agents learned, pass `result.curves()` to `learning_curve`.
 
     Args:
         result: What `twelve.run_benchmark` or `twelve.Benchmark.load` returned.
         axes: Where to draw. By default a new figure is made.
+        part: In the suite "secrets", "reading" (the default) or "hiding". In the other suites the
+            plot shows the core scores, which cover only the default rules.
 
     Returns:
         The axes that were drawn on.
+
+    Raises:
+        TwelveError: If the suite has no such part to plot.
     """
     table = result.table()
+    parts = [name for name in result.suite.parts if name in table] or ["core"]
+    part = parts[0] if part is None else part
+    if part not in parts:
+        raise unknown("part", part, parts)
+    columns = {part: "score", f"{part}_low": "low", f"{part}_high": "high"}
+    table = table.rename(columns=columns).dropna(subset="score")
+    table = table.sort_values("score", ascending=False, kind="stable")
+
     axes = intervals(table, "score", axes=axes)
     scored = table.assign(height=axes.get_yticks())[~table["is_reference"]]
     axes.hlines(scored["height"], scored["low"], scored["high"], color=canvas.ORANGE)
     axes.plot(scored["score"], scored["height"], "o", color=canvas.ORANGE)
     for end_of_scale in (0, 1):
         axes.axvline(end_of_scale, color=canvas.MUTED, linestyle=":")
-    axes.set(title=result.suite.name, xlabel="score: random has 0, and champion-v2 has 1")
+    axes.set(title=result.suite.name, xlabel=f"{part} score: {result.suite.scale_in_words}")
     return axes
 
 

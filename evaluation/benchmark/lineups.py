@@ -38,9 +38,11 @@ class Request:
         """Return the store of games in the subfolder `name`. Each setup has its own store."""
         return None if self.folder is None else Store(self.folder / name, "match")
 
-    def play(self, games: Mapping[Lineup, int], store: Store | None) -> dict[Lineup, ByDeal]:
+    def play(
+        self, games: Mapping[Lineup, int], store: Store | None, score_beliefs: bool = False
+    ) -> dict[Lineup, ByDeal]:
         """Play each lineup for its number of `games`, and return its results by deal."""
-        schedule = Schedule(games, self.seed)
+        schedule = Schedule(games, self.seed, score_beliefs=score_beliefs)
         tallies = {lineup: Tally() for lineup in games}
         with play_lineups(schedule, self.execution, store) as results:
             for lineup, played in results:

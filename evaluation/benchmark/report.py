@@ -1,7 +1,7 @@
 """`Benchmark`, which shows agents' benchmark results beside those that come with the package.
 
-A suite is one game's benchmark, and a scenario is one test in it. A scenario's score is a win rate
-that is scaled so that `random` has 0 and `champion-v2` has 1.
+A suite is one benchmark, and a scenario is one test in it. A scenario's score is a win rate that is
+scaled between those of two reference agents. The scenarios of each part of a suite give one score.
 """
 
 from functools import cached_property
@@ -12,8 +12,13 @@ import numpy as np
 import pandas as pd
 
 from twelve.agents.notes import counts_in_words
-from twelve.evaluation.benchmark.scorecards import CannotPlay, Scorecard
-from twelve.evaluation.benchmark.suite import FOLDER, suite_of
+from twelve.evaluation.benchmark.scorecards import (
+    CannotPlay,
+    GeneralScorecard,
+    Scorecard,
+    SecretsScorecard,
+)
+from twelve.evaluation.benchmark.suite import SECRETS, VERSION, SecretsSuite, suite_of
 from twelve.evaluation.statistics.intervals import Estimate
 from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import read_json, user_path
@@ -21,7 +26,6 @@ from twelve.support.folders import manifest_name
 
 FORMAT = "twelve-benchmark"
 FORMAT_VERSION = 1
-REFERENCES = FOLDER / "references"
 _FIGURE_COLUMNS = ["score", "low", "high", "win_rate", "win_rate_low", "win_rate_high"]
 
 
@@ -31,7 +35,8 @@ class Benchmark:
     The references are results that come with the package, such as those of the built-in agents.
 
     Attributes:
-        suite: The game's frozen scenarios, with its `name`, `core` and `transfer`.
+        suite: The frozen scenarios, with their `name`. They are in `core` and `transfer`, or in
+            the suite "secrets" in `reading` and `hiding`.
         results: Each scored agent's entry in benchmark.json, as a dict.
 
     Example:
@@ -41,7 +46,8 @@ class Benchmark:
 
     def __init__(self, document: dict[str, Any]) -> None:
         self._document = document
-        self.suite = suite_of(document["game"])
+        is_secrets = SECRETS in document["suite"].split("-")
+        self.suite = suite_of(document["game"], SECRETS if is_secrets else VERSION)
         self.results: list[dict[str, Any]] = document["results"]
 
     @classmethod
@@ -72,27 +78,33 @@ class Benchmark:
         return benchmark
 
     @classmethod
-    def of_references(cls, game: str) -> "Benchmark":
+    def of_references(cls, game: str, suite: str = VERSION) -> "Benchmark":
         """Return a benchmark that has only the references, without playing any games.
 
         Args:
             game: "labors" or "brothers".
+            suite: "v1", or "secrets" in Brothers.
         """
-        return cls({"game": game, "results": [], "comparisons": []})
+        name = suite_of(game, suite).name
+        return cls({"suite": name, "game": game, "results": [], "comparisons": []})
 
     @cached_property
     def references(self) -> list[dict[str, Any]]:
         """The results that come with the package, in the same form as `results`."""
-        files = sorted(REFERENCES.glob(f"{self.suite.game}-*.json"))
+        files = sorted(self.suite.references_folder.glob(f"{self.suite.game}-*.json"))
         return [result for file in files for result in Benchmark.load(file).results]
+
+    def _read(self, results: list[dict[str, Any]]) -> list[Scorecard]:
+        kind = SecretsScorecard if isinstance(self.suite, SecretsSuite) else GeneralScorecard
+        return [kind.from_json(result) for result in results]
 
     @cached_property
     def _scorecards(self) -> list[Scorecard]:
-        return [Scorecard.from_json(result) for result in self.results]
+        return self._read(self.results)
 
     @cached_property
     def _scorecards_with_references(self) -> list[Scorecard]:
-        return [*self._scorecards, *map(Scorecard.from_json, self.references)]
+        return [*self._scorecards, *self._read(self.references)]
 
     def _scorecard(self, agent: int | str) -> Scorecard:
         by_key: dict[int | str, Scorecard] = {card.agent: card for card in self._scorecards}
@@ -105,19 +117,27 @@ class Benchmark:
         """Return the content of benchmark.json. Only a loaded one has the libraries' versions."""
         return self._document
 
-    def score(self, agent: int | str = 0) -> Estimate:
-        """Return an agent's core score, which is its mean over the core scenarios.
+    def score(self, agent: int | str = 0, part: str = "core") -> Estimate:
+        """Return an agent's score in one part of the suite, which is its mean over that part.
 
         Args:
             agent: The agent's name, or its index among those that were scored.
+            part: "core" or "transfer". In the suite "secrets" it must be "reading" or "hiding".
 
         Returns:
             The score as `value`, with the `low` and `high` ends of its 95% interval.
 
         Raises:
-            TwelveError: If no such agent was scored.
+            TwelveError: If no such agent was scored, or it has no score in this part.
         """
-        return self._scorecard(agent).score
+        card = self._scorecard(agent)
+        if part not in card.scores:
+            parts = " or ".join(f'part="{name}"' for name in card.scores)
+            raise TwelveError(f"{self.suite.name} has no {part} score; give {parts}")
+        score = card.scores[part]
+        if score is None:
+            raise TwelveError(f"{card.agent} has no {part} score, as it has not played that part")
+        return score
 
     def scenarios(self, agent: int | str = 0) -> pd.DataFrame:
         """Return an agent's result in each scenario.
@@ -149,14 +169,14 @@ class Benchmark:
         Returns:
             A row for each, with the best first. The columns are the core `score` with `low` and
             `high`, `worst_case`, `seeds`, `track`, `games`, `used_held_out` and `is_reference`.
+            The suite "secrets" is ranked by `reading`. In place of the first four columns it has
+            `reading` and `hiding`, each with a `_low` and a `_high`, `bits_inferred` and
+            `bits_leaked`.
         """
         rows = [
             {
                 "agent": card.agent,
-                "score": card.score.value,
-                "low": card.score.low,
-                "high": card.score.high,
-                "worst_case": card.worst_case.score.value,
+                **card.columns(),
                 "seeds": len(card.runs),
                 "track": _track(card),
                 "games": card.games,
@@ -166,7 +186,7 @@ class Benchmark:
             for index, card in enumerate(self._scorecards_with_references)
         ]
         table = pd.DataFrame(rows).set_index("agent")
-        return table.sort_values("score", ascending=False, kind="stable")
+        return table.sort_values(table.columns[0], ascending=False, kind="stable")
 
     def curves(self) -> pd.DataFrame:
         """Return how the scored agents and the references learned, for `plots.learning_curve`.
@@ -183,18 +203,17 @@ class Benchmark:
         return pd.DataFrame(rows, columns=["run", "config", "seed", "step", "win_rate"])
 
     def comparisons(self) -> pd.DataFrame:
-        """Compare the core scores of each pair of scored agents, deal by deal.
+        """Compare the scores of each pair of scored agents, deal by deal.
 
         Returns:
             A row for each pair, with `first`, `second`, `difference.value`, `difference.low`,
-            `difference.high`, `decided` and a `verdict` in words.
+            `difference.high`, `decided` and a `verdict` in words. The suite "secrets" has a row for
+            each `part`, and the other suites compare the core scores.
         """
         return pd.json_normalize(self._document["comparisons"])
 
     def __str__(self) -> str:
-        sections = [
-            f"{self.suite.name}: random scores 0 and champion-v2 scores 1, with 95% intervals"
-        ]
+        sections = [f"{self.suite.name}: {self.suite.scale_in_words}, with 95% intervals"]
         sections += [self._agent_text(index) for index in range(len(self.results))]
         verdicts = [comparison["verdict"] for comparison in self._document["comparisons"]]
         if verdicts:
@@ -211,19 +230,9 @@ class Benchmark:
 
     def _agent_text(self, index: int) -> str:
         card = self._scorecards[index]
-        lines = [f"{card.agent}: core score {card.score}"]
+        lines = card.summary()
         if card.counts:
-            lines.append(f"in all its games: {counts_in_words(card.counts)}")
-        lines.append(
-            f"worst case: {card.worst_case.scenario}, {card.worst_case.score} (this interval "
-            "differs from the scenario's own, because another scenario may really be the worst)"
-        )
-        optional_figures = {
-            "transfer score": card.transfer,
-            "what it adds to its field's win rate (not scored)": card.effect_on_field,
-            "share of its self-play that is truncated (not scored)": card.truncated_in_self_play,
-        }
-        lines += [f"{label}: {figure}" for label, figure in optional_figures.items() if figure]
+            lines.insert(1, f"in all its games: {counts_in_words(card.counts)}")
         played = self.scenarios(index).dropna(subset="score")
         lines.append(_frame_text(played[_FIGURE_COLUMNS]))
         return "\n".join([*lines, *self._caveats(card)])
@@ -248,7 +257,7 @@ class Benchmark:
 
 
 def _frame_text(table: pd.DataFrame) -> str:
-    return table.to_string(float_format="{:.3f}".format)
+    return table.to_string(float_format="{:.3f}".format, na_rep="-")
 
 
 def _track(card: Scorecard) -> str:

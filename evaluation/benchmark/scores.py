@@ -1,8 +1,8 @@
 """Turns win rates into benchmark scores.
 
 A scenario is one test of the benchmark: a set of opponents and game options. Its score is the win
-rate, scaled linearly so that `random` has 0 and `champion-v2` has 1. Wins come as mean win rewards
-with shape (runs, deals), where a run is one training seed's agent and a deal is one shuffle.
+rate, scaled linearly so that the ends of the scenario's `scale` are 0 and 1. Wins come as mean win
+rewards with shape (runs, deals), where a run is one training seed's agent and a deal is a shuffle.
 
 A win reward is 1 for a win and 0 for a loss, and players who tie on points share the 1.
 """
@@ -47,12 +47,12 @@ class MeanScore(NamedTuple):
     @classmethod
     def of(cls, scenarios: Mapping[str, Scenario], wins: Mapping[str, Array]) -> "MeanScore":
         """Combine the scenarios, whose win rewards are in `wins` under the same names."""
-        random_rates, champion_rates = np.transpose([s.scale for s in scenarios.values()])
-        weights = 1 / (champion_rates - random_rates) / len(scenarios)
+        zero_rates, one_rates = np.transpose([s.scale for s in scenarios.values()])
+        weights = 1 / (one_rates - zero_rates) / len(scenarios)
         deals = min(wins[name].shape[1] for name in scenarios)
         by_scenario = [_folded(wins[name], deals) for name in scenarios]
         weighted = np.average(by_scenario, axis=0, weights=weights).T
-        return cls(weighted.clip(0, 1), float(weights.sum()), float(-weights @ random_rates))
+        return cls(weighted.clip(0, 1), float(weights.sum()), float(-weights @ zero_rates))
 
     def estimate(self) -> Estimate:
         """Return the score with its 95% interval."""
@@ -62,9 +62,9 @@ class MeanScore(NamedTuple):
         """Return each run's score."""
         return list((self.scale * self.wins.mean(axis=1) + self.offset).tolist())
 
-    def compare_with(self, other: "MeanScore", names: tuple[str, str]) -> Comparison:
+    def compare_with(self, other: "MeanScore", names: tuple[str, str], measure: str) -> Comparison:
         """Return the difference from another agent's score on the same scenarios and deals."""
-        return compare(self.wins, other.wins, names, measure="score", scale=self.scale)
+        return compare(self.wins, other.wins, names, measure=measure, scale=self.scale)
 
 
 def _folded(wins: Array, deals: int) -> list[Array]:

@@ -1,10 +1,14 @@
-"""Reads a game's suite, which is the frozen definition of its benchmark, from the folder v1/.
+"""Reads a suite, which is the frozen definition of a benchmark, from the folder v1/.
 
 A suite is a list of scenarios. A scenario has the scored agent play against one or more fields,
-and a field is the opponents in all the other seats.
+and a field is the opponents in all the other seats. Each game has a general suite, called "v1", and
+Brothers also has the suite "secrets".
 """
 
+from abc import abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
+from typing import ClassVar
 
 from pydantic import field_validator
 
@@ -14,14 +18,12 @@ from twelve.agents.specs.trained import load_policy
 from twelve.envs.options import Setup
 from twelve.envs.registry import game_named
 from twelve.support.configuration import GameOptions, Section, read_mapping
-from twelve.support.errors import TwelveError
+from twelve.support.errors import TwelveError, unknown
 from twelve.support.schema import validated
 
 VERSION = "v1"
 FOLDER = Path(__file__).with_name(VERSION)
-# A score divides by the gap between the win rates of `champion-v2` and `random`, so a small gap
-# would magnify the noise.
-MIN_SCALE_GAP = 0.2
+SECRETS = "secrets"
 
 
 class Scenario(Section):
@@ -31,8 +33,11 @@ class Scenario(Section):
         tests: What it is meant to test, in a sentence.
         fields: The names of the opponents in each field. The win rate is the mean over the fields.
         options: The game's options. A core scenario has none.
-        scale: The win rates of `random` and of `champion-v2`, which score 0 and 1.
+        scale: The win rates that score 0 and 1.
     """
+
+    # A score divides by the gap between the ends of its scale, so a small gap magnifies the noise.
+    min_gap: ClassVar[float] = 0.2
 
     tests: str
     fields: list[list[str]]
@@ -42,39 +47,49 @@ class Scenario(Section):
     @field_validator("scale")
     @classmethod
     def _check_gap(cls, scale: tuple[float, float]) -> tuple[float, float]:
-        if scale[1] - scale[0] < MIN_SCALE_GAP:
-            raise ValueError(f"a scenario counts only if its ends lie {MIN_SCALE_GAP} apart")
+        if scale[1] - scale[0] < cls.min_gap:
+            raise ValueError(f"a scenario counts only if its ends lie {cls.min_gap} apart")
         return scale
 
 
+class SecretsScenario(Scenario):
+    """A scenario of the suite "secrets", which makes up for a smaller gap with more games."""
+
+    min_gap = 0.12
+
+
 class Suite(Section):
-    """One game's benchmark.
+    """What every suite has.
 
     Attributes:
         game: The game's name.
         seed: The seed of the shuffles, which are the same for every agent.
         games: The number of games against each field.
         held_out: The opponents that no agent may train or be tuned against.
-        core: The scenarios under the usual rules, by name. Their mean is the core score.
-        transfer: The optional scenarios with other player counts or rules, by name.
     """
+
+    scale_in_words: ClassVar[str]
+    references_folder: ClassVar[Path]
 
     game: str
     seed: int
     games: int
     held_out: list[str]
-    core: dict[str, Scenario]
-    transfer: dict[str, Scenario]
 
     @property
+    @abstractmethod
     def name(self) -> str:
         """The name with which to publish a score, such as "labors-benchmark-v1"."""
-        return f"{self.game}-benchmark-{VERSION}"
+
+    @property
+    @abstractmethod
+    def parts(self) -> Mapping[str, Mapping[str, Scenario]]:
+        """The scenarios by name, in parts that each get a score."""
 
     @property
     def scenarios(self) -> dict[str, Scenario]:
-        """The core scenarios, and then the transfer scenarios."""
-        return self.core | self.transfer
+        """The scenarios of all parts."""
+        return {name: scenario for part in self.parts.values() for name, scenario in part.items()}
 
     def held_out_identities(self) -> set[str]:
         """Return every name and identity that a training run may record for a held-out opponent.
@@ -96,12 +111,64 @@ class Suite(Section):
         return Setup(self.game, **scenario.options)
 
 
-def suite_of(game: str) -> Suite:
-    """Return a game's suite. Raises `TwelveError` if it has none."""
-    file = FOLDER / f"{game_named(game).name}.yaml"
+class GeneralSuite(Suite):
+    """A game's test of general strength.
+
+    Attributes:
+        core: The scenarios under the usual rules, by name. Their mean is the core score.
+        transfer: The optional scenarios with other player counts or rules, by name.
+    """
+
+    scale_in_words = "random scores 0 and champion-v2 scores 1"
+    references_folder = FOLDER / "references"
+
+    core: dict[str, Scenario]
+    transfer: dict[str, Scenario]
+
+    @property
+    def name(self) -> str:
+        return f"{self.game}-benchmark-{VERSION}"
+
+    @property
+    def parts(self) -> Mapping[str, Mapping[str, Scenario]]:
+        return {"core": self.core, "transfer": self.transfer}
+
+
+class SecretsSuite(Suite):
+    """The test of reading and hiding Favorites, which are the secret goals in Brothers.
+
+    All its scenarios have the same options, so one trained agent of any kind can play them all.
+
+    Attributes:
+        reading: The scenarios in which it pays to know the opponents' secrets, by name.
+        hiding: The one scenario in which the opponents read the agent's secrets, by name.
+    """
+
+    scale_in_words = "0 is no skill and 1 about perfect"
+    references_folder = FOLDER / "secrets-references"
+
+    reading: dict[str, SecretsScenario]
+    hiding: dict[str, SecretsScenario]
+
+    @property
+    def name(self) -> str:
+        return f"{self.game}-{SECRETS}-{VERSION}"
+
+    @property
+    def parts(self) -> Mapping[str, Mapping[str, Scenario]]:
+        return {"reading": self.reading, "hiding": self.hiding}
+
+
+def suite_of(game: str, suite: str = VERSION) -> Suite:
+    """Return a game's suite "v1" or "secrets". Raises `TwelveError` if it has no such suite."""
+    game = game_named(game).name
+    if suite not in (VERSION, SECRETS):
+        raise unknown("suite", suite, (VERSION, SECRETS))
+    is_secrets = suite == SECRETS
+    file = FOLDER / (f"{game}-{SECRETS}.yaml" if is_secrets else f"{game}.yaml")
     if not file.exists():
-        raise TwelveError(f"{game} has no benchmark")
-    return validated(Suite, read_mapping(file), file)
+        raise TwelveError(f"{game} has no benchmark suite {suite!r}")
+    return validated(SecretsSuite if is_secrets else GeneralSuite, read_mapping(file), file)
 
 
 def held_out_names(game: str) -> list[str]:

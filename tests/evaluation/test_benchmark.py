@@ -10,9 +10,8 @@ import twelve
 from twelve import plots
 from twelve.agents.identity import digest
 from twelve.analysis import record_games
-from twelve.evaluation.benchmark.report import REFERENCES
 from twelve.evaluation.benchmark.scores import MeanScore, worst_case
-from twelve.evaluation.benchmark.suite import MIN_SCALE_GAP, Scenario, opponent, suite_of
+from twelve.evaluation.benchmark.suite import Scenario, opponent, suite_of
 
 GAMES = pytest.mark.parametrize("game", ["labors", "brothers"])
 # A change to any of these needs a new version of the suite, beside this one.
@@ -43,7 +42,7 @@ def test_the_scale_is_that_of_the_stored_references(game):
     for name, scenario in (found.suite.core | found.suite.transfer).items():
         ends = (references[each]["scenarios"][name] for each in ("random", "champion-v2"))
         assert [end["win_rate"]["value"] for end in ends] == pytest.approx(scenario.scale, abs=1e-6)
-        assert scenario.scale[1] - scenario.scale[0] >= MIN_SCALE_GAP
+        assert scenario.scale[1] - scenario.scale[0] >= 0.2
     assert references["champion-v2"]["score"] == pytest.approx(1, abs=1e-5)
     assert references["champion-v2"]["transfer"]["value"] == pytest.approx(1, abs=1e-5)
     assert all(len(each["seeds"]) in (1, 5) for each in found.references)
@@ -90,7 +89,7 @@ def test_a_result_is_scaled_compared_stored_and_shown_among_the_references(comma
 
 
 def test_a_result_on_a_later_suite_is_not_shown_among_these_references(tmp_path):
-    document = json.loads((REFERENCES / "labors-greedy.json").read_text())
+    document = json.loads((suite_of("labors").references_folder / "labors-greedy.json").read_text())
     file = tmp_path / "published.json"
     file.write_text(json.dumps(document | {"suite": "labors-benchmark-v2"}))
     with pytest.raises(twelve.TwelveError, match="labors-benchmark-v2"):

@@ -21,6 +21,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         help=f"each is {common.AGENT_FORMS}; or a folder from `twelve train --seeds`",
     )
     parser.add_argument(
+        "--suite",
+        default="v1",
+        metavar="NAME",
+        help="v1 measures strength; secrets, for Brothers, measures how well an agent reads the "
+        "others' Favorites and hides its own (default: v1)",
+    )
+    parser.add_argument(
         "--out",
         type=common.parse_path,
         metavar="DIR",
@@ -36,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=common.parse_whole,
         metavar="N",
         help="play fewer games against each set of opponents, for a slow agent; the score is then "
-        "marked as not standard (default: 2000)",
+        "marked as not standard (default: 2000, and 6000 in the suite secrets)",
     )
     parser.add_argument(
         "--seed",
@@ -59,6 +66,7 @@ def _benchmark(arguments: Namespace) -> common.Output:
     benchmark = run_benchmark(
         arguments.game,
         *arguments.agents,
+        suite=arguments.suite,
         folder=arguments.out,
         transfer=arguments.transfer,
         games=arguments.games,
