@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from twelve.agents.neural.storage import Arrays, read_description
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.provenance import Provenance, curve_in, logged_metrics, provenance_at_start
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.process import seed_global_generators
+from twelve.support.progress import progress_bar
 from twelve.support.run_files import CHECKPOINT_FILE
 from twelve.support.user_code import is_class_name
 from twelve.training.config.schema import MAX_COUNT, SeedPurpose
@@ -72,7 +72,7 @@ class Loop:
         if self.config.warm_start is None:
             return
         total = self.config.warm_start.decisions
-        with tqdm(desc="imitating", total=total, disable=not self._show_progress) as bar:
+        with progress_bar("imitating", self._show_progress, total=total) as bar:
             for imitated in self.learner.warm_up(self.progress.imitated):
                 self._checked_weights()
                 self.progress.imitated = imitated
@@ -110,14 +110,14 @@ class Loop:
         total = self.config.steps
         log = MetricsLog(self.folder, progress.step, progress.metrics_bytes)
         self._curve = curve_in(logged_metrics(self.folder))
-        with tqdm(
-            desc="training",
+        with progress_bar(
+            "training",
+            self._show_progress,
             total=total,
             initial=min(progress.step, total),
             unit="step",
             unit_scale=True,
             mininterval=1,
-            disable=not self._show_progress,
         ) as bar:
             while progress.step < total:
                 metrics = self.update()

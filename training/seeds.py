@@ -12,14 +12,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tqdm import tqdm
-
 from twelve.evaluation.seed_folders import refuse_misnamed_seeds
 from twelve.support.errors import TwelveError
 from twelve.support.execution import Execution
 from twelve.support.files import user_path
 from twelve.support.machine import core_count
 from twelve.support.process import process_state_restored
+from twelve.support.progress import progress_bar
 from twelve.support.ray_workers import stages_on_ray
 from twelve.support.run_files import RESULTS_FILE, RUN_FILE
 from twelve.support.workers import run_tasks
@@ -161,9 +160,10 @@ def _run_jobs(jobs: list[_Job], execution: Execution) -> None:
         finished = run_tasks(_train_in_folder, jobs, _worker_count(jobs, execution.workers))
     else:
         finished = _train_on_ray(jobs, execution.ray)
-    with closing(finished):
-        for _ in tqdm(finished, "seeds", len(jobs), disable=not execution.show_progress):
-            pass
+    bar = progress_bar("training seeds", execution.show_progress, total=len(jobs), unit="run")
+    with bar, closing(finished):
+        for _ in finished:
+            bar.update()
 
 
 def _most_threads(jobs: list[_Job]) -> int:

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from twelve.agents.answer_log import ANSWERS_FILE
 from twelve.agents.specs.loading import AgentLike
@@ -28,6 +27,7 @@ from twelve.support.errors import whole_number
 from twelve.support.execution import Execution
 from twelve.support.files import user_path
 from twelve.support.folders import Manifest
+from twelve.support.progress import progress_bar
 from twelve.support.workers import run_tasks
 
 DATASET_VERSION = 2
@@ -201,12 +201,12 @@ def _write_missing(
     # Chat models play in one process, since each process enforces request limits separately.
     workers = 1 if lineup.in_flight else min(execution.workers or 1, len(chunks))
     missing_games = sum(len(chunk.deals) for chunk in chunks) * lineup.setup.players
-    bar = tqdm(
-        desc="writing",
+    bar = progress_bar(
+        "writing",
+        execution.show_progress,
         total=total_games,
         initial=total_games - missing_games,
         unit="game",
-        disable=not execution.show_progress,
     )
     write = partial(files.write_chunk, folder.absolute())
     with bar, closing(run_tasks(write, chunks, workers)) as results:

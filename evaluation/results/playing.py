@@ -11,8 +11,6 @@ from functools import partial
 from itertools import islice, takewhile, tee
 from typing import Any, NamedTuple
 
-from tqdm import tqdm
-
 from twelve.evaluation.results.admission import admit_agents
 from twelve.evaluation.results.chunks import MAX_CHUNK_GAMES, Chunk, split_deals
 from twelve.evaluation.results.deals import PlayedGames
@@ -22,6 +20,7 @@ from twelve.evaluation.results.rows import as_parquet, games_from_rows
 from twelve.evaluation.results.schedule import Schedule
 from twelve.evaluation.results.store import Header, Store, StoredDeals
 from twelve.support.execution import Execution
+from twelve.support.progress import Progress, progress_bar
 from twelve.support.workers import MAX_WORKERS, run_tasks
 
 # Compiled agents play fewer games than this in less time than it takes to start workers.
@@ -107,7 +106,7 @@ class _Scheduler:
             yield from self._results_in_order(others, self._execution, bar)
 
     def _results_in_order(
-        self, lineup_indices: list[int], execution: Execution, bar: "tqdm[Any]"
+        self, lineup_indices: list[int], execution: Execution, bar: Progress
     ) -> Iterator[tuple[Lineup, PlayedGames]]:
         """Yield these lineups' chunks in task order, whatever order the workers finish in."""
         tasks, tasks_for_workers = tee(heapq.merge(*map(self._tasks, lineup_indices)))
@@ -174,23 +173,23 @@ class _Scheduler:
                 yield _Task(next_deal, lineup_index, work)
                 next_deal = work.deals.stop
 
-    def _progress_bar(self) -> "tqdm[Any]":
+    def _progress_bar(self) -> Progress:
         total_games = 0
         stored_games = 0
         for lineup, parts in zip(self._lineups, self._stored, strict=True):
             total_games += lineup.setup.players * self._schedule.deals(lineup)
             stored_games += lineup.setup.players * sum(len(part.deals) for part in parts)
-        return tqdm(
-            desc="playing",
+        return progress_bar(
+            "playing",
+            self._execution.show_progress,
             total=None if self._schedule.may_stop else total_games,
             initial=stored_games,
             unit="game",
             delay=2,
-            disable=not self._execution.show_progress,
         )
 
     def _play_missing(
-        self, tasks: Iterator[_Task], execution: Execution, bar: "tqdm[Any]"
+        self, tasks: Iterator[_Task], execution: Execution, bar: Progress
     ) -> Generator[tuple[tuple[int, int], StoredDeals | PlayedGames], None, None]:
         """Play and store the chunks among `tasks`.
 
