@@ -154,7 +154,6 @@ def curves_chart() -> Figure:
     for game, axes in zip(GAMES, figure.subplots(1, len(GAMES)), strict=True):
         plots.learning_curve(twelve.Benchmark.of_references(game).curves(), axes=axes)
         axes.set(title=game.title(), xlabel="decisions", ylabel="win rate against greedy")
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, fontsize="small")
     return figure
 
 

@@ -16,6 +16,8 @@ from twelve.support.errors import unknown
 # seeds with skewed results would contain the true value only 93% of the time.
 _BAND_QUANTILE = 0.985
 _BAND_OPACITY = 0.2
+_WIDTH = 4.2  # In inches. Scaled to a paper's column of 3.3, the text is still about 8 points.
+_LEGEND_OFFSET = 3.5  # In font sizes below the axes, which leaves room for the ticks and the label.
 _COLORS = (
     canvas.BLUE,
     canvas.ORANGE,
@@ -62,9 +64,9 @@ def learning_curve(
         _draw_over_seeds(axes, by_seed, name or None, least, most)
     if par is not None:
         axes.axhline(par, color=canvas.MUTED, linestyle=":", label="par")
-    axes.set(xlabel="steps", ylabel=column)
+    axes.set(xlabel="steps", ylabel=column.replace("_", " "))
     if label or len(configs) > 1 or par is not None:
-        axes.legend()
+        _legend_below(axes)
     return axes
 
 
@@ -125,7 +127,7 @@ def mean_curves(
     if par is not None:
         axes.axhline(par, color=canvas.MUTED, linestyle=":")
     axes.set(xlabel=x, ylabel=y)
-    axes.legend()
+    _legend_below(axes)
     return axes
 
 
@@ -149,7 +151,7 @@ def intervals(
     axes.hlines(heights, table["low"], table["high"], color=canvas.BLUE)
     axes.plot(table[column], heights, "o", color=canvas.BLUE, markersize=4)
     axes.set_yticks(heights, [str(name) for name in table.index], parse_math=False)
-    axes.set_xlabel(column)
+    axes.set_xlabel(column.replace("_", " "))
     if par is not None:
         axes.axvline(par, color=canvas.MUTED, linestyle=":")
     return axes
@@ -187,7 +189,7 @@ def benchmark(result: Benchmark, axes: Axes | None = None, part: str | None = No
     axes.plot(scored["score"], scored["height"], "o", color=canvas.ORANGE)
     for end_of_scale in (0, 1):
         axes.axvline(end_of_scale, color=canvas.MUTED, linestyle=":")
-    axes.set(title=result.suite.name, xlabel=f"{part} score: {result.suite.scale_in_words}")
+    axes.set(title=result.suite.name, xlabel=f"{part} score")
     return axes
 
 
@@ -202,7 +204,8 @@ def heat_map(matrix: pd.DataFrame, center: float = 0.5, axes: Axes | None = None
     Returns:
         The axes that were drawn on.
     """
-    axes = _axes_or_new(axes, height=1.6 + 0.45 * len(matrix))
+    size = 1.6 + 0.45 * len(matrix)
+    axes = _axes_or_new(axes, height=size, width=max(size + 0.5, _WIDTH))
     values = matrix.to_numpy()
     half_range = max(np.abs(values - center).max(), 1e-9)  # A color scale must not be empty.
     axes.imshow(
@@ -219,9 +222,22 @@ def heat_map(matrix: pd.DataFrame, center: float = 0.5, axes: Axes | None = None
     return axes
 
 
-def _axes_or_new(axes: Axes | None, height: float = 3.5) -> Axes:
-    """Return `axes`, or if that is None those of a new figure that is `height` inches high."""
+def _legend_below(axes: Axes) -> None:
+    """Put the legend under the axes, where it covers no curve. Its labels are shown as typed."""
+    legend = axes.legend(
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=_LEGEND_OFFSET,
+        frameon=False,
+        ncols=2,
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+
+
+def _axes_or_new(axes: Axes | None, height: float = 3.5, width: float = _WIDTH) -> Axes:
+    """Return `axes`, or if that is None those of a new figure of this size in inches."""
     if axes is None:
-        _, axes = plt.subplots(figsize=(6.5, height), layout="constrained")
+        _, axes = plt.subplots(figsize=(width, height), layout="constrained")
         axes.set_prop_cycle(color=_COLORS)
     return axes
