@@ -22,6 +22,7 @@ from twelve.evaluation.statistics.intervals import (
     middle_half,
     paired_difference,
 )
+from twelve.support.tables import Table
 
 # The columns that a comparison has in a data frame.
 COLUMNS = (
@@ -56,6 +57,20 @@ class Comparison(NamedTuple):
         if self.probability_of_improvement is not None:
             document["probability_of_improvement"] = self.probability_of_improvement._asdict()
         return document | {"decided": self.decided, "verdict": self.verdict}
+
+    def to_latex(self) -> str:
+        """Return the figures as a LaTeX `tabular`. `Match.to_latex` also has both win rates."""
+        return self._table().to_latex()
+
+    def to_markdown(self) -> str:
+        """Return the figures as a Markdown table. `Match.to_markdown` also has both win rates."""
+        return self._table().to_markdown()
+
+    def _table(self) -> Table:
+        rows = [("difference", self.difference)]
+        if self.probability_of_improvement is not None:
+            rows.append(("probability of improvement", self.probability_of_improvement))
+        return Table(["measure", "value [95%]"], rows)
 
     def to_row(self) -> dict[str, Any]:
         """Return the figures and the verdict as a flat dict, for one row of a data frame."""

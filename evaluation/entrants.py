@@ -22,7 +22,8 @@ from twelve.support.errors import TwelveError
 from twelve.support.files import user_path
 from twelve.support.run_files import RESULTS_FILE, RUN_FILE, SEEDS_FILE
 
-AgentOrRuns: TypeAlias = "AgentLike | Sequence[AgentLike]"  # A list has one for each training seed.
+# A list has an agent for each training seed, and a dict's keys are labels for its values.
+AgentOrRuns: TypeAlias = "AgentLike | Sequence[AgentLike] | Mapping[str, Any]"
 
 
 class Runs(NamedTuple):
@@ -30,11 +31,11 @@ class Runs(NamedTuple):
 
     Attributes:
         sources: What each run is loaded from. A single agent is one run.
-        folder_name: The folder of seeds that they are from, if any.
+        name: The user's label for them, or else the folder of seeds that they are from, if any.
     """
 
     sources: list[Any]
-    folder_name: str | None = None
+    name: str | None = None
 
 
 class Entrant(NamedTuple):
@@ -55,8 +56,16 @@ def runs_of(agent: Any, game: str) -> Runs:
     """Return the runs that a match or benchmark measures for an agent, list or folder of seeds.
 
     Raises:
-        TwelveError: If a list or a folder is not two or more distinct, finished runs.
+        TwelveError: If a list or a folder is not two or more distinct, finished runs, or if a dict
+            is not one label with its agent.
     """
+    if isinstance(agent, Mapping):
+        if len(agent) != 1:
+            raise TwelveError(f"expected one label with its agent, but the dict has {len(agent)}")
+        ((label, labelled),) = agent.items()
+        if not isinstance(label, str) or not label.strip():
+            raise TwelveError(f"an agent's label must be a text that is not blank, not {label!r}")
+        return runs_of(labelled, game)._replace(name=label)
     if isinstance(agent, list | tuple):
         distinct = {run if isinstance(run, str | os.PathLike) else id(run) for run in agent}
         if len(agent) < 2 or len(distinct) < len(agent):
@@ -84,12 +93,12 @@ def entrants_of(methods: Sequence[Runs], specs: Sequence[AgentSpec]) -> list[Ent
     """
     remaining = iter(specs)
     entrants = []
-    for sources, folder_name in methods:
+    for sources, given_name in methods:
         runs = list(islice(remaining, len(sources)))
         name = runs[0].name
         if len(runs) > 1:
-            name = folder_name or f"{name} and {len(runs) - 1} more"
-        entrants.append(Entrant(name, sources, runs))
+            name = f"{name} and {len(runs) - 1} more"
+        entrants.append(Entrant(given_name or name, sources, runs))
     return entrants
 
 

@@ -29,6 +29,7 @@ from twelve.evaluation.statistics.intervals import (
 )
 from twelve.evaluation.tallies import ByDeal
 from twelve.support.errors import TwelveError
+from twelve.support.tables import Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -284,6 +285,28 @@ class Match:
         for match in self._with_rival():
             rows += [{"method": match.names[0], **run.to_json()} for run in match._run_summaries()]
         return pd.DataFrame(rows)
+
+    def to_latex(self) -> str:
+        """Return the result as a LaTeX `tabular`, which needs the package booktabs.
+
+        Returns:
+            A row for the evaluated agent with its seeds and win rate. With `compare`, there is a
+            row for that agent too, and one for the difference.
+        """
+        return self._paper_table().to_latex()
+
+    def to_markdown(self) -> str:
+        """Return the table of `to_latex` as Markdown."""
+        return self._paper_table().to_markdown()
+
+    def _paper_table(self) -> Table:
+        rows: list[tuple[object, ...]] = [
+            (match.names[0], len(match.runs), match.win_rate()) for match in self._with_rival()
+        ]
+        if self.comparison:
+            rows.append(("difference", None, self.comparison.difference))
+        opponents = ", ".join(dict.fromkeys(self.names[1:]))
+        return Table(["agent", "seeds", f"win rate against {opponents} [95%]"], rows)
 
     def _is_method(self, index: int) -> bool:
         return index == 0 and len(self.runs) > 1

@@ -61,7 +61,7 @@ def evaluate(
         game: "labors" or "brothers".
         agent: The agent to measure, which takes one seat. It is anything that `twelve.agent`
             takes. To measure a training method, give a folder of seeds or a list with one agent
-            for each seed.
+            for each seed. To choose what the results call it, give a dict, as in `{"Ours": agent}`.
         *opponents: The agents in the other seats, in order. They repeat if there are more seats.
         games: How many games each measured agent or seed plays, rounded up to a multiple of the
             players. The default is 1,000. With `precision` or `until_decided` it is only an upper

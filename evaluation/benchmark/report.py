@@ -15,6 +15,7 @@ from twelve.agents.notes import counts_in_words
 from twelve.evaluation.benchmark.scorecards import (
     CannotPlay,
     GeneralScorecard,
+    ScenarioScore,
     Scorecard,
     SecretsScorecard,
 )
@@ -23,6 +24,7 @@ from twelve.evaluation.statistics.intervals import Estimate
 from twelve.support.errors import TwelveError, unknown
 from twelve.support.files import read_json, user_path
 from twelve.support.folders import manifest_name
+from twelve.support.tables import Table
 
 FORMAT = "twelve-benchmark"
 FORMAT_VERSION = 1
@@ -107,7 +109,9 @@ class Benchmark:
         return [*self._scorecards, *self._read(self.references)]
 
     def _scorecard(self, agent: int | str) -> Scorecard:
-        by_key: dict[int | str, Scorecard] = {card.agent: card for card in self._scorecards}
+        # A scored agent comes last, and so hides a reference of the same name.
+        cards = reversed(self._scorecards_with_references)
+        by_key: dict[int | str, Scorecard] = {card.agent: card for card in cards}
         by_key.update(enumerate(self._scorecards))
         if agent not in by_key:
             raise unknown("agent", agent, by_key)
@@ -121,14 +125,14 @@ class Benchmark:
         """Return an agent's score in one part of the suite, which is its mean over that part.
 
         Args:
-            agent: The agent's name, or its index among those that were scored.
+            agent: The name of a scored agent or a reference, or an index among the scored agents.
             part: "core" or "transfer". In the suite "secrets" it must be "reading" or "hiding".
 
         Returns:
             The score as `value`, with the `low` and `high` ends of its 95% interval.
 
         Raises:
-            TwelveError: If no such agent was scored, or it has no score in this part.
+            TwelveError: If there is no such agent, or it has no score in this part.
         """
         card = self._scorecard(agent)
         if part not in card.scores:
@@ -143,14 +147,14 @@ class Benchmark:
         """Return an agent's result in each scenario.
 
         Args:
-            agent: The agent's name, or its index among those that were scored.
+            agent: The name of a scored agent or a reference, or an index among the scored agents.
 
         Returns:
             A row for each scenario, with `score` and `win_rate` and their intervals. `cannot_play`
             has the error if the agent failed there, and `tests` says what the scenario is for.
 
         Raises:
-            TwelveError: If no such agent was scored.
+            TwelveError: If there is no such agent.
         """
         rows = {}
         for name, result in self._scorecard(agent).scenarios.items():
@@ -212,6 +216,54 @@ class Benchmark:
         """
         return pd.json_normalize(self._document["comparisons"])
 
+    def to_latex(self, references: bool = True) -> str:
+        """Return the scores as a LaTeX `tabular`, which needs the package booktabs.
+
+        Args:
+            references: Whether the references' rows follow those of the scored agents.
+
+        Returns:
+            A row for each agent, with the score and interval of each part of the suite, and a
+            column for each scenario's score. A result that is not standard says why in its row.
+        """
+        return self._paper_table(references).to_latex()
+
+    def to_markdown(self, references: bool = True) -> str:
+        """Return the table of `to_latex`, which has the same argument, as Markdown."""
+        return self._paper_table(references).to_markdown()
+
+    def _paper_table(self, with_references: bool) -> Table:
+        own = self._scorecards
+        references = self._read(self.references) if with_references else []
+        references.sort(key=lambda card: -next(iter(card.columns().values())))
+        # A part or scenario that none of the scored agents played would only widen the table.
+        shown = own or references
+        parts = [part for part in self.suite.parts if any(card.scores[part] for card in shown)]
+        tried = {name for card in shown for name in card.scenarios}
+        scenarios = [name for name in self.suite.scenarios if name in tried]
+
+        rows = []
+        for card in [*own, *references]:
+            results = [card.scenarios.get(name) for name in scenarios]
+            scores = [
+                each.score.value if isinstance(each, ScenarioScore) else None for each in results
+            ]
+            totals = [card.scores[part] for part in parts]
+            rows.append([self._paper_name(card), len(card.runs), *totals, *scores])
+        return Table(
+            ["agent", "seeds", *(f"{part} score [95%]" for part in parts), *scenarios], rows
+        )
+
+    def _paper_name(self, card: Scorecard) -> str:
+        remarks = []
+        if card.games < self.suite.games:
+            remarks.append(f"{card.games:,} games")
+        if card in self._scorecards and self._document["seed"] != str(self.suite.seed):
+            remarks.append("other deals")
+        if card.used_held_out:
+            remarks.append("met a held-out opponent")
+        return f"{card.agent} ({', '.join(remarks)})" if remarks else card.agent
+
     def __str__(self) -> str:
         sections = [f"{self.suite.name}: {self.suite.scale_in_words}, with 95% intervals"]
         sections += [self._agent_text(index) for index in range(len(self.results))]
@@ -226,7 +278,7 @@ class Benchmark:
         table = self.table()
         marks = np.where(table["is_reference"], "  ", "> ")
         marked = table.set_axis(marks + table.index.to_numpy(str))
-        return _frame_text(marked.drop(columns=["is_reference", "used_held_out"]))
+        return str(Table.of_frame(marked.drop(columns=["is_reference", "used_held_out"])))
 
     def _agent_text(self, index: int) -> str:
         card = self._scorecards[index]
@@ -234,7 +286,7 @@ class Benchmark:
         if card.counts:
             lines.insert(1, f"in all its games: {counts_in_words(card.counts)}")
         played = self.scenarios(index).dropna(subset="score")
-        lines.append(_frame_text(played[_FIGURE_COLUMNS]))
+        lines.append(str(Table.of_frame(played[_FIGURE_COLUMNS], "scenario")))
         return "\n".join([*lines, *self._caveats(card)])
 
     def _caveats(self, card: Scorecard) -> list[str]:
@@ -254,10 +306,6 @@ class Benchmark:
                 "It trained against a held-out opponent, so its score breaks the protocol."
             )
         return lines
-
-
-def _frame_text(table: pd.DataFrame) -> str:
-    return table.to_string(float_format="{:.3f}".format, na_rep="-")
 
 
 def _track(card: Scorecard) -> str:

@@ -5,7 +5,7 @@ the other seats). `general.py` plays the suites that measure strength, and `secr
 one that measures reading and hiding.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import combinations
 from pathlib import Path
@@ -45,7 +45,8 @@ def run_benchmark(
     Args:
         game: "labors" or "brothers".
         *agents: The agents to score. To score a training method, give a folder of seeds or a list
-            with one agent for each seed.
+            with one agent for each seed. To choose what the results call them, give a dict from
+            labels to agents, as in `{"Ours": agent}`.
         suite: "v1" measures strength, on a scale where `random` has 0 and `champion-v2` has 1.
             "secrets", for Brothers, measures how well an agent reads its opponents' Favorites, and
             how well it hides its own.
@@ -75,7 +76,8 @@ def run_benchmark(
         >>> print(result.score())
     """
     chosen = suite_of(game, suite)
-    if not agents:
+    methods = [runs_of(agent, game) for agent in _one_by_one(agents)]
+    if not methods:
         raise TwelveError("the benchmark needs an agent")
     if transfer and "transfer" not in chosen.parts:
         raise TwelveError(f"the suite {suite!r} has no transfer scenarios; leave out transfer")
@@ -86,7 +88,6 @@ def run_benchmark(
         folder=None if folder is None else user_path(folder),
         execution=Execution(workers, ray, same_agents, show_progress),
     )
-    methods = [runs_of(agent, game) for agent in agents]
     sources = [source for method in methods for source in method.sources]
     # The first part is loaded before the folder is touched, so that a bad agent leaves nothing.
     part, scenarios = next(iter(chosen.parts.items()))
@@ -111,6 +112,15 @@ def run_benchmark(
             manifest |= document
             manifest.save()
     return Benchmark({"format": FORMAT, "version": FORMAT_VERSION, **document})
+
+
+def _one_by_one(agents: Sequence[AgentOrRuns]) -> Iterator[AgentOrRuns]:
+    """Yield the agents, with a dict of labels split into a dict for each label."""
+    for agent in agents:
+        if isinstance(agent, Mapping):
+            yield from ({label: labelled} for label, labelled in agent.items())
+        else:
+            yield agent
 
 
 def _results_json(request: Request, results: Sequence[AgentResult]) -> dict[str, Any]:

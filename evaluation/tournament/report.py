@@ -9,6 +9,7 @@ from twelve.envs.options import tables_in_words
 from twelve.evaluation.tournament import tables
 from twelve.evaluation.tournament.ratings import ratings
 from twelve.evaluation.tournament.stored import StoredTournament
+from twelve.support.tables import Table
 
 
 class Report:
@@ -87,10 +88,8 @@ def _with_numbered_columns(matrix: pd.DataFrame) -> pd.DataFrame:
     return matrix.set_axis(numbers, axis=1).set_axis(row_names)
 
 
-def as_text(table: pd.DataFrame) -> str:
+def as_text(table: pd.DataFrame, index_heading: str = "agent") -> str:
     """Format a data frame for printing. A `verdict` column is too wide, so it goes underneath."""
-    figures = table.drop(columns="verdict", errors="ignore")
-    for column in figures.select_dtypes("Int64"):  # `na_rep` does not apply to these.
-        figures[column] = figures[column].astype("string").fillna("")
+    figures = Table.of_frame(table.drop(columns="verdict", errors="ignore"), index_heading)
     verdicts = table["verdict"].dropna().tolist() if "verdict" in table else []
-    return "\n".join([figures.to_string(float_format="{:.3f}".format, na_rep=""), *verdicts])
+    return "\n".join([str(figures), *verdicts])

@@ -4,7 +4,7 @@ This class is the public interface. The computations are in the neighboring modu
 tables.py, ratings.py and report.py.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,9 @@ import pandas as pd
 from twelve.evaluation.replays import Replay
 from twelve.evaluation.tournament import ratings, tables
 from twelve.evaluation.tournament.report import Report
-from twelve.evaluation.tournament.report import as_text as as_text
 from twelve.evaluation.tournament.stored import StoredTournament
+from twelve.support.errors import unknown
+from twelve.support.tables import Table
 
 
 class Standings:
@@ -199,6 +200,38 @@ class Standings:
             A dict with `config`, `identities`, and under `tables` each table's rows by its title.
         """
         return self._report.to_json()
+
+    def to_latex(self, players: int | None = None, labels: Mapping[str, str] | None = None) -> str:
+        """Return the leaderboard as a LaTeX `tabular`, which needs the package booktabs.
+
+        Args:
+            players: One of the tournament's player counts. The default is its first.
+            labels: What to call some of the agents, by their names in the tournament.
+
+        Returns:
+            A row for each agent, with its win rate and gain in the config's field, and then its
+            win rate in a field of each agent.
+        """
+        return self._paper_table(players, labels or {}).to_latex()
+
+    def to_markdown(
+        self, players: int | None = None, labels: Mapping[str, str] | None = None
+    ) -> str:
+        """Return the table of `to_latex`, which has the same arguments, as Markdown."""
+        return self._paper_table(players, labels or {}).to_markdown()
+
+    def _paper_table(self, players: int | None, labels: Mapping[str, str]) -> Table:
+        for name in labels:
+            if name not in self.agents:
+                raise unknown("agent to label:", name, self.agents)
+        leaderboard = self.leaderboard(players).loc[:, "win_rate":"gain_high"]
+        fields = list(leaderboard.index)
+        cross_play = self.cross_play(players).loc[fields, fields].to_numpy().tolist()
+        table = Table.of_frame(leaderboard.rename(index=labels))
+        headings = [*table.headings, *(f"against {labels.get(name, name)}" for name in fields)]
+        return Table(
+            headings, [[*row, *rates] for row, rates in zip(table.rows, cross_play, strict=True)]
+        )
 
     def __str__(self) -> str:
         return str(self._report)

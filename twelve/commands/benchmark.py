@@ -27,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="v1 measures strength; secrets, for Brothers, measures how well an agent reads the "
         "others' Favorites and hides its own (default: v1)",
     )
+    common.add_label_argument(parser, "each AGENT, in order")
     parser.add_argument(
         "--out",
         type=common.parse_path,
@@ -65,7 +66,7 @@ def _benchmark(arguments: Namespace) -> common.Output:
 
     benchmark = run_benchmark(
         arguments.game,
-        *arguments.agents,
+        *common.labelled(arguments.agents, arguments.label),
         suite=arguments.suite,
         folder=arguments.out,
         transfer=arguments.transfer,

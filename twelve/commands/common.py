@@ -109,6 +109,18 @@ def add_set_argument(parser: ArgumentParser, purpose: str) -> None:
     )
 
 
+def add_label_argument(parser: ArgumentParser, labelled_agents: str) -> None:
+    """Add `--label`, whose help text ends with `labelled_agents`."""
+    parser.add_argument(
+        "--label",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help=f"what the results call an agent; give the flag once for {labelled_agents} (default: "
+        "the agent's name)",
+    )
+
+
 def add_execution_arguments(
     parser: ArgumentParser,
     has_ray: bool = True,
@@ -144,6 +156,17 @@ def given_flags(arguments: Namespace, *names: str) -> dict[str, Any]:
     """Return the values of those of the named flags that the user gave."""
     flags = {name: getattr(arguments, name) for name in names}
     return {name: value for name, value in flags.items() if value is not None}
+
+
+def labelled(agents: Sequence[str], labels: Sequence[str]) -> list[Any]:
+    """Return each agent as a dict from its `--label` to its name, or as it is without labels."""
+    if not labels:
+        return list(agents)
+    if len(labels) != len(agents):
+        raise TwelveError(
+            f"give --label once for each of {', '.join(agents)}; it was given {len(labels)} times"
+        )
+    return [{label: agent} for label, agent in zip(labels, agents, strict=True)]
 
 
 def config_flags(arguments: Namespace, *names: str) -> dict[str, Any]:
@@ -204,13 +227,3 @@ def print_output(arguments: Namespace, compute: Callable[[Namespace], Output]) -
     with redirect_stdout(sys.stderr):
         output = compute(arguments)
     print(json.dumps(output.json, indent=2) if arguments.json else output.text)
-
-
-def aligned(rows: Sequence[Sequence[object]]) -> str:
-    """Return rows as a text table, with each column aligned on the left."""
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        cells = [str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)]
-        lines.append("  ".join(cells).rstrip())
-    return "\n".join(lines)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from twelve.commands import common
 from twelve.support.errors import TwelveError
+from twelve.support.tables import Table
 
 if TYPE_CHECKING:
     from twelve.evaluation.match_results import Match
@@ -31,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="AGENT",
         help="also play this agent in AGENT's place, in the same games, and report the difference",
     )
+    common.add_label_argument(parser, "AGENT, and a second time for that of --compare")
     parser.add_argument(
         "--precision",
         type=float,
@@ -77,13 +79,15 @@ def _evaluate(arguments: Namespace) -> common.Output:
     def save(replay: "Replay") -> None:
         replay.save(arguments.record / f"game-{next(game_numbers):06d}.json")
 
+    measured = [name for name in (arguments.agent, arguments.compare) if name is not None]
+    agent, *compared = common.labelled(measured, arguments.label)
     match = evaluate(
         arguments.game,
-        arguments.agent,
+        agent,
         *arguments.opponents,
         games=arguments.games,
         seed=arguments.seed,
-        compare=arguments.compare,
+        compare=compared[0] if compared else None,
         precision=arguments.precision,
         until_decided=arguments.until_decided,
         folder=arguments.out,
@@ -112,7 +116,7 @@ def _agents_table(match: "Match", results: list[dict[str, Any]]) -> str:
     header = ["agent", "win rate [95%]", *count_names]
     if has_points:
         header += ["points", "lead"]
-    rows: list[list[object]] = [[*header, "identity"]]
+    rows: list[list[object]] = []
     for index, name in enumerate(match.names):
         row: list[object] = [name, match.win_rate(index)]
         row += [match.counts[index].get(count_name, "") for count_name in count_names]
@@ -121,7 +125,7 @@ def _agents_table(match: "Match", results: list[dict[str, Any]]) -> str:
             row.append(f"{results[index]['mean_margin']:+.1f}")
         row.append(match.identities[index])
         rows.append(row)
-    return common.aligned(rows)
+    return str(Table([*header, "identity"], rows))
 
 
 def _comparison_lines(match: "Match") -> list[str]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from twelve.commands import common
 from twelve.support.errors import TwelveError
+from twelve.support.tables import Table
 
 EXAMPLE = "twelve train brothers --seeds 0 1 2 --vary ppo.gamma=0.98,0.995"
 
@@ -105,7 +106,14 @@ def _matches_table(matches: list[dict[str, Any]]) -> str:
     def win_rate(result: dict[str, Any]) -> Estimate:
         return Estimate(result["win_rate"], result["low"], result["high"])
 
-    header = ("against", "win rate [95%]", "each opponent's", "games", "truncated", "mean turns")
+    header = (
+        "against",
+        "win rate [95%]",
+        "each opponent's [95%]",
+        "games",
+        "truncated",
+        "mean turns",
+    )
     rows = []
     for match in matches:
         policy, opponent = match["results"]
@@ -119,12 +127,12 @@ def _matches_table(matches: list[dict[str, Any]]) -> str:
                 round(match["mean_turns"]),
             )
         )
-    return common.aligned([header, *rows])
+    return str(Table(header, rows))
 
 
 def _train_ablation(arguments: Namespace) -> common.Output:
     """Train every combination of the values in `--vary`, and compare each with the first."""
-    from twelve.evaluation.tournament.standings import as_text
+    from twelve.evaluation.tournament.report import as_text
     from twelve.training.ablations import combinations, run_ablation
     from twelve.training.folder.places import run_folder
 
@@ -152,7 +160,7 @@ def _train_ablation(arguments: Namespace) -> common.Output:
         "the first row with the same setup, with 95% intervals"
     )
     document = {"folder": str(folder), "combinations": rows}
-    return common.Output(document, f"{heading}\n{as_text(table)}")
+    return common.Output(document, f"{heading}\n{as_text(table, 'settings')}")
 
 
 def _varied_values(texts: list[str]) -> dict[str, Any]:
