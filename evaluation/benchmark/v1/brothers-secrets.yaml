@@ -7,15 +7,15 @@ reading:
     tests: Reading strong, trained players.
     fields: [[champion-v1]]
     options: {favorites: 2}
-    scale: [0.5, 0.7]
+    scale: [0.5349, 0.7113]
   reader:
     tests: Reading trained players whom it has never met.
     fields: [[reader]]
     options: {favorites: 2}
-    scale: [0.5, 0.7]
+    scale: [0.6004, 0.7693]
 hiding:
   hunted:
     tests: Keeping its Favorites from three hunters who have learned to read it.
     fields: [[hunter]]
     options: {favorites: 2}
-    scale: [0.1, 0.3]
+    scale: [0.0489, 0.2347]
