@@ -1,8 +1,8 @@
 """The `hunter` of a training run, whose reader keeps learning from the games that it plays.
 
 A hunter guesses its prey's secret Favorites with a small network, the reader, and plays against
-them. A learner soon finds out how to steer a reader that never changes. Against one that keeps up,
-it gains only by being hard to predict.
+them. A learner soon finds out how to mislead a reader that never changes. Against one that keeps
+up, it gains only by being hard to predict.
 """
 
 import numpy as np

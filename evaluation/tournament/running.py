@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from twelve.agents.brothers.hunter import Hunter
 from twelve.agents.remote import remotes_shared
 from twelve.agents.specs.names import with_placeholders
 from twelve.agents.specs.spec import AgentSpec, specs_of
@@ -20,6 +21,7 @@ from twelve.evaluation.results.store import Header, Store, agent_key
 from twelve.evaluation.tournament.config import TournamentConfig
 from twelve.evaluation.tournament.standings import Standings
 from twelve.support.configuration import override, read_mapping
+from twelve.support.errors import TwelveError
 from twelve.support.execution import Execution
 from twelve.support.files import user_path
 from twelve.support.machine import core_count
@@ -79,6 +81,11 @@ def run_tournament(
         mixes = tournament.mixes(len(entries), setup)
         specs = specs_of(sources, setup, store.identities(setup.players))
         all_specs += specs
+        if tournament.lineups == "mixed" and any(isinstance(spec.agent, Hunter) for spec in specs):
+            raise TwelveError(
+                "a hunter's prey is the first agent, and mixed lineups have none; leave out the "
+                "hunter or `lineups`"
+            )
         for mix in mixes:
             lineup_specs = tuple(specs[index] for index in mix)
             lineups.append(Lineup(lineup_specs, is_shuffled=tournament.lineups == "mixed"))

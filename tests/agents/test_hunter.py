@@ -11,6 +11,8 @@ from twelve.agents.neural.storage import read_arrays, under_prefix
 from twelve.envs.options import Setup
 from twelve.evaluation.hunting import hunter_with
 from twelve.play.human_game import resumed, started
+from twelve.training.config.loading import named_agent
+from twelve.training.exploit import exploiter_config
 from twelve.training.league import League
 from twelve.training.selfplay.games import TrainingGames
 
@@ -134,3 +136,16 @@ def test_a_run_against_it_repeats_and_stores_its_reader(name, tmp_path, monkeypa
         weights = under_prefix("league/hunter-0/", read_arrays(folder / "resume.safetensors"))
         readers.append(Hunter("", weights).identity())
     assert readers[0] == readers[1] != Hunter("").identity()
+
+
+def test_a_mixed_tournament_has_no_prey_and_refuses_it(tmp_path):
+    config = {"game": "brothers", "agents": ["hunter"], "lineups": "mixed", "games": 4}
+    with pytest.raises(twelve.TwelveError, match="mixed lineups have none"):
+        twelve.run_tournament(config, tmp_path / "cup", workers=1)
+
+
+def test_an_exploiter_trains_against_the_hunter_that_it_is_measured_against():
+    for target in ("hunter", Hunter("mine")):
+        config = exploiter_config("brothers", target)
+        (name,) = config.opponents
+        assert named_agent(config, name).is_fixed and config.evaluation.opponents == [name]
