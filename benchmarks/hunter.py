@@ -8,7 +8,7 @@ from twelve.agents.brothers.hunter import READER_FILE
 from twelve.agents.brothers.reader_fitting import fitted
 from twelve.agents.neural.storage import safetensors_bytes
 from twelve.agents.specs.spec import AgentSpec
-from twelve.evaluation.hunting import examples_in, hunter_for
+from twelve.evaluation.hunting import FINAL_STEPS, examples_in, hunter_for
 from twelve.support.execution import Execution
 
 PREY = ["greedy", "bluffer", "champion-v2"]
@@ -20,4 +20,5 @@ if __name__ == "__main__":
     for prey in PREY:
         _, played = hunter_for(AgentSpec(prey, setup), SEED, Execution())
         games += played
-    READER_FILE.write_bytes(safetensors_bytes(fitted(examples_in(setup, games))))
+    weights = fitted(examples_in(setup, games), FINAL_STEPS)
+    READER_FILE.write_bytes(safetensors_bytes(weights))

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors import SafetensorError
 
 from twelve.agents.brothers import reader
 from twelve.agents.brothers.hunter import NAME, Hunter
-from twelve.agents.neural.storage import Arrays
+from twelve.agents.identity import digest
+from twelve.agents.neural.storage import Arrays, read_arrays, safetensors_bytes
 from twelve.agents.remote import remotes_shared
 from twelve.agents.specs.loading import AgentLike
 from twelve.agents.specs.spec import AgentSpec
@@ -29,11 +31,14 @@ from twelve.evaluation.results.lineups import Lineup
 from twelve.evaluation.results.playing import play_lineups
 from twelve.evaluation.results.schedule import Schedule
 from twelve.evaluation.results.store import Store
+from twelve.support.errors import TwelveError
 from twelve.support.execution import Execution
+from twelve.support.files import write_atomically
 
 ROUNDS = 3
 GAMES_PER_ROUND = 2000
 MOMENTS_PER_GAME = 16
+FINAL_STEPS = 3000  # Of Adam, in fitting the last reader.
 _INTERIM_STEPS = 500  # A reader that only plays the next round needs no long fit.
 
 
@@ -79,22 +84,39 @@ def hunter_for(
 ) -> tuple[Hunter, list[PlayedGames]]:
     """Play the rounds, and return the fitted hunter and the games that it was fitted to.
 
-    With a `folder`, each round's games are stored in a subfolder, and only missing ones are played.
+    With a `folder`, each round's games and reader are stored, and only what is missing is redone.
     """
-    from twelve.agents.brothers.reader_fitting import STEPS, fitted  # Torch is slow to import.
-
     hunter = hunter_with(reader.unfitted())
     played: list[PlayedGames] = []
-    examples: list[reader.Examples] = []
     round_seeds = derived_seeds(np.uint64(seed), np.arange(ROUNDS)).tolist()
     for number, round_seed in enumerate(round_seeds, start=1):
         store = None if folder is None else Store(folder / f"round-{number}", "match")
-        in_round = hunt(prey, hunter, GAMES_PER_ROUND, round_seed, execution, store)
-        played += in_round
-        examples.append(examples_in(prey.setup, in_round))
-        steps = STEPS if number == ROUNDS else _INTERIM_STEPS
-        hunter = hunter_with(fitted(reader.Examples.joined(examples), steps=steps))
+        played += hunt(prey, hunter, GAMES_PER_ROUND, round_seed, execution, store)
+        steps = FINAL_STEPS if number == ROUNDS else _INTERIM_STEPS
+        hunter = hunter_with(_reader_for(prey.setup, played, steps, folder))
     return hunter, played
+
+
+def _reader_for(setup: Setup, played: list[PlayedGames], steps: int, folder: Path | None) -> Arrays:
+    """Fit a reader to some games, unless `folder` already has the reader of these very games.
+
+    Fitting again on another processor would round differently. That would give another hunter, and
+    all games against it would have to be played again.
+    """
+    key = digest(*(actions for chunk in played for actions in chunk.actions or ()))
+    file = None if folder is None else folder / "readers" / f"{key}.safetensors"
+    if file is not None and file.exists():
+        try:
+            return read_arrays(file)
+        except SafetensorError as error:
+            raise TwelveError(f"{file} is damaged; delete it and repeat the command") from error
+    from twelve.agents.brothers.reader_fitting import fitted  # Torch is slow to import.
+
+    weights = fitted(examples_in(setup, played), steps)
+    if file is not None:
+        file.parent.mkdir(exist_ok=True)
+        write_atomically(file, safetensors_bytes(weights))
+    return weights
 
 
 def hunter_with(weights: Arrays) -> Hunter:

@@ -32,8 +32,8 @@ def bits_gained(probabilities: Array, baseline: Array, is_true: Array) -> Array:
 class BeliefScores:
     """Adds up the gain of the focal seat's beliefs over a uniform deal, in each of `size` games.
 
-    The uniform deal is that of the cards that the seat cannot locate, so counting cards gains
-    nothing. A decision's gain is summed over the secrets, and averaged over the opponents.
+    That baseline already uses every card that the seat has seen, so counting cards gains nothing.
+    A decision's gain is summed over the secrets, and averaged over the opponents.
     """
 
     def __init__(self, setup: Setup, size: int) -> None:

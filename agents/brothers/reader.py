@@ -22,7 +22,7 @@ from twelve.envs.jit.compiled import Array, compiled, kernel
 from twelve.envs.options import Setup
 
 WIDTH = 32
-# Each brother has 2 ** (FAVORITE_BITS * index) as his unit in a game record's `favorites`.
+# The bit offset of each brother's count in a game record's packed `favorites`.
 TALLY_SHIFTS = FAVORITE_BITS * np.arange(BROTHER_COUNT)
 _FEATURE_COUNT = 10
 _PRIOR = 0  # The feature that holds the log odds after a uniform deal.

@@ -10,12 +10,11 @@ from twelve.agents.neural.torch_backend import TORCH, arrays_of, new_weights, to
 from twelve.envs.jit.compiled import Array
 from twelve.support.process import global_generators_seeded, torch_threads
 
-STEPS = 3000
 _BATCH_SIZE = 256
 _LEARNING_RATE = 2e-2
 
 
-def fitted(examples: reader.Examples, width: int = reader.WIDTH, steps: int = STEPS) -> Arrays:
+def fitted(examples: reader.Examples, steps: int, width: int = reader.WIDTH) -> Arrays:
     """Return the weights of a new reader. The same examples always give the same weights."""
     with global_generators_seeded(0), torch_threads(1):
         weights = arrays_of(new_weights(reader.shapes(width)))
