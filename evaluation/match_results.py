@@ -306,7 +306,8 @@ class Match:
         if self.comparison:
             rows.append(("difference", None, self.comparison.difference))
         opponents = ", ".join(dict.fromkeys(self.names[1:]))
-        return Table(["agent", "seeds", f"win rate against {opponents} [95%]"], rows)
+        headings = ["agent", "seeds", f"win rate against {opponents} [95%]"]
+        return Table(headings, rows, note=str(self.setup))
 
     def _is_method(self, index: int) -> bool:
         return index == 0 and len(self.runs) > 1

@@ -250,9 +250,8 @@ class Benchmark:
             ]
             totals = [card.scores[part] for part in parts]
             rows.append([self._paper_name(card), len(card.runs), *totals, *scores])
-        return Table(
-            ["agent", "seeds", *(f"{part} score [95%]" for part in parts), *scenarios], rows
-        )
+        headings = ["agent", "seeds", *(f"{part} score [95%]" for part in parts), *scenarios]
+        return Table(headings, rows, note=self.suite.name)
 
     def _paper_name(self, card: Scorecard) -> str:
         remarks = []

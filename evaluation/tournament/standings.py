@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from twelve.envs.options import tables_in_words
 from twelve.evaluation.replays import Replay
 from twelve.evaluation.tournament import ratings, tables
 from twelve.evaluation.tournament.report import Report
@@ -229,9 +230,12 @@ class Standings:
         cross_play = self.cross_play(players).loc[fields, fields].to_numpy().tolist()
         table = Table.of_frame(leaderboard.rename(index=labels))
         headings = [*table.headings, *(f"against {labels.get(name, name)}" for name in fields)]
-        return Table(
-            headings, [[*row, *rates] for row, rates in zip(table.rows, cross_play, strict=True)]
-        )
+        rows = [[*row, *rates] for row, rates in zip(table.rows, cross_play, strict=True)]
+        tournament = self._tournament
+        setup = tournament.setups[tournament.player_count(players)]
+        field = labels.get(self.config.field, self.config.field)
+        game = tables_in_words([setup], tournament.env_version)
+        return Table(headings, rows, note=f"{game}; win rate and gain are against {field}")
 
     def __str__(self) -> str:
         return str(self._report)

@@ -21,8 +21,10 @@ LABEL = r"[Ours] *50%* a_b & $x$ #1 {\input{gone}} ~^ <b>|`c` --"
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     benchmark = twelve.run_benchmark("labors", {LABEL: "thief", "Plain": "greedy"}, games=2)
-    match = twelve.evaluate("labors", "thief", "greedy", compare={LABEL: "greedy"}, games=8)
-    config = {"game": "labors", "agents": ["thief"], "games": 8}
+    match = twelve.evaluate(
+        "labors", "thief", "greedy", compare={LABEL: "greedy"}, games=8, sees="all"
+    )
+    config = {"game": "labors", "agents": ["thief"], "games": 8, "options": {"sees": "all"}}
     folder = tmp_path_factory.mktemp("cup")
     standings = twelve.run_tournament(config, folder, workers=1, show_progress=False)
     return benchmark, match, standings
@@ -32,6 +34,8 @@ def cells_of(markdown):
     """The table's cells as a Markdown reader shows them. Each must be plain text."""
     rows = []
     for token in MarkdownIt().enable("table").parse(markdown):
+        if token.type == "table_close":
+            break
         if token.type == "tr_open":
             rows.append([])
         elif token.type == "inline":
@@ -61,6 +65,8 @@ def test_a_match_and_standings_give_tables(results):
     (thief,) = (row for row in rows if row[0] == LABEL)
     rate = standings.cross_play().loc["thief", "greedy"]
     assert thief[headings.index("against greedy")] == f"{rate:.3f}" == thief[1].split()[0]
+    for result in (match, standings):
+        assert "sees=" in result.to_markdown() and "sees=" in result.to_latex()
     with pytest.raises(twelve.TwelveError, match="theif"):
         standings.to_latex(labels={"theif": "Ours"})
 

@@ -23,6 +23,7 @@ _LATEX_TEXT = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        '"': r'\texttt{"}',
     }
 )
 
@@ -35,10 +36,12 @@ class Table:
         headings: A text for each column.
         rows: The cells. Each is a text, a number, a tuple of a value and the two ends of its
             interval, or None or NaN if there is no figure.
+        note: What the Markdown and the LaTeX say under the rows, such as the game and its options.
     """
 
     headings: Sequence[str]
     rows: Sequence[Sequence[Any]]
+    note: str = ""
 
     @classmethod
     def of_frame(cls, frame: "pd.DataFrame", index_heading: str = "agent") -> "Table":
@@ -72,7 +75,8 @@ class Table:
         """Return a Markdown table, in which no text can act as markup."""
         headings, *rows = self._as_texts(_markdown_text, _figure)
         rule = ["---"] * len(headings)
-        return "".join(f"| {' | '.join(row)} |\n" for row in [headings, rule, *rows])
+        table = "".join(f"| {' | '.join(row)} |\n" for row in [headings, rule, *rows])
+        return f"{table}\n{_markdown_text(self.note)}\n" if self.note else table
 
     def to_latex(self) -> str:
         """Return a `tabular` for the package booktabs, in which no text can act as a command."""
@@ -80,7 +84,11 @@ class Table:
         headings, *rows = (" & ".join(row) + r" \\" for row in texts)
         alignment = "l" + "r" * (len(self.headings) - 1)
         lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", headings, r"\midrule", *rows]
-        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+        lines.append(r"\bottomrule")
+        if self.note:
+            note = rf"\footnotesize {_latex_text(self.note)}"
+            lines.append(rf"\multicolumn{{{len(self.headings)}}}{{l}}{{{note}}}")
+        return "\n".join([*lines, r"\end{tabular}", ""])
 
     def _as_texts(
         self, text: Callable[[str], str], figure: Callable[[Any], str]
