@@ -34,6 +34,7 @@ def play_general(
     results = _play_core(request, agents, entrants)
     if transfer:
         for name in request.suite.parts["transfer"]:
+            request.announce(f"playing {name}")
             for index, entrant in enumerate(entrants):
                 results[index] = _with_transfer(request, name, entrant, results[index])
     return results

@@ -38,6 +38,11 @@ class Request:
         """Return the store of games in the subfolder `name`. Each setup has its own store."""
         return None if self.folder is None else Store(self.folder / name, "match")
 
+    def announce(self, activity: str) -> None:
+        """Say on the progress bar what comes next."""
+        if self.execution.bar is not None:
+            self.execution.bar.set_description_str(activity, refresh=False)
+
     def play(
         self, games: Mapping[Lineup, int], store: Store | None, score_beliefs: bool = False
     ) -> dict[Lineup, ByDeal]:

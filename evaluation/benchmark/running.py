@@ -7,23 +7,26 @@ one that measures reading and hiding.
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from twelve.agents.remote import remotes_shared
 from twelve.envs.core.chance import checked_seed
+from twelve.evaluation import hunting
 from twelve.evaluation.benchmark.general import play_general
 from twelve.evaluation.benchmark.lineups import LoadedAgents, Request
 from twelve.evaluation.benchmark.report import FORMAT, FORMAT_VERSION, Benchmark
 from twelve.evaluation.benchmark.results import AgentResult
-from twelve.evaluation.benchmark.secrets import play_secrets
+from twelve.evaluation.benchmark.secrets import has_hiding, play_secrets
 from twelve.evaluation.benchmark.suite import VERSION, SecretsSuite, suite_of
-from twelve.evaluation.entrants import AgentOrRuns, entrants_of, runs_of
+from twelve.evaluation.entrants import AgentOrRuns, Entrant, entrants_of, runs_of
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.execution import Execution
 from twelve.support.files import user_path
 from twelve.support.folders import Manifest
+from twelve.support.progress import progress_bar
 
 
 @remotes_shared()
@@ -54,7 +57,7 @@ def run_benchmark(
         transfer: Whether to add the scenarios with other player counts and rules, in "v1".
         games: The number of games against each set of opponents. The default is 2,000 in "v1"
             and 6,000 in "secrets". A slow agent may play fewer, but below 2,000 it gets no hiding
-            score. That score also takes 6,000 games in which hunters learn to read the agent.
+            score. For that score it first plays 6,000 extra games, to fit the hunters.
         seed: A seed to use in place of the suite's, which gives other shuffles. With another seed
             or with fewer games, the result is marked as not standard.
         same_agents: Reuse stored games even if an agent now plays differently when some of them are
@@ -102,16 +105,30 @@ def run_benchmark(
     with nullcontext() if manifest is None else manifest.claim(document):
         if manifest is not None:
             manifest.save()
-        results: Sequence[AgentResult]
-        if isinstance(chosen, SecretsSuite):
-            results = play_secrets(request, loaded, entrants)
-        else:
-            results = play_general(request, loaded, entrants, transfer)
+        results = _play(request, loaded, entrants, transfer)
         document |= _results_json(request, results)
         if manifest is not None:
             manifest |= document
             manifest.save()
     return Benchmark({"format": FORMAT, "version": FORMAT_VERSION, **document})
+
+
+def _play(
+    request: Request, agents: LoadedAgents, entrants: list[Entrant], transfer: bool
+) -> Sequence[AgentResult]:
+    """Play the suite under one progress bar. `agents` are loaded for its first part."""
+    suite = request.suite
+    scenarios = suite.scenarios if transfer else next(iter(suite.parts.values()))
+    games = request.games * sum(len(scenario.fields) for scenario in scenarios.values())
+    if isinstance(suite, SecretsSuite) and has_hiding(request):
+        games += request.games + hunting.ROUNDS * hunting.GAMES_PER_ROUND
+    total = games * len(agents.runs)
+    is_shown = request.execution.show_progress
+    with progress_bar("playing", is_shown, total=total, unit="game", delay=2) as bar:
+        request = replace(request, execution=replace(request.execution, bar=bar))
+        if isinstance(suite, SecretsSuite):
+            return play_secrets(request, agents, entrants)
+        return play_general(request, agents, entrants, transfer)
 
 
 def _one_by_one(agents: Sequence[AgentOrRuns]) -> Iterator[AgentOrRuns]:

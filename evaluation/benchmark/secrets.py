@@ -45,11 +45,18 @@ def play_secrets(
         has_beliefs = counts.pop(belief_scores.NOTE, None) is not None
         bits = _bits_inferred(agents, played, runs) if has_beliefs else None
         result = SecretsResult(request.suite, name, runs, wins, counts, bits_inferred=bits)
-        # Shorter rounds would give a weaker hunter, and so too high a score.
-        if request.games >= hunting.GAMES_PER_ROUND:
+        if has_hiding(request):
             result = _with_hiding(request, result)
         results.append(result)
     return results
+
+
+def has_hiding(request: Request) -> bool:
+    """Return whether there are enough games for a hiding score.
+
+    The hunters' rounds are never shortened, since weaker hunters would give too high a score.
+    """
+    return request.games >= hunting.GAMES_PER_ROUND
 
 
 def _bits_inferred(
@@ -76,7 +83,9 @@ def _with_hiding(request: Request, result: SecretsResult) -> SecretsResult:
     bits = []
     counts = [result.counts]
     for run in result.runs:
+        request.announce(f"fitting hunters to {run.name}")
         hunter, rounds = hunting.hunter_for(run, request.seed, request.execution, request.folder)
+        request.announce(f"hunting {run.name}")
         store = request.store("hiding")
         played = hunting.hunt(run, hunter, request.games, request.seed, request.execution, store)
         wins.append(np.concatenate([chunk.rewards[..., 0].mean(axis=1) for chunk in played]))

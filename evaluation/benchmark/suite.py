@@ -144,7 +144,10 @@ class SecretsSuite(Suite):
         hiding: The one scenario in which the opponents read the agent's secrets, by name.
     """
 
-    scale_in_words = "0 is no skill and 1 about perfect"
+    scale_in_words = (
+        "in reading, a strong agent scores 0 blind and 1 seeing all; in hiding, a self-play agent "
+        "scores 0 when it is read and 1 when it is not"
+    )
     references_folder = FOLDER / "secrets-references"
 
     reading: dict[str, SecretsScenario]

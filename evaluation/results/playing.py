@@ -6,7 +6,7 @@ are played in chunks. The store is the folder that keeps one file for each chunk
 
 import heapq
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import partial
 from itertools import islice, takewhile, tee
 from typing import Any, NamedTuple
@@ -173,12 +173,17 @@ class _Scheduler:
                 yield _Task(next_deal, lineup_index, work)
                 next_deal = work.deals.stop
 
-    def _progress_bar(self) -> Progress:
+    def _progress_bar(self) -> AbstractContextManager[Progress]:
         total_games = 0
         stored_games = 0
         for lineup, parts in zip(self._lineups, self._stored, strict=True):
             total_games += lineup.setup.players * self._schedule.deals(lineup)
             stored_games += lineup.setup.players * sum(len(part.deals) for part in parts)
+        shared = self._execution.bar
+        if shared is not None and self._execution.show_progress:
+            shared.total = max(shared.total or 0, shared.n + total_games)  # It was an estimate.
+            shared.update(stored_games)
+            return nullcontext(shared)
         return progress_bar(
             "playing",
             self._execution.show_progress,

@@ -44,7 +44,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=common.parse_whole,
         metavar="N",
         help="play fewer games against each set of opponents, for a slow agent; the score is then "
-        "marked as not standard (default: 2000, and 6000 in the suite secrets)",
+        "marked as not standard (default: 2000); the suite secrets has 6000, and from 2000 up it "
+        "adds 6000 in which hunters learn to read the agent",
     )
     parser.add_argument(
         "--seed",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from twelve.support.errors import whole_number
+from twelve.support.progress import Progress
 from twelve.support.workers import MAX_WORKERS
 
 
@@ -17,12 +18,14 @@ class Execution:
         same_agents: Whether to reuse saved games or checkpoints even if an agent seems to have
             changed since they were saved.
         show_progress: Whether to report progress on standard error.
+        bar: A progress bar that several matches share. By default each makes its own.
     """
 
     workers: int | None = None
     ray: str | None = None
     same_agents: bool = False
     show_progress: bool = False
+    bar: Progress | None = None
 
     def __post_init__(self) -> None:
         if self.workers is not None:
