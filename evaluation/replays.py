@@ -20,6 +20,7 @@ from twelve.agents.specs.names import may_run_code
 from twelve.envs import positions
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.core.chance import checked_seed
+from twelve.envs.core.state import NOBODY
 from twelve.envs.options import Setup
 from twelve.envs.render import narration
 from twelve.envs.render.history import Chronicle, stored
@@ -52,6 +53,7 @@ class Replay:
         agent_records: In a game saved by `twelve play`, further facts for checking the opponents
             when it is resumed, such as the addresses of their chat servers.
         notes: What the agents noted at their decisions, such as a chat model's answers.
+        is_forfeited: Whether the seat to move after the last action then played an illegal one.
 
     Raises:
         TwelveError: If an action is illegal, or the other fields do not fit the game.
@@ -71,6 +73,7 @@ class Replay:
     assessments: Mapping[int, Assessment] = field(default_factory=dict)
     agent_records: Mapping[str, Any] = field(default_factory=dict)
     notes: Sequence[Note] = field(default_factory=list)
+    is_forfeited: bool = False
 
     def __post_init__(self) -> None:
         players = self.setup.players
@@ -111,6 +114,7 @@ class Replay:
             agents=[agent.name if isinstance(agent, Agent) else str(agent) for agent in agents],
             identities=[_identity_if_known(agent, setup) for agent in agents],
             notes=list(notes_in(aec_env.story)),
+            is_forfeited=bool(aec_env.games["offender"][0] != NOBODY),
         )
 
     def _engine_start(self) -> int | bytes:
@@ -155,7 +159,14 @@ class Replay:
         """
         seats = zip(narration.seat_names(len(self.agents)), self.agents, strict=True)
         introductions = [f"{seat} is {agent}." for seat, agent in seats]
-        return [*introductions, *self.env().log(viewer)]
+        return [*introductions, *self.env().log(viewer), *self.why_it_stops()]
+
+    def why_it_stops(self) -> list[str]:
+        """Return a sentence if the actions stop before the game's end, and otherwise none."""
+        env = self.env()
+        if self.is_forfeited:
+            return [f"{env.agent_selection} forfeits the game with an illegal action."]
+        return [] if env.is_over else ["The record stops here, and the game is unfinished."]
 
     def page(
         self,
@@ -233,6 +244,7 @@ class Replay:
             "agent_records": dict(self.agent_records),
             **_assessments_to_json(self.assessments),
             "notes": list(self.notes),
+            "is_forfeited": self.is_forfeited,
         }
         document |= {key: value for key, value in optional.items() if value}
         return {**document, "checksum": _checksum(document)}
@@ -290,6 +302,7 @@ class Replay:
             assessments=_assessments_from_json(document),
             agent_records=dict(document.get("agent_records", {})),
             notes=[_note_from_json(entries) for entries in document.get("notes", ())],
+            is_forfeited=bool(document.get("is_forfeited")),
         )
 
 

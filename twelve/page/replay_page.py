@@ -59,6 +59,7 @@ class ReplayPage:
         )
         if not self.game["views"]:
             raise TwelveError(f"the replay stops before the first decision of {viewer}")
+        self.game["whyItStops"] = " ".join(replay.why_it_stops())
         self.game["reviewer"] = None if reviewer is None else reviewer_json(reviewer)
         for seat in seats:
             self.game["seats"][seat]["unit"] = value_unit_at(replay, seat, supplied)
