@@ -167,6 +167,14 @@ def test_another_game_has_a_file_of_its_own_and_takes_no_request_for_the_last(tm
         assert [send(url, "/again", again)[0] for _ in range(2)] == [200, 409]
         assert send(url, "/move", first)[0] == 409
         assert send(url, "/review") == review and review[0] == 200
+        assert send(f"{url}&game=1", "/review")[0] == 403
+        while True:
+            state = json.loads(send(url, "/state")[1].partition(b"\n")[2])["game"]
+            if state["isOver"]:
+                break
+            choices = state["pieces"][state["views"][0]["frames"][-1]["choices"]]
+            send(url, "/move", {"decision": state["decision"], "action": choices[0][0]})
+        assert send(f"{url}&game=0", "/review") == review != send(url, "/review")
     old, new = (Replay.load(tmp_path / name) for name in ("a", "labors-1.json"))
     assert old.env().is_over and new.start != old.start
     assert (new.agents, new.identities) == (old.agents, old.identities)

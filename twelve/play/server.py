@@ -10,6 +10,7 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from html import escape
 from http import HTTPStatus
 from typing import Any
 
@@ -94,6 +95,8 @@ def _application(session: PlaySession, token: str) -> Flask:
 
     @app.errorhandler(Refusal)
     def explain_refusal(refusal: Refusal) -> Reply:
+        if request.path in ("/", "/review"):  # A person reads this, and not the page's script.
+            return f"<!doctype html><title>Twelve</title><p>{escape(str(refusal))}", refusal.status
         return {"error": str(refusal)}, refusal.status
 
     @app.errorhandler(HTTPException)
@@ -123,7 +126,7 @@ def _application(session: PlaySession, token: str) -> Flask:
 
     @app.get("/review")
     def review() -> Reply:
-        return session.handle(session.review)
+        return session.handle(session.review, request.args.get("game", type=int))
 
     return app
 

@@ -51,13 +51,14 @@ class PlaySession:
         # Decision numbers keep rising across rematches, so that a late request for one game is
         # never valid in the next.
         self._first_decision = 0
-        self._last_finished: HumanGame | None = None
-        self._review_html: str | None = None
+        self._games: list[HumanGame] = []
+        self._reviews: dict[int, str] = {}  # The pages so far, by their index in `_games`.
         self._failure: Exception | None = None
         self._switch_to(game)
 
     def _switch_to(self, game: HumanGame) -> None:
         self.game = game
+        self._games.append(game)
         self._storyboard = Storyboard(game.replay(), [game.person], is_played=True)
 
     @property
@@ -121,23 +122,30 @@ class PlaySession:
         """Start a new game after a finished one, and reply with it."""
         if not self._is_current(decision, needs_finished_game=True):
             return self._out_of_date()
-        self._remember_if_finished()
         with self._stopping_on_failure():
             self._switch_to(self._rematch_files.enter_context(self.game.rematch()))
         self._first_decision = decision + 1
+        print(f"The next game is saved in {self.game.path}.", flush=True)
         return self.state()
 
-    def review(self) -> Reply:
-        """Reply with a page on which the adviser reviews the last finished game."""
-        self._remember_if_finished()
-        game = self._last_finished
-        if game is None:
+    def review(self, number: int | None = None) -> Reply:
+        """Reply with a page on which the adviser reviews a game, by default the last finished one.
+
+        `number` counts the games that this object has served, from 0.
+        """
+        finished = [index for index, game in enumerate(self._games) if game.env.is_over]
+        if number is None and finished:
+            number = finished[-1]
+        if number is None or number not in finished:
             message = "The review shows every secret, so it waits for the end of the game."
             raise Refusal(HTTPStatus.FORBIDDEN, message)
-        if self._review_html is None:
+        game = self._games[number]
+        if number not in self._reviews:
             with answers_logged(game.answers):  # Reuse the answers that a chat model gave as hints.
-                self._review_html = game.replay().page(review=game.adviser).html
-        return self._review_html, HTTPStatus.OK
+                page = game.replay().page(review=game.adviser)
+            page.game["file"] = str(game.path)
+            self._reviews[number] = page.html
+        return self._reviews[number], HTTPStatus.OK
 
     def _version(self) -> str:
         """Return a text that changes whenever the page has something new to show."""
@@ -150,6 +158,7 @@ class PlaySession:
         game_json |= {
             "reviewer": reviewer_json(game.adviser),
             "decision": self._current_decision,
+            "number": len(self._games) - 1,
             "file": str(game.path),
             "resumeCommand": self._resume_command(game),
         }
@@ -162,11 +171,6 @@ class PlaySession:
         """Reply to a request that was repeated, or that came from a tab that had fallen behind."""
         error = {"error": "The game had moved on. This is the table now."}
         return self._state_json() | error, HTTPStatus.CONFLICT
-
-    def _remember_if_finished(self) -> None:
-        if self.game.env.is_over and self._last_finished is not self.game:
-            self._last_finished = self.game
-            self._review_html = None
 
     @contextmanager
     def _stopping_on_failure(self) -> Iterator[None]:
