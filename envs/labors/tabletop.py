@@ -78,7 +78,10 @@ class LaborsTabletop(Tabletop):
         return plural(self.scene.by_seat("points")[seat], "point")
 
     def card(self, kind: str, count: int, actions: tuple[str, ...]) -> Tile:
-        return super().card(kind, count, actions)._replace(tone="blue")
+        """Mark a card that one of the revealed Labors needs."""
+        is_needed = any(kind in LABORS[name].needs.split() for name in self.view["labors"])
+        tile = super().card(kind, count, actions)
+        return tile._replace(tone="blue", mark="needed" if is_needed else "")
 
     def seat(self, seat: int) -> Tile:
         """Add to a seat's tile where its pawn stands, how it moves next, and its points."""

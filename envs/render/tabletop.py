@@ -18,7 +18,9 @@ from twelve.envs.render.viewpoint import Viewpoint
 
 # A piece's color, and its state, which is drawn as an outline or a shading. "" is for none.
 Tone: TypeAlias = Literal["", "red", "blue", "green", "gold", "violet"]
-Mark: TypeAlias = Literal["", "held", "unknown", "dead", "active", "target", "reachable", "turn"]
+Mark: TypeAlias = Literal[
+    "", "held", "unknown", "dead", "active", "target", "reachable", "turn", "needed"
+]
 # How well each seat is doing, such as its points. It is None where the viewer cannot know.
 Standing: TypeAlias = tuple[int | None, ...]
 

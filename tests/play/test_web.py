@@ -26,8 +26,9 @@ HOSTILE = "</script><img src=x onerror=alert(1)>" + "W" * 60
 SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
     "phone": {"viewport": {"width": 360, "height": 660}, "has_touch": True, "is_mobile": True},
+    "sideways": {"viewport": {"width": 844, "height": 340}, "has_touch": True, "is_mobile": True},
 }
-on_both_screens = pytest.mark.parametrize("screen", SCREENS)
+on_both_screens = pytest.mark.parametrize("screen", ["desktop", "phone"])
 expect.set_options(timeout=30_000)  # for a busy machine
 
 
@@ -522,5 +523,113 @@ def test_a_models_words_are_shown_as_text(tab, chat_server, tmp_path):
     tab.goto((tmp_path / "chat.html").as_uri())
     expect(tab.locator("#remarks")).to_contain_text("drawn at random")
     words = [f"answer: {note['answer']}" for note in replay.notes[:2]]
-    assert tab.locator(".said").all_text_contents() == words and not tab.locator("img").count()
+    assert tab.locator("#remarks .said").all_text_contents() == words
+    assert not tab.locator("img").count()
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    step = replay.notes[0]["step"]
+    env = next(env for env, _ in replay.steps() if len(env.actions) == step)
+    legal = env.observe(env.agent_selection)["action_mask"].nonzero()[0]
+    assert tab.locator(".choice .number").all_inner_texts() == list(map(str, legal))
+    tab.locator("#read-all").click()
+    assert tab.locator("#said .said:visible").all_text_contents() == words
+    tab.keyboard.press("Escape")
+    tab.locator("#remarks").evaluate("(box) => box.scrollTop = 50")
+    tab.keyboard.press("ArrowRight")
+    assert tab.locator("#remarks").evaluate("(box) => box.scrollTop") == 0
+
+
+@pytest.mark.parametrize("is_forfeited", [False, True])
+def test_a_game_that_stops_early_says_why(tab, command, tmp_path, is_forfeited):
+    env = played(twelve.env("brothers", on_illegal="terminate"), 0, limit=30)
+    words = f"{env.agent_selection} forfeits" if is_forfeited else "the game is unfinished"
+    if is_forfeited:
+        env.step(-1)
+    Replay.of(env).save("game.json")
+    assert words in command("replay game.json").splitlines()[-1]
+    for viewer in ("all", "player_1"):
+        command(f"replay game.json --html {viewer}.html --viewer {viewer}")
+        visit(tab, (tmp_path / f"{viewer}.html").as_uri())
+        assert words not in tab.inner_text("#news")
+        tab.keyboard.press("End")
+        assert words in tab.inner_text("#news")
+
+
+def test_a_seats_page_names_it_shows_a_clicked_moment_and_owns_up_to_a_missing_one(tab, pages):
+    visit(tab, pages["seat"] + "#view=all&line=40&seat=1")
+    assert "as player_3 saw it" in tab.inner_text("#title")
+    expect(tab.get_by_role("alert")).to_contain_text("does not hold")
+    tab.locator("#moments-tab").click()
+    for moment in tab.locator("#moments button").all()[:12]:
+        moment.click()
+        assert moment.locator("> :not(.when)").inner_text() in tab.inner_text("#news .sought")
+        assert is_in_sight(tab, "#news .sought")
+    assert not tab.inner_text("#trouble")
+
+
+def test_the_chart_follows_one_seat_and_d_goes_down_the_list(tab, pages):
+    visit(tab, pages["brothers"])
+    lines, marks = (tab.locator(f"#chart .{kind}") for kind in ("standing", "disagreement"))
+    all_marks = marks.count()
+    assert lines.count() == 9
+    tab.locator("#followed").select_option("player_4")
+    assert lines.count() == 1 and marks.count() < all_marks / 3
+    visit(tab, pages["labors"])
+    for mistake in tab.locator("#review button").all()[:3]:
+        tab.keyboard.press("d")
+        expect(mistake).to_have_attribute("aria-current", "step")
+
+
+def test_a_number_of_two_digits_plays_only_the_choice_that_was_meant(tab, replays, tmp_path):
+    with playing(
+        tab, stopped_at(replays["labors"], fullest(replays["labors"], "move"), tmp_path)
+    ) as game:
+        choices, made, step = (
+            list(game.choices().values()),
+            game.decisions_made,
+            len(game.env.actions),
+        )
+        assert tab.text_content("#hand h2") == "Your hand" and len(choices) >= 10
+        tab.keyboard.type("10")
+        assert game.decisions_made == made
+        tab.keyboard.press("Enter")
+        at_decision(tab, made + 2)
+        assert game.env.actions[step] == choices[9]
+
+
+@pytest.mark.parametrize("screen", ["phone"])
+def test_on_a_phone_the_labors_and_the_scores_have_a_tab(tab, pages):
+    visit(tab, pages["labors"])
+    go_to_step(tab, 150)
+    tab.get_by_role("tab", name="Labors").click()
+    assert is_in_sight(tab, ".list .tile:first-child")
+    assert tab.locator("#seats .badge").first.is_visible()
+    needed = tab.locator(".list .chip.held").evaluate_all(
+        "(all) => all.map((c) => c.firstChild.data)"
+    )
+    assert {*tab.locator("#hand .needed b").all_inner_texts()} == {*needed} != set()
+
+
+@pytest.mark.parametrize("screen", ["sideways"])
+def test_sideways_the_log_and_the_buttons_show_at_nine_seats(tab, tmp_path):
+    table = Setup("brothers", players=9, max_turns=9)
+    with playing(tab, started(table, ["greedy"], "greedy", 0, 1, tmp_path / "a")) as game:
+        assert is_in_sight(tab, "#log li:last-child") and is_in_sight(tab, "#hint")
+        while not game.env.is_over:
+            tab.locator("#choices button").first.click()
+            tab.wait_for_selector("body:not([aria-busy])", state="attached")
+            wait(tab)
+        assert is_in_sight(tab, "#log li:last-child") and is_in_sight(tab, "#again")
+        assert str(game.path) in tab.inner_text("#reason")
+
+
+def test_a_silent_server_and_an_old_address_are_explained(tab, tmp_path):
+    with playing(tab, started(Setup("labors"), ["greedy"], "greedy", 0, 1, tmp_path / "a")):
+        held = []
+        tab.route("**/state?*", lambda route: held.append(route))
+        tab.clock.run_for(13_000)
+        expect(tab.get_by_role("alert")).to_contain_text("has not answered")
+        held[0].continue_()
+        expect(tab.locator("#trouble")).to_be_empty()
+        tab.goto(tab.url + "old")
+        assert tab.inner_text("body").startswith("Open the whole address")

@@ -142,7 +142,8 @@ class Storyboard:
             if "choices" in frame:
                 choices = self._pieces.as_json[frame["choices"]]
                 legal = [action_names.index(name) for name, _ in choices]
-                frame |= remarks.get(step, {})
+                if step in remarks:  # A chat model answers with the number of an action.
+                    frame |= remarks[step] | {"numbers": legal}
                 if step < len(actions):
                     frame["taken"] = legal.index(actions[step])
                 if step in figures:

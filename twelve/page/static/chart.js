@@ -17,11 +17,18 @@ class Chart {
       pick(event);
     };
     this.box.onpointermove = (event) => this.box.hasPointerCapture(event.pointerId) && pick(event);
+    byId("followed").onchange = () => {
+      const { at } = this;
+      this.load(this.game, this.view);
+      this.point(at);
+    };
     new ResizeObserver(() => this.view && this.draw()).observe(this.box);
   }
 
   load(game, view) {
     Object.assign(this, { game, view, at: 0 });
+    const { value } = byId("followed");
+    this.isFollowed = (seat) => value === "" || seat === Number(value);
     // The axis is the turn, so that a moment has one place from every point of view.
     const firstOfTurn = new Map(), inTurn = new Map();
     view.frames.forEach(({ turn }, index) => {
@@ -35,7 +42,7 @@ class Chart {
 
     this.marks = [
       ...view.moments.map((moment) => [moment.line == null ? "turning" : "moment", timeOf(moment)]),
-      ...view.mistakes.map(({ frame, cost }) => [cost == null ? "disagreement" : "mistake", this.times[frame]]),
+      ...view.mistakes.filter(({ frame }) => this.isFollowed(view.frames[frame].seat)).map(({ frame, cost }) => [cost == null ? "disagreement" : "mistake", this.times[frame]]),
     ];
     const kinds = Object.keys(MARKERS).filter((kind) => this.marks.some(([each]) => each === kind));
     fill(byId("legend"), kinds.map((kind) => element("span", {}, shape("svg", {}, marker(kind, 6, 7)), MARKERS[kind].label)));
@@ -60,7 +67,7 @@ class Chart {
   /** For each seat that has any, its points as [time, number]. A null is a gap in the line. */
   lines(pointsOf) {
     const all = this.game.seats.map((_, seat) => ({ seat, points: pointsOf(seat) }));
-    return all.filter(({ points }) => points.some(([, number]) => number != null));
+    return all.filter(({ seat, points }) => this.isFollowed(seat) && points.some(([, number]) => number != null));
   }
 
   x(time) {
@@ -118,7 +125,7 @@ class Chart {
         if (points[place - 1]?.[1] == null) return number == null ? "" : `M${across} ${down}h0`;
         return number == null ? `H${across}` : isStepped ? `H${across}V${down}` : `L${across} ${down}`;
       });
-      const isFaint = this.view.seat !== null && this.view.seat !== seat;
+      const isFaint = lines.length > 1 && this.view.seat !== null && this.view.seat !== seat;
       const kind = classes("line", isStepped ? "standing" : "value", isFaint && "faint");
       return shape("path", { class: kind, stroke: this.game.seats[seat].pawn[0], d: steps.join("") });
     };

@@ -14,9 +14,9 @@ function optionsOf(game, frame, take) {
   });
 }
 
-const keyOf = ({ index }) => element("kbd", { "aria-hidden": "true" }, index < 9 && `${index + 1}`);
+const keyOf = ({ index }) => element("kbd", { "aria-hidden": "true" }, `${index + 1}`);
 
-function choiceElement(game, { seat, figures, review }, option) {
+function choiceElement(game, { seat, figures, review, said, numbers }, option) {
   const { index, plays, isTaken, isAdvised } = option;
   return element(
     "li",
@@ -25,6 +25,7 @@ function choiceElement(game, { seat, figures, review }, option) {
       plays ? "button" : "div",
       { class: classes("choice", isTaken && "taken", isAdvised && "advised"), ...plays },
       plays && keyOf(option),
+      said?.length && element("span", { class: "number", title: "The number in an answer" }, `${numbers[index]}`),
       element(
         "span",
         { class: "words" },
@@ -60,7 +61,8 @@ function reviewersRemark({ game, view, at, frame: { review, taken }, options }) 
 }
 
 function guidance({ frame, options }) {
-  return options[0].plays && !frame.review && ["aside", "Tap or point at a piece to have it explained. Only buttons play."];
+  const byKeys = options.length > 9 && "To play by keys, type a number and then Enter.";
+  return options[0].plays && !frame.review && ["aside", "Tap or point at a piece to have it explained. Only buttons play.", byKeys];
 }
 
 /** Each function takes the viewer, and returns a paragraph for under the choices as [class, ...sentences], or nothing. */
@@ -78,13 +80,17 @@ function saidAt({ frame: { said = [], isReplaced } }) {
   ];
 }
 
-/** The key moments since the last decision, and what is at stake now. */
-function newsAt({ game, view, at, frame }) {
-  const moments = frame.ending ? [] : view.moments.filter((each) => each.frame === at);
-  const told = ({ turn, text }, index) => (turn === moments[index - 1]?.turn ? `${text} ` : `Turn ${turn}: ${text} `);
+/** The key moments since the last decision, and what is at stake now. `sought` is the one that was jumped to. */
+function newsAt({ game, view, at, frame }, sought) {
+  const moments = view.moments.filter((each) => each.frame === at && (!frame.ending || each === sought));
+  const told = (moment, index) => {
+    const when = moment.turn === moments[index - 1]?.turn ? "" : `Turn ${moment.turn}: `;
+    return element("span", { class: moment === sought && "sought" }, sentence(game, `${when}${moment.text} `));
+  };
+  const stop = at === view.frames.length - 1 && game.whyItStops;
   return [
-    sentence(game, moments.map(told).join("")),
-    frame.news && element("span", { class: "stake" }, sentence(game, frame.news)),
+    moments.map(told),
+    [frame.news, stop].map((text) => text && element("span", { class: "stake" }, sentence(game, `${text} `))),
   ];
 }
 
@@ -100,15 +106,16 @@ function resultElement({ game, view, frame }, result, seat) {
   );
 }
 
-function showDecision(viewer) {
+function showDecision(viewer, sought) {
   const { game, frame, options } = viewer, { ending } = frame, list = byId("choices");
-  fill(byId("news"), newsAt(viewer));
-  byId("news").scrollTop = byId("news").scrollHeight;
+  fill(byId("news"), newsAt(viewer, sought));
+  byId("read-all").hidden = !frame.said?.length;
+  fill(byId("said"), saidAt(viewer));
   byId("decision").className = classes(ending && "over", options.length > 4 && "many");
   if (ending) {
     fill(byId("decider"), element("span", { class: "agent" }, "The game is over"));
     fill(byId("question"), sentence(game, ending.headline));
-    fill(byId("reason"), sentence(game, ending.reason));
+    fill(byId("reason"), sentence(game, ending.reason), game.file && element("span", { class: "agent" }, ` Saved in ${game.file}`));
     fill(list, ending.results.map((result, seat) => resultElement(viewer, result, seat)));
     fill(byId("remarks"));
     return;
@@ -120,4 +127,15 @@ function showDecision(viewer) {
   fill(byId("reason"));
   fill(list, options.map((option) => choiceElement(game, frame, option)));
   fill(byId("remarks"), REMARKS.map((remark) => remark(viewer)).filter(Boolean).map(remarkElement), saidAt(viewer));
+  byId("remarks").scrollTop = 0;
 }
+
+/** The news shows the moment that was jumped to, or else its end. */
+function scrollNews() {
+  const news = byId("news");
+  news.scrollTop = news.scrollHeight;
+  reveal(news, news.querySelector(".sought"));
+}
+
+byId("read-all").onclick = () => byId("answers").showModal();
+byId("close-answers").onclick = () => byId("answers").close();

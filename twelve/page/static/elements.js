@@ -34,11 +34,12 @@ function pawn(game, seat, label = null) {
   return element("span", { class: "pawn", "--seat": color, "--on-seat": ink, ...access }, `${seat}`);
 }
 
-/** One of the game's own sentences, with each seat's name underlined in its color. */
+/** One of the game's own sentences, with each seat's name underlined in its color. The styles mark a person's own. */
 function sentence(game, text) {
   return text.split(/(player_\d)/).map((part) => {
     const seat = game.seats.find(({ name }) => name === part);
-    return seat ? element("span", { class: "who", "--seat": seat.pawn[0] }, part) : part;
+    const isYou = game.isPlayed && part === game.views[0].name;
+    return seat ? element("span", { class: classes("who", isYou && "you"), "--seat": seat.pawn[0] }, part) : part;
   });
 }
 

@@ -11,9 +11,9 @@ function showRules({ goal, course, meanings }) {
 }
 
 /** The attributes that make a piece explain itself. */
-function explained(game, name) {
+function explained(game, name, more = "") {
   const meaning = game.meanings[name];
-  return meaning ? { tabindex: 0, "data-explanation": `${meaning.title}. ${meaning.text}` } : {};
+  return meaning ? { tabindex: 0, "data-explanation": `${meaning.title}. ${meaning.text}${more}` } : {};
 }
 
 let explainedPiece = null;

@@ -69,7 +69,8 @@ function reviewSummary({ reviewer: { name } }, { frames, mistakes }) {
   if (costs) {
     const total = points(mistakes.reduce((sum, { cost }) => sum + cost, 0));
     const found = `${name} finds ${counted(mistakes.length, "mistake")} in ${among}.`;
-    return mistakes.length ? `${found} It reckons that they cost ${total} in all. The costliest comes first.` : found;
+    const cost = mistakes.length === 1 ? `it cost ${total}.` : `they cost ${total} in all. The costliest comes first.`;
+    return mistakes.length ? `${found} It reckons that ${cost}` : found;
   }
   const why = odds ? "It gives only probabilities" : "It gives only its choice";
   return `${name} clearly disagrees with ${mistakes.length} of ${among}. ${why}, so no cost is known, and they are in the game's order.`;

@@ -2,6 +2,8 @@
 
 const POLL_MS = 2000;
 const SETTLING_MS = 500; // the usual limit of a double click
+const PATIENCE_MS = 10_000; // until the page says that it has had no answer
+const TYPING_MS = 1500; // the longest pause between the digits of one number
 let isWaiting = false, isCutOff = false, settling = null, requestsSent = 0, shownVersion = null, shownPlace = null;
 
 const address = (path) => `${path}${location.search}`;
@@ -42,7 +44,11 @@ function whyCutOff({ status, error }) {
 async function exchange(path, body) {
   const number = ++requestsSent;
   const sending = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  let reply;
+  let reply, isLate = false;
+  const patience = setTimeout(() => {
+    isLate = true;
+    showTrouble("The server has not answered yet. An agent may be thinking. If you suspended twelve play, resume it in its terminal.");
+  }, PATIENCE_MS);
   try {
     const known = shownVersion ? `&shown=${shownVersion}` : "";
     const response = await fetch(address(path) + known, sending), { status } = response;
@@ -50,11 +56,12 @@ async function exchange(path, body) {
   } catch {
     reply = { status: 503 };
   }
+  clearTimeout(patience);
   if (number !== requestsSent) return; // the reply to a later request replaces this one
   const wasCutOff = isCutOff;
   isCutOff = [403, 503].includes(reply.status);
   if (isCutOff) showTrouble(whyCutOff(reply));
-  else if (body || reply.game || wasCutOff) showTrouble(reply.error);
+  else if (body || reply.game || wasCutOff || isLate) showTrouble(reply.error);
   if (reply.game) {
     shownVersion = reply.version;
     viewer.load(reply.game, null, Infinity);
@@ -80,7 +87,7 @@ function showOffers({ game, view, at }) {
   byId("hint").hidden = !isLatest || game.isOver;
   byId("return").hidden = isLatest;
   byId("to-review").hidden = byId("again").hidden = !isLatest || !game.isOver;
-  byId("to-review").href = `${address("review")}#view=${view.name}`;
+  byId("to-review").href = `${address("review")}&game=${game.number}#view=${view.name}`;
   if (place === shownPlace) return updateButtons(); // a hint leaves everything where it was
   shownPlace = place;
   if (isLatest) byId("choices").scrollTop = 0;
@@ -88,7 +95,18 @@ function showOffers({ game, view, at }) {
 }
 
 const pressing = (buttonOf) => ({ repeat }) => repeat || buttonOf()?.click();
-const numberKeys = [..."123456789"].map((key, index) => [key, pressing(() => document.querySelectorAll("button.choice")[index])]);
+let typed = { digits: "", time: 0 };
+
+/** Among ten choices or more, a digit may begin a longer number. So typing only selects, and Enter plays. */
+function typeDigit({ key, repeat }) {
+  if (repeat) return;
+  const buttons = document.querySelectorAll("button.choice");
+  if (buttons.length < 10) return buttons[key - 1]?.click();
+  typed = { digits: (Date.now() - typed.time < TYPING_MS ? typed.digits : "") + key, time: Date.now() };
+  (buttons[typed.digits - 1] ?? byId("question")).focus();
+}
+
+const numberKeys = [..."0123456789"].map((key) => [key, typeDigit]);
 const keys = { h: pressing(() => document.querySelector("#hint:not([hidden])")), ...Object.fromEntries(numberKeys) };
 document.body.classList.add("playing");
 const viewer = new Viewer({ take, onMove: showOffers, keys });

@@ -19,12 +19,15 @@ function placeOf(view, frame) {
 /** Finds the decision that a URL names, or else the last one before it. `step=N` is this page's own Nth. */
 function stepAt(wanted) {
   const [line, seat, nth, step] = ["line", "seat", "nth", "step"].map((name) => parseInt(wanted.get(name)));
-  if (!(line >= 0)) return (step || 1) - 1;
-  const [finest] = recorded.views, frame = decisionsAt(finest, line, seat)[(nth || 1) - 1];
-  return (frame ?? finest.frames.findLast(({ told }) => told <= line))?.step ?? 0;
+  const [finest] = recorded.views;
+  if (!(line >= 0)) return { step: (step || 1) - 1, isFound: !(step > finest.frames.length) };
+  const isEnd = ({ told, ending }) => ending && told === line;
+  const frame = decisionsAt(finest, line, seat)[(nth || 1) - 1] ?? finest.frames.find(isEnd);
+  return { step: (frame ?? finest.frames.findLast(({ told }) => told <= line))?.step ?? 0, isFound: Boolean(frame) };
 }
 
 function writeAddress({ view, frame }) {
+  fill(byId("trouble"));
   if (location.protocol === "about:") return; // in a notebook's frame
   const write = () => history.replaceState(null, "", `#view=${view.name}&${placeOf(view, frame)}`);
   // Browsers limit how often the address may change, so a scrub writes its start and its end.
@@ -38,7 +41,9 @@ function writeAddress({ view, frame }) {
 
 function readAddress(address) {
   const wanted = new URLSearchParams(new URL(address).hash.slice(1));
-  viewer.load(recorded, wanted.get("view"), stepAt(wanted));
+  const { step, isFound } = stepAt(wanted);
+  viewer.load(recorded, wanted.get("view"), step);
+  if (!isFound) fill(byId("trouble"), "The link names a decision that this page does not hold. This is the nearest one that it does.");
 }
 
 const viewer = new Viewer({ onMove: writeAddress });

@@ -1,6 +1,6 @@
 // The table. The zones and tiles come from envs/render/tabletop.py, so nothing here knows a game.
 
-const SPOKEN_MARKS = { held: "in hand", dead: "dead", reachable: "in reach", turn: "has the turn" };
+const SPOKEN_MARKS = { held: "in hand", dead: "dead", reachable: "in reach", turn: "has the turn", needed: "needed for a Labor" };
 
 function chipElement(game, [name, label, mark, tone]) {
   return element(
@@ -39,7 +39,7 @@ function tileElement({ game, view, frame, options }, tile, columns = []) {
       class: classes("tile", tile.mark, isOwn && "mine", option && "legal", option?.isTaken && "taken", option?.isAdvised && "advised"),
       "--tone": seat?.pawn[0] ?? game.tones[tile.tone],
       "data-choice": option?.index,
-      ...explained(game, tile.name),
+      ...explained(game, tile.name, tile.mark === "needed" ? " The star says that a revealed Labor needs it." : ""),
     },
     element(
       "div",
@@ -66,7 +66,7 @@ function zoneElement(viewer, { shape, title, tiles, inside, columns, legend }) {
   return element(
     "div",
     { class: classes("zone", shape, columns.length && "tallied") },
-    element("h2", {}, title, legend && element("span", { class: "note" }, legend)),
+    element("h2", {}, viewer.game.isPlayed ? title.replace(`Hand of ${viewer.view.name}`, "Your hand") : title, legend && element("span", { class: "note" }, legend)),
     columns.length && element("div", { class: "tally columns", "aria-hidden": "true" }, names),
     element(
       "ul",
@@ -82,6 +82,9 @@ function showTable(viewer) {
   const zones = viewer.frame.zones.map((number) => viewer.game.pieces[number]);
   const drawn = (...shapes) => zones.filter(({ shape }) => shapes.includes(shape)).map((zone) => zoneElement(viewer, zone));
   explain(null);
+  const goals = zones.find(({ shape }) => shape === "list");
+  byId("goals-tab").hidden = !goals;
+  byId("goals-tab").textContent = goals?.title.split(":")[0];
   byId("board").style.setProperty("--seats", viewer.game.seats.length);
   fill(byId("table"), drawn("ring", "grid", "list", "piles"));
   fill(byId("seats"), drawn("seats"));

@@ -14,7 +14,7 @@ class Viewer {
       End: () => this.go(Infinity),
       n: () => this.skip(this.view.moments, 1),
       p: () => this.skip(this.view.moments, -1),
-      d: ({ shiftKey }) => this.skip(this.view.mistakes, shiftKey ? -1 : 1),
+      d: ({ shiftKey }) => this.nextMistake(shiftKey ? -1 : 1),
       v: () => this.lookAs(this.game.views[(this.game.views.indexOf(this.view) + 1) % this.game.views.length]),
       ...keys,
     };
@@ -30,7 +30,7 @@ class Viewer {
   press(event) {
     const act = this.keys[event.key] ?? this.keys[event.key.toLowerCase()];
     const isOwnKey = /^(Page|Home|End)/.test(event.key) && event.target.closest("#log:focus-visible");
-    if (!act || !this.game || isOwnKey || byId("rulebook").open) return;
+    if (!act || !this.game || isOwnKey || document.querySelector("dialog[open]")) return;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     act(event);
@@ -38,8 +38,13 @@ class Viewer {
 
   load(game, viewName, step) {
     this.game = game;
-    document.title = byId("title").textContent = game.title;
+    const [first] = game.views, isOneSeats = first.seat !== null && !game.isPlayed;
+    byId("title").textContent = isOneSeats ? `${game.title}, as ${first.name} saw it` : game.title;
+    document.title = [byId("title").textContent, game.file].filter(Boolean).join(": ");
     byId("subtitle").textContent = game.table;
+    const followed = byId("followed"), wasFollowed = followed.value;
+    fill(followed, new Option("All seats", ""), game.seats.map(({ name }, seat) => new Option(name, seat)));
+    followed.value = wasFollowed;
     byId("viewpoint").hidden = game.views.length < 2;
     byId("review-tab").hidden = !game.reviewer || game.isPlayed;
     const label = ({ name, seat }) => (seat === null ? "Everything" : name);
@@ -72,6 +77,13 @@ class Viewer {
     if (nearest) this.go(nearest.frame, nearest);
   }
 
+  /** Goes down the review's list, which has the costliest mistake first. */
+  nextMistake(direction) {
+    const { mistakes } = this.view, index = mistakes.findIndex(({ frame }) => frame === this.at);
+    const next = index < 0 ? mistakes.at(direction > 0 ? 0 : -1) : mistakes[index + direction];
+    if (next) this.go(next.frame);
+  }
+
   show(at, moment) {
     this.at = at;
     const { game, view } = this, frame = view.frames[at], focused = document.activeElement;
@@ -83,12 +95,13 @@ class Viewer {
     const which = at < decisions ? `decision ${at + 1} of ${decisions}${elsewhere}` : "the end";
     byId("place").textContent = `Turn ${frame.turn}, ${which}`;
     showTable(this);
-    showDecision(this);
+    showDecision(this, moment);
     showLog(game, view, at, moment?.line);
     markJumps(at);
     this.onMove(this);
     reveal(byId("choices"), byId("choices").querySelector(".taken"));
     scrollHistory();
+    scrollNews();
     this.chart.point(at);
     if (!focused.isConnected) byId("question").focus({ preventScroll: true });
     const news = view.log.slice(view.frames[at - 1]?.told ?? 0, frame.told);
