@@ -82,6 +82,24 @@ def reference_table(game: str) -> list[str]:
     return rows
 
 
+def secrets_table() -> list[str]:
+    """Return the lines of a table of the reference results of the suite "secrets"."""
+    benchmark = twelve.Benchmark.of_references("brothers", "secrets")
+    results = {result["agent"]: result for result in benchmark.references}
+    rows = [
+        "| Reference | Reading | Hiding | Bits inferred | Bits leaked | Seeds | Track |",
+        "|---|---|---|---|---|---|---|",
+    ]
+    for name, row in benchmark.table().iterrows():
+        result = results[name]
+        cells = [f"`{name}`" if result["is_standard"] else f"`{name}`, {row['games']} games"]
+        for key in ("reading", "hiding", "bits_inferred", "bits_leaked"):
+            figure = result[key]
+            cells.append("{value:.2f} [{low:.2f}, {high:.2f}]".format(**figure) if figure else "-")
+        rows.append(f"| {' | '.join(cells)} | {row['seeds']} | {row['track']} |")
+    return rows
+
+
 def feature_tables() -> list[str]:
     """Return the lines of a section for each game's summary features and action features."""
     rows = []
@@ -113,6 +131,7 @@ def pages() -> dict[str, str]:
     }
     texts["features"] = with_tables("features", features=feature_tables())
     texts["benchmark"] = with_tables("benchmark", **{game: reference_table(game) for game in GAMES})
+    texts["secrets"] = with_tables("secrets", secrets=secrets_table())
     return texts
 
 
@@ -148,6 +167,15 @@ def references_chart() -> Figure:
     return figure
 
 
+def secrets_chart() -> Figure:
+    """Return a chart of the references' scores in each part of the suite "secrets"."""
+    figure = Figure(figsize=(10, 3.8), layout="constrained")
+    references = twelve.Benchmark.of_references("brothers", "secrets")
+    for part, axes in zip(references.suite.parts, figure.subplots(1, 2), strict=True):
+        plots.benchmark(references, axes, part)
+    return figure
+
+
 def curves_chart() -> Figure:
     """Return a chart of the reference methods' learning curves in each game."""
     figure = Figure(figsize=(10, 4.4), layout="constrained")
@@ -161,6 +189,7 @@ if __name__ == "__main__":
     for name, text in pages().items():
         (DOCS / f"{name}.md").write_text(text, "utf-8")
     references_chart().savefig(DOCS / "images/references.png", dpi=100)
+    secrets_chart().savefig(DOCS / "images/secrets.png", dpi=100)
     curves_chart().savefig(DOCS / "images/reference-curves.png", dpi=100)
     (DOCS / "images/labors.png").write_bytes(picture("labors", 4, "move"))
     (DOCS / "images/brothers.png").write_bytes(picture("brothers", 5, "save"))

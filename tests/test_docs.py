@@ -96,7 +96,6 @@ TINY_SIZES = {
     "OPTION_GAMES": 4,
     "STEPS": 15,
     "SEEDS": 2,
-    "UPDATES": 2,
 }
 
 
