@@ -3,8 +3,8 @@
 Run these in this folder:
 
     twelve benchmark brothers flawed:Pacifist flawed:OpenBook
-    twelve benchmark brothers champion-v2 flawed:Blinded flawed:Liar:share=0.5 flawed:Liar \\
-        flawed:OpenBook --suite secrets
+    twelve benchmark brothers champion-v2 flawed:Blinded flawed:OpenBook \\
+        flawed:Liar:honest_from=4 --suite secrets
 """
 
 import numpy as np
