@@ -159,7 +159,7 @@ class Replay:
         """
         seats = zip(narration.seat_names(len(self.agents)), self.agents, strict=True)
         introductions = [f"{seat} is {agent}." for seat, agent in seats]
-        return [*introductions, *self.env().log(viewer), *self.why_it_stops()]
+        return [*introductions, *self.env().log(viewer)]
 
     def why_it_stops(self) -> list[str]:
         """Return a sentence if the actions stop before the game's end, and otherwise none."""

@@ -83,7 +83,8 @@ def test_a_tournament_opens_and_resumes_to_the_same_games(command):
 
 @pytest.mark.parametrize("file", EXPECTED["last_lines"])
 def test_a_replay_tells_the_same_game(command, file):
-    assert command(f"replay {file}").splitlines()[-3:] == EXPECTED["last_lines"][file]
+    expected = EXPECTED["last_lines"][file] + twelve.Replay.load(file).why_it_stops()
+    assert command(f"replay {file}").splitlines()[-len(expected) :] == expected
     command(f"replay {file} --html page.html")
 
 

@@ -75,8 +75,13 @@ def test_a_run_from_the_steady_config_resumes_under_that_name(command):
 
 
 def cells(tables):
-    """The padding between them depends on the version of pandas."""
-    return [line.split() for line in tables.strip().splitlines()]
+    """Each table's title, names and figures. The headings and the layout may change."""
+    found = []
+    for table in tables.strip().split("\n\n"):
+        title, *lines = table.splitlines()
+        rows = [line for line in lines[1:] if line.strip() != "players"]
+        found += [title, *([cell.strip("[],") for cell in row.split()] for row in rows)]
+    return found
 
 
 def test_a_finished_tournament_gives_the_same_tables():

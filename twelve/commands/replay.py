@@ -51,7 +51,8 @@ def run(arguments: Namespace) -> None:
     if not arguments.html:
         if arguments.review is not None or arguments.agent:
             raise TwelveError("--review and --agent need --html")
-        print("\n".join(Replay.load(arguments.file).narrate(arguments.viewer)))
+        replay = Replay.load(arguments.file)
+        print("\n".join([*replay.narrate(arguments.viewer), *replay.why_it_stops()]))
         return
     if arguments.html.exists():  # Saving checks this too, but only after a slow review.
         raise TwelveError(f"{arguments.html} already exists; choose another name")
