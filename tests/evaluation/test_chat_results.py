@@ -71,7 +71,7 @@ def test_a_tournament_keeps_one_limit_over_its_tables_and_gives_the_counts(serve
     assert standings.counts().to_dict("index") == {"chat:m": counts_at(server)}
     rows = analysis.transcripts("t").query("players == 3 and field == 'greedy'")
     assert standings.leaderboard(3).loc["chat:m", "replaced"] == rows["replaced"].sum() > 0
-    assert re.search(r"gain_high +replaced", text) and "<NA>" not in text
+    assert re.search(r"gain \[95%\] +replaced", text) and "<NA>" not in text
     tables = json.loads(command(line, "agents=[chat:m]", "--json"))["tables"]
     assert [*tables.values()][-1] == [{"index": "chat:m", **counts_at(server)}]
     assert "notes" not in standings.games()
@@ -80,13 +80,12 @@ def test_a_tournament_keeps_one_limit_over_its_tables_and_gives_the_counts(serve
 def test_the_benchmark_gives_the_counts_and_no_failure_counts_as_a_table_it_cannot_play(
     server, command, monkeypatch
 ):
-    from twelve.evaluation.benchmark import running, suite
+    from twelve.evaluation.benchmark import suite
 
     def short(game, **options):
         return twelve.Setup(game, **options | {"max_turns": 4})
 
-    for module in (running, suite):
-        monkeypatch.setattr(module, "Setup", short)
+    monkeypatch.setattr(suite, "Setup", short)
     line = "benchmark brothers {} --games 1 --workers 1 --out b"
     (result,) = json.loads(command(line.format("chat:m"), "--json"))["results"]
     assert result["counts"] == (core := counts_at(server))
