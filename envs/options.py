@@ -225,6 +225,14 @@ class Setup:
             places = (np.arange(self.players) - focal_seats[rows, None]) % self.players
             games["sees"][rows, : self.players] = self.blank["sees"][0, places]
 
+    def blanks_by_focal_seat(self) -> Array:
+        """Return a copy of `blank` for each seat that the focal agent may have, to deal from."""
+        seats = np.arange(self.players)
+        blanks = self.new_games(self.players)
+        blanks[:] = self.blank
+        self.rotate_games(blanks, seats, seats)
+        return blanks
+
     @property
     def rule_options(self) -> dict[str, Any]:
         """The options that affect how a game goes, as files store them.

@@ -142,10 +142,7 @@ def hunt(
 
 def examples_in(setup: Setup, chunks: Sequence[PlayedGames]) -> reader.Examples:
     """Return `MOMENTS_PER_GAME` evenly spaced moments of each recorded game, game after game."""
-    seats = np.arange(setup.players)
-    blanks = setup.new_games(setup.players)  # One for each seat of the prey.
-    blanks[:] = setup.blank
-    setup.rotate_games(blanks, seats, seats)
+    blanks = setup.blanks_by_focal_seat()
     parts = []
     for played in chunks:
         assert played.actions is not None

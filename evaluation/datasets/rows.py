@@ -121,10 +121,7 @@ class _Replayer:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._games = setup.new_games(1)
-        self._blanks = setup.new_games(setup.players)  # One for each seat of the first agent.
-        seats = np.arange(setup.players)
-        self._blanks[:] = setup.blank
-        setup.rotate_games(self._blanks, seats, seats)
+        self._blanks = setup.blanks_by_focal_seat()
         self._decisions_by_seat = np.zeros(setup.players, np.int64)
         self._sight = setup.new_sight()
         offsets = _secret_offsets(setup)
