@@ -85,35 +85,34 @@ def make_plausible(world: State, seat: int, priors: Array) -> None:
 
 
 @per_game
-def describe_secret(
-    sight: Sight, rules: Rules, opponent: int, secret: int, features: Record
-) -> float:
-    """Write the inputs from which the belief network judges whether an opponent holds a secret.
+def describe_secrets(
+    sight: Sight, rules: Rules, opponent: int, features: Array, uniform: Array
+) -> None:
+    """Write the inputs from which the belief network judges which secrets an opponent holds.
+
+    A secret is a kind of card in the game Labors, and in the game Brothers a Favorite (a brother
+    whom a seat secretly backs).
 
     Args:
         sight: What the observing seat knows.
         rules: The game's options and player count.
         opponent: An index into `sight.opponents`, which starts on the observer's left.
-        secret: What may be held: a kind of card in the game Labors, or in the game Brothers a
-            Favorite (a brother whom a seat secretly backs).
-        features: Receives the features that the game's `roster.Secrets` declares.
-
-    Returns:
-        The probability that the opponent holds the secret if hidden cards are dealt uniformly. The
-        network is not asked when this is 0 or 1, so `features` may then be left unwritten.
+        features: Receives a record for each secret, as the game's `roster.Secrets` declares it.
+        uniform: Receives the probability that the opponent holds each secret if hidden cards are
+            dealt uniformly. The network is not asked where this is 0 or 1, so the features may
+            then be left unwritten.
     """
-    raise NotImplementedError
 
 
 @per_game
 def share_held(game: State, seat: int, holder: int, secret: int) -> tuple[int, int]:
-    """Return the true answer to `describe_secret`, which is the label for training the belief.
+    """Return whether a secret is truly held, which is the label for training the belief.
 
     Args:
         game: The game record, with all of its hidden cards.
         seat: The observing seat.
         holder: The seat that may hold the secret.
-        secret: As in `describe_secret`.
+        secret: An index into the arrays of `describe_secrets`.
 
     Returns:
         The pair `(held, copies)`: `seat` cannot locate `copies` copies of the secret, and `holder`

@@ -97,12 +97,19 @@ def mask_rows(setup: Setup, games: Array, rows: Array) -> Array:
     return action_masks
 
 
+@kernel
+def _unscale(observations: Array, inverse_scales: Array, sight_bytes: Array) -> None:
+    for row in range(len(observations)):
+        for index in range(len(inverse_scales)):
+            sight_bytes[row, index] = np.int32(observations[row, index] * inverse_scales[index])
+
+
 def sights_in(setup: Setup, observations: Array) -> Array:
     """Convert float32 observations of shape (n, length) back to an array of n sights, exactly."""
     dtype = setup.game.layout.dtype
     # A sight has room for the largest number of players, so it may be longer than an observation.
     sight_bytes = np.zeros((len(observations), dtype.itemsize), np.uint8)
-    sight_bytes[:, : setup.observation_size] = observations / setup.scales
+    _unscale(observations, 1 / setup.scales, sight_bytes)
     return np.frombuffer(sight_bytes, dtype)
 
 

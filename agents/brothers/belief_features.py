@@ -15,8 +15,9 @@ from twelve.envs.brothers.cards import BROTHER_COUNT, FAVORITE_COPIES
 from twelve.envs.brothers.favorites import copies_held
 from twelve.envs.brothers.sight import SIGHT, BrothersOpponent, BrothersSight
 from twelve.envs.brothers.state import STATE, BrothersRules, BrothersState
-from twelve.envs.jit.compiled import implements, inlined
+from twelve.envs.jit.compiled import Array, implements, inlined
 from twelve.envs.jit.fields import Record
+from twelve.envs.jit.records import sum_of
 
 # A level is a count in coarser steps: 0, 1, 2, 3, 4 to 5, 6 to 9, 10 to 19, and 20 or more.
 _LEVELS = 8
@@ -78,84 +79,100 @@ def _attacks_and_saves(holder: BrothersOpponent, brother: int) -> tuple[int, int
     return int(np.int64(holder.attacks[brother])), int(np.int64(holder.saves[brother]))
 
 
-@implements(hooks.describe_secret, SIGHT)
-def describe_secret(
-    sight: BrothersSight,
-    rules: BrothersRules,
-    opponent: int,
-    brother: int,
-    features: BeliefFeatures,
-) -> float:
-    """Fill `features`, and return the probability that a uniform deal gives him to the opponent."""
+@inlined
+def chance_dealt(hidden_cards: int, hidden_copies: int, drawn_count: int) -> float:
+    """Return the chance that some cards, drawn without replacement, include one of the copies."""
+    probability_of_none = 1.0
+    for drawn in range(drawn_count):
+        cards_left = hidden_cards - drawn
+        probability_of_none *= max(cards_left - hidden_copies, 0) / cards_left
+    return 1 - probability_of_none
+
+
+@inlined
+def _role(sight: BrothersSight, opponent: int) -> int:
+    """Return the opponent's role in the attack that is under way, supposing that there is one."""
     holder = sight.opponents[opponent]
-    if holder.known_favorites[brother]:
-        return 1.0
-    attacks, saves = _attacks_and_saves(holder, brother)
-    # The Favorite cards that the observer cannot locate: all of them, and those of this brother.
-    # The loops below subtract the remaining cards that the observer can locate.
-    hidden_cards = BROTHER_COUNT * FAVORITE_COPIES - int(rules.favorite_count)
-    hidden_copies = FAVORITE_COPIES - int(sight.favorites[brother]) - int(sight.abandoned[brother])
-
-    # Count how this opponent has treated all the brothers. Adding booleans avoids branches.
-    total_saves = total_attacks = brothers_saved = brothers_attacked = treated_better = 0
-    known_favorites = living = 0
-    for other in range(BROTHER_COUNT):
-        other_attacks, other_saves = _attacks_and_saves(holder, other)
-        total_saves += other_saves
-        total_attacks += other_attacks
-        brothers_saved += other_saves > 0
-        brothers_attacked += other_attacks > 0
-        treated_better += other_saves - other_attacks > saves - attacks
-        known_favorites += int(holder.known_favorites[other])
-        living += 1 - int(sight.dead[other])
-        hidden_cards -= int(sight.abandoned[other])
-
-    # Count how the other seats have treated this brother.
-    attacks_by_others = int(sight.attacks[brother]) - attacks  # the loop adds `attacks` back
-    other_savers = 0
+    if holder.is_saver:
+        return _IS_SAVER
+    if holder.has_turn:
+        return _IS_ATTACKER
     # Seats get their chance to save the target in order, starting on the attacker's left. So this
     # opponent was asked before the observer if the attacker is the observer, or sits between the
     # observer and the opponent.
     has_passed = bool(sight.my_turn)
-    for index in range(int(rules.players) - 1):
-        other_seat = sight.opponents[index]
-        attacks_by_others += int(other_seat.attacks[brother])
-        other_savers += (index != opponent) & (other_seat.saves[brother] > 0)
-        has_passed |= (index < opponent) & (other_seat.has_turn == 1)
-        hidden_copies -= int(other_seat.known_favorites[brother])
+    for index in range(opponent):
+        has_passed |= sight.opponents[index].has_turn == 1
+    return _HAS_PASSED if has_passed else _ANSWERS_LATER
+
+
+@implements(hooks.describe_secrets, SIGHT)
+def describe_secrets(
+    sight: BrothersSight, rules: BrothersRules, opponent: int, by_brother: Array, uniform: Array
+) -> None:
+    """Describe each brother. `uniform` gets the chance that a uniform deal gives him to it."""
+    holder = sight.opponents[opponent]
+    opponent_count = int(rules.players) - 1
+
+    # Count how this opponent has treated all the brothers. Adding booleans avoids branches.
+    total_saves = total_attacks = brothers_saved = brothers_attacked = 0
+    for brother in range(BROTHER_COUNT):
+        attacks, saves = _attacks_and_saves(holder, brother)
+        total_saves += saves
+        total_attacks += attacks
+        brothers_saved += saves > 0
+        brothers_attacked += attacks > 0
+    living = BROTHER_COUNT - sum_of(sight.dead)
+    known_favorites = sum_of(holder.known_favorites)
+    role = _role(sight, opponent)
+
+    # Count the Favorite cards that the observer cannot locate.
+    hidden_cards = BROTHER_COUNT * FAVORITE_COPIES - int(rules.favorite_count)
+    hidden_cards -= sum_of(sight.abandoned)
+    for index in range(opponent_count):
+        hidden_cards -= sum_of(sight.opponents[index].known_favorites)
+
+    for brother in range(BROTHER_COUNT):
+        if holder.known_favorites[brother]:
+            uniform[brother] = 1.0
+            continue
+        attacks, saves = _attacks_and_saves(holder, brother)
+        treated_better = 0
         for other in range(BROTHER_COUNT):
-            hidden_cards -= int(other_seat.known_favorites[other])
+            other_attacks, other_saves = _attacks_and_saves(holder, other)
+            treated_better += other_saves - other_attacks > saves - attacks
 
-    is_dead = int(sight.dead[brother])
-    has_saved = min(saves, 1)
-    has_attacked = min(attacks, 1)
-    features.attacks_and_saves = joined(_level(attacks), _level(saves), _LEVELS)
-    features.saves = joined(_level(total_saves), saves, 4)
-    case = joined(_level(total_attacks), attacks, 3)
-    features.attacks = joined(case, is_dead, 2)
-    case = joined(has_saved, brothers_saved - has_saved, 7)
-    features.brothers_saved = joined(case, known_favorites, 3)
-    others_attacked = brothers_attacked - has_attacked
-    features.brothers_attacked = joined(has_attacked, others_attacked, BROTHER_COUNT)
-    features.rank = joined(_level(living), treated_better, 7)
-    case = joined(_level(attacks_by_others), saves, 3)
-    features.chances_to_save = joined(case, is_dead, 2)
-    case = joined(has_saved, other_savers, 4)
-    features.other_savers = joined(case, hidden_copies, 4)
-    if holder.is_saver:
-        role = _IS_SAVER
-    elif holder.has_turn:
-        role = _IS_ATTACKER
-    else:
-        role = _HAS_PASSED if has_passed else _ANSWERS_LATER
-    features.role = role * int(sight.target[brother])  # 0 unless he is the target
+        # Count how the other seats have treated him, and his cards that are not located.
+        attacks_by_others = int(sight.attacks[brother]) - attacks  # the loop adds `attacks` back
+        other_savers = 0
+        located = int(sight.favorites[brother]) + int(sight.abandoned[brother])
+        hidden_copies = FAVORITE_COPIES - located
+        for index in range(opponent_count):
+            other_seat = sight.opponents[index]
+            attacks_by_others += int(other_seat.attacks[brother])
+            other_savers += (index != opponent) & (other_seat.saves[brother] > 0)
+            hidden_copies -= int(other_seat.known_favorites[brother])
+        unknown_favorites = rules.favorite_count - known_favorites
+        uniform[brother] = chance_dealt(hidden_cards, hidden_copies, unknown_favorites)
 
-    # Draw the opponent's unknown Favorites from the hidden cards, without replacement.
-    probability_of_none = 1.0
-    for drawn in range(rules.favorite_count - known_favorites):
-        cards_left = hidden_cards - drawn
-        probability_of_none *= max(cards_left - hidden_copies, 0) / cards_left
-    return 1 - probability_of_none
+        features: BeliefFeatures = by_brother[brother]
+        is_dead = int(sight.dead[brother])
+        has_saved = min(saves, 1)
+        has_attacked = min(attacks, 1)
+        features.attacks_and_saves = joined(_level(attacks), _level(saves), _LEVELS)
+        features.saves = joined(_level(total_saves), saves, 4)
+        case = joined(_level(total_attacks), attacks, 3)
+        features.attacks = joined(case, is_dead, 2)
+        case = joined(has_saved, brothers_saved - has_saved, 7)
+        features.brothers_saved = joined(case, known_favorites, 3)
+        others_attacked = brothers_attacked - has_attacked
+        features.brothers_attacked = joined(has_attacked, others_attacked, BROTHER_COUNT)
+        features.rank = joined(_level(living), treated_better, 7)
+        case = joined(_level(attacks_by_others), saves, 3)
+        features.chances_to_save = joined(case, is_dead, 2)
+        case = joined(has_saved, other_savers, 4)
+        features.other_savers = joined(case, hidden_copies, 4)
+        features.role = role * int(sight.target[brother])  # 0 unless he is the target
 
 
 @implements(hooks.share_held, STATE)

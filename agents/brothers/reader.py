@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from twelve.agents.brothers.belief_features import chance_dealt
 from twelve.agents.neural.backend import NUMPY, Backend, Tensor
 from twelve.agents.neural.network import bias_shapes
 from twelve.agents.neural.storage import Arrays, Shapes
@@ -71,11 +72,8 @@ def _uniform_log_odds(sight: BrothersSight, favorite_count: int, brother: int) -
     for other in range(BROTHER_COUNT):
         hidden_cards -= int(sight.abandoned[other])
     hidden_copies = FAVORITE_COPIES - int(sight.abandoned[brother])
-    probability_of_none = 1.0
-    for drawn in range(favorite_count):
-        cards_left = hidden_cards - drawn
-        probability_of_none *= max(cards_left - hidden_copies, 0) / cards_left
-    probability = min(max(1 - probability_of_none, _MIN_PROBABILITY), 1 - _MIN_PROBABILITY)
+    probability = chance_dealt(hidden_cards, hidden_copies, favorite_count)
+    probability = min(max(probability, _MIN_PROBABILITY), 1 - _MIN_PROBABILITY)
     return float(np.log(probability / (1 - probability)))
 
 

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twelve.envs.jit.compiled import Array, inlined
+from twelve.envs.jit.embeddings import relu_dot, update_sums
 from twelve.envs.jit.fields import Field, Record, fields_of, record_type
 from twelve.envs.jit.records import fill
 
-LANES = 4  # `read` handles this many hidden units at once, so a width must be a multiple of it
 _NOT_SUMMED = -1
 
 
@@ -59,8 +59,8 @@ class CategoricalNetwork(NamedTuple):
         bias: The bias of each hidden unit.
         output: The output weight of each hidden unit, followed by the output bias.
         first_rows: For each input, the row of `embeddings` that belongs to its case 0.
-        features: An array of one record, which the caller fills before each `read`.
-        cases: The same memory as `features`, seen as a vector of int32.
+        features: An array of records, of which the caller fills one before it is `read`.
+        cases: The same memory as `features`, seen as int32 of shape (records, inputs).
         summed_cases: For each input, the case whose embedding is now in `sums`.
         sums: The cached value of each hidden unit, before the ReLU.
     """
@@ -109,10 +109,15 @@ class CategoricalSet:
         embeddings, bias, output = weight_names(name)
         return {embeddings: (self.row_count, width), bias: (width,), output: (width + 1,)}
 
-    def network(self, name: str, weights: Mapping[str, Array]) -> CategoricalNetwork:
-        """Build the network that is stored as `name`. Call `start_afresh` before you `read` it."""
+    def network(
+        self, name: str, weights: Mapping[str, Array], records: int = 1
+    ) -> CategoricalNetwork:
+        """Build the network that is stored as `name`, with room for some `records` of features.
+
+        Call `start_afresh` before you `read` it.
+        """
         embeddings, bias, output = (weights[key] for key in weight_names(name))
-        cases, summed_cases = np.zeros((2, len(self.starts)), np.int32)
+        cases = np.zeros((records, len(self.starts)), np.int32)
         return CategoricalNetwork(
             embeddings,
             bias,
@@ -120,7 +125,7 @@ class CategoricalSet:
             first_rows=self.starts,
             features=np.frombuffer(cases, self.dtype),
             cases=cases,
-            summed_cases=summed_cases,
+            summed_cases=np.zeros_like(cases[0]),
             sums=np.zeros_like(bias),
         )
 
@@ -138,33 +143,10 @@ def start_afresh(network: CategoricalNetwork) -> None:
 
 
 @inlined
-def read(network: CategoricalNetwork) -> float:
-    """Run the forward pass on `network.features`, and return the output."""
-    embeddings = network.embeddings
+def read(network: CategoricalNetwork, row: int) -> float:
+    """Run the forward pass on `network.features[row]`, and return the output."""
     sums = network.sums
-    output = network.output
-    for index in range(len(network.cases)):
-        case = network.cases[index]
-        old_case = network.summed_cases[index]
-        if case != old_case:
-            network.summed_cases[index] = case
-            added = embeddings[network.first_rows[index] + case]
-            if old_case < 0:  # nothing has been summed for this input yet
-                for unit in range(len(sums)):
-                    sums[unit] += added[unit]
-            else:
-                removed = embeddings[network.first_rows[index] + old_case]
-                for unit in range(len(sums)):
-                    sums[unit] += added[unit] - removed[unit]
-
-    # With one running total, each addition would wait for the last. Four can run side by side.
-    zero = np.float32(0)
-    total_0 = total_1 = total_2 = total_3 = zero
-    for group in range(len(sums) // LANES):
-        unit = LANES * group
-        total_0 += max(sums[unit], zero) * output[unit]
-        total_1 += max(sums[unit + 1], zero) * output[unit + 1]
-        total_2 += max(sums[unit + 2], zero) * output[unit + 2]
-        total_3 += max(sums[unit + 3], zero) * output[unit + 3]
-    output_bias = output[len(sums)]
-    return float(total_0 + total_1 + total_2 + total_3 + output_bias)
+    cases = network.cases[row]
+    update_sums(sums, network.embeddings, network.first_rows, network.summed_cases, cases)
+    output_bias = network.output[len(sums)]
+    return float(relu_dot(sums, network.output) + output_bias)

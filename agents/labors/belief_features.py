@@ -13,11 +13,11 @@ from twelve.agents.features.categorical import CategoricalSet, categorical, join
 from twelve.agents.labors.reading import cards_lacking
 from twelve.envs.core.knowledge import count_in
 from twelve.envs.core.state import Rules, Sees
-from twelve.envs.jit.compiled import implements
+from twelve.envs.jit.compiled import Array, implements, inlined
 from twelve.envs.jit.fields import Record
 from twelve.envs.labors.cards import KIND_COUNT, LABOR_COUNT, NEEDS
 from twelve.envs.labors.rules import kinds_held
-from twelve.envs.labors.sight import SIGHT, LaborsSight
+from twelve.envs.labors.sight import SIGHT, LaborsOpponent, LaborsSight
 from twelve.envs.labors.state import STATE, LaborsState
 
 
@@ -48,20 +48,28 @@ class BeliefFeatures(Record):
 BELIEF_FEATURES = CategoricalSet(BeliefFeatures)
 
 
-@implements(hooks.describe_secret, SIGHT)
-def describe_secret(
-    sight: LaborsSight, rules: Rules, opponent: int, kind: int, features: BeliefFeatures
-) -> float:
-    """Fill `features`, and return a uniform deal's chance of putting a given copy in that hand."""
+@implements(hooks.describe_secrets, SIGHT)
+def describe_secrets(
+    sight: LaborsSight, rules: Rules, opponent: int, features: Array, uniform: Array
+) -> None:
+    """Describe each kind. `uniform` gets a uniform deal's chance that a given copy is held."""
     holder = sight.opponents[opponent]
     unseen_total = int(sight.deck_size) - known_depth(sight)
     for index in range(rules.players - 1):
         unseen_total += unknown_cards(sight.opponents[index])
     unknown_in_hand = unknown_cards(holder)
-    copies = unseen_copies(sight, rules, kind)
-    if unknown_in_hand == 0 or copies == 0:
-        return 0.0
+    for kind in range(KIND_COUNT):
+        copies = unseen_copies(sight, rules, kind)
+        uniform[kind] = 0.0
+        if unknown_in_hand and copies:
+            uniform[kind] = unknown_in_hand / unseen_total
+            _describe_kind(sight, holder, kind, copies, features[kind])
 
+
+@inlined
+def _describe_kind(
+    sight: LaborsSight, holder: LaborsOpponent, kind: int, copies: int, features: BeliefFeatures
+) -> None:
     known_copies = int(holder.known_hand[kind])
     known_kinds = kinds_held(holder.known_hand)
     revealed_uses = unrevealed_uses = 0
@@ -79,10 +87,9 @@ def describe_secret(
     features.demand = joined(case, fewest_lacking, 6)
     features.other_demand = joined(int(sight.adventure[kind]), unrevealed_uses, 5)
     features.copies = joined(min(copies, 8), int(sight.discard[kind]), 5)
-    features.hand = joined(min(int(holder.hand_size), 8), unknown_in_hand, 9)
+    features.hand = joined(min(int(holder.hand_size), 8), unknown_cards(holder), 9)
     features.piles = joined(int(sight.discard_top[kind]), int(sight.deck_size) // 6, 13)
     features.stage = joined(min(int(sight.hand[kind]), 2), int(sight.labors_left), LABOR_COUNT + 1)
-    return unknown_in_hand / unseen_total
 
 
 @implements(hooks.share_held, STATE)

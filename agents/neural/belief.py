@@ -50,7 +50,8 @@ def part_of(weights: Mapping[str, Array]) -> dict[str, Array]:
 
 def network_of(setup: Setup, weights: Mapping[str, Array]) -> CategoricalNetwork:
     """Return the belief among a policy's weights, in the form that `believe` takes."""
-    return secrets_of(setup.game.name).features.network(NAME, weights)
+    secrets = secrets_of(setup.game.name)
+    return secrets.features.network(NAME, weights, records=secrets.number)
 
 
 @compiled
@@ -71,10 +72,11 @@ def believe(
     """
     start_afresh(network)
     for opponent in range(rules.players - 1):
+        hooks.describe_secrets(sight, rules, opponent, network.features, chances[opponent])
         for secret in range(chances.shape[1]):
-            uniform = hooks.describe_secret(sight, rules, opponent, secret, network.features[0])
+            uniform = chances[opponent, secret]
             # A probability of 0 or 1 is a known fact, which the network is not asked about.
-            prior = np.exp(_clipped(read(network))) if 0 < uniform < 1 else 1.0
+            prior = np.exp(_clipped(read(network, secret))) if 0 < uniform < 1 else 1.0
             priors[opponent, secret] = prior
             chances[opponent, secret] = uniform * prior / (uniform * prior + 1 - uniform)
 
@@ -87,7 +89,12 @@ def _believe_all(rules: Array, sights: Array, network: CategoricalNetwork, out: 
 
 def beliefs(setup: Setup, weights: Mapping[str, Array], observations: Array) -> Beliefs:
     """Return the beliefs for a batch of observations. `weights` must include a belief's."""
-    shape = (len(observations), setup.players - 1, secrets_of(setup.game.name).number)
+    return beliefs_from_sights(setup, weights, sights_in(setup, observations))
+
+
+def beliefs_from_sights(setup: Setup, weights: Mapping[str, Array], sights: Array) -> Beliefs:
+    """Return the beliefs for observations that are given as records of bytes."""
+    shape = (len(sights), setup.players - 1, secrets_of(setup.game.name).number)
     result = Beliefs(np.empty(shape), np.empty(shape))
-    _believe_all(setup.blank, sights_in(setup, observations), network_of(setup, weights), result)
+    _believe_all(setup.blank, sights, network_of(setup, weights), result)
     return result

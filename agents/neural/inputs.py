@@ -16,7 +16,7 @@ from twelve.agents.neural import belief
 from twelve.agents.neural.backend import Tensor
 from twelve.agents.roster import features_of
 from twelve.envs.jit.compiled import Array, kernel
-from twelve.envs.jit.records import bytes_of
+from twelve.envs.observing import sights_in
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError
 
@@ -79,33 +79,23 @@ def observation_inputs(setup: Setup, observations: Array, action_masks: Array) -
 
 @kernel
 def _describe_all(
-    observations: Array,
-    inverse_scales: Array,
+    sights: Array,
     rules: Array,
-    sight: Array,
     rows: Array,
     actions: Array,
     summary: Array,
     features: Array,
     scratch: Array,
 ) -> None:
-    """Fill `summary` and `features` with the game's own `describe`.
-
-    That function reads a sight, which is an observation as a record of unscaled bytes. So each
-    observation is first turned back into one, in the buffer `sight`.
-    """
-    sight_bytes = bytes_of(sight[0])
+    """Fill `summary` and `features` with the game's own `describe`."""
     start = 0
-    for row in range(len(observations)):
-        observation = observations[row]
-        for index in range(len(inverse_scales)):
-            sight_bytes[index] = np.int32(observation[index] * inverse_scales[index])
+    for row in range(len(sights)):
         stop = start
         while stop < len(rows) and rows[stop] == row:
             stop += 1
         row_features: Any = features[start:stop]
         hooks.describe(
-            sight[0], rules[0], actions[start:stop], summary[row], row_features, scratch[row]
+            sights[row], rules[0], actions[start:stop], summary[row], row_features, scratch[row]
         )
         start = stop
 
@@ -130,15 +120,14 @@ def feature_inputs(
     summary = np.zeros((len(observations), declared.summary.size), np.float32)
     features = np.zeros((len(rows), declared.action.size), np.float32)
     scratch = np.zeros(len(observations), declared.scratch.dtype)
+    sights = sights_in(setup, observations)  # The features read the unscaled bytes.
     if belief_weights:
-        chances = belief.beliefs(setup, belief_weights, observations).chances
+        chances = belief.beliefs_from_sights(setup, belief_weights, sights).chances
         scratch["is_learned"] = 1
         scratch["chances"][:, : setup.players - 1] = chances
     _describe_all(
-        observations,
-        1 / setup.scales,
+        sights,
         setup.blank,
-        setup.new_sight(),
         rows,
         actions,
         np.frombuffer(summary, declared.summary.dtype),

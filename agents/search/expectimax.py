@@ -142,7 +142,7 @@ def _leaf_value(
 ) -> float:
     """Return the points that the searcher can expect to gain after its turn ends like this."""
     hooks.describe_ending(leaf_sight, root_sight, world, value_network.features[0])
-    return read(value_network)
+    return read(value_network, 0)
 
 
 @inlined

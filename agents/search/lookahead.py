@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from twelve.agents.features.categorical import LANES
 from twelve.agents.neural import belief
 from twelve.agents.neural.policy import MAX_WIDTH, MIN_WIDTH, NeuralAgent, Policy, PolicyOutput
 from twelve.agents.neural.scorer_network import ScorerNetwork
@@ -28,6 +27,7 @@ from twelve.agents.search.expectimax import rate_actions, standings, workspace
 from twelve.envs.core import single
 from twelve.envs.core.state import Status
 from twelve.envs.jit.compiled import Array
+from twelve.envs.jit.embeddings import LANES
 from twelve.envs.observing import sights_in
 from twelve.envs.options import Setup
 from twelve.support.errors import TwelveError, whole_number

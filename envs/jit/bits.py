@@ -4,18 +4,21 @@ A set of cards is often stored as one bit for each card. This file teaches Numba
 `for card in each_bit(cards)` to a loop that jumps straight from one set bit to the next.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.imputils import RefType, iternext_impl
 from numba.core.types.common import SimpleIteratorType
 from numba.core.types.misc import EphemeralPointer
 from numba.extending import lower_builtin, models, register_model
 
-from twelve.envs.jit.lowering import lowers
+from twelve.envs.jit.lowering import WORD, lowers
 
+MASK_BITS = 64  # The most indices that `mask_of` covers.
+_TEST_LANES = 8
 _VALUE_BITS = 63  # An int64 has this many beside its sign.
 
 
@@ -65,6 +68,28 @@ def loop_over_bits(builder: Any, bits: Any) -> Iterator[Any]:
     yield _take_lowest(builder, remaining)
     builder.branch(test)
     builder.position_at_end(end)
+
+
+def mask_of(builder: Any, start: Any, stop: Any, test: Callable[[Any, int], Any]) -> Any:
+    """Emit a word in which bit i is set if index `start + i` is below `stop` and passes a test.
+
+    `test(index, lanes)` emits a vector of booleans, for so many indices from `index` on.
+    """
+    remaining = builder.sub(stop, start)
+    is_short = builder.icmp_signed("<", remaining, WORD(MASK_BITS))
+    count = builder.select(is_short, remaining, WORD(MASK_BITS))
+    mask = cgutils.alloca_once_value(builder, WORD(0))
+
+    def mark(first: Any, last: Any, lanes: int) -> None:
+        with cgutils.for_range_slice(builder, first, last, WORD(lanes)) as (offset, _):
+            passes = test(builder.add(start, offset), lanes)
+            bits = builder.zext(builder.bitcast(passes, ir.IntType(lanes)), WORD)
+            builder.store(builder.or_(builder.load(mask), builder.shl(bits, offset)), mask)
+
+    in_whole_vectors = builder.and_(count, WORD(-_TEST_LANES))  # This rounds down to a multiple.
+    mark(WORD(0), in_whole_vectors, _TEST_LANES)
+    mark(in_whole_vectors, count, 1)
+    return builder.load(mask)
 
 
 @lowers(each_bit, _BIT_ITERATOR)

@@ -11,12 +11,11 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from twelve.envs.jit.bits import loop_over_bits
+from twelve.envs.jit.bits import MASK_BITS, loop_over_bits, mask_of
 from twelve.envs.jit.compiled import Array, compiled
 from twelve.envs.jit.lowering import WORD, address, lowers
 
 _LANES = 8  # floats in a SIMD vector
-_INPUTS_PER_MASK = 64  # One word has a bit for each.
 # Tried in this order. The first is as many columns as the processor's registers can hold.
 _BLOCK_WIDTHS = (96, 64, 48, 32, 24, 16, 8, 1)
 
@@ -28,23 +27,12 @@ def _floats_at(builder: Any, array: Any, start: Any, lanes: int) -> Any:
 
 def _nonzero_mask(builder: Any, values: Any, start: Any) -> Any:
     """Emit a word in which bit i is set if `values[start + i]` exists and is not zero."""
-    remaining = builder.sub(values.nitems, start)
-    is_short = builder.icmp_signed("<", remaining, WORD(_INPUTS_PER_MASK))
-    count = builder.select(is_short, remaining, WORD(_INPUTS_PER_MASK))
-    mask = cgutils.alloca_once_value(builder, WORD(0))
 
-    def mark(first: Any, stop: Any, lanes: int) -> None:
-        with cgutils.for_range_slice(builder, first, stop, WORD(lanes)) as (offset, _):
-            pointer = _floats_at(builder, values, builder.add(start, offset), lanes)
-            vector = builder.load(pointer, align=4)
-            is_nonzero = builder.fcmp_unordered("!=", vector, vector.type(None))
-            bits = builder.zext(builder.bitcast(is_nonzero, ir.IntType(lanes)), WORD)
-            builder.store(builder.or_(builder.load(mask), builder.shl(bits, offset)), mask)
+    def is_nonzero(index: Any, lanes: int) -> Any:
+        vector = builder.load(_floats_at(builder, values, index, lanes), align=4)
+        return builder.fcmp_unordered("!=", vector, vector.type(None))
 
-    in_whole_vectors = builder.and_(count, WORD(-_LANES))  # This rounds down to a multiple.
-    mark(WORD(0), in_whole_vectors, _LANES)
-    mark(in_whole_vectors, count, 1)
-    return builder.load(mask)
+    return mask_of(builder, start, values.nitems, is_nonzero)
 
 
 def _multiply_block(
@@ -59,7 +47,7 @@ def _multiply_block(
     zeros = floats(None)
     sums = {offset: cgutils.alloca_once_value(builder, zeros) for offset in range(0, width, lanes)}
     broadcast = ir.VectorType(cgutils.int32_t, lanes)(None)  # Every lane takes lane 0.
-    stride = WORD(_INPUTS_PER_MASK)
+    stride = WORD(MASK_BITS)
     with (
         cgutils.for_range_slice(builder, WORD(0), values.nitems, stride) as (first_row, _),
         loop_over_bits(builder, _nonzero_mask(builder, values, first_row)) as bit,

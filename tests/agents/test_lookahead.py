@@ -142,8 +142,8 @@ def test_the_network_that_plays_is_the_one_that_learned():
         model.improve(cases, (model(cases) - torch.arange(6)).square().mean(), 0.01)
     network, played = VALUE_FEATURES.network("value", model.weights()), []
     start_afresh(network)
-    for network.cases[:] in cases:
-        played.append(read(network))
+    for network.cases[0] in cases:
+        played.append(read(network, 0))
     assert played == pytest.approx(model(cases).tolist(), abs=1e-4)
 
 

@@ -68,11 +68,10 @@ def test_resampling_and_beliefs_give_rivals_only_cards_that_are_in_the_game():
 
     seen = env.observe("player_0")
     sight = sights_in(env.setup, seen["observation"][None])[0]
-    features = np.zeros(1, BELIEF_FEATURES.dtype)[0]
+    features, chances = np.zeros(12, BELIEF_FEATURES.dtype).view(np.recarray), np.zeros(12)
     expected = {"ivan": 2 / 8, "robert": 3 / 8, "victor": 3 / 8}
-    for brother, name in enumerate(BROTHER_NAMES):
-        chance = hooks.describe_secret(sight, env.games[0], 0, brother, features)
-        assert chance == pytest.approx(expected.get(name, 0))
+    hooks.describe_secrets(sight, env.games[0], 0, features, chances)
+    assert chances == pytest.approx([expected.get(name, 0) for name in BROTHER_NAMES])
     inputs = scorer_inputs(env.setup, seen["observation"][None], seen["action_mask"][None])
     assert np.isfinite(inputs.summary).all()
 

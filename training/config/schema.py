@@ -19,11 +19,11 @@ from pydantic import (
     model_validator,
 )
 
-from twelve.agents.features.categorical import LANES
 from twelve.agents.neural.kinds import BUILT_IN_NETWORKS
 from twelve.agents.neural.policy import MAX_WIDTH, MIN_WIDTH
 from twelve.agents.search.lookahead import MAX_SHARPNESS
 from twelve.agents.specs.names import with_placeholders
+from twelve.envs.jit.embeddings import LANES
 from twelve.envs.options import Setup
 from twelve.support.configuration import (
     Flag,

@@ -45,41 +45,37 @@ class Examples(NamedTuple):
 
 
 @kernel
-def _fill_examples(games: Array, sight: Array, secret_count: int, examples: Examples) -> int:
-    """Write the examples and return their number. `sight` is a buffer for one observation."""
-    count = 0
+def _fill_examples(games: Array, sight: Array, examples: Examples) -> None:
+    """Fill arrays of shape (games, opponents, secrets). `sight` is a buffer for an observation."""
     for row in range(len(games)):
         game: State = games[row]
         if game.status != Status.PLAYING:
             continue
         engine.see(game, game.seat, sight[0])
         for opponent in range(game.players - 1):
+            features = examples.features[row, opponent]
+            uniform = examples.uniform[row, opponent]
+            hooks.describe_secrets(sight[0], game, opponent, features, uniform)
             holder = left_of(game, game.seat, opponent + 1)
-            for secret in range(secret_count):
-                uniform = hooks.describe_secret(
-                    sight[0], game, opponent, secret, examples.features[count]
-                )
+            for secret in range(len(uniform)):
                 held, copies = hooks.share_held(game, game.seat, holder, secret)
-                examples.uniform[count] = uniform
-                examples.held[count] = held
-                examples.copies[count] = copies
-                # Advance only past an uncertain example, so that the next one overwrites a certain
-                # one. Adding the condition avoids a branch.
-                count += 0 < uniform < 1
-    return count
+                examples.held[row, opponent, secret] = held
+                examples.copies[row, opponent, secret] = copies
 
 
 def examples_in(setup: Setup, games: Array) -> Examples:
     """Return the examples for the seat to move in each of the game records."""
     secrets = secrets_of(setup.game.name)
-    capacity = len(games) * (setup.players - 1) * secrets.number
-    cases = np.zeros((capacity, len(secrets.features.cases)), np.int32)
-    uniform, held, copies = np.zeros((3, capacity), np.float32)
+    shape = (len(games), setup.players - 1, secrets.number)
+    cases = np.zeros((*shape, len(secrets.features.cases)), np.int32)
+    uniform = np.zeros(shape)
+    held, copies = np.zeros((2, *shape), np.float32)
     # The game's code fills in records with named fields, which share their memory with `cases`.
-    records = np.frombuffer(cases, secrets.features.dtype)
-    buffers = Examples(records, uniform, held, copies)
-    count = _fill_examples(games, setup.new_sight(), secrets.number, buffers)
-    return Examples(cases[:count], uniform[:count], held[:count], copies[:count])
+    records = np.frombuffer(cases, secrets.features.dtype).reshape(shape)
+    _fill_examples(games, setup.new_sight(), Examples(records, uniform, held, copies))
+    is_uncertain = (uniform > 0) & (uniform < 1)
+    columns = (cases, uniform.astype(np.float32), held, copies)
+    return Examples(*(column[is_uncertain] for column in columns))
 
 
 class BeliefModel(EmbeddingModel):
