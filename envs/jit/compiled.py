@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from twelve.envs.jit.cache import KernelCache
 from twelve.envs.jit.fingerprint import COMPILED_FUNCTIONS
+from twelve.envs.jit.helpers import HelperCompiler
 
 Array: TypeAlias = NDArray[Any]
 
@@ -52,6 +53,7 @@ def _make_callable(
         inline: Whether LLVM must inline every call.
     """
     options = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": inline}
+    options["pipeline_class"] = HelperCompiler
     template = make_overload_template(function, body_for, options, strict=False, inline="never")
 
     class WideningTemplate(template):  # type: ignore[valid-type, misc]
