@@ -16,6 +16,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from twelve.agents import scripted
+from twelve.agents.adapters.functions import FunctionAgent
 from twelve.agents.arena.belief_scores import BeliefScores
 from twelve.agents.asking import Assessment, Choice
 from twelve.agents.base import (
@@ -318,10 +319,13 @@ class GameRunner:
             requests.send(agent, decisions, rows.tolist())
             return _SENT
 
-        if self._rotations > 1 and has_user_code(agent):
-            groups = self._split_by_rotation(rows)
-        else:
+        if self._rotations == 1 or not has_user_code(agent):
             groups = [np.arange(len(rows))]
+        elif isinstance(agent, FunctionAgent):
+            # A function is called for one decision at a time, so the groups can share one batch.
+            groups = [(rows % self._rotations).argsort(kind="stable")]
+        else:
+            groups = self._split_by_rotation(rows)
         actions = np.empty(len(rows), np.int64)
         is_focal = index == self.seated[rows[0], self.focal_seats[rows[0]]]
         belief_scores = self.belief_scores if is_focal else None
@@ -366,7 +370,8 @@ class GameRunner:
         In one call with every rotation of a deal, a user's code would see every seat's cards.
         """
         rotations = rows % self._rotations
-        return [np.flatnonzero(rotations == rotation) for rotation in np.unique(rotations)]
+        groups = ((rotations == rotation).nonzero()[0] for rotation in range(self._rotations))
+        return [group for group in groups if len(group)]
 
     def _tell_endings(self, rows: Array) -> None:
         """Tell the agents, through `Agent.finish`, the results of those `rows` that have ended."""
