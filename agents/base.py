@@ -50,7 +50,10 @@ class Agent:
     game: str | None = None
     """The only game that the agent can play, or None if it can play any."""
     games_at_once: int | None = None
-    """The most games that a match gives the agent at a time. A slow agent may lower it."""
+    """The most games that a match gives the agent at a time. Set it low for a slow agent.
+
+    By default it is 2,048 for an agent that holds a torch module, and otherwise grows up to 512.
+    """
 
     # For an agent that was loaded from a trained folder, that folder and its policy.json.
     _loaded_from: tuple[Path, dict[str, Any]] | None = None

@@ -5,6 +5,7 @@ match is split into chunks of games, and each chunk is played by a fresh copy of
 with random generators that are seeded for that chunk.
 """
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from twelve.agents.adapters.functions import FunctionAgent
 from twelve.agents.base import Agent, has_user_code, identity_of, may_change_unseen
 from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.remote import remotes_in
@@ -93,6 +95,18 @@ class AgentSpec:
         with suppress(Exception):
             return copied(self.agent)
         return self._load_from_parcel() if self._source_name else self.agent
+
+    @cached_property
+    def runs_a_network(self) -> bool:
+        """Whether it is given decisions in batches and holds a torch module, and so is fast."""
+        torch = sys.modules.get("torch")  # Without the import, no module can exist.
+        if torch is None or self.in_flight or isinstance(self.agent, FunctionAgent):
+            return False
+
+        def is_module(part: object) -> bool:
+            return isinstance(part, torch.nn.Module)
+
+        return any(map(is_module, contents(self.agent, is_leaf=is_module)))
 
     @cached_property
     def _parcel(self) -> Callable[[], Agent] | Exception:

@@ -4,7 +4,7 @@ A lineup is the agents of a game, and a deal is one shuffle, which is played onc
 All games of a chunk are played at once, as one batch on one worker.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -80,24 +80,40 @@ class Chunk(NamedTuple):
             )
 
 
-def split_deals(lineup: Lineup, deals: int, may_stop: bool = False) -> Iterator[range]:
+def split_deals(
+    lineup: Lineup, deals: int, may_stop: bool = False, stored_starts: Iterable[int] = ()
+) -> Iterator[range]:
     """Yield the deals of each chunk, for a lineup that is to play `deals` in all.
 
     Only the last chunk's end depends on `deals`, so asking for more deals leaves the earlier chunks
     as they are. Chunks start small and grow if an agent may be slow, or if the caller `may_stop`
     early. But with a user's agent, `may_stop` is ignored. Such an agent may share one random
     generator among all games of a chunk, so other chunk sizes would change its play.
+
+    For the same reason, a lineup whose stored chunks grow goes on in that way, even if its agents
+    are known to be fast. `stored_starts` has the first deal of each stored chunk.
     """
     players = lineup.setup.players
-    largest = max(games_per_chunk(lineup, if_unknown=_GAMES_AT_UNKNOWN_SPEED) // players, 1)
+    largest = max(games_per_chunk(lineup, if_unknown=MAX_CHUNK_GAMES) // players, 1)
+    unsized = [spec for spec in lineup.specs if _has_no_chunk_size(spec)]
+    may_be_slow = not all(spec.runs_a_network for spec in unsized)
+    has_grown = bool(unsized) and any(start % largest for start in stored_starts)
+    if may_be_slow or has_grown:
+        largest = max(games_per_chunk(lineup, if_unknown=_GAMES_AT_UNKNOWN_SPEED) // players, 1)
     smallest = max(_FIRST_GAMES_PER_REQUEST * _open_requests(lineup) // players, _FIRST_CHUNK_DEALS)
-    is_speed_unknown = games_per_chunk(lineup, if_unknown=0) == 0
-    grows = is_speed_unknown or (may_stop and not lineup.has_user_code)
+    grows = may_be_slow or has_grown or (may_stop and not lineup.has_user_code)
     start = 0
     while start < deals:
         size = min(max(start // _GROWTH_DIVISOR, smallest), largest) if grows else largest
         yield range(start, min(start + size, deals))
         start += size
+
+
+def _has_no_chunk_size(spec: AgentSpec) -> bool:
+    """Return whether the agent is a user's own, and does not say how many games it wants."""
+    is_chat_model = spec.in_flight and not spec.has_user_code
+    agent = spec.agent
+    return agent.games_at_once is None and not isinstance(agent, BuiltIn) and not is_chat_model
 
 
 def games_per_chunk(lineup: Lineup, if_unknown: int) -> int:
@@ -118,7 +134,7 @@ def games_per_chunk(lineup: Lineup, if_unknown: int) -> int:
         if agent.games_at_once is not None:
             name = f"games_at_once of {agent.name!r}"
             limits.append(whole_number(name, agent.games_at_once, 1, MAX_GAMES))
-        elif not isinstance(agent, BuiltIn):
+        elif _has_no_chunk_size(spec):
             limits.append(if_unknown)
     return min(limits)
 

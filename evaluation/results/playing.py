@@ -91,6 +91,7 @@ class _Scheduler:
         self._execution = execution
         self._store = store
         self._lineups = schedule.lineups
+        self._stored_starts: dict[Lineup, list[int]] = {}  # `_reusable_deals` fills this.
         self._stored = [self._reusable_deals(lineup) for lineup in self._lineups]
 
     def results(self) -> Generator[tuple[Lineup, PlayedGames], None, None]:
@@ -141,8 +142,9 @@ class _Scheduler:
         parts = self._store.stored_deals(self._schedule.label(lineup), deals)
         if not parts or not lineup.has_user_code:
             return parts
+        self._stored_starts[lineup] = [part.file_deals.start for part in parts]
         last_start = parts[-1].file_deals.start
-        chunks = takewhile(lambda chunk: chunk.start <= last_start, split_deals(lineup, deals))
+        chunks = takewhile(lambda chunk: chunk.start <= last_start, self._chunk_deals(lineup))
         fresh_stops = {chunk.start: chunk.stop for chunk in chunks}
         next_starts = [*(part.deals.start for part in parts[1:]), deals]
         reusable = []
@@ -154,6 +156,11 @@ class _Scheduler:
                 reusable.append(part)
         return reusable
 
+    def _chunk_deals(self, lineup: Lineup) -> Iterator[range]:
+        deals = self._schedule.deals(lineup)
+        stored_starts = self._stored_starts.get(lineup, ())
+        return split_deals(lineup, deals, self._schedule.may_stop, stored_starts)
+
     def _tasks(self, lineup_index: int) -> Iterator[_Task]:
         """Yield the lineup's stored deals, and chunks for the gaps between them."""
         schedule = self._schedule
@@ -161,7 +168,7 @@ class _Scheduler:
         answers = self._store.answers_file(schedule.label(lineup)) if self._store else None
         stored = self._stored[lineup_index][::-1]  # A stack, with the earliest deals on top.
         next_deal = 0
-        for deals in split_deals(lineup, schedule.deals(lineup), schedule.may_stop):
+        for deals in self._chunk_deals(lineup):
             while next_deal < deals.stop:
                 gap_stop = min(stored[-1].deals.start, deals.stop) if stored else deals.stop
                 work: Chunk | StoredDeals

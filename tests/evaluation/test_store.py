@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import torch
 from own_agents import Careless, First
 
 import twelve
+from twelve.agents.specs.spec import AgentSpec
 from twelve.analysis import record_games
 from twelve.evaluation.results.chunks import Chunk
 
@@ -140,3 +142,29 @@ def test_the_commands_take_the_same_flags(command):
     cup, match, data = (json.loads(command(f"{line} {flags} {line[:4]}")) for line in lines)
     assert cup["config"]["games"] == match["games"] == data["games"] == 4
     assert cup["config"]["seed"] == int(match["seed"]) == 3
+
+
+class NoisyNetwork(twelve.Agent):
+    """Draws from torch's global generator, so that its games depend on the chunks."""
+
+    def __init__(self):
+        self.layer = torch.nn.Identity()
+
+    def choose(self, decisions):
+        mask = torch.from_numpy(decisions.action_mask).float()
+        return torch.multinomial(self.layer(mask), 1)[:, 0].numpy()
+
+
+def test_a_network_gets_whole_chunks_unless_its_folder_has_growing_ones(tmp_path, monkeypatch):
+    def wins(games, folder):
+        match = twelve.evaluate("brothers", NoisyNetwork(), "greedy", games=games, folder=folder)
+        return match.by_deal.tolist()
+
+    whole = wins(80, tmp_path / "whole")
+    assert len(list(tmp_path.glob("whole/games/*"))) == 1
+    with monkeypatch.context() as patch:
+        patch.setattr(AgentSpec, "runs_a_network", False)
+        stored = wins(40, tmp_path / "growing")
+        longer = wins(80, None)
+    assert wins(40, tmp_path / "growing") == stored
+    assert wins(80, tmp_path / "growing") == longer != whole
