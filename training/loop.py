@@ -19,6 +19,7 @@ from twelve.evaluation.matches import evaluate
 from twelve.evaluation.provenance import Provenance, curve_in, logged_metrics, provenance_at_start
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.process import seed_global_generators
+from twelve.support.progress import Progress as ProgressBar
 from twelve.support.progress import progress_bar
 from twelve.support.run_files import CHECKPOINT_FILE
 from twelve.support.user_code import is_class_name
@@ -52,11 +53,32 @@ class Loop:
             )
         self._saved_at = time.monotonic()
         self._started_at = self._saved_at - self.progress.seconds  # As if it had never stopped.
-        with self._explaining_divergence():
-            yield from self._warm_up()
+        with self._explaining_divergence(), self._progress_bar() as bar:
+            yield from self._warm_up(bar)
             self.begin()
-            yield from self._learn()
+            yield from self._learn(bar)
             self.learner.end()
+
+    @property
+    def _decisions_to_imitate(self) -> int:
+        return 0 if self.config.warm_start is None else self.config.warm_start.decisions
+
+    @property
+    def _work_done(self) -> int:
+        """The imitated decisions and the steps so far, as the progress bar counts them."""
+        imitated = min(self.progress.imitated, self._decisions_to_imitate)
+        return imitated + min(self.progress.step, self.config.steps)
+
+    def _progress_bar(self) -> ProgressBar:
+        return progress_bar(
+            "imitating" if self.progress.imitated < self._decisions_to_imitate else "training",
+            self._show_progress,
+            total=self._decisions_to_imitate + self.config.steps,
+            initial=self._work_done,
+            unit="step",
+            unit_scale=True,
+            mininterval=1,
+        )
 
     @contextmanager
     def _explaining_divergence(self) -> Iterator[None]:
@@ -68,16 +90,14 @@ class Loop:
                 "the checkpoints that were saved are sound"
             ) from error
 
-    def _warm_up(self) -> Iterator[None]:
+    def _warm_up(self, bar: ProgressBar) -> Iterator[None]:
         if self.config.warm_start is None:
             return
-        total = self.config.warm_start.decisions
-        with progress_bar("imitating", self._show_progress, total=total) as bar:
-            for imitated in self.learner.warm_up(self.progress.imitated):
-                self._checked_weights()
-                self.progress.imitated = imitated
-                bar.update(min(imitated, total) - bar.n)
-                yield from self._checkpoint_if_due()
+        for imitated in self.learner.warm_up(self.progress.imitated):
+            self._checked_weights()
+            self.progress.imitated = imitated
+            bar.update(self._work_done - bar.n)
+            yield from self._checkpoint_if_due()
 
     def begin(self) -> None:
         """Prepare the first update. Seeds depend on the step, so a resumed run repeats no draws."""
@@ -105,37 +125,29 @@ class Loop:
                 raise Diverged(f"the weights {name!r} are NaN")
         return weights
 
-    def _learn(self) -> Iterator[None]:
+    def _learn(self, bar: ProgressBar) -> Iterator[None]:
         progress = self.progress
         total = self.config.steps
         log = MetricsLog(self.folder, progress.step, progress.metrics_bytes)
         self._curve = curve_in(logged_metrics(self.folder))
-        with progress_bar(
-            "training",
-            self._show_progress,
-            total=total,
-            initial=min(progress.step, total),
-            unit="step",
-            unit_scale=True,
-            mininterval=1,
-        ) as bar:
-            while progress.step < total:
-                metrics = self.update()
-                if metrics is None:
-                    # The learner has stopped. These weights become the run's policy only if none
-                    # has been evaluated yet.
-                    has_no_policy = progress.best_win_rate < 0
-                    self._store_policy(self._checked_weights(), is_best=has_no_policy)
-                    yield from self._checkpoint_if_due()
-                    return
-                is_due = progress.step - progress.evaluated_step >= self.config.evaluation.every
-                if is_due or progress.step >= total:
-                    metrics |= self._evaluate()
-                    bar.set_postfix(win_rate=f"{metrics['win_rate']:.3f}", refresh=False)
-                progress.metrics_bytes = log.add(progress.step, self._seconds(), metrics)
-                self.learner.logged(progress.step, metrics)
-                bar.update(min(progress.step, total) - bar.n)
+        bar.set_description_str("training", refresh=False)
+        while progress.step < total:
+            metrics = self.update()
+            if metrics is None:
+                # The learner has stopped. These weights become the run's policy only if none
+                # has been evaluated yet.
+                has_no_policy = progress.best_win_rate < 0
+                self._store_policy(self._checked_weights(), is_best=has_no_policy)
                 yield from self._checkpoint_if_due()
+                return
+            is_due = progress.step - progress.evaluated_step >= self.config.evaluation.every
+            if is_due or progress.step >= total:
+                metrics |= self._evaluate()
+                bar.set_postfix(win_rate=f"{metrics['win_rate']:.3f}", refresh=False)
+            progress.metrics_bytes = log.add(progress.step, self._seconds(), metrics)
+            self.learner.logged(progress.step, metrics)
+            bar.update(self._work_done - bar.n)
+            yield from self._checkpoint_if_due()
         # If the run was resumed with `steps` lowered to a step that it had already reached, the
         # loop above made no update, and the final evaluation may still be missing.
         if progress.evaluated_step < progress.step:
