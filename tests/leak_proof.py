@@ -19,6 +19,8 @@ from own_agents import First
 import twelve
 from twelve.agents.adapters.chat.agent import ChatAgent
 from twelve.agents.adapters.chat.server import Reply
+from twelve.agents.review.costs import action_chances
+from twelve.agents.review.win_chance import win_chances
 from twelve.agents.roster import ROSTERS
 from twelve.envs import observing
 from twelve.envs.core import single
@@ -90,6 +92,22 @@ def check_positions(game, players, count, seed=0, agents=("champion", "champion-
                     for each in (games, others)
                 )
                 assert real.view == other.view, "a view shows the truth"
+        checked += len(games)
+    return checked
+
+
+def check_reviews(game, players, count, seed=0, **options):
+    """No hindsight enters the chances from which the cost of a move is computed."""
+    checked = 0
+    for setup, games, random in positions(game, players, count, seed, size=50, **options):
+        seeds = random.integers(2**64, size=len(games), dtype=np.uint64)
+        worlds = resampled(setup, games, games["seat"], seeds)
+        chances = [action_chances(setup, each) for each in (games, worlds)]
+        assert np.array_equal(*chances, equal_nan=True), "a cost uses hindsight"
+        seats = random.integers(players, size=len(games))
+        worlds = resampled(setup, games, seats, seeds)
+        chances = [win_chances(setup, each, seats) for each in (games, worlds)]
+        assert np.array_equal(*chances), "a win chance shows the truth"
         checked += len(games)
     return checked
 
@@ -308,12 +326,14 @@ def check_passes(game, players, seed, each=3, **options):
 
 
 if __name__ == "__main__":
-    total, through_api, passes = 0, 0, Counter()
+    total, through_api, reviewed, passes = 0, 0, 0, Counter()
     for table in TABLES:
         total += check_positions(*table, -(-int(float(sys.argv[1])) // len(TABLES)), seed=2026)
+        reviewed += check_reviews(*table, 2000, seed=2026)
         for game_seed in range(2026, 2046):
             through_api += check_games(*table, game_seed)
             through_api += check_histories(*table, game_seed)
             passes += check_passes(*table, game_seed)
     print(f"no leak in {total} positions, {through_api} more through the AEC API")
+    print(f"no hindsight in the win chances and costs of {reviewed} positions")
     print(f"no trace of {passes.total()} passes: {dict(passes)}")

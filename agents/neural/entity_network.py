@@ -131,6 +131,15 @@ class EntityNetwork(BuiltInNetwork):
         auxiliary = {"belief_logits": belief_logits, "beliefs": backend.sigmoid(belief_logits)}
         return Outputs(logits, values, auxiliary)
 
+    def values(
+        self, setup: Setup, weights: Mapping[str, Tensor], observations: Tensor, backend: Backend
+    ) -> Tensor:
+        """Compute only the values, which need none of the weights that give the logits."""
+        wiring = wiring_of(setup.game.name, setup.players)
+        forward_pass = _ForwardPass(wiring, weights, observations, backend)
+        trunk = forward_pass.trunk(forward_pass.embeddings())
+        return backend.linear(weights, "value", trunk)[:, 0]
+
     def auxiliary_loss(
         self,
         setup: Setup,

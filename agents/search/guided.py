@@ -36,7 +36,7 @@ _LOGITS_PER_WIN = 1000.0  # so a sure gain of 0.001 in the win rate is worth one
 
 
 @kernel
-def _deal(game: Array, priors: Array, noise: np.uint64, worlds: Array, count: int) -> None:
+def deal_worlds(game: Array, priors: Array, noise: np.uint64, worlds: Array, count: int) -> None:
     """Deal `count` worlds that agree with what the seat to move in `game[0]` knows.
 
     They are repeated until `worlds` is full, so that every candidate gets the same ones.
@@ -137,7 +137,7 @@ class GuidedSearch(BuiltIn):
         last_turn = int(game["turn"][0]) + self.turns * setup.players - 1
         world_count = self.simulations // len(candidates)
         worlds = setup.new_games(world_count * len(candidates))
-        _deal(game, priors, noise, worlds, world_count)
+        deal_worlds(game, priors, noise, worlds, world_count)
 
         rows = np.arange(len(worlds))
         actions = candidates.repeat(world_count)

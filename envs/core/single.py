@@ -50,7 +50,9 @@ def refresh_legal(games: Array) -> None:
 def settle(games: Array) -> None:
     """While only one action is legal, play it, until a seat has a choice or the game ends."""
     if games["legal_count"][0] == 1:
-        resolve(games, int(games["legal_actions"][0, 0]), True)
+        # `resolve` would do, but using `step` saves an env from compiling the rules a second time.
+        unused_rewards = np.empty(games["players"][0])
+        step(games, int(games["legal_actions"][0, 0]), False, 0.0, unused_rewards)
 
 
 @kernel
@@ -73,6 +75,15 @@ def step(games: Array, action: int, forfeits: bool, shaping: float, rewards: Arr
     fill(rewards, 0.0)
     engine.play_for_rewards(game, action, shaping, rewards)
     return int(game.seat) if game.status == Status.PLAYING else OVER
+
+
+@kernel
+def play_through(games: Array, actions: Array, history: Array) -> None:
+    """Play legal actions, and copy the game into `history` before each one and after the last."""
+    for index in range(len(actions)):
+        copy_record(games[0], history[index])
+        engine.play(games[0], actions[index])
+    copy_record(games[0], history[len(actions)])
 
 
 class Outcome(NamedTuple):

@@ -136,7 +136,7 @@ def test_the_worlds_of_a_search_lean_as_its_belief_does(game, secrets):
     for prior in (1.0, 8.0):
         priors = np.ones((2, secrets))
         priors[0, 4] = prior
-        guided._deal(env.games, priors, np.uint64(0), worlds, len(worlds))
+        guided.deal_worlds(env.games, priors, np.uint64(0), worlds, len(worlds))
         invariants.check(env.setup, worlds)
         seen = [observe_rows(env.setup, each, np.array([-1]))[0] for each in (env.games, worlds)]
         assert np.array_equal(*seen)

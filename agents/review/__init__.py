@@ -1,0 +1,1 @@
+"""Judges positions and moves by a seat's chance of winning."""
