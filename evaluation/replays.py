@@ -19,11 +19,13 @@ from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.agents.specs.names import may_run_code
 from twelve.envs import positions
 from twelve.envs.aec import TwelveEnv
+from twelve.envs.core import single
 from twelve.envs.core.chance import checked_seed
 from twelve.envs.core.state import NOBODY
+from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.envs.render import narration
-from twelve.envs.render.history import Chronicle, stored
+from twelve.envs.render.history import Chronicle, games_at, stored
 from twelve.evaluation.results.deals import PlayedGames
 from twelve.support.errors import TwelveError
 from twelve.support.files import read_json, user_path, write_new
@@ -54,6 +56,7 @@ class Replay:
             when it is resumed, such as the addresses of their chat servers.
         notes: What the agents noted at their decisions, such as a chat model's answers.
         is_forfeited: Whether the seat to move after the last action then played an illegal one.
+        focal_seat: In a game of a match or tournament, the seat of the agent that was measured.
 
     Raises:
         TwelveError: If an action is illegal, or the other fields do not fit the game.
@@ -74,6 +77,7 @@ class Replay:
     agent_records: Mapping[str, Any] = field(default_factory=dict)
     notes: Sequence[Note] = field(default_factory=list)
     is_forfeited: bool = False
+    focal_seat: int | None = None
 
     def __post_init__(self) -> None:
         players = self.setup.players
@@ -141,6 +145,14 @@ class Replay:
             yield env, action
             env.step(action)
         yield env, None
+
+    def game_records(self) -> Array:
+        """Return the engine's record of the true state before each action, and after the last."""
+        games = self.setup.new_games(len(self.actions) + 1)
+        first = games_at(self.setup, self._engine_start())
+        single.settle(first)
+        single.play_through(first, np.array(self.actions, np.int64), games)
+        return games
 
     def env(self) -> TwelveEnv:
         """Return a new PettingZoo environment in which all the actions have been played."""
@@ -247,6 +259,8 @@ class Replay:
             "is_forfeited": self.is_forfeited,
         }
         document |= {key: value for key, value in optional.items() if value}
+        if self.focal_seat is not None:
+            document["focal_seat"] = self.focal_seat
         return {**document, "checksum": _checksum(document)}
 
     def text(self) -> str:
@@ -303,6 +317,7 @@ class Replay:
             agent_records=dict(document.get("agent_records", {})),
             notes=[_note_from_json(entries) for entries in document.get("notes", ())],
             is_forfeited=bool(document.get("is_forfeited")),
+            focal_seat=document.get("focal_seat"),
         )
 
 
@@ -330,6 +345,7 @@ def replays_of(
             identities=[identities[agent] for agent in agents_by_seat[game]],
             assessments=played.assessments.get(game, {}),
             notes=played.notes.get(game, []),
+            focal_seat=focal_seat,
         )
 
 

@@ -286,34 +286,41 @@ def test_the_list_and_the_chart_put_each_event_in_its_turn(tab, pages, replays):
         assert list(map(turn_at, rises)) == [e["turn"] for e in scorings if e["seat"] == seat]
 
 
-def test_every_figure_says_what_it_is_and_a_review_gives_its_costs(tab, pages):
-    visit(tab, pages["labors"] + "#view=player_0")
-    assert "in points, on the rivals" in tab.locator("#chart").text_content()
-    assert "points on its rivals" in tab.inner_text("#remarks .own")
+@pytest.mark.parametrize("game", ["labors", "brothers"])
+def test_every_figure_is_a_chance_of_winning_or_says_whose_it_is(tab, pages, game):
+    visit(tab, pages[game] + "#view=player_0")
+    assert "Chance of winning" in tab.locator("#chart").text_content()
+    assert re.search(r"player_0 had a \d+% chance of winning", tab.inner_text("#remarks"))
+    assert "champion-v2's own value is" in tab.inner_text("#remarks .own")
+    assert "may be far off" in tab.inner_text("#remarks")  # because of `max_turns`
     assert all(each.endswith("% likely") for each in tab.locator(".figure.own").all_text_contents())
     tab.locator("#viewer").select_option("all")
     costs = tab.locator("#review .figure b").all_inner_texts()
-    assert (
-        costs == sorted(costs, reverse=True)
-        and len(costs) == tab.locator("#chart .mistake").count()
-    )
+    assert costs == sorted(costs, key=lambda text: -float(text[1:-1]))
+    assert len(costs) == tab.locator("#chart .mistake").count() > 1
     for index in (0, -1):
         tab.locator("#review button").nth(index).click()
-        expect(tab.locator("#remarks")).to_contain_text(f"cost {costs[index][1:]} points")
-        expect(tab.locator(".choice.taken .advice")).to_contain_text(f"{costs[index]} points")
+        expect(tab.locator("#remarks")).to_contain_text(f"cost {costs[index][1:]} of a win")
+        expect(tab.locator(".choice.taken .advice")).to_contain_text(f"{costs[index]} to win")
 
+
+def test_the_move_that_wins_labors_has_a_chance_of_100_percent(tab):
+    for replay in record_games("labors", "greedy", "random", games=2):
+        tab.set_content(replay.page(review="champion").html)
+        expect(tab.locator("#place")).to_contain_text("decision 1 of")
+        tab.keyboard.press("End")
+        tab.keyboard.press("ArrowLeft")
+        expect(tab.locator("#remarks")).to_contain_text("The chance of winning is then 100%.")
+        tab.goto("about:blank")
+
+
+def test_pieces_and_the_chart_explain_themselves(tab, pages):
+    visit(tab, pages["labors"] + "#view=player_0")
     tab.locator(".ring .tile", has_text="Delphi").first.hover()
     expect(tab.get_by_role("tooltip")).to_contain_text("top seven cards")
     tab.locator(".list .chip").first.focus()
     expect(tab.get_by_role("tooltip")).to_contain_text("A Hero card")
     assert 'slider "Decision"' in tab.locator("nav").aria_snapshot()
-
-    visit(tab, pages["brothers"])
-    assert (
-        "no cost is known" in tab.inner_text("#review")
-        and not tab.locator("#review .figure").count()
-    )
-    assert "not a win chance" in tab.locator("#chart").text_content()
 
 
 def test_a_notebook_shows_a_replay_inline(tab):

@@ -210,6 +210,7 @@ def _play_in_terminal(game: "HumanGame") -> None:
 
 def _ask_for_action(game: "HumanGame") -> int:
     """Print a menu of the legal actions, and return the chosen one. Quitting raises `EOFError`."""
+    from twelve.agents.review.win_chance import untrained_options_notice
     from twelve.envs.render.briefing import rules_in_words
 
     tabletop = game.env.scene(game.person).tabletop()
@@ -228,7 +229,11 @@ def _ask_for_action(game: "HumanGame") -> int:
         if answer in ("q", "quit"):
             raise EOFError
         if answer in ("h", "hint", "?"):
-            print(f"{game.adviser.name} would choose {menu_lines[game.hint().action]}")
+            hint = game.hint()
+            print(f"{game.adviser.name} would choose {menu_lines[hint.action]}")
+            if hint.win_chance is not None:
+                notice = untrained_options_notice(game.env.setup) or ""
+                print(f"Your chance of winning is then {hint.win_chance:.0%}. {notice}".rstrip())
         elif answer in ("r", "rules"):
             print(rules_in_words(game.env.setup))
         else:

@@ -13,11 +13,11 @@ import numpy as np
 from twelve.agents.asking import Assessment
 from twelve.agents.base import Agent, BuiltIn, Remote, consult
 from twelve.agents.notes import Counts, notes_in, total
+from twelve.agents.review.costs import public_noise
 from twelve.agents.search.lookahead import LookaheadAgent
 from twelve.agents.specs.spec import seeded_user_randomness
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.jit.compiled import Array
-from twelve.envs.observing import observe_rows
 from twelve.page.recorded import Recorded
 from twelve.support.process import one_blas_thread
 
@@ -31,14 +31,16 @@ class Opinion(NamedTuple):
         action: The action that it prefers.
         probabilities: Its probability for each legal action, in the order of their indices.
         value: What it expects to gain from here on.
-        costs: For each legal action, how many of the game's points it expects to lose by taking
-            that action in place of `action`.
+        costs: In a review or a hint, the chance of winning that each legal action gives up against
+            `action`.
+        win_chance: In a review or a hint, the seat's chance of winning after `action`.
     """
 
     action: int
     probabilities: list[float] | None
     value: float | None
     costs: list[float] | None = None
+    win_chance: float | None = None
 
     @property
     def has_figures(self) -> bool:
@@ -67,13 +69,13 @@ def noise_at(env: TwelveEnv) -> Array:
     return np.frombuffer(bytearray(hashlib.blake2b(key, digest_size=8).digest()), np.uint64)
 
 
-def ask_at(agent: Agent, env: TwelveEnv) -> tuple[int, Assessment]:
+def ask_at(agent: Agent, env: TwelveEnv, noise: Array | None = None) -> tuple[int, Assessment]:
     """Return the agent's action at the current decision, with its probabilities and value.
 
-    The agent's randomness is seeded anew for each decision. So neither resuming a game nor asking
-    for a hint changes what it does later.
+    The agent's randomness is seeded anew for each decision, by default with `noise_at`. So neither
+    resuming a game nor asking for a hint changes what it does later.
     """
-    noise = noise_at(env)
+    noise = noise_at(env) if noise is None else noise
     with one_blas_thread(), seeded_user_randomness([agent], int(noise[0])):
         choice = consult(agent, env, with_figures=True, noise=noise)
     return choice.actions, Assessment.of(choice.probabilities, choice.values, legal_actions(env))
@@ -133,22 +135,9 @@ class Onlooker:
         step = len(env.actions)
         if env.seat_of(env.agent_selection) not in self._seats or step in self.opinions:
             return
-        action, (probabilities, value) = ask_at(self._agent, env)
+        # With this noise, a built-in agent breaks ties as it does in `preferred_actions`.
+        noise = public_noise(env.games) if isinstance(self._agent, BuiltIn) else None
+        action, (probabilities, value) = ask_at(self._agent, env, noise)
         if probabilities is not None:  # Its action was sampled, so take the likeliest instead.
             action = int(legal_actions(env)[np.argmax(probabilities)])
-        costs = _costs(self._agent, env, action)
-        self.opinions[step] = Opinion(action, probabilities, value, costs)
-
-
-def _costs(agent: Agent, env: TwelveEnv, preferred: int) -> list[float] | None:
-    """Return how many points each legal action loses, if the agent rates actions in points."""
-    if not isinstance(agent, LookaheadAgent):
-        return None
-    (ratings,) = agent.ratings(env.setup, *observe_rows(env.setup, env.games, np.arange(1)))
-    costs = []
-    for action in legal_actions(env):
-        gap = round(float(ratings[preferred] - ratings[action]), 2)
-        # The agent chooses by its ratings together with a prior over actions, so its preferred
-        # action need not be rated highest.
-        costs.append(max(0.0, gap))
-    return costs
+        self.opinions[step] = Opinion(action, probabilities, value)

@@ -10,6 +10,7 @@ from typing import Protocol
 from twelve.agents.asking import Assessment
 from twelve.agents.notes import Note
 from twelve.envs.aec import TwelveEnv
+from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 
 
@@ -29,4 +30,5 @@ class Recorded(Protocol):
     @property
     def notes(self) -> Sequence[Note]: ...
     def steps(self) -> Iterator[tuple[TwelveEnv, int | None]]: ...
+    def game_records(self) -> Array: ...
     def why_it_stops(self) -> list[str]: ...

@@ -5,17 +5,21 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from twelve.agents.notes import counts_in_words
+from twelve.agents.review.win_chance import has_win_chances, win_chances
 from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.envs.render.narration import joined
 from twelve.page.document import replay_document
 from twelve.page.figures import player_figures, value_unit_at
 from twelve.page.opinions import reviewer_json
 from twelve.page.recorded import Recorded
-from twelve.page.review import Review, review_game
+from twelve.page.review import Findings, review_game
 from twelve.page.storyboard import Storyboard
 from twelve.support.errors import TwelveError
 from twelve.support.files import user_path, write_new
+from twelve.support.process import one_blas_thread
 
 MAX_DECISIONS = 50_000
 _NOTEBOOK_HEIGHT = 780  # In pixels.
@@ -52,10 +56,17 @@ class ReplayPage:
         reviewer = None if review is None else agent_for(review, replay.setup)
         supplied = [agent_for(agent, replay.setup) for agent in agents]
         figures = player_figures(replay, seats, supplied)
-        findings = Review({}, {}, {}) if reviewer is None else review_game(replay, reviewer, seats)
+        findings = Findings({}, {}, {})
+        if reviewer is not None:
+            findings = review_game(replay, reviewer, seats)
 
         self.game = Storyboard(replay, viewers).to_json(
-            replay.agents, figures.opinions, findings.opinions, findings.mistakes, replay.notes
+            replay.agents,
+            figures.opinions,
+            findings.opinions,
+            findings.mistakes,
+            replay.notes,
+            _chances_by_step(replay, seats),
         )
         if not self.game["views"]:
             raise TwelveError(f"the replay stops before the first decision of {viewer}")
@@ -67,6 +78,8 @@ class ReplayPage:
             self.game["seats"][seat]["whyNoFigures"] = f"No figures: {reason}."
 
         self.notes = _notes_on_missing_figures(figures.why_missing, env.possible_agents)
+        if reviewer is not None and self.game["chanceNotice"]:
+            self.notes.append(self.game["chanceNotice"])
         if findings.counts:
             self.notes.append(f"the review's counts: {counts_in_words(findings.counts)}")
 
@@ -91,6 +104,18 @@ class ReplayPage:
         size = f'width="100%" height="{_NOTEBOOK_HEIGHT}" style="border: 0"'
         content = html.escape(self.html)
         return f'<iframe title="Replay" sandbox="allow-scripts" {size} srcdoc="{content}"></iframe>'
+
+
+def _chances_by_step(replay: Recorded, seats: Sequence[int]) -> dict[int, float]:
+    """Return the deciding seat's chance of winning at each decision of these seats."""
+    if not has_win_chances(replay.setup.game.name):
+        return {}
+    history = replay.game_records()[:-1]
+    steps = np.flatnonzero(np.isin(history["seat"], seats))
+    games = replay.setup.copy_of(history, steps)
+    with one_blas_thread():
+        chances = win_chances(replay.setup, games, games["seat"])
+    return dict(zip(steps.tolist(), chances.round(3).tolist(), strict=True))
 
 
 def _notes_on_missing_figures(why_missing: dict[int, str], seat_names: list[str]) -> list[str]:

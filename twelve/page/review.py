@@ -1,7 +1,7 @@
-"""Has an agent, the reviewer, go over a recorded game and list the moves that it finds mistaken.
+"""Has an agent, the reviewer, go over a recorded game and list the moves that cost the most.
 
-A move that the reviewer likes almost as much as its own choice is not listed. A decision's step is
-the number of actions that came before it.
+A move's cost is the chance of winning that it gives up against the reviewer's choice. A decision's
+step is the number of actions that came before it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,81 +9,67 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twelve.agents.base import Agent, BuiltIn, consult
+from twelve.agents.base import Agent
 from twelve.agents.notes import Counts
-from twelve.envs.aec import TwelveEnv
-from twelve.envs.core.chance import derived_seeds
-from twelve.page.opinions import Onlooker, Opinion, legal_actions
+from twelve.agents.review.costs import action_chances, costs_of
+from twelve.agents.review.win_chance import has_win_chances
+from twelve.envs.jit.compiled import Array
+from twelve.envs.options import Setup
+from twelve.page.opinions import Onlooker, Opinion
 from twelve.page.players import HUMAN
 from twelve.page.recorded import Recorded
-from twelve.support.process import one_blas_thread
 
-# The thresholds from which a move counts as a mistake. The package's trained agents sample their
-# moves at random, and even so almost never reach these.
-MIN_COST = 0.25  # Game points lost, for a reviewer that rates each action in points.
-MIN_PROBABILITY_RATIO = 100  # The reviewer's top probability over that of the action taken.
-# A reviewer that gives only a choice may break ties at random, so it is asked this many more times.
-_EXTRA_SAMPLES = 16
+MIN_COST = 0.01  # A move that costs less is not listed as a mistake.
+_DECIMALS = 4  # Rounding keeps a page small.
 
 
-class Review(NamedTuple):
+class Findings(NamedTuple):
     """What a reviewer found.
 
     Attributes:
         opinions: Its opinion of each decision that it reviewed, by step.
-        mistakes: The mistakes, as `mistakes_in` gives them.
+        mistakes: The cost of each mistake by its step, with the costliest first.
         counts: What it counted while reviewing, such as a chat model's calls.
     """
 
     opinions: dict[int, Opinion]
-    mistakes: dict[int, float | None]
+    mistakes: dict[int, float]
     counts: Counts
 
 
-def review_game(replay: Recorded, reviewer: Agent, seats: Sequence[int]) -> Review:
+def review_game(replay: Recorded, reviewer: Agent, seats: Sequence[int]) -> Findings:
     """Review the decisions of these seats. If a person played in one, review only theirs."""
     people = [seat for seat in seats if replay.agents and replay.agents[seat] == HUMAN]
     onlooker = Onlooker(reviewer, replay, people or seats)
     opinions = onlooker.opinions_on(replay.actions)
-    return Review(opinions, mistakes_in(replay, reviewer, opinions), onlooker.counts())
+    games = replay.setup.copy_of(replay.game_records(), np.array(list(opinions), np.int64))
+    priced = with_costs(list(opinions.values()), replay.setup, games)
+    opinions = dict(zip(opinions, priced, strict=True))
+    return Findings(opinions, _mistakes(replay, opinions, games), onlooker.counts())
 
 
-def mistakes_in(
-    replay: Recorded, reviewer: Agent, opinions: Mapping[int, Opinion]
-) -> dict[int, float | None]:
-    """Return the cost in points of each mistake by its step, with the costliest first.
+def with_costs(opinions: Sequence[Opinion], setup: Setup, games: Array) -> list[Opinion]:
+    """Add the actions' costs to each opinion, given the game record of its decision.
 
-    If the reviewer does not rate actions in points, the costs are None and in the order of play.
+    A game that has no network for the chance of winning gets none.
     """
-    mistakes: dict[int, float | None] = {}
-    for step, (env, action) in enumerate(replay.steps()):
-        opinion = opinions.get(step)
-        if action is None or opinion is None or action == opinion.action:
-            continue
-        taken = legal_actions(env).tolist().index(action)
+    if not has_win_chances(setup.game.name):
+        return list(opinions)
+    chances = action_chances(setup, games)
+    costs = costs_of(chances, np.array([opinion.action for opinion in opinions], np.int64))
+    priced = []
+    for row, opinion in enumerate(opinions):
+        legal_costs = costs[row, ~np.isnan(costs[row])].round(_DECIMALS).tolist()
+        chance = round(float(chances[row, opinion.action]), _DECIMALS)
+        priced.append(opinion._replace(costs=legal_costs, win_chance=chance))
+    return priced
+
+
+def _mistakes(replay: Recorded, opinions: Mapping[int, Opinion], games: Array) -> dict[int, float]:
+    costs = {}
+    for (step, opinion), game in zip(opinions.items(), games, strict=True):
         if opinion.costs is not None:
-            if opinion.costs[taken] >= MIN_COST:
-                mistakes[step] = opinion.costs[taken]
-        elif opinion.probabilities is not None:
-            if opinion.probabilities[taken] * MIN_PROBABILITY_RATIO < max(opinion.probabilities):
-                mistakes[step] = None
-        elif not _might_choose(reviewer, env, action):
-            mistakes[step] = None
-    costliest_first = sorted(mistakes, key=lambda step: -(mistakes[step] or 0))
-    return {step: mistakes[step] for step in costliest_first}
-
-
-def _might_choose(reviewer: Agent, env: TwelveEnv, action: int) -> bool:
-    """Return whether the reviewer picks `action` when it is asked again with other random numbers.
-
-    Only a built-in agent is asked again. Any other agent might remember the extra questions, or
-    cost money for each answer.
-    """
-    if not isinstance(reviewer, BuiltIn):
-        return False
-    seeds = derived_seeds(np.uint64(env.games["turn"][0]), np.arange(_EXTRA_SAMPLES))
-    with one_blas_thread():
-        for noise in seeds[:, None]:
-            if consult(reviewer, env, with_figures=False, noise=noise).actions == action:
-                return True
-    return False
+            taken = game["legal_actions"].tolist().index(replay.actions[step])
+            costs[step] = opinion.costs[taken]
+    costliest_first = sorted(costs, key=lambda step: -costs[step])
+    return {step: costs[step] for step in costliest_first if costs[step] >= MIN_COST}

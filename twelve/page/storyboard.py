@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from twelve.agents.notes import Note, texts_in
+from twelve.agents.review.win_chance import untrained_options_notice
 from twelve.envs.aec import EVERYTHING, TwelveEnv
 from twelve.envs.render import canvas, narration
 from twelve.envs.render.briefing import rulebook_at
@@ -79,8 +80,9 @@ class Storyboard:
         agents: Sequence[str],
         figures: Mapping[int, Opinion],
         review: Mapping[int, Opinion],
-        mistakes: Mapping[int, float | None],
+        mistakes: Mapping[int, float],
         notes: Iterable[Note] = (),
+        chances: Mapping[int, float] = {},
     ) -> Json:
         """Return all that the page's scripts need to show the game.
 
@@ -90,6 +92,7 @@ class Storyboard:
             review: The opinions of the agent that reviews or gives hints, by step.
             mistakes: The cost of each mistake that the reviewer found, by step.
             notes: What the agents noted, such as a chat model's answers.
+            chances: The deciding seat's chance of winning at its decisions, by step.
         """
         setup = self._env.setup
         rulebook = rulebook_at(setup)
@@ -104,6 +107,7 @@ class Storyboard:
                 for name, text in rulebook.meanings.items()
             },
             "measure": self._tabletop_class.MEASURE,
+            "chanceNotice": untrained_options_notice(setup),
             "tones": canvas.TONES,
             "seats": [
                 {"name": name, "agent": agents[seat] if agents else "", "pawn": canvas.PAWNS[seat]}
@@ -117,7 +121,7 @@ class Storyboard:
                     "name": name,
                     "seat": view.seat,
                     **view.history_json(),
-                    "frames": self._frames_json(view, figures, review, remarks),
+                    "frames": self._frames_json(view, figures, review, remarks, chances),
                     "mistakes": view.mistakes_json(mistakes),
                 }
                 for name, view in self._views.items()
@@ -131,6 +135,7 @@ class Storyboard:
         figures: Mapping[int, Opinion],
         review: Mapping[int, Opinion],
         remarks: Mapping[int, Json],
+        chances: Mapping[int, float],
     ) -> list[Json]:
         """Return a view's frames, with the action that was taken and the opinions on each."""
         action_names = self._env.action_names
@@ -146,6 +151,8 @@ class Storyboard:
                     frame |= remarks[step] | {"numbers": legal}
                 if step < len(actions):
                     frame["taken"] = legal.index(actions[step])
+                if step in chances:
+                    frame["chance"] = chances[step]
                 if step in figures:
                     frame["figures"] = _opinion_json(figures[step], legal)
                 if step in review:
@@ -160,6 +167,7 @@ def _opinion_json(opinion: Opinion, legal_actions: list[int]) -> Json:
         "odds": opinion.probabilities,
         "value": opinion.value,
         "costs": opinion.costs,
+        "chance": opinion.win_chance,
     }
 
 
@@ -296,7 +304,7 @@ class _View:
             "standings": [entry for entry in self._standings if entry["frame"] < frame_count],
         }
 
-    def mistakes_json(self, mistakes: Mapping[int, float | None]) -> list[Json]:
+    def mistakes_json(self, mistakes: Mapping[int, float]) -> list[Json]:
         """Return the frame and the cost of each of these mistakes that the view has a frame for."""
         frame_by_step = {step: index for index, step in enumerate(self.frames)}
         return [

@@ -25,6 +25,7 @@ from twelve.envs.options import Setup
 from twelve.evaluation.replays import Replay
 from twelve.page.opinions import Onlooker, Opinion, ask_at, may_remember
 from twelve.page.players import HUMAN
+from twelve.page.review import with_costs
 from twelve.play.opponents import OpponentCheck, opponents_of, seat_opponents
 from twelve.play.pacing import Pace
 from twelve.play.save_files import locked_file, new_file, next_numbered_file
@@ -103,7 +104,8 @@ class HumanGame:
     def hint(self) -> Opinion:
         """Return what the adviser would do in the person's place, knowing only what they know."""
         with answers_logged(self.answers):
-            hint = self._onlooker.opinion_after(self.env.actions)
+            opinion = self._onlooker.opinion_after(self.env.actions)
+        (hint,) = with_costs([opinion], self.env.setup, self.env.games)
         self.hints[len(self.env.actions)] = hint
         return hint
 

@@ -1,10 +1,9 @@
-// The chart of each seat's standing, the agents' values and the key moments. Dragging it moves through the game.
+// The chart of each seat's standing, its chance of winning and the key moments. Dragging it moves through the game.
 
 const MARKERS = {
   moment: { label: "key moment", outline: "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0" },
   turning: { label: "turning point", outline: "m0-6l5 6l-5 6l-5-6z" },
   mistake: { label: "mistake", outline: "m0-6l5 11h-10z" },
-  disagreement: { label: "disagreement", outline: "m0-6l5 11h-10z" },
 };
 const marker = (kind, x, y) => shape("path", { class: kind, d: `M${x} ${y}${MARKERS[kind].outline}` });
 
@@ -42,7 +41,7 @@ class Chart {
 
     this.marks = [
       ...view.moments.map((moment) => [moment.line == null ? "turning" : "moment", timeOf(moment)]),
-      ...view.mistakes.filter(({ frame }) => this.isFollowed(view.frames[frame].seat)).map(({ frame, cost }) => [cost == null ? "disagreement" : "mistake", this.times[frame]]),
+      ...view.mistakes.filter(({ frame }) => this.isFollowed(view.frames[frame].seat)).map(({ frame }) => ["mistake", this.times[frame]]),
     ];
     const kinds = Object.keys(MARKERS).filter((kind) => this.marks.some(([each]) => each === kind));
     fill(byId("legend"), kinds.map((kind) => element("span", {}, shape("svg", {}, marker(kind, 6, 7)), MARKERS[kind].label)));
@@ -51,14 +50,11 @@ class Chart {
       ...view.standings.map((each, index) => [index ? timeOf(each) : this.start, each.bySeat[seat]]),
       [this.end, view.standings.at(-1).bySeat[seat]],
     ];
-    const valuesOf = (unit) => (seat) =>
-      view.frames.flatMap((frame, index) => {
-        const value = frame.seat === seat && !game.isPlayed && valueAt(game, frame);
-        return value?.unit === unit ? [[this.times[index], value.number]] : [];
-      });
+    const chancesOf = (seat) =>
+      view.frames.flatMap((frame, index) => (frame.seat === seat && frame.chance != null ? [[this.times[index], 100 * frame.chance]] : []));
     this.strips = [
       { label: game.measure, isStepped: true, lines: this.lines(standingsOf) },
-      ...Object.entries(UNITS).map(([unit, words]) => ({ ...words, lines: this.lines(valuesOf(unit)) })),
+      { label: "Chance of winning", note: game.chanceNotice ? "in %, may be far off" : "in %, as each seat knew", most: 100, lines: this.lines(chancesOf) },
     ].filter(({ lines }) => lines.length);
     this.box.style.setProperty("--strips", this.strips.length);
     this.draw();
@@ -111,11 +107,9 @@ class Chart {
     return labels;
   }
 
-  strip({ label, note, isStepped, lines }, top, height) {
+  strip({ label, note, isStepped, most = 1, lines }, top, height) {
     const numbers = lines.flatMap(({ points }) => points.map(([, number]) => number ?? 0));
-    const unit = isStepped ? 1 : 10;
-    const low = Math.floor(numbers.reduce((a, b) => Math.min(a, b), 0) * unit) / unit;
-    const high = Math.ceil(numbers.reduce((a, b) => Math.max(a, b), low + 1 / unit) * unit) / unit;
+    const low = 0, high = numbers.reduce((a, b) => Math.max(a, b), most);
     const y = (number) => top + height - 6 - ((number - low) / (high - low)) * (height - (this.isWide ? 14 : 23));
     const path = ({ seat, points }, index) => {
       // Equal standings are common, so each seat's line is set off a little.
@@ -138,7 +132,7 @@ class Chart {
       ),
       [low, high].map((number) => [
         shape("path", { class: "rule", d: `M${this.left} ${y(number)}H${this.right}` }),
-        shape("text", { class: "tick", x: this.left - 5, y: y(number) + 4 }, `${number}`.replace("-", MINUS)),
+        shape("text", { class: "tick", x: this.left - 5, y: y(number) + 4 }, `${number}`),
       ]),
       lines.map(path),
     ];

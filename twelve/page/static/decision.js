@@ -39,24 +39,31 @@ function choiceElement(game, { seat, figures, review, said, numbers }, option) {
   );
 }
 
+function chanceRemark({ game, frame: { seat, chance, review } }) {
+  if (chance == null && review?.chance == null) return null;
+  const now = chance != null && `From what it knew, ${game.seats[seat].name} had a ${percent(chance)} chance of winning.`;
+  return (now || game.chanceNotice) && ["aside", now, game.chanceNotice];
+}
+
 function playersRemark({ game, frame: { seat, figures, said } }) {
   const { agent, unit, whyNoFigures } = game.seats[seat];
   if (!figures) return whyNoFigures && !said && ["aside", whyNoFigures];
-  const odds = figures.odds ? `These percentages say how likely ${agent} was to pick each choice.` : `${agent}:`;
-  return ["own", odds, valueInWords(figures, unit)];
+  const odds = figures.odds && `The bars say how likely ${agent} was to pick each choice.`;
+  return ["own", odds, valueInWords(figures, agent, unit)];
 }
 
 function reviewersRemark({ game, view, at, frame: { review, taken }, options }) {
   if (!review) return null;
   const { name, unit } = game.reviewer, mistake = view.mistakes.find(({ frame }) => frame === at);
-  const isSlight = taken != null && review.choice !== taken && !mistake && !game.isPlayed;
+  const isSlight = review.costs && taken != null && review.choice !== taken && !mistake && !game.isPlayed;
   return [
     "advice",
     review.choice === taken ? `${name} agrees.` : `${name} would choose: ${options[review.choice].gist}.`,
-    mistake?.cost && `The move that was played cost ${points(mistake.cost)}.`,
+    review.chance != null && `The chance of winning is then ${chanceInWords(review.chance)}.`,
+    mistake && `The move that was played cost ${costInWords(mistake.cost)} of a win.`,
     isSlight && "The move was no clear mistake.",
-    review.costs ? !mistake && "Each other choice costs the points shown." : review.odds && "These percentages say how likely it is to pick each choice.",
-    valueInWords(review, unit),
+    review.costs && !mistake && "Each other choice gives up the chance shown.",
+    valueInWords(review, name, unit),
   ];
 }
 
@@ -66,7 +73,7 @@ function guidance({ frame, options }) {
 }
 
 /** Each function takes the viewer, and returns a paragraph for under the choices as [class, ...sentences], or nothing. */
-const REMARKS = [reviewersRemark, playersRemark, guidance];
+const REMARKS = [reviewersRemark, chanceRemark, playersRemark, guidance];
 
 function remarkElement([kind, ...sentences]) {
   return element("p", { class: kind }, sentences.filter(Boolean).join(" "));

@@ -65,15 +65,11 @@ function listMoments(game, view, jump) {
 function reviewSummary({ reviewer: { name } }, { frames, mistakes }) {
   const reviewed = frames.filter(({ review, taken }) => review && taken != null);
   if (!reviewed.length) return `${name} has reviewed none of these decisions.`;
-  const { costs, odds } = reviewed[0].review, among = counted(reviewed.length, "decision");
-  if (costs) {
-    const total = points(mistakes.reduce((sum, { cost }) => sum + cost, 0));
-    const found = `${name} finds ${counted(mistakes.length, "mistake")} in ${among}.`;
-    const cost = mistakes.length === 1 ? `it cost ${total}.` : `they cost ${total} in all. The costliest comes first.`;
-    return mistakes.length ? `${found} It reckons that ${cost}` : found;
-  }
-  const why = odds ? "It gives only probabilities" : "It gives only its choice";
-  return `${name} clearly disagrees with ${mistakes.length} of ${among}. ${why}, so no cost is known, and they are in the game's order.`;
+  if (!reviewed[0].review.costs) return `This game has no estimate of the chance of winning, so ${name}'s choices have no costs.`;
+  const total = costInWords(mistakes.reduce((sum, { cost }) => sum + cost, 0));
+  const found = `${name} finds ${counted(mistakes.length, "mistake")} in ${counted(reviewed.length, "decision")}.`;
+  const cost = mistakes.length === 1 ? `It costs ${total} of a win.` : `They cost ${total} of a win in all. The costliest comes first.`;
+  return mistakes.length ? `${found} ${cost}` : found;
 }
 
 function listMistakes(game, view, jump) {
@@ -83,7 +79,7 @@ function listMistakes(game, view, jump) {
     const instead = element("span", { class: "instead" }, `Instead: ${options[review.choice].gist}`);
     return [
       element("span", { class: "words" }, sentence(game, who + options[taken].gist), instead),
-      cost != null && figure("advice", "Cost", MINUS + cost.toFixed(2), "points"),
+      costFigure("Cost", cost),
     ];
   };
   fill(byId("review"), element("p", {}, reviewSummary(game, view)), jumpList(view, view.mistakes, jump, describe));
