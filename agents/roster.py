@@ -5,6 +5,7 @@ style is one scripted strategy. The belief is a network that guesses the opponen
 `ismcts` is the tree-search agent, and `GuidedSearch` adds search to a trained policy.
 """
 
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -55,7 +56,7 @@ class Secrets(NamedTuple):
 
     Attributes:
         number: How many different secrets an opponent may hold.
-        features: The network's inputs, which `hooks.describe_secret` writes.
+        features: The network's inputs, which `hooks.describe_secrets` writes.
     """
 
     number: int
@@ -82,6 +83,20 @@ class Lookahead(NamedTuple):
     first_discard: int
 
 
+class Habit(NamedTuple):
+    """A kind of move that a player may or may not make when it has the opportunity.
+
+    Attributes:
+        actions: The indices of the k actions that can be such a move.
+        applies: Given n sights, which are observations as records of bytes, it returns whether each
+            of those actions is such a move there. The result broadcasts to the shape (n, k). If it
+            is None, they always are.
+    """
+
+    actions: Sequence[int]
+    applies: Callable[[Array], Array] | None = None
+
+
 class Roster(NamedTuple):
     """All that one game offers the built-in agents. A part that it does not support is None.
 
@@ -92,6 +107,7 @@ class Roster(NamedTuple):
         search: The settings for search.
         secrets: The outputs and inputs of the belief network.
         lookahead: The settings for lookahead, and the inputs of its value network.
+        habits: The kinds of move that `analysis.habits` counts, by name.
 
     Example:
         >>> ROSTERS["my_game"] = Roster(Style, search=Search(simulations=50, turns=2))
@@ -102,6 +118,7 @@ class Roster(NamedTuple):
     search: Search | None = None
     secrets: Secrets | None = None
     lookahead: Lookahead | None = None
+    habits: Mapping[str, Habit] = {}
 
     @property
     def names(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from twelve.agents.review.win_chance import untrained_options_notice, win_chances
 from twelve.agents.specs.loading import AgentLike
 from twelve.envs.aec import TwelveEnv
 from twelve.envs.brothers.cards import BROTHER_NAMES
@@ -17,6 +19,8 @@ from twelve.envs.jit.compiled import Array
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.provenance import logged_metrics
 from twelve.evaluation.replays import Replay, as_replay
+from twelve.evaluation.reviews.decision_rows import decisions_frame
+from twelve.evaluation.reviews.habits import habits
 from twelve.evaluation.seed_folders import refuse_misnamed_seeds
 from twelve.evaluation.statistics.intervals import Estimate
 from twelve.evaluation.tournament.standings import Standings
@@ -29,13 +33,16 @@ from twelve.training.folder.manifest import read_manifest
 
 __all__ = [
     "Standings",
+    "decisions_frame",
     "estimates_frame",
     "events_frame",
     "favorite_auc",
     "favorite_clues",
+    "habits",
     "load_metrics",
     "record_games",
     "transcripts",
+    "win_chance",
 ]
 
 
@@ -153,6 +160,35 @@ def events_frame(replays: Iterable[Replay | str | Path]) -> pd.DataFrame:
     if not rows:
         raise TwelveError("there are no games to load")
     return pd.DataFrame(rows).astype({"other": "Int64", "number": "Int64"})
+
+
+def win_chance(env: Any, player: str) -> float:
+    """Estimate a player's chance of winning from what it knows, if champions play on from here.
+
+    Args:
+        env: One of Twelve's PettingZoo or Gymnasium environments, which may be wrapped.
+        player: Any seat, such as "player_1", whether or not it is to move.
+
+    Returns:
+        The chance, in which a tie on points counts as a share of a win. Once the game is over, it
+        is the player's result.
+
+    Raises:
+        TwelveError: If `env` has not been reset, or has no such player.
+
+    Warns:
+        UserWarning: If the game has rule options that the estimate was not trained with.
+
+    Example:
+        >>> env = twelve.env("brothers")
+        >>> env.reset(seed=0)
+        >>> print(analysis.win_chance(env, "player_1"))
+    """
+    aec_env: TwelveEnv = getattr(env.unwrapped, "aec", env.unwrapped)
+    seats = np.array([aec_env.seat_of(player)])
+    if notice := untrained_options_notice(aec_env.setup):
+        warnings.warn(notice, stacklevel=2)
+    return float(win_chances(aec_env.setup, aec_env.games, seats)[0])
 
 
 def estimates_frame(estimates: Mapping[str, Estimate], column: str) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Matplotlib plots of learning curves, intervals and matrices. They need the `notebooks` extra."""
+"""Matplotlib plots of curves, intervals, habits and matrices. They need the `notebooks` extra."""
 
 import re
 
@@ -10,12 +10,13 @@ from matplotlib.axes import Axes
 from twelve.envs.render import canvas
 from twelve.evaluation.benchmark.report import Benchmark
 from twelve.evaluation.statistics.intervals import interquartile_mean
-from twelve.support.errors import unknown
+from twelve.support.errors import TwelveError, unknown
 
 # The quantile that sets the width of a 95% band. With the usual 0.975, a band over two or three
 # seeds with skewed results would contain the true value only 93% of the time.
 _BAND_QUANTILE = 0.985
 _BAND_OPACITY = 0.2
+_MARKED_MOVES = 5
 _WIDTH = 4.2  # In inches. Scaled to a paper's column of 3.3, the text is still about 8 points.
 _LEGEND_OFFSET = 3.5  # In font sizes below the axes, which leaves room for the ticks and the label.
 _COLORS = (
@@ -154,6 +155,71 @@ def intervals(
     axes.set_xlabel(column.replace("_", " "))
     if par is not None:
         axes.axvline(par, color=canvas.MUTED, linestyle=":")
+    return axes
+
+
+def win_chances(frame: pd.DataFrame, game: int | None = None, axes: Axes | None = None) -> Axes:
+    """Plot each seat's chance of winning through one game, and mark the five costliest moves.
+
+    Args:
+        frame: A frame from `analysis.decisions_frame`, made with a reviewer.
+        game: A value of its column `game`. The default is the first.
+        axes: Where to draw. By default a new figure is made.
+
+    Returns:
+        The axes that were drawn on.
+
+    Raises:
+        TwelveError: If the frame was made without a reviewer, or has no such game.
+    """
+    if "win_chance" not in frame:
+        raise TwelveError("the frame has no win chances; give decisions_frame a reviewer")
+    rows = frame[frame["game"] == (frame["game"].min() if game is None else game)]
+    if rows.empty:
+        raise TwelveError(f"the frame has no decisions of game {game}")
+    axes = _axes_or_new(axes)
+    for (seat, agent), own in rows.groupby(["seat", "agent"]):
+        axes.plot(own["turn"], own["win_chance"], linewidth=1, label=f"seat {seat}: {agent}")
+    costliest = rows[rows["cost"] > 0].nlargest(_MARKED_MOVES, "cost")
+    axes.plot(
+        costliest["turn"], costliest["win_chance"], "v", color=canvas.INK, label="costliest moves"
+    )
+    axes.set(xlabel="turn", ylabel="chance of winning", ylim=(0, 1))
+    _legend_below(axes)
+    return axes
+
+
+def habits(table: pd.DataFrame, measure: str = "rate", axes: Axes | None = None) -> Axes:
+    """Plot the agents' habits side by side, each as a dot on its interval.
+
+    Args:
+        table: A frame from `analysis.habits`.
+        measure: "rate" for how often each kind of move is made, or "cost" for the chance of winning
+            that is given up in each phase.
+        axes: Where to draw. By default a new figure is made.
+
+    Returns:
+        The axes that were drawn on.
+
+    Raises:
+        TwelveError: If the table lacks that measure, as it lacks "cost" without a reviewer.
+    """
+    rows = table[table["measure"] == measure]
+    if rows.empty:
+        raise unknown("measure", measure, table["measure"].unique().tolist())
+    names = list(rows["name"].unique())
+    by_agent = rows.groupby("agent", sort=False)
+    axes = _axes_or_new(axes, height=1.4 + len(names) * (0.15 + 0.08 * len(by_agent)))
+    for index, (agent, own) in enumerate(by_agent):
+        offset = 0.7 * ((index + 0.5) / len(by_agent) - 0.5)
+        heights = [names.index(name) + offset for name in own["name"]]
+        (dots,) = axes.plot(own["value"], heights, "o", markersize=4, label=str(agent))
+        axes.hlines(heights, own["low"], own["high"], color=dots.get_color())
+    labels = [name.replace("_", " ") for name in names]
+    axes.set_yticks(range(len(names)), labels, parse_math=False)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.set_xlabel("share of opportunities" if measure == "rate" else "chance given up in a game")
+    _legend_below(axes)
     return axes
 
 

@@ -3,7 +3,7 @@
 That is its scripted strategies, the inputs of its networks, and its settings for search.
 """
 
-from twelve.agents.brothers import belief_features, features, inputs, outlook, scripted
+from twelve.agents.brothers import belief_features, features, habits, inputs, outlook, scripted
 from twelve.agents.roster import ROSTERS, Roster, Search, Secrets
 from twelve.envs.brothers.cards import BROTHER_COUNT
 
@@ -14,4 +14,5 @@ ROSTERS["brothers"] = Roster(
     features=inputs.FEATURES,
     search=Search(simulations=2000, turns=3, typical_gain=0.02),
     secrets=Secrets(BROTHER_COUNT, belief_features.BELIEF_FEATURES),
+    habits=habits.HABITS,
 )

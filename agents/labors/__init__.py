@@ -7,6 +7,7 @@ for the lookahead, which simulates the rest of a turn.
 from twelve.agents.labors import (
     belief_features,
     features,
+    habits,
     inputs,
     outlook,
     scripted,
@@ -32,4 +33,5 @@ ROSTERS["labors"] = Roster(
         die_sides=6,
         first_discard=Action.DISCARD.value,
     ),
+    habits=habits.HABITS,
 )

@@ -33,7 +33,12 @@ class Estimate(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        return f"{self.value:.3f} [{self.low:.3f}, {self.high:.3f}]"
+        return format(self)
+
+    def __format__(self, spec: str) -> str:
+        """Apply a format such as ".5f" to all three numbers. The default has three decimals."""
+        value, low, high = (format(number, spec or ".3f") for number in self)
+        return f"{value} [{low}, {high}]"
 
     def negated(self) -> "Estimate":
         """Return the estimate of the value's negative."""
