@@ -21,6 +21,7 @@ from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.evaluation.comparisons import Comparison, compare, difference
 from twelve.evaluation.results.lineups import agent_index_by_place
+from twelve.evaluation.reviews.error_rates import Review
 from twelve.evaluation.statistics.intervals import (
     Estimate,
     anytime_mean,
@@ -113,6 +114,7 @@ class Match:
             which agent is better. The intervals are then wider, so that they stay valid under such
             stopping.
         rival: The `Match` of the second agent that `evaluate` was given as `compare`, or None.
+        review: The error rates, if `evaluate` was given `review`, and otherwise None.
 
     Example:
         >>> match = twelve.evaluate("labors", "thief", "greedy", compare="greedy")
@@ -137,6 +139,7 @@ class Match:
     by_run: Array
     anytime: bool
     rival: "Match | None"
+    review: Review | None = None
 
     @classmethod
     def of(
@@ -238,7 +241,8 @@ class Match:
 
         Returns:
             A dict with the setup, the seed and the counts of games. Its `results` list has each
-            agent's identity and figures. With `compare`, there is also a `comparison`.
+            agent's identity and figures. With `compare`, there is also a `comparison`, and with
+            `review` a `review`.
         """
         report = {
             **self.setup.description,
@@ -252,6 +256,8 @@ class Match:
         }
         if self.rival and self.comparison:
             report["comparison"] = self.rival._summary(0).to_json() | self.comparison.to_json()
+        if self.review:
+            report["review"] = self.review.to_json()
         return report
 
     def to_frame(self) -> "pd.DataFrame":

@@ -6,10 +6,12 @@ each agent or training run that it measures, all with the same opponents.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from twelve.agents import champions
 from twelve.agents.specs.loading import AgentLike
 from twelve.agents.specs.spec import specs_of
 from twelve.envs.core.chance import checked_seed
@@ -22,10 +24,13 @@ from twelve.evaluation.results.lineups import Lineup
 from twelve.evaluation.results.playing import play_lineups
 from twelve.evaluation.results.schedule import Schedule
 from twelve.evaluation.results.store import Store
+from twelve.evaluation.reviews.error_rates import Review, RunCosts, review_of
+from twelve.evaluation.reviews.reviewer import Reviewer
 from twelve.evaluation.tallies import Tally
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.execution import Execution
 from twelve.support.files import user_path
+from twelve.support.progress import progress_bar
 
 DEFAULT_GAMES = 1000
 _FINEST_PRECISION = 1e-4
@@ -45,6 +50,7 @@ def evaluate(
     compare: "AgentOrRuns | None" = None,
     precision: float | None = None,
     until_decided: bool = False,
+    review: "bool | AgentLike | None" = None,
     folder: str | Path | None = None,
     same_agents: bool = False,
     on_replay: Callable[[Replay], object] | None = None,
@@ -73,6 +79,8 @@ def evaluate(
             `compare`, the interval of the difference is used.
         until_decided: Stop once it is clear whether `agent` or `compare` is better, or else once
             their difference is known to `precision`, which is 0.005 by default.
+        review: An agent that goes over the measured agents' decisions, or True for "champion".
+            The result's `review` then has their error rates.
         folder: Where to store the games. Only games that it lacks are played.
         same_agents: Reuse the games in `folder` even if an agent now plays differently when some of
             them are played again as a check.
@@ -105,19 +113,42 @@ def evaluate(
         games = DEFAULT_GAMES if should_stop is None else MAX_GAMES
     games = whole_number("games", games, 1, MAX_GAMES)
     store = None if folder is None else Store(user_path(folder), "match")
+    reviewer = _reviewer_for(review, setup, store)
+    folder_has_actions = store is not None and store.manifest.get("record", False)
 
-    scoreboard = _Scoreboard(setup, seed, sides, opponents, store, anytime=until_decided)
+    scoreboard = _Scoreboard(
+        setup, seed, sides, opponents, store, until_decided, is_reviewed=reviewer is not None
+    )
     schedule = Schedule(
         dict.fromkeys(scoreboard.tallies, games),
         seed,
-        record=on_replay is not None,
+        record=on_replay is not None or reviewer is not None or folder_has_actions,
         assess=on_replay is not None,
         may_stop=should_stop is not None,
     )
     most_deals = deals_in(games, setup.players)
     with play_lineups(schedule, execution, store) as results:
         deals = _collect(results, scoreboard, most_deals, should_stop, on_replay)
-    return scoreboard.match_after(deals)
+    match = scoreboard.match_after(deals)
+    if reviewer is None:
+        return match
+    return replace(match, review=scoreboard.review(reviewer, deals, show_progress))
+
+
+def _reviewer_for(
+    review: "bool | AgentLike | None", setup: Setup, store: Store | None
+) -> Reviewer | None:
+    """Load the reviewer, and refuse a review that would fail only after the games were played."""
+    if review is None or review is False:
+        return None
+    if store is not None and not store.manifest.get("record", True):
+        raise TwelveError(
+            f"the games in {store.folder} were stored without their moves, so they cannot be "
+            "reviewed; choose another folder"
+        )
+    reviewer = Reviewer(champions.LATEST if review is True else review)
+    reviewer.agent(setup)
+    return reviewer
 
 
 def match_setup(game: str, **options: Any) -> Setup:
@@ -138,6 +169,7 @@ class _Scoreboard:
         tallies: The deals that each lineup has played.
         evaluated_lineups: The lineups of the `agent` given to `evaluate`. The other lineups are
             those of `compare`.
+        to_review: If the games are to be reviewed, those that each lineup has played.
     """
 
     def __init__(
@@ -148,9 +180,11 @@ class _Scoreboard:
         opponents: Sequence[AgentLike],
         store: Store | None,
         anytime: bool,
+        is_reviewed: bool,
     ) -> None:
         self._seed = seed
         self._anytime = anytime
+        self._setup = setup
         sources = [source for side in sides for source in side.sources]
         stored_identities = store.identities(setup.players) if store else None
         specs = specs_of([*sources, *opponents], setup, stored_identities)
@@ -160,6 +194,15 @@ class _Scoreboard:
         self._lineups = {run: Lineup.of(run, self._opponents) for run in runs}
         self.tallies = {lineup: Tally() for lineup in self._lineups.values()}
         self.evaluated_lineups = [self._lineups[run] for run in self._sides[0].runs]
+        self.to_review: dict[Lineup, list[PlayedGames]] = {}
+        if is_reviewed:
+            self.to_review = {lineup: [] for lineup in self.tallies}
+
+    def add(self, lineup: Lineup, played: PlayedGames) -> None:
+        """Add a lineup's next deals."""
+        self.tallies[lineup].add(played)
+        if self.to_review:
+            self.to_review[lineup].append(played)
 
     @property
     def finished_deals(self) -> int:
@@ -170,6 +213,19 @@ class _Scoreboard:
         """Return the results of the first `deals` deals."""
         compared = self._match_of(self._sides[1], deals) if len(self._sides) > 1 else None
         return self._match_of(self._sides[0], deals, compared)
+
+    def review(self, reviewer: Reviewer, deals: int, show_progress: bool) -> Review:
+        """Return the measured agents' error rates in the first `deals` deals."""
+        players = self._setup.players
+        games = deals * players
+        costs = {}
+        total = games * len(self.to_review)
+        with progress_bar("reviewing", show_progress, total=total, unit="game", delay=2) as bar:
+            for lineup, chunks in self.to_review.items():
+                replays = chain.from_iterable(_replays(lineup, played) for played in chunks)
+                costs[lineup] = RunCosts.of(islice(replays, games), reviewer, players, bar.update)
+        by_side = [[costs[self._lineups[run]] for run in side.runs] for side in self._sides]
+        return review_of(self._setup, reviewer, by_side)
 
     def _match_of(self, side: Entrant, deals: int, compared: Match | None = None) -> Match:
         results = [self.tallies[self._lineups[run]].first(deals) for run in side.runs]
@@ -201,10 +257,9 @@ def _collect(
     next_check = next(checks)
     recorded: list[_RecordedChunk] = []
     for lineup, played in results:
-        tally = scoreboard.tallies[lineup]
         if on_replay and lineup in scoreboard.evaluated_lineups:
-            recorded.append(_RecordedChunk(lineup, tally.deals, played))
-        tally.add(played)
+            recorded.append(_RecordedChunk(lineup, scoreboard.tallies[lineup].deals, played))
+        scoreboard.add(lineup, played)
 
         while should_stop and next_check < deals and next_check <= scoreboard.finished_deals:
             if should_stop(scoreboard.match_after(next_check)):
@@ -227,11 +282,15 @@ def _send_replays(
 ) -> None:
     """Call `on_replay` with each recorded game that belongs to the match's first `deals`."""
     for lineup, first_deal, played in recorded:
-        names = [spec.name for spec in lineup.specs]
-        identities = [spec.identity for spec in lineup.specs]
         games = max(deals - first_deal, 0) * lineup.setup.players
-        for replay in islice(replays_of(lineup.setup, played, names, identities), games):
+        for replay in islice(_replays(lineup, played), games):
             on_replay(replay)
+
+
+def _replays(lineup: Lineup, played: PlayedGames) -> Iterator[Replay]:
+    names = [spec.name for spec in lineup.specs]
+    identities = [spec.identity for spec in lineup.specs]
+    return replays_of(lineup.setup, played, names, identities)
 
 
 def _stopping_rule(

@@ -47,6 +47,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         "difference is known to within --precision (default: 0.005)",
     )
     parser.add_argument(
+        "--review",
+        nargs="?",
+        const="champion",
+        metavar="REVIEWER",
+        help="also report the error rate: the mean chance of winning that a decision gives up "
+        "against the choice of this agent (default: champion)",
+    )
+    parser.add_argument(
         "--out",
         type=common.parse_path,
         metavar="DIR",
@@ -90,6 +98,7 @@ def _evaluate(arguments: Namespace) -> common.Output:
         compare=compared[0] if compared else None,
         precision=arguments.precision,
         until_decided=arguments.until_decided,
+        review=arguments.review,
         folder=arguments.out,
         on_replay=save if arguments.record else None,
         **common.execution_options(arguments),
@@ -102,6 +111,7 @@ def _evaluate(arguments: Namespace) -> common.Output:
         f"{match.games} games, {match.mean_turns:.0f} turns on average: {match.truncated} "
         f"truncated, {match.shared_wins} shared wins, {match.no_winner} won by nobody",
         *_comparison_lines(match),
+        *_review_lines(match),
         *_training_notices(match),
         *_precision_notices(match, arguments.precision, arguments.until_decided),
     ]
@@ -152,6 +162,22 @@ def _comparison_lines(match: "Match") -> list[str]:
         )
     lines.append(comparison.verdict)
     return lines
+
+
+def _review_lines(match: "Match") -> list[str]:
+    review = match.review
+    if review is None:
+        return []
+    rows = [(match.names[0], f"{review.error_rate:.5f}")]
+    if match.rival is not None:
+        rows.append((match.rival.names[0], f"{review.compared_error_rate:.5f}"))
+        rows.append(("paired difference", f"{review.difference:.5f}"))
+    return [
+        str(Table(["agent", "error rate [95%]"], rows)),
+        "An error rate is the mean chance of winning that a decision gives up against the choice "
+        f"of {review.reviewer}. It is that reviewer's opinion, and no win rate.",
+        *filter(None, [review.notice]),
+    ]
 
 
 def _seed_lines(match: "Match") -> list[str]:
