@@ -52,7 +52,7 @@ class Agent:
     games_at_once: int | None = None
     """The most games that a match gives the agent at a time. Set it low for a slow agent.
 
-    By default it is 2,048 for an agent that holds a torch module, and otherwise grows up to 512.
+    By default it is 512 for an agent that holds a torch module, and otherwise grows up to that.
     """
 
     # For an agent that was loaded from a trained folder, that folder and its policy.json.

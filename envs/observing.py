@@ -109,6 +109,7 @@ def sights_in(setup: Setup, observations: Array) -> Array:
     dtype = setup.game.layout.dtype
     # A sight has room for the largest number of players, so it may be longer than an observation.
     sight_bytes = np.zeros((len(observations), dtype.itemsize), np.uint8)
+    assert observations.shape[1] == setup.observation_size  # Compiled code checks no bounds.
     _unscale(observations, 1 / setup.scales, sight_bytes)
     return np.frombuffer(sight_bytes, dtype)
 

@@ -119,11 +119,13 @@ def evaluate(
     scoreboard = _Scoreboard(
         setup, seed, sides, opponents, store, until_decided, is_reviewed=reviewer is not None
     )
+    record = on_replay is not None or reviewer is not None or folder_has_actions
     schedule = Schedule(
         dict.fromkeys(scoreboard.tallies, games),
         seed,
-        record=on_replay is not None or reviewer is not None or folder_has_actions,
-        assess=on_replay is not None,
+        record=record,
+        # Stored moves may be made into replays later, and those show the agents' figures.
+        assess=on_replay is not None or (record and store is not None),
         may_stop=should_stop is not None,
     )
     most_deals = deals_in(games, setup.players)

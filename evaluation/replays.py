@@ -27,7 +27,7 @@ from twelve.envs.options import Setup
 from twelve.envs.render import narration
 from twelve.envs.render.history import Chronicle, games_at, stored
 from twelve.evaluation.results.deals import PlayedGames
-from twelve.support.errors import TwelveError
+from twelve.support.errors import TwelveError, whole_number
 from twelve.support.files import read_json, user_path, write_new
 
 if TYPE_CHECKING:
@@ -83,6 +83,8 @@ class Replay:
         players = self.setup.players
         if len(self.agents) not in (0, players) or len(self.identities) not in (0, players):
             raise TwelveError(f"a replay names one agent for each of the {players} seats")
+        if self.focal_seat is not None:
+            whole_number("focal_seat", self.focal_seat, 0, players - 1)
         unmatched_notes = {(note["step"], note["seat"]) for note in self.notes}
         for step, (env, _) in enumerate(self.steps()):
             if unmatched_notes:

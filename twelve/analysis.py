@@ -184,7 +184,10 @@ def win_chance(env: Any, player: str) -> float:
         >>> env.reset(seed=0)
         >>> print(analysis.win_chance(env, "player_1"))
     """
-    aec_env: TwelveEnv = getattr(env.unwrapped, "aec", env.unwrapped)
+    unwrapped = getattr(env, "unwrapped", None)
+    aec_env = getattr(unwrapped, "aec", unwrapped)
+    if not isinstance(aec_env, TwelveEnv):
+        raise TwelveError(f"win_chance takes an env of one game, not a {type(env).__name__}")
     seats = np.array([aec_env.seat_of(player)])
     if notice := untrained_options_notice(aec_env.setup):
         warnings.warn(notice, stacklevel=2)

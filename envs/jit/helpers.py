@@ -10,7 +10,7 @@ from typing import Any
 from numba.core import codegen, compiler
 
 
-class _NoEngine:
+class _CodegenWithoutMachineCode:
     """Stands in for the code generator, where Numba would write into a helper's machine code."""
 
     def __init__(self, real: Any) -> None:
@@ -28,7 +28,7 @@ class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     @property
     def codegen(self) -> Any:
-        return _NoEngine(self._codegen)
+        return _CodegenWithoutMachineCode(self._codegen)
 
     def _optimize_final_module(self) -> None:
         """Leave the optimizing to the kernel."""

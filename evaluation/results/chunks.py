@@ -90,16 +90,15 @@ def split_deals(
     early. But with a user's agent, `may_stop` is ignored. Such an agent may share one random
     generator among all games of a chunk, so other chunk sizes would change its play.
 
-    For the same reason, a lineup whose stored chunks grow goes on in that way, even if its agents
-    are known to be fast. `stored_starts` has the first deal of each stored chunk.
+    A folder may hold growing chunks of an agent that is not taken to be slow, since releases up to
+    0.3.0 wrote no others. They then go on growing, so that the stored games stay valid.
+    `stored_starts` has the first deal of each stored chunk.
     """
     players = lineup.setup.players
-    largest = max(games_per_chunk(lineup, if_unknown=MAX_CHUNK_GAMES) // players, 1)
+    largest = max(games_per_chunk(lineup, if_unknown=_GAMES_AT_UNKNOWN_SPEED) // players, 1)
     unsized = [spec for spec in lineup.specs if _has_no_chunk_size(spec)]
     may_be_slow = not all(spec.runs_a_network for spec in unsized)
     has_grown = bool(unsized) and any(start % largest for start in stored_starts)
-    if may_be_slow or has_grown:
-        largest = max(games_per_chunk(lineup, if_unknown=_GAMES_AT_UNKNOWN_SPEED) // players, 1)
     smallest = max(_FIRST_GAMES_PER_REQUEST * _open_requests(lineup) // players, _FIRST_CHUNK_DEALS)
     grows = may_be_slow or has_grown or (may_stop and not lineup.has_user_code)
     start = 0

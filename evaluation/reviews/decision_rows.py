@@ -4,6 +4,7 @@ A game record is the engine's record of one game's true state, and a sight is on
 as a record of bytes.
 """
 
+import hashlib
 import json
 import warnings
 from collections.abc import Collection, Iterable
@@ -61,13 +62,14 @@ def decisions_frame(
     Returns:
         A frame with these columns:
 
-        - `game` is the index in `source`. Games with the same shuffle and dice share a `deal`.
-        - `step` is the index in `Replay.actions`, and `turn`, `seat` and `agent` say who decided.
-          `is_focal` is missing if the replay does not name a focal seat.
+        - `game` is the index in `source`, and `deal` is the seed of its shuffle and dice.
+        - `step` is the index in `Replay.actions`, and `decision` counts only the seat's own.
+        - `turn`, `seat` and `agent` say who decided. `is_focal` is NA if the replay does not name a
+          focal seat.
         - `phase`, `action` and `legal_actions` hold names.
-        - `win` is the seat's final win reward. It is NaN if the game is unfinished.
-        - Each `habit_` column says whether the seat made that kind of move. It is missing if the
-          seat could not make one, or had to.
+        - `win` is the seat's final win reward. It is NaN if the game is unfinished or forfeited.
+        - Each `habit_` column says whether the seat made that kind of move. It is NA if no such
+          move was legal, or if every legal move was one.
         - With a reviewer, `best_action` is its choice, and `win_chance` is the seat's chance of
           winning before the move. `cost` is the chance that the move gives up against that choice.
 
@@ -113,8 +115,8 @@ def _replays_in(source: Games) -> Iterable[Replay]:
     files = sorted(folder.glob("game-*.json"))
     if not files:
         raise TwelveError(
-            f"{source} has no recorded games; give a folder from `twelve evaluate --record`, or "
-            "that of a tournament with `record: true`"
+            f"{source} has no recorded games as files; give the folder of `twelve evaluate "
+            "--record` (not that of --out), or of a tournament with `record: true`"
         )
     return map(as_replay, files)
 
@@ -176,7 +178,6 @@ class _FrameBuilder:
         self._reviewer = reviewer
         self._game: Game | None = None
         self._parts: list[_Columns] = []
-        self._deals: dict[str, int] = {}
 
     def add(self, number: int, replay: Replay) -> None:
         """Add the decisions of one game."""
@@ -192,12 +193,12 @@ class _FrameBuilder:
         seats = games["seat"].astype(np.int64)
         actions = np.array(replay.actions, np.int64)[steps]
         observations, action_masks = observe_rows(setup, games, np.arange(len(games)))
-        deal = self._deals.setdefault(json.dumps(replay.start), len(self._deals))
         has_focal_seat = replay.focal_seat is not None
         columns = {
             "game": np.full(len(steps), number),
-            "deal": np.full(len(steps), deal),
+            "deal": np.full(len(steps), _deal_of(replay), np.uint64),
             "step": steps,
+            "decision": _earlier_decisions(history["seat"])[steps],
             "turn": games["turn"].astype(np.int64),
             "seat": seats,
             "agent": np.array(_agent_names(replay), object)[seats],
@@ -236,6 +237,21 @@ class _FrameBuilder:
             else:
                 columns[name] = column
         return pd.DataFrame(columns)
+
+
+def _deal_of(replay: Replay) -> int:
+    """Return the game's seed, or a digest of its starting position. It is the same in any frame."""
+    if not isinstance(replay.start, dict):
+        return int(replay.start)
+    text = json.dumps(replay.start, sort_keys=True)
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
+
+
+def _earlier_decisions(seats: Array) -> Array:
+    """Given the seat of each decision, return how many decisions that seat had made before it."""
+    is_seat = seats[:, None] == np.arange(seats.max() + 1)
+    counts: Array = is_seat.cumsum(axis=0)[is_seat] - 1
+    return counts
 
 
 def _unknown(length: int) -> Array:

@@ -5,6 +5,7 @@ of a game, so only whole deals count as independent samples.
 """
 
 import math
+import warnings
 from collections.abc import Iterator
 
 import pandas as pd
@@ -14,7 +15,8 @@ from twelve.evaluation.statistics.intervals import Estimate
 from twelve.evaluation.statistics.ratios import nonnegative_ratio, proportion
 from twelve.support.errors import TwelveError
 
-_NEEDED_COLUMNS = ("game", "deal", "seat", "agent", "phase")
+_NEEDED_COLUMNS = ("game", "deal", "seat", "decision", "agent", "phase")
+_ONE_SEAT_OF_A_GAME = ["deal", "game", "seat"]
 _COLUMNS = ["agent", "measure", "name", "value", "low", "high", "decisions"]
 _Row = tuple[str, str, Estimate, int]
 
@@ -34,7 +36,11 @@ def habits(frame: pd.DataFrame) -> pd.DataFrame:
         winning that the agent gives up in the phase `name`, summed over one game in one seat.
 
     Raises:
-        TwelveError: If the frame is empty, or is not from `decisions_frame`.
+        TwelveError: If the frame is empty, has a decision twice, or is not from `decisions_frame`.
+
+    Warns:
+        UserWarning: If a filter, such as one by phase, may have left out whole games, which a cost
+            for each game would need.
 
     Example:
         >>> replays = analysis.record_games("brothers", "champion", "greedy", games=100)
@@ -45,6 +51,14 @@ def habits(frame: pd.DataFrame) -> pd.DataFrame:
             raise TwelveError(f"habits needs a frame from decisions_frame; this has no {column!r}")
     if frame.empty:
         raise TwelveError("the frame has no decisions")
+    if frame.duplicated(["agent", *_ONE_SEAT_OF_A_GAME, "decision"]).any():
+        raise TwelveError(
+            "the frame has a decision twice; to join frames of one agent and seed, give their "
+            "games different numbers, or pass all replays to decisions_frame at once"
+        )
+    if "cost" in frame and frame.groupby(_ONE_SEAT_OF_A_GAME)["decision"].min().any():
+        message = "The frame is filtered, so costs are averaged over only the games that are left."
+        warnings.warn(message, stacklevel=2)
     rows = []
     for agent, decisions in frame.groupby("agent", sort=False):
         for measure, name, estimate, count in (*_rates(decisions), *_costs(decisions)):
@@ -56,7 +70,7 @@ def _rates(decisions: pd.DataFrame) -> Iterator[_Row]:
     for column in decisions.columns:
         if not column.startswith(HABIT_PREFIX):
             continue
-        opportunities = decisions[["deal", column]].dropna().astype(float)
+        opportunities = decisions[["deal", column]].dropna().astype({column: float})
         if len(opportunities):
             by_deal = opportunities.groupby("deal")[column]
             rate = proportion(by_deal.sum().to_numpy(), by_deal.size().to_numpy())
@@ -66,8 +80,9 @@ def _rates(decisions: pd.DataFrame) -> Iterator[_Row]:
 def _costs(decisions: pd.DataFrame) -> Iterator[_Row]:
     if "cost" not in decisions:
         return
-    games_by_deal = decisions.drop_duplicates(["deal", "game", "seat"]).groupby("deal").size()
-    for phase, rows in decisions.groupby("phase"):
+    reviewed = decisions.dropna(subset="cost")  # A joined frame may have parts without a reviewer.
+    games_by_deal = reviewed.drop_duplicates(_ONE_SEAT_OF_A_GAME).groupby("deal").size()
+    for phase, rows in reviewed.groupby("phase"):
         totals = rows.groupby("deal")["cost"].sum().reindex(games_by_deal.index, fill_value=0.0)
         # A game can give up its chance several times over, so this sum has no upper limit.
         cost = nonnegative_ratio(totals.to_numpy()[None], games_by_deal.to_numpy()[None], math.inf)

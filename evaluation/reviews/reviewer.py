@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from twelve.agents.base import Agent, BuiltIn
+from twelve.agents.remote import remotes_in
 from twelve.agents.review.costs import action_chances, costs_of, preferred_actions
 from twelve.agents.specs.loading import AgentLike, agent_for
 from twelve.envs.jit.compiled import Array
 from twelve.envs.options import Setup
 from twelve.evaluation.replays import Replay
 from twelve.page.opinions import Onlooker
+from twelve.support.errors import TwelveError
 
 
 class Grades(NamedTuple):
@@ -37,6 +39,11 @@ class Reviewer:
         key = (setup.game.name, setup.players)
         if key not in self._agents:
             self._agents[key] = agent_for(self._source, setup)
+            if remotes_in(self._agents[key]):
+                raise TwelveError(
+                    "a chat model would be paid for every decision of every game, so it reviews "
+                    "only single games, with `twelve replay --review`"
+                )
         self._agents[key].check(setup)
         return self._agents[key]
 

@@ -576,7 +576,7 @@ def test_a_seats_page_names_it_shows_a_clicked_moment_and_owns_up_to_a_missing_o
 
 def test_the_chart_follows_one_seat_and_d_goes_down_the_list(tab, pages):
     visit(tab, pages["brothers"])
-    lines, marks = (tab.locator(f"#chart .{kind}") for kind in ("standing", "disagreement"))
+    lines, marks = (tab.locator(f"#chart .{kind}") for kind in ("standing", "mistake"))
     all_marks = marks.count()
     assert lines.count() == 9
     tab.locator("#followed").select_option("player_4")

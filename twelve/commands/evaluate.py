@@ -175,7 +175,7 @@ def _review_lines(match: "Match") -> list[str]:
     return [
         str(Table(["agent", "error rate [95%]"], rows)),
         "An error rate is the mean chance of winning that a decision gives up against the choice "
-        f"of {review.reviewer}. It is that reviewer's opinion, and no win rate.",
+        f"of {review.reviewer}. That is the reviewer's opinion, so it enters no verdict.",
         *filter(None, [review.notice]),
     ]
 

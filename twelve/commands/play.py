@@ -231,9 +231,9 @@ def _ask_for_action(game: "HumanGame") -> int:
         if answer in ("h", "hint", "?"):
             hint = game.hint()
             print(f"{game.adviser.name} would choose {menu_lines[hint.action]}")
-            if hint.win_chance is not None:
+            if hint.chance_after is not None:
                 notice = untrained_options_notice(game.env.setup) or ""
-                print(f"Your chance of winning is then {hint.win_chance:.0%}. {notice}".rstrip())
+                print(f"Your chance of winning is then {hint.chance_after:.0%}. {notice}".rstrip())
         elif answer in ("r", "rules"):
             print(rules_in_words(game.env.setup))
         else:

@@ -33,14 +33,14 @@ class Opinion(NamedTuple):
         value: What it expects to gain from here on.
         costs: In a review or a hint, the chance of winning that each legal action gives up against
             `action`.
-        win_chance: In a review or a hint, the seat's chance of winning after `action`.
+        chance_after: In a review or a hint, the seat's chance of winning after `action`.
     """
 
     action: int
     probabilities: list[float] | None
     value: float | None
     costs: list[float] | None = None
-    win_chance: float | None = None
+    chance_after: float | None = None
 
     @property
     def has_figures(self) -> bool:

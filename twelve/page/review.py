@@ -61,7 +61,7 @@ def with_costs(opinions: Sequence[Opinion], setup: Setup, games: Array) -> list[
     for row, opinion in enumerate(opinions):
         legal_costs = costs[row, ~np.isnan(costs[row])].round(_DECIMALS).tolist()
         chance = round(float(chances[row, opinion.action]), _DECIMALS)
-        priced.append(opinion._replace(costs=legal_costs, win_chance=chance))
+        priced.append(opinion._replace(costs=legal_costs, chance_after=chance))
     return priced
 
 

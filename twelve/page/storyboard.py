@@ -167,7 +167,7 @@ def _opinion_json(opinion: Opinion, legal_actions: list[int]) -> Json:
         "odds": opinion.probabilities,
         "value": opinion.value,
         "costs": opinion.costs,
-        "chance": opinion.win_chance,
+        "chance": opinion.chance_after,
     }
 
 
