@@ -13,7 +13,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import types
+from numba.core import compiler, targetconfig, types
 from numba.core.types.misc import unliteral
 from numba.core.typing.templates import infer_global, make_overload_template
 from numpy.typing import NDArray
@@ -28,6 +28,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # No reference counting, no check for division by zero, and no wrapper for callers in C.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_CALLER_FLAGS = compiler.Flags()
 _numba_type_of = functools.cache(numba.from_dtype)
 
 
@@ -58,7 +59,9 @@ def _make_callable(
 
     class WideningTemplate(template):  # type: ignore[valid-type, misc]
         def generic(self, argument_types: Any, keyword_types: Any) -> Any:
-            return super().generic(tuple(map(_widened, argument_types)), keyword_types)
+            # Numba would compile another copy for each kind of caller, since their flags differ.
+            with targetconfig.ConfigStack().enter(_CALLER_FLAGS):
+                return super().generic(tuple(map(_widened, argument_types)), keyword_types)
 
     infer_global(function, types.Function(WideningTemplate))
     COMPILED_FUNCTIONS[function] = {}
