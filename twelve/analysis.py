@@ -16,11 +16,11 @@ from twelve.envs.aec import TwelveEnv
 from twelve.envs.brothers.cards import BROTHER_NAMES
 from twelve.envs.core import single
 from twelve.envs.jit.compiled import Array
+from twelve.evaluation.decisions.habits import habits
+from twelve.evaluation.decisions.rows import decisions_frame
 from twelve.evaluation.matches import evaluate
 from twelve.evaluation.provenance import logged_metrics
 from twelve.evaluation.replays import Replay, as_replay
-from twelve.evaluation.reviews.decision_rows import decisions_frame
-from twelve.evaluation.reviews.habits import habits
 from twelve.evaluation.seed_folders import refuse_misnamed_seeds
 from twelve.evaluation.statistics.intervals import Estimate
 from twelve.evaluation.tournament.standings import Standings

@@ -1,1 +1,1 @@
-"""Says why an agent loses: its decisions as rows, its habits, and the cost of its moves."""
+"""Grades the moves of recorded games, and sums them up as error rates."""

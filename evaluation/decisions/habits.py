@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from twelve.evaluation.reviews.decision_rows import HABIT_PREFIX
+from twelve.evaluation.decisions.rows import HABIT_PREFIX
 from twelve.evaluation.statistics.intervals import Estimate
 from twelve.evaluation.statistics.ratios import nonnegative_ratio, proportion
 from twelve.support.errors import TwelveError
