@@ -8,8 +8,6 @@ scaling), which removes most of the bias that bootstrapping leaves.
 """
 
 import argparse
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -22,26 +20,18 @@ from twelve.agents.arena.runner import GameRunner
 from twelve.agents.neural.backend import NUMPY
 from twelve.agents.neural.storage import safetensors_bytes
 from twelve.agents.neural.torch_backend import TORCH, to_array
-from twelve.agents.review.win_chance import NETWORK, calibration_name, weights_file
+from twelve.agents.review.win_chance import NETWORK, calibration_name, network_inputs, weights_file
 from twelve.envs.core import single
 from twelve.envs.core.state import Status
 from twelve.envs.observing import observe_rows
 from twelve.support.process import one_blas_thread
 from twelve.training.selfplay.optimizers import Soap
 
-
-class Settings(NamedTuple):
-    rounds: int  # A round has one rollout at each player count.
-    games_at_once: int
-    rollout_steps: int
-    td_lambda: float
-    calibration_games: int  # At each player count.
-
-
-SETTINGS = {
-    "labors": Settings(183, 512, 32, 0.95, 2000),
-    "brothers": Settings(150, 256, 64, 0.98, 3000),
-}
+ROUNDS = {"labors": 200, "brothers": 150}  # A round has one rollout at each player count.
+CALIBRATION_GAMES = {"labors": 2000, "brothers": 3000}  # At each player count.
+GAMES_AT_ONCE = 256
+ROLLOUT_STEPS = 64
+TD_LAMBDA = 0.98
 SEED = 36
 CALIBRATION_SEED = 3600
 FOLLOWED_SEATS = 2
@@ -57,19 +47,18 @@ class ChampionGames:
 
     def __init__(self, game, players, rng):
         self.rng = rng
-        self.settings = SETTINGS[game]
-        size = self.settings.games_at_once
-        self.batch = twelve.batch(game, size, players=players, seed=SEED + players)
+        self.batch = twelve.batch(game, GAMES_AT_ONCE, players=players, seed=SEED + players)
         self.batch.reset()
         self.champion = twelve.agent("champion-v2", game, players=players, seed=SEED)
-        self.slots = np.arange(size).repeat(FOLLOWED_SEATS)
+        self.slots = np.arange(GAMES_AT_ONCE).repeat(FOLLOWED_SEATS)
         self.seats = np.arange(len(self.slots)) % players
 
     def observe(self, weights):
-        """Return what the followed seats observe now, and their estimated chances."""
+        """Return the network's inputs for the followed seats, and their estimated chances."""
         setup = self.batch.setup
         observations, _ = observe_rows(setup, self.batch.games, self.slots, self.seats)
-        return observations, NUMPY.sigmoid(NETWORK.values(setup, weights, observations, NUMPY))
+        inputs = network_inputs(setup, observations)
+        return inputs, NUMPY.sigmoid(NETWORK.values(setup, weights, inputs, NUMPY))
 
     def step(self, is_random):
         """Play on, and return whether each followed seat's game has ended, and with what result.
@@ -90,19 +79,18 @@ class ChampionGames:
     def rollout(self, weights):
         """Play on, and return observations with their lambda-returns."""
         history = []
-        for _ in range(self.settings.rollout_steps):
+        for _ in range(ROLLOUT_STEPS):
             observations, chances = self.observe(weights)
             is_random = self.rng.random(self.batch.size) < RANDOM_MOVES
             history.append((observations, chances, is_random[self.slots], *self.step(is_random)))
 
-        td_lambda = self.settings.td_lambda
         _, next_returns = self.observe(weights)
         examples = []
         for observations, chances, is_random, has_ended, results in reversed(history):
             targets = np.where(has_ended, results, next_returns)
             is_learned = ~is_random & (self.rng.random(len(targets)) < LEARNED_SHARE)
             examples.append((observations[is_learned], targets[is_learned]))
-            mixed = td_lambda * targets + (1 - td_lambda) * chances
+            mixed = TD_LAMBDA * targets + (1 - TD_LAMBDA) * chances
             next_returns = np.where(is_random, chances, mixed)
         return [np.concatenate(column, dtype=np.float32) for column in zip(*examples, strict=True)]
 
@@ -126,7 +114,7 @@ def fit(game):
     tables = [ChampionGames(game, players, rng) for players in setup.game.player_counts]
     parameters = dict(NETWORK.build(setup))
     optimizer = Soap(list(parameters.values()))
-    rounds = SETTINGS[game].rounds
+    rounds = ROUNDS[game]
     for index in trange(rounds, mininterval=30):
         weights = {name: to_array(tensor) for name, tensor in parameters.items()}
         for setup, observations, targets in minibatches(tables, weights, rng):
@@ -165,8 +153,11 @@ def judged_positions(setup, games, seed, judge):
 
 def slope_and_offset(setup, weights):
     """Return the linear map of the network's log odds that best predicts whole games' results."""
-    games = SETTINGS[setup.game.name].calibration_games
-    judge = partial(NETWORK.values, setup, weights, backend=NUMPY)
+    games = CALIBRATION_GAMES[setup.game.name]
+
+    def judge(observations):
+        return NETWORK.values(setup, weights, network_inputs(setup, observations), NUMPY)
+
     log_odds, results = judged_positions(setup, games, CALIBRATION_SEED, judge)
 
     def log_loss(line):
@@ -185,7 +176,7 @@ def calibrate(game, weights):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("game", choices=SETTINGS)
+    parser.add_argument("game", choices=ROUNDS)
     game = parser.parse_args().game
     torch.set_num_threads(1)
     with one_blas_thread():

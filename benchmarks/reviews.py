@@ -9,7 +9,7 @@ from functools import partial
 from itertools import product
 
 import numpy as np
-from fit_win_chance import judged_positions
+from fit_win_chance import CALIBRATION_GAMES, judged_positions
 from scipy.stats import kendalltau
 
 import twelve
@@ -19,7 +19,6 @@ from twelve.support.process import one_blas_thread
 
 SEED = 2027
 BINS = 10
-CALIBRATION_GAMES = {"labors": 2000, "brothers": 3000}
 OTHER_RULES = {
     "labors": [{"labors": 4}, {"hand_limit": 5}, {"open_hands": True}],
     "brothers": [{"favorites": 2}, {"hand_limit": 2}, {"deck": {"save": 8}}, {"open_hands": True}],

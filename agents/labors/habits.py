@@ -13,7 +13,7 @@ _DISCARDS = range(Action.DISCARD, Action.DISCARD + KIND_COUNT)
 
 
 def _has_opponent(sights: Array) -> Array:
-    has_opponent: Array = sights["opponents"]["space"].any(axis=1)
+    has_opponent: Array = sights["opponents"]["space"].sum(axis=1) > 0
     return has_opponent
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from twelve.agents.base import BuiltIn
 from twelve.agents.neural.belief import beliefs
 from twelve.agents.neural.policy import Policy
-from twelve.agents.review.win_chance import estimated_chances, win_chances
+from twelve.agents.review.win_chance import estimated_chances, opponents_points, win_chances
 from twelve.agents.roster import ROSTERS, lookahead_of
 from twelve.agents.search.guided import deal_worlds
 from twelve.agents.search.lookahead import LookaheadAgent
@@ -163,12 +163,11 @@ def chances_by_ratings(setup: Setup, games: Array) -> Array:
 def _chance_given_up(setup: Setup, observations: Array, chances: Array, gaps: Array) -> Array:
     """Return what a rating that is `gaps` lower is worth, in positions with these chances."""
     # Giving every opponent that many points shows what one point of lead is worth here.
-    layout = setup.game.layout.slices(setup.players)
-    columns = [layout[f"opponent_{seat}.points"].start for seat in range(1, setup.players)]
+    columns = opponents_points(setup)
     behind = observations.copy()
     behind[:, columns] += gaps[:, None] * setup.scales[columns]
     chance_per_point = (chances - estimated_chances(setup, behind)).clip(min=0) / gaps
-    # A rating counts a point of lead twice: for itself, and through the bonus for winning.
+    # A point of lead adds 1 to a rating, and also raises the expected bonus for winning.
     rating_per_point = 1 + lookahead_of(setup.game.name).win_points * chance_per_point
     given_up: Array = gaps / rating_per_point * chance_per_point
     return given_up

@@ -21,6 +21,8 @@ from twelve.support.errors import TwelveError
 
 NETWORK = EntityNetwork(width=96)  # Its value is the log odds of winning, before calibration.
 _BLOCK_ROWS = 256  # The layers of a larger block do not fit in the processor's cache.
+_MAX_LEAD = 20  # In points.
+_INPUT_PER_POINT = 0.125
 
 
 def weights_file(game: str) -> Path:
@@ -45,13 +47,39 @@ def _weights(game: str) -> Arrays:
     return read_arrays(weights_file(game))
 
 
+def opponents_points(setup: Setup) -> list[int]:
+    """Return the positions of the opponents' points in an observation of a game with points."""
+    layout = setup.game.layout.slices(setup.players)
+    return [layout[f"opponent_{seat}.points"].start for seat in range(1, setup.players)]
+
+
+def network_inputs(setup: Setup, observations: Array) -> Array:
+    """Return the observations with all points replaced by leads, on which a result depends.
+
+    Each opponent's points become its lead over the seat, and the seat's own become the largest of
+    those. From the raw points, the network does not learn to tell who is ahead late in a game.
+    """
+    if not setup.game.has_scores:
+        return observations
+    own = setup.game.layout.slices(setup.players)["points"]
+    opponents = opponents_points(setup)
+    leads = (observations[:, opponents] - observations[:, own]) / setup.scales[own]
+    # The network takes a square root of each input, which makes this linear again.
+    encoded = (_INPUT_PER_POINT * (leads.clip(-_MAX_LEAD, _MAX_LEAD) + _MAX_LEAD)) ** 2
+    inputs = observations.copy()
+    inputs[:, opponents] = encoded
+    inputs[:, own] = encoded.max(axis=1, keepdims=True)
+    return inputs
+
+
 def estimated_chances(setup: Setup, observations: Array) -> Array:
     """Return the chance of winning for each float32 observation of an unfinished game."""
     weights = _weights(setup.game.name)
+    inputs = network_inputs(setup, observations)
     log_odds = np.empty(len(observations))
     for start in range(0, len(observations), _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
-        log_odds[block] = NETWORK.values(setup, weights, observations[block], NUMPY)
+        log_odds[block] = NETWORK.values(setup, weights, inputs[block], NUMPY)
     slope, offset = weights[calibration_name(setup.players)]
     chances: Array = NUMPY.sigmoid(slope * log_odds + offset)
     return chances
@@ -78,6 +106,6 @@ def untrained_options_notice(setup: Setup) -> str | None:
     if not names:
         return None
     return (
-        f"Win chances and costs come from a network that was trained without {', '.join(names)}, "
-        "so they may be far off."
+        "Win chances and costs may be far off, since their network was trained only with the "
+        f"default value of {' and '.join(names)}."
     )

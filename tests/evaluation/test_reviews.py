@@ -68,7 +68,8 @@ def test_the_rows_are_the_decisions_that_the_env_asks_for(replays, frame):
         assert row["win_chance"] == pytest.approx(analysis.win_chance(env, player), abs=1e-5)
     last = replay.env()
     assert analysis.win_chance(last, f"player_{row['seat']}") == row["win"]
-    assert (frame["deal"] == frame["game"] // replay.setup.players).all()
+    assert {row["deal"] for row in rows} == {replay.start}
+    assert (frame["decision"] == frame.groupby(["game", "seat"]).cumcount()).all()
 
 
 def test_only_a_move_that_differs_from_the_reviewers_has_a_cost(frame):
@@ -168,7 +169,7 @@ def test_recorded_folders_give_the_frames_of_their_replays(command, tmp_path):
     config = {"game": "brothers", "agents": ["hoarder"], "games": 8, "record": True}
     twelve.run_tournament(config, "cup", workers=1, show_progress=False)
     rows = analysis.decisions_frame("cup", agent="hoarder", focal_only=True)
-    assert rows["game"].nunique() == 16 and set(rows["deal"]) == {0, 1}
+    assert rows["game"].nunique() == 16 and rows["deal"].nunique() == 2
 
 
 def test_a_frame_that_would_be_empty_or_wrong_is_refused(replays, tmp_path):
@@ -282,3 +283,40 @@ def test_intervals_of_ratios_cover_the_truth_though_a_deals_decisions_are_alike(
         hits.append([each.low <= truth <= each.high for each, truth in pairs])
     assert (np.mean(hits, axis=0) > 0.91).all()
     assert proportion(np.array([9, 9]), np.array([9, 9])).low < 0.2
+
+
+def test_joined_or_filtered_frames_give_no_wrong_cost_in_silence():
+    matches = [
+        analysis.record_games("brothers", "greedy", "hoarder", games=4, seed=seed)
+        for seed in (0, 1)
+    ]
+    frames = [analysis.decisions_frame(each, "hoarder", focal_only=True) for each in matches]
+    together = analysis.decisions_frame(matches[0] + matches[1], "hoarder", focal_only=True)
+    pd.testing.assert_frame_equal(analysis.habits(pd.concat(frames)), analysis.habits(together))
+    unreviewed = analysis.decisions_frame(matches[0], agent="hoarder")
+    table = analysis.habits(pd.concat([together, unreviewed]))
+    assert set(table.query("measure == 'cost'")["agent"]) == {"greedy"}
+    with pytest.raises(twelve.TwelveError, match="twice"):
+        analysis.habits(pd.concat([together, together]))
+    with pytest.warns(UserWarning, match="filtered"):
+        analysis.habits(together.query("phase == 'discard'"))
+
+
+def test_a_reviewed_folder_gives_replays_with_their_figures(tmp_path):
+    match = {"games": 4, "folder": tmp_path / "stored"}
+    twelve.evaluate("brothers", "champion-v1", "greedy", review="greedy", **match)
+    replays = analysis.record_games("brothers", "champion-v1", "greedy", **match)
+    assert all(replay.assessments for replay in replays)
+
+
+def test_a_chat_model_is_not_asked_to_review_a_match(chat_server):
+    with pytest.raises(twelve.TwelveError, match="only single games"):
+        twelve.evaluate("brothers", "greedy", "greedy", review="chat:model")
+
+
+def test_the_chances_in_labors_add_up_to_about_one_late_in_a_game():
+    sums = []
+    for replay in analysis.record_games("labors", "greedy", "thief", players=3, games=30):
+        late = twelve.Replay(replay.setup, replay.start, replay.actions[:-30]).env()
+        sums.append(sum(analysis.win_chance(late, player) for player in late.possible_agents))
+    assert np.mean(np.abs(np.array(sums) - 1)) < 0.12
