@@ -294,7 +294,14 @@ def test_every_figure_is_a_chance_of_winning_or_says_whose_it_is(tab, pages, gam
     assert "champion-v2's own value is" in tab.inner_text("#remarks .own")
     assert "may be far off" in tab.inner_text("#remarks")  # because of `max_turns`
     assert all(each.endswith("% likely") for each in tab.locator(".figure.own").all_text_contents())
-    tab.locator("#viewer").select_option("all")
+
+
+@pytest.mark.parametrize("game", ["labors", "brothers"])
+def test_mistakes_are_listed_by_their_cost(tab, game):
+    # Two random players keep a game even, and so their mistakes are many and costly.
+    replay = record_games(game, "random", "random", players=2, games=1, max_turns=60)[0]
+    tab.set_content(replay.page(review="champion").html)
+    expect(tab.locator("#place")).to_contain_text("decision 1 of")
     costs = tab.locator("#review .figure b").all_inner_texts()
     assert costs == sorted(costs, key=lambda text: -float(text[1:-1]))
     assert len(costs) == tab.locator("#chart .mistake").count() > 1
@@ -585,6 +592,14 @@ def test_the_chart_follows_one_seat_and_d_goes_down_the_list(tab, pages):
     for mistake in tab.locator("#review button").all()[:3]:
         tab.keyboard.press("d")
         expect(mistake).to_have_attribute("aria-current", "step")
+
+
+def test_the_persons_own_seat_is_marked_in_every_sentence(tab, tmp_path):
+    setup = Setup("brothers", players=3)
+    with playing(tab, started(setup, ["greedy"], "greedy", 2, 0, tmp_path / "a")):
+        marked = tab.locator(".who.you").all_text_contents()
+        assert set(marked) == {"player_2"}
+        assert len(marked) == tab.locator(".who", has_text="player_2").count()
 
 
 def test_a_number_of_two_digits_plays_only_the_choice_that_was_meant(tab, replays, tmp_path):
