@@ -30,7 +30,7 @@ from twelve.agents.base import (
 )
 from twelve.agents.decisions import Decisions
 from twelve.agents.neural import scoring
-from twelve.agents.neural.policy import Scorers
+from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.remote import Requests
 from twelve.envs.core import engine, single
 from twelve.envs.core.chance import advance, derive, derived_seeds
@@ -199,7 +199,6 @@ class GameRunner:
         self._keeps_assessments = assess
         self._streams = np.zeros((size, setup.players), np.uint64)
         self._sight = setup.new_sight()
-        self._scorers = Scorers(setup)
 
     def deal(self, rows: Array, luck: Array | None = None) -> None:
         """Deal a new game from `seeds` in each of `rows`.
@@ -297,14 +296,19 @@ class GameRunner:
         styles = np.full(len(self.agents), _ASKED)
         scorers = {}
         for index, agent in enumerate(self.agents):
-            # In the compiled loop, a scorer would give no probabilities or values.
-            scorer = None if self._keeps_assessments else self._scorers.of(index, agent)
-            if scorer is not None:
+            scorer = agent.scorer(self.setup) if isinstance(agent, NeuralAgent) else None
+            if scorer is not None and self._plays_in_loop(scorer):
                 styles[index] = _SCORER
                 scorers[index] = scorer
             elif isinstance(agent, BuiltIn):
                 styles[index] = agent.style
         return styles, scorers
+
+    def _plays_in_loop(self, scorer: scoring.Scorer) -> bool:
+        """Return whether a scorer plays inside the compiled loop, or else is asked in Python."""
+        # The loop gives no probabilities, values or beliefs. And which agents it plays decides the
+        # order in which a user's agent is asked, on which that agent's stored games may depend.
+        return not self._keeps_assessments and scorer.learned_belief is None
 
     def _ask(self, index: int, rows: Array, noise: Array, requests: Requests) -> Array | int:
         """Return the actions of the agent at `index` in `rows`, or one code for all of them."""

@@ -6,15 +6,17 @@ NumPy record of one game's true state; a policy sees only the observation that i
 """
 
 import operator
+import threading
 from abc import abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from twelve.agents.asking import AgentFailure
-from twelve.agents.base import Agent, BuiltIn
+from twelve.agents.base import BuiltIn
 from twelve.agents.identity import digest
 from twelve.agents.neural import belief
 from twelve.agents.neural.entity_network import EntityNetwork
@@ -22,7 +24,7 @@ from twelve.agents.neural.inputs import AnyInputs
 from twelve.agents.neural.kinds import BUILT_IN_NETWORKS
 from twelve.agents.neural.network import Network, Outputs
 from twelve.agents.neural.scorer_network import ScorerNetwork
-from twelve.agents.neural.scoring import Activations, InputBuffers, Scorer, Weights, gumbel
+from twelve.agents.neural.scoring import Scorer, choose_all, gumbel
 from twelve.agents.neural.storage import (
     check_weights,
     read_description,
@@ -186,6 +188,20 @@ class Policy(BuiltIn):
         return probabilities, output.values, beliefs
 
 
+class _ScorerCache(threading.local):
+    """Each agent's latest `Scorer`, with the objects that it was made from.
+
+    A scorer holds buffers, so it is kept apart from the agent, which threads share and copy.
+    """
+
+    def __init__(self) -> None:
+        self.by_agent: WeakKeyDictionary[Policy, tuple[list[Any], Scorer | None]]
+        self.by_agent = WeakKeyDictionary()
+
+
+_scorers = _ScorerCache()
+
+
 class NeuralAgent(Policy):
     """A policy that answers a batch of decisions with one forward pass of its `network`."""
 
@@ -219,6 +235,29 @@ class NeuralAgent(Policy):
         beliefs = outputs.auxiliary.get("beliefs")
         return PolicyOutput(inputs.rows, inputs.actions, outputs.logits, outputs.values, beliefs)
 
+    def scorer(self, setup: Setup) -> Scorer | None:
+        """Return what compiled code needs to choose as this agent does, or None if it cannot."""
+        # A subclass may choose differently.
+        if type(self) is not NeuralAgent or not isinstance(self.network, ScorerNetwork):
+            return None
+        sources = [setup, self.network, self.deterministic, *self.weights.values()]
+        old_sources, scorer = _scorers.by_agent.get(self, ([], None))
+        is_same = len(sources) == len(old_sources) and all(map(operator.is_, sources, old_sources))
+        # A scorer copies weights of any other layout, and a copy would miss changes in place.
+        is_shared = all(weight.flags.carray for weight in self.weights.values())
+        if not (is_same and is_shared):
+            scorer = self.network.scorer(setup, self.weights, samples=not self.deterministic)
+            _scorers.by_agent[self] = sources, scorer
+        return scorer
+
+    def decide(self, setup: Setup, games: Array, rows: Array, noise: Array) -> Array:
+        if scorer := self.scorer(setup):
+            actions = np.empty(len(rows), np.int64)
+            if choose_all(games, rows, setup.new_sight(), scorer, noise, actions):
+                return actions
+        # This also raises the error for a logit that compiled code found to be NaN or infinite.
+        return super().decide(setup, games, rows, noise)
+
     def worths(self, setup: Setup, games: Array, seat: int) -> Array:
         earned = single.earnings(games, np.full(len(games), seat), self.shaping)
         return np.add(earned, self._values(setup, games))
@@ -248,39 +287,3 @@ class NeuralAgent(Policy):
             shapes |= belief.shapes(setup)
         check_weights(weights, shapes, folder)
         return cls(name, setup, network, weights, deterministic)
-
-
-class Scorers:
-    """A cache of the `Scorer`s with which agents can play inside the compiled game loop."""
-
-    def __init__(self, setup: Setup) -> None:
-        self._setup = setup
-        # For each agent's index, the objects that its scorer was made from, and that scorer.
-        self._cache: dict[int, tuple[list[Any], Scorer | None]] = {}
-
-    def of(self, index: int, agent: Agent) -> Scorer | None:
-        """Return a `Scorer` that chooses as the agent does, or None if it must be asked in Python.
-
-        Only a plain `NeuralAgent` with the network `scorer` and no learned belief has one. It is
-        cached under `index`, and made again when the agent or one of its weights is replaced.
-        """
-        if type(agent) is not NeuralAgent or len(agent.weights) != len(Weights._fields):
-            return None
-        sources = [agent.network, agent.deterministic, *agent.weights.values()]
-        if index not in self._cache or not all(map(operator.is_, sources, self._cache[index][0])):
-            self._cache[index] = sources, self._new_scorer(agent)
-        return self._cache[index][1]
-
-    def _new_scorer(self, agent: NeuralAgent) -> Scorer | None:
-        if not isinstance(agent.network, ScorerNetwork):
-            return None
-        weights = agent.network.compiled_weights(self._setup, agent.weights)
-        if weights is None:
-            return None
-        activations = Activations.for_weights(weights)
-        buffers = InputBuffers.for_setup(self._setup)
-        return Scorer(weights, activations, buffers, samples=not agent.deterministic)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Make a copy start empty. A scorer's buffers include views, which copying would detach."""
-        return Scorers, (self._setup,)

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from twelve.agents.neural import scoring
+from twelve.agents.neural import belief, scoring
 from twelve.agents.neural.backend import Backend, Tensor
 from twelve.agents.neural.inputs import Inputs, feature_inputs
 from twelve.agents.neural.network import BuiltInNetwork, Outputs, bias_shapes
@@ -78,6 +78,20 @@ class ScorerNetwork(BuiltInNetwork):
         if self.width > scoring.MAX_COMPILED_WIDTH:
             return None
         return scoring.Weights.from_arrays(weights, self.shapes(setup))
+
+    def scorer(
+        self, setup: Setup, weights: Mapping[str, Array], samples: bool
+    ) -> scoring.Scorer | None:
+        """Return the weights with all the buffers for playing in compiled code, if it can."""
+        compiled_weights = self.compiled_weights(setup, weights)
+        if compiled_weights is None:
+            return None
+        learned_belief = None
+        if belief.part_of(weights):
+            learned_belief = scoring.LearnedBelief.from_arrays(setup, weights)
+        activations = scoring.Activations.for_weights(compiled_weights)
+        buffers = scoring.InputBuffers.for_setup(setup)
+        return scoring.Scorer(compiled_weights, activations, buffers, learned_belief, samples)
 
     def play(self, setup: Setup, weights: Mapping[str, Array], inputs: Inputs) -> Outputs:
         if compiled_weights := self.compiled_weights(setup, weights):

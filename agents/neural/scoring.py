@@ -12,11 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twelve.agents import hooks
-from twelve.agents.roster import features_of
+from twelve.agents.features.categorical import CategoricalNetwork
+from twelve.agents.neural import belief
+from twelve.agents.roster import features_of, secrets_of
 from twelve.envs.core import engine
 from twelve.envs.core.chance import derive, fraction
 from twelve.envs.core.sight import Sight
-from twelve.envs.core.state import State
+from twelve.envs.core.state import Rules, State
 from twelve.envs.jit.compiled import Array, compiled, inlined, kernel
 from twelve.envs.jit.matrices import multiply
 from twelve.envs.jit.records import bytes_of, fill
@@ -120,12 +122,27 @@ class InputBuffers(NamedTuple):
         )
 
 
+class LearnedBelief(NamedTuple):
+    """The network that guesses the opponents' secrets, with buffers for one decision's guesses."""
+
+    network: CategoricalNetwork
+    chances: Array
+    priors: Array
+
+    @classmethod
+    def from_arrays(cls, setup: Setup, arrays: Mapping[str, Array]) -> "LearnedBelief":
+        """Return the belief among a policy's weights."""
+        shape = (setup.players - 1, secrets_of(setup.game.name).number)
+        return cls(belief.network_of(setup, arrays), np.empty(shape), np.empty(shape))
+
+
 class Scorer(NamedTuple):
     """All that `choose` needs. It holds buffers, so each thread must have its own."""
 
     weights: Weights
     activations: Activations
     buffers: InputBuffers
+    learned_belief: LearnedBelief | None
     samples: bool  # Whether to sample an action, or else take the one with the largest logit.
 
 
@@ -202,6 +219,17 @@ def gumbel(noise: np.uint64, action: int) -> float:
 
 
 @inlined
+def _write_belief(sight: Sight, rules: Rules, learned: LearnedBelief | None, scratch: Any) -> None:
+    """Put the learned belief, if there is one, where the game's `describe` looks for it."""
+    if learned is not None:
+        belief.believe(sight, rules, learned.network, learned.chances, learned.priors)
+        scratch.is_learned = 1
+        for opponent in range(learned.chances.shape[0]):
+            for secret in range(learned.chances.shape[1]):
+                scratch.chances[opponent, secret] = learned.chances[opponent, secret]
+
+
+@inlined
 def choose(game: State, sight: Sight, scorer: Scorer, noise: np.uint64) -> int:
     """Return the action of the seat to move, or `UNSOUND`.
 
@@ -211,7 +239,7 @@ def choose(game: State, sight: Sight, scorer: Scorer, noise: np.uint64) -> int:
         scorer: The network.
         noise: The random bits with which to sample.
     """
-    weights, activations, buffers, samples = scorer
+    weights, activations, buffers, learned_belief, samples = scorer
     engine.see(game, game.seat, sight)
     actions = buffers.actions[: game.legal_count]
     features: Any = buffers.features[: len(actions)]
@@ -220,6 +248,7 @@ def choose(game: State, sight: Sight, scorer: Scorer, noise: np.uint64) -> int:
         fill(bytes_of(features[index]), 0)
     fill(bytes_of(buffers.summary[0]), 0)
     fill(bytes_of(buffers.scratch[0]), 0)
+    _write_belief(sight, buffers.rules[0], learned_belief, buffers.scratch[0])
     hooks.describe(
         sight, buffers.rules[0], actions, buffers.summary[0], features, buffers.scratch[0]
     )
@@ -238,3 +267,15 @@ def choose(game: State, sight: Sight, scorer: Scorer, noise: np.uint64) -> int:
             best_action = action
             best_logit = logit
     return best_action
+
+
+@kernel
+def choose_all(
+    games: Array, rows: Array, sight: Array, scorer: Scorer, noise: Array, actions: Array
+) -> bool:
+    """Fill `actions` by `choose` for each of `games[rows]`. Return False at an `UNSOUND` one."""
+    for index in range(len(rows)):
+        actions[index] = choose(games[rows[index]], sight[0], scorer, noise[index])
+        if actions[index] == UNSOUND:
+            return False
+    return True

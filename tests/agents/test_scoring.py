@@ -1,13 +1,14 @@
 """The compiled scorer says what the plain network does, in a batch and inside a game's loop."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import twelve
 from twelve.agents.neural.backend import NUMPY
-from twelve.agents.neural.policy import NeuralAgent, Scorers
+from twelve.agents.neural.policy import NeuralAgent
 from twelve.agents.neural.scorer_network import ScorerNetwork
 from twelve.envs.options import Setup
 from twelve.evaluation.results.deals import play_deals
@@ -48,9 +49,48 @@ def test_inside_the_loop_it_plays_as_when_it_is_asked(game):
         lineup = [first, second, twelve.agent("greedy", game, 4), first]
         return play_deals(setup, lineup, 0, range(3), record=True).actions
 
-    assert Scorers(setup).of(0, untrained(setup, 16))
-    assert not Scorers(setup).of(0, untrained(setup, 16, kind=Asked))
+    assert untrained(setup, 16).scorer(setup)
+    assert not untrained(setup, 16, kind=Asked).scorer(setup)
     assert games(NeuralAgent, NeuralAgent) == games(NeuralAgent, Asked) == games(Asked, Asked)
+
+
+def moves(setup, agent, seed=0):
+    return play_deals(setup, [agent] * setup.players, seed, range(4), record=True).actions
+
+
+@pytest.mark.parametrize("players", [2, 4, 9])
+def test_with_a_learned_belief_it_plays_as_the_plain_policy_does(players):
+    setup = Setup("brothers", players=players)
+    champion = twelve.agent("champion-v2", "brothers", players)
+    plain = Asked("plain", champion.trained_on, champion.network, champion.weights)
+    plain.deterministic = champion.deterministic
+    assert champion.scorer(setup).learned_belief
+    assert moves(setup, champion) == moves(setup, plain)
+
+
+def test_threads_that_share_an_agent_share_no_buffers():
+    setup = Setup("brothers", players=4)
+    agent = untrained(setup, 8)
+    with ThreadPoolExecutor(1) as thread:
+        other = thread.submit(agent.scorer, setup).result()
+    assert agent.scorer(setup) is agent.scorer(setup)
+    assert not np.shares_memory(other.buffers.actions, agent.scorer(setup).buffers.actions)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_it_follows_weights_that_change_in_place(order):
+    setup = Setup("brothers", players=3)
+
+    def before_and_after(kind):
+        agent = untrained(setup, 8, kind=kind, deterministic=True)
+        agent.weights["action"] = np.asarray(agent.weights["action"], order=order)
+        before = moves(setup, agent)
+        agent.weights["action"] *= -1
+        return before, moves(setup, agent)
+
+    before, after = before_and_after(NeuralAgent)
+    assert before != after
+    assert (before, after) == before_and_after(Asked)
 
 
 @pytest.mark.parametrize(
