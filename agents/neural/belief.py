@@ -74,9 +74,15 @@ def believe(
     for opponent in range(rules.players - 1):
         hooks.describe_secrets(sight, rules, opponent, network.features, chances[opponent])
         for secret in range(chances.shape[1]):
-            uniform = chances[opponent, secret]
             # A probability of 0 or 1 is a known fact, which the network is not asked about.
-            prior = np.exp(_clipped(read(network, secret))) if 0 < uniform < 1 else 1.0
+            is_unknown = 0 < chances[opponent, secret] < 1
+            priors[opponent, secret] = _clipped(read(network, secret)) if is_unknown else 0.0
+
+    # So far `priors` holds log odds. In a loop of their own, the exponentials overlap in time.
+    for opponent in range(rules.players - 1):
+        for secret in range(chances.shape[1]):
+            uniform = chances[opponent, secret]
+            prior = np.exp(priors[opponent, secret])
             priors[opponent, secret] = prior
             chances[opponent, secret] = uniform * prior / (uniform * prior + 1 - uniform)
 
