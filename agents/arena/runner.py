@@ -306,9 +306,13 @@ class GameRunner:
 
     def _plays_in_loop(self, scorer: scoring.Scorer) -> bool:
         """Return whether a scorer plays inside the compiled loop, or else is asked in Python."""
-        # The loop gives no probabilities, values or beliefs. And which agents it plays decides the
-        # order in which a user's agent is asked, on which that agent's stored games may depend.
-        return not self._keeps_assessments and scorer.learned_belief is None
+        if self._keeps_assessments:
+            return False  # The loop gives no probabilities or values.
+        if scorer.learned_belief is None:
+            return True
+        # The loop gives no beliefs either. And the agents that it plays decide the order in which a
+        # user's agent is asked, on which that agent's stored games may depend.
+        return self.belief_scores is None and not any(map(has_user_code, self.agents))
 
     def _ask(self, index: int, rows: Array, noise: Array, requests: Requests) -> Array | int:
         """Return the actions of the agent at `index` in `rows`, or one code for all of them."""

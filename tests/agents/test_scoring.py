@@ -67,6 +67,12 @@ def test_with_a_learned_belief_it_plays_as_the_plain_policy_does(players):
     assert champion.scorer(setup).learned_belief
     assert moves(setup, champion) == moves(setup, plain)
 
+    # Beside a user's agent it is asked in Python, and decides in one compiled call.
+    mine = twelve.agent(lambda observation, mask: mask.argmax(), "brothers", players)
+    lineups = [[mine] + [agent] * (players - 1) for agent in (champion, plain)]
+    games = [play_deals(setup, lineup, 0, range(4), record=True).actions for lineup in lineups]
+    assert games[0] == games[1]
+
 
 def test_threads_that_share_an_agent_share_no_buffers():
     setup = Setup("brothers", players=4)
