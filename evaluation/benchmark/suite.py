@@ -7,8 +7,9 @@ Brothers also has the suite "secrets".
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import field_validator
 
@@ -171,7 +172,13 @@ def suite_of(game: str, suite: str = VERSION) -> Suite:
     file = FOLDER / (f"{game}-{SECRETS}.yaml" if is_secrets else f"{game}.yaml")
     if not file.exists():
         raise TwelveError(f"{game} has no benchmark suite {suite!r}")
-    return validated(SecretsSuite if is_secrets else GeneralSuite, read_mapping(file), file)
+    return validated(SecretsSuite if is_secrets else GeneralSuite, _parsed(file), file)
+
+
+@cache
+def _parsed(file: Path) -> dict[str, Any]:
+    """Read a suite's file once, since a report asks for the suite of each of its references."""
+    return read_mapping(file)
 
 
 def held_out_names(game: str) -> list[str]:
