@@ -275,11 +275,10 @@ class GameRunner:
             waiting_for = waiting_for_buffer[:waiting]
             noise = noise_buffer[:waiting]
 
-            # This is a faster `np.unique`. The shift makes the lowest code 0.
-            agent_indices = np.bincount(waiting_for - _MORE_ROOM).nonzero()[0] + _MORE_ROOM
+            agent_indices = sorted(set(waiting_for.tolist()))
             actions = np.full(waiting, NO_ACTION)
             last_scorer_index = scorer_index
-            for index in agent_indices.tolist():
+            for index in agent_indices:
                 if index in scorers and index != last_scorer_index:
                     # The compiled loop runs only one scorer per call, so switch to one that waits.
                     scorer_index = index
