@@ -19,8 +19,8 @@ from twelve.envs.options import Setup
 from twelve.evaluation.datasets.rows import SPLITS, blocks
 from twelve.evaluation.results.chunks import Chunk
 from twelve.evaluation.results.deals import PlayedGames, deal_seeds
-from twelve.evaluation.results.labels import Label, foreign_file
 from twelve.evaluation.results.playing_again import StoredGames
+from twelve.evaluation.results.provenance import Label, foreign_file
 from twelve.evaluation.results.rows import as_parquet, parquet_file
 from twelve.evaluation.results.store import GAMES_FOLDER
 from twelve.support.files import opened_atomically, write_atomically

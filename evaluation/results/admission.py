@@ -17,7 +17,6 @@ from contextlib import contextmanager
 
 from twelve.agents.specs.spec import AgentSpec
 from twelve.evaluation.results.known_agents import AgentChanged, KnownAgents
-from twelve.evaluation.results.labels import stored_checksums
 from twelve.evaluation.results.lineups import Lineup
 from twelve.evaluation.results.playing_again import (
     StoredGames,
@@ -25,6 +24,7 @@ from twelve.evaluation.results.playing_again import (
     outcome_checksums,
     short_match,
 )
+from twelve.evaluation.results.provenance import stored_checksums
 from twelve.evaluation.results.rows import games_from_rows
 from twelve.evaluation.results.schedule import Schedule
 from twelve.evaluation.results.store import Store, StoredDeals, agent_key

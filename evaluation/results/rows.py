@@ -24,7 +24,7 @@ from twelve.agents.asking import Assessment
 from twelve.agents.notes import Note
 from twelve.evaluation.results.chunks import Chunk
 from twelve.evaluation.results.deals import PlayedGames
-from twelve.evaluation.results.labels import Label
+from twelve.evaluation.results.provenance import Label
 from twelve.support.errors import TwelveError
 
 NOTES_COLUMN = "notes"  # Each seat's notes as a JSON list. A file without notes lacks the column.

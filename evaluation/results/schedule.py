@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from twelve.agents.specs.spec import AgentSpec
 from twelve.evaluation.results.chunks import Chunk
 from twelve.evaluation.results.deals import deals_in
-from twelve.evaluation.results.labels import Label
 from twelve.evaluation.results.lineups import Lineup
+from twelve.evaluation.results.provenance import Label
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ import pyarrow as pa
 
 from twelve.evaluation.results.deals import deal_seeds
 from twelve.evaluation.results.known_agents import has_answers
-from twelve.evaluation.results.labels import Label, foreign_file
+from twelve.evaluation.results.provenance import Label, foreign_file
 from twelve.evaluation.results.rows import parquet_file
 from twelve.evaluation.results.upgrades import upgrade_manifest
 from twelve.support.errors import TwelveError

@@ -20,7 +20,7 @@ from twelve.agents.notes import Counts, total
 from twelve.envs.jit.compiled import Array
 from twelve.evaluation.replays import Replay, replays_of
 from twelve.evaluation.results.deals import deals_in
-from twelve.evaluation.results.labels import Label
+from twelve.evaluation.results.provenance import Label
 from twelve.evaluation.results.rows import NOTES_COLUMN, games_from_rows
 from twelve.evaluation.results.store import Store, agent_key
 from twelve.evaluation.statistics.deviation_ratings import Mix
