@@ -20,7 +20,7 @@ from twelve.evaluation.datasets.rows import SPLITS, blocks
 from twelve.evaluation.results.chunks import Chunk
 from twelve.evaluation.results.deals import PlayedGames, deal_seeds
 from twelve.evaluation.results.playing_again import StoredGames
-from twelve.evaluation.results.provenance import Label, foreign_file
+from twelve.evaluation.results.provenance import Provenance, foreign_file
 from twelve.evaluation.results.rows import as_parquet, parquet_file
 from twelve.evaluation.results.store import GAMES_FOLDER
 from twelve.support.files import opened_atomically, write_atomically
@@ -62,7 +62,7 @@ def write_chunk(folder: Path, chunk: Chunk) -> int:
     if played.notes:
         _write_notes(folder, paths.decisions.name, chunk, played)
 
-    metadata = Label.of(chunk.lineup, chunk.seed, chunk.record).metadata(chunk.deals.start)
+    metadata = Provenance.of(chunk.lineup, chunk.seed, chunk.record).metadata(chunk.deals.start)
     with ExitStack() as stack:
         files = [stack.enter_context(opened_atomically(path, folder)) for path in paths]
         writers: list[pq.ParquetWriter] = []
@@ -92,16 +92,16 @@ def is_written(folder: Path, chunk: Chunk) -> bool:
     return all(path.exists() for path in _files_of(folder, chunk))
 
 
-def check_files(folder: Path, chunk: Chunk, may_lack_label: bool) -> None:
+def check_files(folder: Path, chunk: Chunk, may_lack_provenance: bool) -> None:
     """Read a chunk's files through, and raise `TwelveError` if one is damaged or has other games.
 
-    `may_lack_label` allows an older release's files, whose metadata does not say what they hold.
+    `may_lack_provenance` allows an older release's files, whose metadata is silent on their games.
     """
-    label = Label.of(chunk.lineup, chunk.seed, chunk.record)
+    provenance = Provenance.of(chunk.lineup, chunk.seed, chunk.record)
     expected_seeds = set(deal_seeds(chunk.seed, chunk.deals).tolist())
     for path in _files_of(folder, chunk):
         with parquet_file(path) as file:
-            label.check(path, file.schema_arrow, chunk.deals.start, may_lack_label)
+            provenance.check(path, file.schema_arrow, chunk.deals.start, may_lack_provenance)
             for group in range(file.num_row_groups):
                 rows = file.read_row_group(group)  # This verifies the checksums of its pages.
                 has_seeds = "seed" in rows.column_names

@@ -176,7 +176,7 @@ def _admit_agents(
         for spec in specs:
             known.check_identity(spec.name, spec.name, spec.identity)
     for chunk in written:
-        files.check_files(folder, chunk, manifest.get("has_unlabelled_files", False))
+        files.check_files(folder, chunk, manifest.get("has_files_without_provenance", False))
     for spec in specs:
         # A user's agent is checked by playing written games again. That is not done if the lineup
         # has a chat model, or a user's agent that defines `identity()`. The agent then plays a few

@@ -110,7 +110,7 @@ def _stored_games(
     """
     files: list[tuple[Lineup, StoredDeals]] = []
     for lineup in lineups:
-        for stored in store.stored_deals(schedule.label(lineup), schedule.deals(lineup)):
+        for stored in store.stored_deals(schedule.provenance(lineup), schedule.deals(lineup)):
             files.append((lineup, stored))
     if not files:
         return None
@@ -121,7 +121,7 @@ def _stored_games(
 def _read_whole_file(
     lineup: Lineup, stored: StoredDeals, schedule: Schedule, store: Store
 ) -> StoredGames:
-    rows = store.rows(schedule.label(lineup), stored._replace(deals=stored.file_deals))
+    rows = store.rows(schedule.provenance(lineup), stored._replace(deals=stored.file_deals))
     chunk = schedule.chunk(lineup, stored.file_deals)
     if checksums := stored_checksums(rows.schema):
         return StoredGames(chunk, checksums)

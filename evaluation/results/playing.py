@@ -126,7 +126,7 @@ class _Scheduler:
 
     def _read(self, lineup: Lineup, stored: StoredDeals) -> PlayedGames:
         assert self._store is not None
-        rows = self._store.rows(self._schedule.label(lineup), stored)
+        rows = self._store.rows(self._schedule.provenance(lineup), stored)
         return games_from_rows(rows, lineup.setup.players)
 
     def _reusable_deals(self, lineup: Lineup) -> list[StoredDeals]:
@@ -139,7 +139,7 @@ class _Scheduler:
         if self._store is None:
             return []
         deals = self._schedule.deals(lineup)
-        parts = self._store.stored_deals(self._schedule.label(lineup), deals)
+        parts = self._store.stored_deals(self._schedule.provenance(lineup), deals)
         if not parts or not lineup.has_user_code:
             return parts
         self._stored_starts[lineup] = [part.file_deals.start for part in parts]
@@ -165,7 +165,7 @@ class _Scheduler:
         """Yield the lineup's stored deals, and chunks for the gaps between them."""
         schedule = self._schedule
         lineup = self._lineups[lineup_index]
-        answers = self._store.answers_file(schedule.label(lineup)) if self._store else None
+        answers = self._store.answers_file(schedule.provenance(lineup)) if self._store else None
         stored = self._stored[lineup_index][::-1]  # A stack, with the earliest deals on top.
         next_deal = 0
         for deals in self._chunk_deals(lineup):
@@ -218,7 +218,7 @@ class _Scheduler:
                 if not is_local:
                     bar.update(len(deals) * lineup.setup.players)
                 if self._store:
-                    result = self._store.write(self._schedule.label(lineup), deals, result)
+                    result = self._store.write(self._schedule.provenance(lineup), deals, result)
                 yield (deals.start, lineup_index), result
 
 

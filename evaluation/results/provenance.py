@@ -1,7 +1,7 @@
-"""The label in the metadata of each stored Parquet file, which says what games the file holds.
+"""The provenance in each stored Parquet file's metadata, which says what games the file holds.
 
-The label is checked whenever a file is reused, so a file with other games, such as one copied in
-from another folder, is refused. A deal is one shuffle, and a lineup is the agents of one game.
+It is checked whenever a file is reused, so a file with other games, such as one copied in from
+another folder, is refused. A deal is one shuffle, and a lineup is the agents of one game.
 """
 
 import json
@@ -15,11 +15,11 @@ from twelve.evaluation.results.lineups import Lineup
 from twelve.support.configuration import differences
 from twelve.support.errors import TwelveError
 
-_LABEL_KEY = b"twelve"
+_PROVENANCE_KEY = b"twelve"
 _CHECKSUMS_KEY = b"twelve.checksums"
 
 
-class Label(NamedTuple):
+class Provenance(NamedTuple):
     """All that decides which games a file holds, apart from the numbers of its deals.
 
     Attributes:
@@ -39,8 +39,8 @@ class Label(NamedTuple):
     is_shuffled: bool
 
     @classmethod
-    def of(cls, lineup: Lineup, seed: int, record: bool) -> "Label":
-        """Return the label of a lineup's games under this seed."""
+    def of(cls, lineup: Lineup, seed: int, record: bool) -> "Provenance":
+        """Return the provenance of a lineup's games under this seed."""
         names = tuple(spec.name for spec in lineup.specs)
         identities = tuple(spec.identity for spec in lineup.specs)
         return cls(lineup.setup.description, seed, record, names, identities, lineup.is_shuffled)
@@ -70,19 +70,19 @@ class Label(NamedTuple):
 
     def metadata(self, first_deal: int, checksums: Sequence[int] = ()) -> dict[bytes, str]:
         """Return a file's metadata, with a checksum of each game's actions if any are given."""
-        metadata = {_LABEL_KEY: self._as_json(first_deal)}
+        metadata = {_PROVENANCE_KEY: self._as_json(first_deal)}
         if checksums:
             metadata[_CHECKSUMS_KEY] = json.dumps(checksums)
         return metadata
 
-    def check(self, file: Path, schema: pa.Schema, first_deal: int, may_lack_one: bool) -> None:
-        """Raise `TwelveError` unless the file has this label and starts at `first_deal`.
+    def check(self, file: Path, schema: pa.Schema, first_deal: int, may_lack_it: bool) -> None:
+        """Raise `TwelveError` unless the file has this provenance and starts at `first_deal`.
 
-        `may_lack_one` also allows a file without a label, as older releases wrote them.
+        `may_lack_it` also allows a file without any, as older releases wrote them.
         """
-        stored = (schema.metadata or {}).get(_LABEL_KEY)
+        stored = (schema.metadata or {}).get(_PROVENANCE_KEY)
         if stored is None:
-            if may_lack_one:
+            if may_lack_it:
                 return
             raise foreign_file(file)
         changes = differences(json.loads(stored), json.loads(self._as_json(first_deal)))

@@ -24,7 +24,7 @@ from twelve.agents.asking import Assessment
 from twelve.agents.notes import Note
 from twelve.evaluation.results.chunks import Chunk
 from twelve.evaluation.results.deals import PlayedGames
-from twelve.evaluation.results.provenance import Label
+from twelve.evaluation.results.provenance import Provenance
 from twelve.support.errors import TwelveError
 
 NOTES_COLUMN = "notes"  # Each seat's notes as a JSON list. A file without notes lacks the column.
@@ -36,27 +36,27 @@ def as_parquet(chunk: Chunk, played: PlayedGames, checksums: Sequence[int] = ())
     `checksums` of the games' actions go into its metadata. A later command plays some of the games
     again and compares their checksums, to see that a user's agent has not changed.
     """
-    label = Label.of(chunk.lineup, chunk.seed, chunk.record)
-    metadata = label.metadata(chunk.deals.start, checksums)
-    table = pa.table(_columns(chunk, played, label), metadata=metadata)
+    provenance = Provenance.of(chunk.lineup, chunk.seed, chunk.record)
+    metadata = provenance.metadata(chunk.deals.start, checksums)
+    table = pa.table(_columns(chunk, played, provenance), metadata=metadata)
     buffer = pa.BufferOutputStream()
     pq.write_table(table, buffer, compression="zstd", write_page_checksum=True)
     return bytes(buffer.getvalue().to_pybytes())
 
 
-def _columns(chunk: Chunk, played: PlayedGames, label: Label) -> dict[str, Any]:
+def _columns(chunk: Chunk, played: PlayedGames, provenance: Provenance) -> dict[str, Any]:
     players = chunk.lineup.setup.players
     deal, rotation, place = np.indices(played.rewards.shape).reshape(3, -1)
     row_count = len(deal)
     columns: dict[str, Any] = {
         "players": np.full(row_count, players, np.int8),
-        "focal": pa.repeat(label.names[0], row_count),
-        "field": pa.repeat(label.field, row_count),
+        "focal": pa.repeat(provenance.names[0], row_count),
+        "field": pa.repeat(provenance.field, row_count),
         "deal": deal + chunk.deals.start,
         "rotation": rotation.astype(np.int8),
         "seed": played.seeds[deal, rotation],
         "seat": played.seats.ravel().astype(np.int8),
-        "agent": pa.array(label.names).take(place),
+        "agent": pa.array(provenance.names).take(place),
         "is_focal": place == 0,
         "reward": played.rewards.ravel(),
         "winners": np.count_nonzero(played.rewards, axis=2)[deal, rotation].astype(np.int8),

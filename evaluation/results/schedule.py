@@ -11,7 +11,7 @@ from twelve.agents.specs.spec import AgentSpec
 from twelve.evaluation.results.chunks import Chunk
 from twelve.evaluation.results.deals import deals_in
 from twelve.evaluation.results.lineups import Lineup
-from twelve.evaluation.results.provenance import Label
+from twelve.evaluation.results.provenance import Provenance
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,9 @@ class Schedule:
         """Return how many deals the lineup plays."""
         return deals_in(self.games[lineup], lineup.setup.players)
 
-    def label(self, lineup: Lineup) -> Label:
+    def provenance(self, lineup: Lineup) -> Provenance:
         """Return the description that each of the lineup's stored files must carry."""
-        return Label.of(lineup, self.seed, self.record)
+        return Provenance.of(lineup, self.seed, self.record)
 
     def chunk(self, lineup: Lineup, deals: range) -> Chunk:
         """Return the task of playing these deals, which any worker can carry out."""

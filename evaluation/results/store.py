@@ -21,7 +21,7 @@ import pyarrow as pa
 
 from twelve.evaluation.results.deals import deal_seeds
 from twelve.evaluation.results.known_agents import has_answers
-from twelve.evaluation.results.provenance import Label, foreign_file
+from twelve.evaluation.results.provenance import Provenance, foreign_file
 from twelve.evaluation.results.rows import parquet_file
 from twelve.evaluation.results.upgrades import upgrade_manifest
 from twelve.support.errors import TwelveError
@@ -45,9 +45,9 @@ def agent_key(name: str, players: int) -> str:
     return f"{name} at {players}"
 
 
-def _rows_per_deal(label: Label) -> int:
+def _rows_per_deal(provenance: Provenance) -> int:
     """Return players squared: a deal has one game per seating, and a game one row per player."""
-    return len(label.names) ** 2
+    return len(provenance.names) ** 2
 
 
 class Header(NamedTuple):
@@ -121,72 +121,72 @@ class Store:
         """Return the number that stands for an agent in file names."""
         return f"{self._names.index(name):03d}"
 
-    def _prefix(self, label: Label) -> str:
+    def _prefix(self, provenance: Provenance) -> str:
         """Return the start of the names of all of a lineup's files."""
-        numbers = "-".join(self._number(name) for name in label.short_names)
-        suffix = "-shuffled" if label.is_shuffled else ""
-        return f"{len(label.names)}p-{numbers}{suffix}"
+        numbers = "-".join(self._number(name) for name in provenance.short_names)
+        suffix = "-shuffled" if provenance.is_shuffled else ""
+        return f"{len(provenance.names)}p-{numbers}{suffix}"
 
-    def _shorter_file(self, label: Label, deals: range) -> Path:
-        name = f"{self._prefix(label)}-{deals.start:09d}-to-{deals.stop}.parquet"
+    def _shorter_file(self, provenance: Provenance, deals: range) -> Path:
+        name = f"{self._prefix(provenance)}-{deals.start:09d}-to-{deals.stop}.parquet"
         return self.folder / SHORTER_FOLDER / name
 
-    def _deals_in(self, file: Path, label: Label, first_deal: int) -> range:
-        """Return the deals in a file. The description in its metadata must match `label`."""
+    def _deals_in(self, file: Path, provenance: Provenance, first_deal: int) -> range:
+        """Return the deals in a file. The description in its metadata must match `provenance`."""
         with parquet_file(file) as content:
-            is_old = self.manifest.get("has_unlabelled_files", False)
-            label.check(file, content.schema_arrow, first_deal, may_lack_one=is_old)
-            count = content.metadata.num_rows // _rows_per_deal(label)
+            is_old = self.manifest.get("has_files_without_provenance", False)
+            provenance.check(file, content.schema_arrow, first_deal, may_lack_it=is_old)
+            count = content.metadata.num_rows // _rows_per_deal(provenance)
         if count == 0:
             raise foreign_file(file)
         return range(first_deal, first_deal + count)
 
-    def stored_deals(self, label: Label, deals: int) -> list[StoredDeals]:
+    def stored_deals(self, provenance: Provenance, deals: int) -> list[StoredDeals]:
         """Return what is stored of a lineup's first `deals`, in order and without overlaps."""
         parts = []
         covered = 0
-        for first, file in sorted(self._files[self._prefix(label)].items()):
+        for first, file in sorted(self._files[self._prefix(provenance)].items()):
             if first >= deals:
                 break
-            file_deals = self._deals_in(file, label, first)
+            file_deals = self._deals_in(file, provenance, first)
             if file_deals.stop > deals:
-                shorter = self._shorter_file(label, range(first, deals))
+                shorter = self._shorter_file(provenance, range(first, deals))
                 if shorter.exists():
                     file = shorter
-                    file_deals = self._deals_in(shorter, label, first)
+                    file_deals = self._deals_in(shorter, provenance, first)
             new_deals = range(max(first, covered), min(file_deals.stop, deals))
             if new_deals:
                 parts.append(StoredDeals(new_deals, file, file_deals))
                 covered = new_deals.stop
         return parts
 
-    def rows(self, label: Label, stored: StoredDeals) -> pa.Table:
-        """Return the rows of some stored deals, from a file that must fit `label`."""
+    def rows(self, provenance: Provenance, stored: StoredDeals) -> pa.Table:
+        """Return the rows of some stored deals, from a file that must fit `provenance`."""
         with parquet_file(stored.file) as content:
             table = content.read(use_threads=False)
-        # An older release's file has no label, so its first row is checked too.
+        # An older release's file has no provenance, so its first row is checked too.
         expected = {
-            "focal": label.names[0],
-            "field": label.field,
+            "focal": provenance.names[0],
+            "field": provenance.field,
             "deal": stored.file_deals.start,
-            "seed": int(deal_seeds(label.seed, stored.file_deals[:1])[0]),
+            "seed": int(deal_seeds(provenance.seed, stored.file_deals[:1])[0]),
         }
         first_row = table.slice(0, 1).to_pylist()[0]
         if any(first_row.get(column) != value for column, value in expected.items()):
             raise foreign_file(stored.file)
-        rows_per_deal = _rows_per_deal(label)
+        rows_per_deal = _rows_per_deal(provenance)
         skipped = stored.deals.start - stored.file_deals.start
         return table.slice(skipped * rows_per_deal, len(stored.deals) * rows_per_deal)
 
-    def answers_file(self, label: Label) -> Path:
+    def answers_file(self, provenance: Provenance) -> Path:
         """Return the lineup's log of what chat models have answered."""
-        return self.folder / ANSWERS_FOLDER / f"{self._prefix(label)}.jsonl"
+        return self.folder / ANSWERS_FOLDER / f"{self._prefix(provenance)}.jsonl"
 
-    def write(self, label: Label, deals: range, content: bytes) -> StoredDeals:
+    def write(self, provenance: Provenance, deals: range, content: bytes) -> StoredDeals:
         """Store a chunk's file. If `games/` has a longer one, it goes into `shorter/` instead."""
-        file = self.folder / GAMES_FOLDER / f"{self._prefix(label)}-{deals.start:09d}.parquet"
-        if file.exists() and self._deals_in(file, label, deals.start).stop > deals.stop:
-            file = self._shorter_file(label, deals)
+        file = self.folder / GAMES_FOLDER / f"{self._prefix(provenance)}-{deals.start:09d}.parquet"
+        if file.exists() and self._deals_in(file, provenance, deals.start).stop > deals.stop:
+            file = self._shorter_file(provenance, deals)
         file.parent.mkdir(exist_ok=True)
         write_atomically(file, content, scratch=self.folder)
         return StoredDeals(deals, file, deals)

@@ -14,16 +14,16 @@ from twelve.agents.specs.spec import AgentSpec
 from twelve.support.errors import TwelveError
 
 # The first version of each format whose Parquet files say in their metadata which games they hold.
-_FIRST_WITH_LABELS = {"twelve-match": 3, "twelve-tournament": 3, "twelve-dataset": 2}
+_FIRST_WITH_PROVENANCE = {"twelve-match": 3, "twelve-tournament": 3, "twelve-dataset": 2}
 _IDENTITY_OF_0_3_0 = re.compile("[0-9a-f]{8}-[0-9a-f]{8}-[0-9a-f]{8}")
 
 
 def upgrade_manifest(manifest: dict[str, Any]) -> dict[str, Any]:
     """Return the manifest of a match, tournament or dataset in today's form."""
-    if manifest["version"] >= _FIRST_WITH_LABELS[manifest["format"]]:
+    if manifest["version"] >= _FIRST_WITH_PROVENANCE[manifest["format"]]:
         return manifest
     upgraded = {key: value for key, value in manifest.items() if key != "probes"}
-    upgraded["has_unlabelled_files"] = True
+    upgraded["has_files_without_provenance"] = True
     if manifest["format"] == "twelve-tournament":
         upgraded.setdefault("numbered", manifest["agents"])
         upgraded.setdefault("identities", {})

@@ -20,7 +20,7 @@ from twelve.agents.notes import Counts, total
 from twelve.envs.jit.compiled import Array
 from twelve.evaluation.replays import Replay, replays_of
 from twelve.evaluation.results.deals import deals_in
-from twelve.evaluation.results.provenance import Label
+from twelve.evaluation.results.provenance import Provenance
 from twelve.evaluation.results.rows import NOTES_COLUMN, games_from_rows
 from twelve.evaluation.results.store import Store, agent_key
 from twelve.evaluation.statistics.deviation_ratings import Mix
@@ -36,7 +36,7 @@ class LineupResult:
     """The summed-up games of one lineup.
 
     Attributes:
-        label: The description in its files' metadata, which includes the agents' names.
+        provenance: The description in its files' metadata, which includes the agents' names.
         rewards: Each place's mean win reward in each deal. Shape (places, deals).
         truncated: How many games `max_turns` cut off.
         shared_wins: How many games had several winners.
@@ -45,7 +45,7 @@ class LineupResult:
             calls.
     """
 
-    label: Label
+    provenance: Provenance
     rewards: Array
     truncated: int
     shared_wins: int
@@ -92,12 +92,12 @@ class StoredTournament:
         self.results: dict[Mix, LineupResult] = {}
         for setup in self.setups.values():
             for mix in self.config.mixes(len(self.agents), setup):
-                self.results[mix] = self._sum_up(self._label(mix))
+                self.results[mix] = self._sum_up(self._provenance(mix))
 
-    def _label(self, mix: Mix) -> Label:
+    def _provenance(self, mix: Mix) -> Provenance:
         players = len(mix)
         names = tuple(self.agents[index] for index in mix)
-        return Label(
+        return Provenance(
             setup=self.setups[players].description | {"env_version": self.env_version},
             seed=self.config.seed,
             record=self.config.record,
@@ -106,25 +106,25 @@ class StoredTournament:
             is_shuffled=self.is_mixed,
         )
 
-    def _rows(self, label: Label) -> Iterator[pa.Table]:
+    def _rows(self, provenance: Provenance) -> Iterator[pa.Table]:
         """Yield a lineup's stored rows, one file at a time. Raise if any deals are missing."""
-        deals = deals_in(self.config.games, len(label.names))
-        parts = self._store.stored_deals(label, deals)
+        deals = deals_in(self.config.games, len(provenance.names))
+        parts = self._store.stored_deals(provenance, deals)
         for part in parts:
-            yield self._store.rows(label, part)
+            yield self._store.rows(provenance, part)
         if sum(len(part.deals) for part in parts) < deals:
             raise TwelveError(
                 f"the tournament in {self.folder} is unfinished; run it again to resume"
             )
 
-    def _sum_up(self, label: Label) -> LineupResult:
-        players = len(label.names)
-        parts = [ByDeal.of(games_from_rows(rows, players)) for rows in self._rows(label)]
+    def _sum_up(self, provenance: Provenance) -> LineupResult:
+        players = len(provenance.names)
+        parts = [ByDeal.of(games_from_rows(rows, players)) for rows in self._rows(provenance)]
         agent_counts = []
         for place in range(players):
             agent_counts.append(total(part.counts_at([place]) for part in parts))
         return LineupResult(
-            label=label,
+            provenance=provenance,
             rewards=np.concatenate([part.rewards for part in parts]).T,
             truncated=sum(int(part.truncated.sum()) for part in parts),
             shared_wins=sum(int(part.shared_wins.sum()) for part in parts),
@@ -185,14 +185,14 @@ class StoredTournament:
                 payoffs[mix] = np.array(by_place)
         return payoffs
 
-    def _labels_by_player_count(self) -> list[Label]:
-        return [self.results[mix].label for mix in sorted(self.results, key=len)]
+    def _provenance_by_player_count(self) -> list[Provenance]:
+        return [self.results[mix].provenance for mix in sorted(self.results, key=len)]
 
     def games(self) -> pd.DataFrame:
         """Return the stored rows of all lineups, without notes such as chat models' answers."""
         tables = []
-        for label in self._labels_by_player_count():
-            for rows in self._rows(label):
+        for provenance in self._provenance_by_player_count():
+            for rows in self._rows(provenance):
                 has_notes = NOTES_COLUMN in rows.column_names
                 tables.append(rows.drop_columns([NOTES_COLUMN]) if has_notes else rows)
         # `promote_options` fills `score` with nulls for release 0.1.0's files, which lack it.
@@ -204,11 +204,11 @@ class StoredTournament:
         if not self.config.record:
             raise TwelveError("this tournament kept no actions; run it with `record: true`")
         self.game.check_version(self.env_version, f"the tournament in {self.folder}")
-        for label in self._labels_by_player_count():
-            setup = self.setups[len(label.names)]
-            for rows in self._rows(label):
+        for provenance in self._provenance_by_player_count():
+            setup = self.setups[len(provenance.names)]
+            for rows in self._rows(provenance):
                 played = games_from_rows(rows, setup.players)
-                yield from replays_of(setup, played, label.names, label.identities)
+                yield from replays_of(setup, played, provenance.names, provenance.identities)
 
 
 def _rounded(rewards: Array) -> Array:

@@ -43,7 +43,7 @@ def agent_counts(tournament: StoredTournament) -> pd.DataFrame:
     """Return the totals of each agent's own counters, such as a chat model's calls."""
     counts_by_agent: dict[str, Counts] = {}
     for result in tournament.results.values():
-        for agent, counts in zip(result.label.names, result.agent_counts, strict=True):
+        for agent, counts in zip(result.provenance.names, result.agent_counts, strict=True):
             counts_by_agent[agent] = total([counts_by_agent.get(agent, {}), counts])
     return _counts_frame(counts_by_agent)
 
@@ -81,7 +81,7 @@ def outcomes(tournament: StoredTournament) -> pd.DataFrame:
     keys = []
     rows = []
     for mix, result in tournament.results.items():
-        keys.append((len(mix), result.label.names[0], result.label.field))
+        keys.append((len(mix), result.provenance.names[0], result.provenance.field))
         rows.append((result.games, result.truncated, result.shared_wins, result.no_winner))
     index = pd.MultiIndex.from_tuples(keys, names=["players", "focal", "field"])
     columns = ["games", "truncated", "shared_wins", "no_winner"]
@@ -92,7 +92,7 @@ def payoffs(tournament: StoredTournament, players: int) -> pd.DataFrame:
     """Return each agent's win rate in each lineup that it is part of."""
     win_rates = {}
     for mix, rewards in tournament.payoffs(players).items():
-        lineup = ", ".join(tournament.results[mix].label.names)
+        lineup = ", ".join(tournament.results[mix].provenance.names)
         for agent in dict.fromkeys(mix):
             win_rates[lineup, tournament.agents[agent]] = win_rate(rewards[mix.index(agent)])
     index = pd.MultiIndex.from_tuples(list(win_rates), names=["lineup", "agent"])
