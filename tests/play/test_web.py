@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
@@ -21,6 +22,7 @@ from twelve.analysis import record_games
 from twelve.envs.options import Setup
 from twelve.evaluation.replays import Replay
 from twelve.play.human_game import resumed, started
+from twelve.play.session import PlaySession
 
 HOSTILE = "</script><img src=x onerror=alert(1)>" + "W" * 60
 SCREENS = {
@@ -645,13 +647,19 @@ def test_sideways_the_log_and_the_buttons_show_at_nine_seats(tab, tmp_path):
         assert str(game.path) in tab.inner_text("#reason")
 
 
-def test_a_silent_server_and_an_old_address_are_explained(tab, tmp_path):
+def test_a_silent_server_and_an_old_address_are_explained(tab, tmp_path, monkeypatch):
+    may_answer = threading.Event()
+    state = PlaySession.state
+
+    def late_state(*arguments):
+        may_answer.wait(60)
+        return state(*arguments)
+
     with playing(tab, started(Setup("labors"), ["greedy"], "greedy", 0, 1, tmp_path / "a")):
-        held = []
-        tab.route("**/state?*", lambda route: held.append(route))
+        monkeypatch.setattr(PlaySession, "state", late_state)
         tab.clock.run_for(13_000)
         expect(tab.get_by_role("alert")).to_contain_text("has not answered")
-        held[0].continue_()
+        may_answer.set()  # The page's request may or may not have arrived by now.
         expect(tab.locator("#trouble")).to_be_empty()
         tab.goto(tab.url + "old")
         assert tab.inner_text("body").startswith("Open the whole address")
