@@ -122,10 +122,11 @@ class EntityNetwork(BuiltInNetwork):
         forward_pass = _ForwardPass(wiring, weights, inputs.observations, backend)
         embeddings = forward_pass.embeddings()
         trunk = forward_pass.trunk(embeddings)
-        logits = forward_pass.logits(trunk, embeddings, inputs.rows, inputs.actions)
         values = backend.linear(weights, "value", trunk)[:, 0]
-        # Inputs without legal actions ask only for the values.
-        if not self.has_belief_head or not len(inputs.actions):
+        if not len(inputs.actions):  # Inputs without legal actions ask only for the values.
+            return Outputs(logits=values[:0], values=values)
+        logits = forward_pass.logits(trunk, embeddings, inputs.rows, inputs.actions)
+        if not self.has_belief_head:
             return Outputs(logits, values)
         belief_logits = forward_pass.belief_logits(embeddings)
         auxiliary = {"belief_logits": belief_logits, "beliefs": backend.sigmoid(belief_logits)}
