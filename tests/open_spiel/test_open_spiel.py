@@ -350,8 +350,7 @@ def test_bots_play_alike_by_name_as_objects_and_on_any_workers(tmp_path):
 
 
 @pytest.mark.parametrize("algorithm", ["dqn", "nfsp"])
-def test_the_example_trains_and_a_seed_repeats_it(algorithm, capsys, monkeypatch):
-    monkeypatch.setattr("torch.backends.mkldnn.enabled", False)  # as the example does
+def test_the_example_trains_and_a_seed_repeats_it(algorithm, capsys):
     example = runpy.run_path(str(ROOT / "examples/open_spiel_learners.py"))
 
     def losses():

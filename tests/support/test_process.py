@@ -99,6 +99,14 @@ def test_threads_leave_torch_its_default_count():
         torch.set_num_threads(before)
 
 
+@pytest.mark.parametrize(("machine", "has_onednn"), [("aarch64", False), ("x86_64", True)])
+def test_kernels_that_ignore_the_thread_count_are_off_for_a_while(machine, has_onednn, monkeypatch):
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    onednn = torch.backends.mkldnn
+    assert overlapping(lambda: process.torch_threads(1), lambda: onednn.enabled) == has_onednn
+    assert onednn.enabled
+
+
 def test_the_environment_is_restored_by_the_last_thread_to_what_the_first_found():
     def start_a_library():
         had_started = "A_LIBRARY" in os.environ

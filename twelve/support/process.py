@@ -6,6 +6,7 @@ NumPy's matrix library (BLAS). It belongs to the user's program, which may have 
 
 import functools
 import os
+import platform
 import random
 import signal
 import sys
@@ -130,6 +131,24 @@ def _torch_threads_kept() -> Iterator[None]:
 _default_torch_threads_kept = shared_by_overlapping_uses(_torch_threads_kept)
 
 
+@shared_by_overlapping_uses
+@contextmanager
+def _no_onednn_on_arm() -> Iterator[None]:
+    """Turn off torch's oneDNN kernels in this block, if the machine is Linux on ARM.
+
+    There they use every core, whatever torch's thread count (PyTorch issue 110737). They also
+    take longer to start a small matrix product than the default kernels take to finish it.
+    """
+    onednn = sys.modules["torch"].backends.mkldnn
+    was_enabled = onednn.enabled
+    if platform.machine() == "aarch64":
+        onednn.enabled = False
+    try:
+        yield
+    finally:
+        onednn.enabled = was_enabled
+
+
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
     """Let torch use `count` threads in this block, if it has been imported.
@@ -140,7 +159,7 @@ def torch_threads(count: int) -> Iterator[None]:
     if torch is None:
         yield
         return
-    with _default_torch_threads_kept(), _torch_threads_kept():
+    with _default_torch_threads_kept(), _torch_threads_kept(), _no_onednn_on_arm():
         torch.set_num_threads(count)
         yield
 
