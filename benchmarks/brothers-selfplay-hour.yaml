@@ -1,4 +1,4 @@
-# Up to an hour of `brothers-selfplay` on one core, with a belief head and larger batches.
+# Up to an hour of self-play with afterstates on one core, with a belief head and large batches.
 game: brothers
 players: 4
 learner: selfplay
