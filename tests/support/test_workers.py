@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -54,6 +55,16 @@ def test_closing_stops_workers_that_are_busy_or_half_through_a_result():
         assert len(next(results)) == 20_000_000
         time.sleep(0.02)
     assert multiprocessing.active_children() == others
+
+
+def test_workers_that_made_progress_bars_stop_without_a_warning():
+    program = """
+from twelve.support.progress import progress_bar
+from twelve.support.workers import run_tasks
+print(*run_tasks(lambda task: progress_bar("working", is_shown=False).n, range(2), 2))
+"""
+    finished = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (finished.stdout, finished.stderr) == ("0 0\n", "")
 
 
 def test_a_dead_worker_is_a_clear_error():

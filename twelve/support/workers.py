@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import cloudpickle
+from tqdm import tqdm
 
 from twelve.support.errors import TwelveError, whole_number
 from twelve.support.machine import core_count
@@ -79,6 +80,8 @@ def _start_worker() -> None:
     """Called first in each worker process."""
     sys.path.append(str(Path.cwd()))  # A user's agents are imported from there.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl-C, the parent stops its workers.
+    # Even a hidden progress bar would make a semaphore, which a killed worker cannot release.
+    tqdm.set_lock(threading.RLock())
 
     def exit_with_parent() -> None:
         """Exit when the parent does, since a pool's workers would outlive one that is killed."""
